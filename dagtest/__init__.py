@@ -1,0 +1,1 @@
+"""The test harness for Apache Airflow DAG repositories."""

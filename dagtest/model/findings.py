@@ -1,0 +1,67 @@
+"""What dagtest tells the user: findings, and what it could not check."""
+
+from enum import Enum
+
+from msgspec import Struct
+
+
+class Severity(str, Enum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Location(Struct, frozen=True, array_like=True, gc=False):
+    """A place in a file. The path is relative to the root, with forward slashes; lines and columns start at 1."""
+
+    path: str
+    line: int | None = None
+    column: int | None = None
+
+
+class Detail(Struct, frozen=True):
+    """A titled block under a finding: a traceback, rendered SQL, a log."""
+
+    title: str
+    text: str
+
+
+class Problem(Struct, frozen=True):
+    """What a rule yields. Problems of one rule with the same place and cause become one finding."""
+
+    location: Location
+    message: str
+    help: str | None = None
+    dag: str | None = None
+    task: str | None = None
+    envs: tuple[str, ...] = ()
+    details: tuple[Detail, ...] = ()
+    cause: str | None = None
+    """Stands in for the message when merging, where the message differs between tasks or environments."""
+
+
+class Finding(Struct, kw_only=True):
+    rule: str
+    severity: Severity
+    message: str
+    help: str | None = None
+    path: str
+    line: int | None = None
+    column: int | None = None
+    dag: str | None = None
+    task: str | None = None
+    envs: list[str] = []
+    details: list[Detail] = []
+    excerpt: str | None = None
+    """The source line, with secrets masked."""
+    affects: list[str] = []
+    """The DAG files that this one cause breaks."""
+
+
+class NotChecked(Struct, frozen=True):
+    """Something that neither passed nor failed. The reason includes the remedy."""
+
+    reason: str
+    path: str | None = None
+    line: int | None = None
+    dag: str | None = None
+    task: str | None = None

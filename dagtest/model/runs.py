@@ -1,0 +1,101 @@
+"""Dry runs: what is asked for, and what happened."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from dagtest.model.findings import Location
+from dagtest.model.tables import Mode
+
+State = Literal["success", "failed", "skipped", "upstream_failed", "not_run"]
+
+
+class RunRequest(Struct, kw_only=True):
+    env: str
+    tasks: list[str] = []
+    """Empty means all."""
+    with_upstream: bool = False
+    date: str | None = None
+    """ISO 8601. The default is the DAG's latest scheduled run."""
+    conf: dict[str, Any] = {}
+    variables: dict[str, Any] = {}
+    stubs: dict[str, Any] = {}
+    twice: bool = False
+    show: list[str] = []
+    pdb: bool = False
+
+
+class Touch(Struct, omit_defaults=True):
+    """A read or write that a fake saw."""
+
+    uri: str
+    mode: Mode
+    rows: int | None = None
+    """How many rows were read, or how many the table holds after a write."""
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+
+
+class Failure(Struct, kw_only=True):
+    """An exception in the user's DAG."""
+
+    type: str
+    message: str
+    location: Location
+    traceback: str = ""
+    """The user's frames only."""
+
+
+class TaskResult(Struct, kw_only=True):
+    task: str
+    map_index: int = -1
+    state: State
+    return_value: Any = None
+    reason: str | None = None
+    """Why it was not run, with the remedy; or why it failed."""
+    location: Location | None = None
+    upstream: list[str] = []
+    xcom: dict[str, Any] = {}
+    log: str = ""
+    sql: list[str] = []
+    touches: list[Touch] = []
+    notes: list[str] = []
+    """What the reader should know of a pass: that it is a stub, that its rows were generated."""
+    missing: list[str] = []
+    """The tables and objects that it needed and nobody supplied."""
+    failure: Failure | None = None
+    tries: int = 0
+    seconds: float = 0
+
+
+class TableSample(Struct):
+    uri: str
+    columns: list[str]
+    rows: list[list[Any]]
+    total: int
+
+
+class RerunFault(Struct):
+    """What went wrong when a task ran again for the same date."""
+
+    task: str
+    location: Location
+    message: str
+    failure: Failure | None = None
+
+
+class DagRun(Struct, kw_only=True):
+    dag: str
+    env: str
+    path: str
+    date: datetime | None = None
+    tasks: list[TaskResult] = []
+    triggered: list["DagRun"] = []
+    callback_failures: list[Failure] = []
+    rerun_faults: list[RerunFault] = []
+    samples: list[TableSample] = []
+    """The first rows of each table that was written."""
+    shown: list[TableSample] = []
+    """The tables that `show` asked for."""

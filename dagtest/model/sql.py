@@ -1,0 +1,85 @@
+"""SQL as an operator would send it, and what analysis learns from it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dagtest.model.findings import Location
+from dagtest.model.tables import Access, Column
+
+MADE_UP = "dagtest_unknown"
+"""Rendered in place of a value that only a real run has: an XCom, conf, or a Variable that nobody supplied."""
+
+
+class SqlText(Struct, kw_only=True, omit_defaults=True):
+    """One rendered string of SQL, and how it is sent."""
+
+    text: str
+    dialect: str | None
+    """A sqlglot dialect; None when the connection's type is unknown."""
+    lines: list[Location] = []
+    """For each line of the text, the line that the user would edit."""
+    driver: str | None = None
+    """The connection type, where it is not the dialect's own: `postgres` for Redshift through PostgresHook."""
+    server: str | None = None
+    project: str | None = None
+    namespace: str | None = None
+    """The dataset, database or schema of unqualified names."""
+    legacy: bool = False
+    parameters: dict[str, str | None] | list[str | None] | None = None
+    """Bound parameters, by name or position, with their BigQuery types where known."""
+    autocommit: bool | None = None
+    """None when the operator manages this itself."""
+    split_statements: bool | None = None
+    destination: Access | None = None
+    """The table that receives a BigQuery query job's result."""
+    external_tables: list[str] = []
+    """Names that the job's own configuration defines."""
+
+
+class TableChange(Struct, omit_defaults=True):
+    """A write that an operator makes without SQL: a load, a copy, a created or deleted table."""
+
+    access: Access
+    columns: list[Column] | None = None
+    like: str | None = None
+    """The table whose schema is copied."""
+
+
+class SqlStep(Struct, omit_defaults=True):
+    """One task's part in a DAG's flow of schemas."""
+
+    task_id: str
+    upstream: list[str] = []
+    texts: list[SqlText] = []
+    changes: list[TableChange] = []
+    opaque: bool = False
+    """The task runs the user's own code, which may alter any table."""
+
+
+SqlFault = Literal[
+    "syntax", "unknown-name", "type", "grouping", "duplicate-column", "invalid", "legacy", "foreign-syntax",
+    "placeholders", "multiple-statements", "needs-autocommit",
+]  # fmt: skip
+
+
+class SqlError(Struct, frozen=True):
+    kind: SqlFault
+    location: Location
+    message: str
+    help: str | None = None
+
+
+class SqlGap(Struct, frozen=True):
+    """SQL that was not checked, with the reason and the remedy."""
+
+    location: Location
+    reason: str
+
+
+class SqlFacts(Struct, omit_defaults=True):
+    """What one task's SQL does."""
+
+    errors: list[SqlError] = []
+    accesses: list[Access] = []
+    gaps: list[SqlGap] = []

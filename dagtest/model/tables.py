@@ -1,0 +1,32 @@
+"""Table schemas, and what tasks do to tables and objects."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dagtest.model.findings import Location
+
+Service = Literal["bigquery", "gcs", "s3", "mysql", "postgres", "redshift"]
+
+Mode = Literal["read", "create", "replace", "append", "modify", "drop"]
+"""`create` leaves an existing table alone; `modify` is UPDATE, DELETE, MERGE, an upsert or ALTER."""
+
+
+class Column(Struct, frozen=True, omit_defaults=True):
+    """A column, in the shape of `bq show --schema`. Types are BigQuery's names for every service."""
+
+    name: str
+    type: str
+    mode: Literal["NULLABLE", "REQUIRED", "REPEATED"] = "NULLABLE"
+    fields: tuple["Column", ...] = ()
+
+
+class Access(Struct, frozen=True, omit_defaults=True):
+    """One read or write of `bigquery://p.d.t`, `mysql://db.t`, `redshift://schema.t`, `s3://b/k`, `gs://b/k`, ..."""
+
+    uri: str
+    mode: Mode
+    location: Location | None = None
+    server: str | None = None
+    """Tells two databases of one kind apart, where that is known."""
+    partition: str | None = None
