@@ -1,0 +1,1 @@
+"""The files of a DAG repository: settings, discovery, config, fixtures and git."""
