@@ -1,0 +1,53 @@
+"""Which files Airflow would parse."""
+
+import posixpath
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from dagtest.model.layout import suffix_of
+from dagtest.model.settings import Settings
+from dagtest.repo.airflowignore import walk
+
+
+class Discovery(Struct):
+    candidates: list[str]
+    """The files that Airflow would parse, relative to the root."""
+    skipped: list[str]
+    """The Python files that its safe mode passes over."""
+
+
+def discover(settings: Settings, airflow_major: int) -> Discovery:
+    found = Discovery([], [])
+    for path in dict.fromkeys(_unignored(settings, airflow_major)):
+        if path.endswith(".py"):
+            (found.candidates if _might_hold_dag(settings, path, airflow_major) else found.skipped).append(path)
+        elif path.endswith(".zip"):
+            found.candidates.append(path)
+    return found
+
+
+def _unignored(settings: Settings, airflow_major: int) -> Iterator[str]:
+    syntax = str(settings.airflow.get("core.dag_ignore_file_syntax", "glob" if airflow_major >= 3 else "regexp"))
+    for folder in settings.dag_folders:
+        for relative in walk(settings.path(folder), syntax):
+            path = posixpath.normpath(f"{folder}/{relative}")
+            if not any(fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/") for glob in settings.exclude):
+                yield path
+
+
+def _might_hold_dag(settings: Settings, path: str, airflow_major: int) -> bool:
+    suffix = suffix_of(settings.conventions)
+    if suffix and suffix != ".py":
+        if path.endswith(suffix):
+            return True
+    elif "core.might_contain_dag_callable" in settings.airflow:
+        return True
+    if str(settings.airflow.get("core.dag_discovery_safe_mode", True)).lower() in ("false", "f", "0"):
+        return True
+    try:
+        content = settings.path(path).read_bytes().lower()
+    except OSError:
+        return False  # A dangling link, which Airflow skips too.
+    return b"airflow" in content and (b"dag" in content or (airflow_major >= 3 and b"asset" in content))

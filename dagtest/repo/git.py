@@ -1,0 +1,73 @@
+"""What git knows of a change."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from msgspec import Struct
+
+from dagtest.model.errors import UsageError
+
+
+class Change(Struct):
+    """The difference between a commit and what is being checked. Paths are relative to the root."""
+
+    base: str | None
+    """None before a repository's first commit."""
+    paths: set[str]
+    unstaged: set[str] = set()
+    """With `--staged`: files whose text on disk is not what would be committed."""
+    untracked: set[str] = set()
+
+
+def staged_change(root: Path) -> Change:
+    head = _git(root, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--").strip()
+    untracked = _names(root, "ls-files", "--others", "--exclude-standard")
+    return Change(head or None, _diff(root, "--cached"), _diff(root), untracked)
+
+
+def change_since(root: Path, ref: str) -> Change:
+    """All that was done since the branch left `ref`, committed or not."""
+    try:
+        base = _git(root, "merge-base", "--end-of-options", ref, "HEAD").strip()
+    except UsageError:
+        raise UsageError(f"git finds no commit that {ref!r} and HEAD share; fetch it, with its history") from None
+    return Change(base, _diff(root, base) | _names(root, "ls-files", "--others", "--exclude-standard"))
+
+
+def export(root: Path, commit: str, into: Path) -> Path:
+    """Write a commit's files to a folder, leaving the index alone. Returns where the root lies in it."""
+    top = Path(_git(root, "rev-parse", "--show-toplevel").rstrip("\n"))
+    with tempfile.TemporaryDirectory() as scratch:
+        index = str(Path(scratch, "index"))
+        _git(top, "read-tree", commit, index=index)
+        _git(top, "checkout-index", "--all", f"--prefix={into}/", index=index)
+    return into / root.relative_to(top)
+
+
+def _diff(root: Path, *arguments: str) -> set[str]:
+    return _names(root, "diff", "--name-only", "--no-renames", *arguments, from_top=True)
+
+
+def _names(root: Path, command: str, *arguments: str, from_top: bool = False) -> set[str]:
+    names = _git(root, command, "-z", *arguments).split("\0")[:-1]
+    if not from_top:
+        return set(names)
+    prefix = _git(root, "rev-parse", "--show-prefix").rstrip("\n") or "."
+    return {os.path.relpath(name, prefix) for name in names}
+
+
+def _git(folder: Path, *arguments: str, index: str | None = None) -> str:
+    # Hooks get a GIT_DIR that makes git take any working directory for the top level.
+    environ = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
+    if index:
+        environ["GIT_INDEX_FILE"] = index
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, env=environ, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise UsageError("--staged and --since need git, which is not on PATH") from None
+    if done.returncode:
+        cause = os.fsdecode(done.stderr).strip().partition("\n")[0]
+        raise UsageError(f"git {arguments[0]} failed in {folder}: {cause}")
+    return os.fsdecode(done.stdout)

@@ -1,0 +1,74 @@
+"""Finding a repository's root and its settings table."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from dagtest.model.errors import InputError, UsageError
+from dagtest.repo.text import read_text
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+
+class SettingsFile(Struct):
+    path: Path
+    table: dict[str, Any]
+    text: str
+
+    def error(self, key: str, cause: str) -> InputError:
+        """An error at the line that sets the key."""
+        start = max(self.text.find("tool.dagtest"), 0)
+        match = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]").search(self.text, start)
+        return InputError(self.path, self.text.count("\n", 0, match.start()) + 1 if match else None, cause)
+
+
+def find_root(start: Path) -> tuple[Path, SettingsFile | None]:
+    """The nearest folder with settings, else the nearest with `dags/`, else the start. Git's top level ends the search."""
+    if not start.exists():
+        raise UsageError(f"{start} does not exist")
+    start = start.resolve() if start.is_dir() else start.parent.resolve()
+    folders = []
+    for folder in (start, *start.parents):
+        if file := settings_file(folder):
+            return folder, file
+        folders.append(folder)
+        if (folder / ".git").exists():
+            break
+    return next((folder for folder in folders if (folder / "dags").is_dir()), start), None
+
+
+def settings_file(folder: Path) -> SettingsFile | None:
+    found = []
+    if (path := folder / "dagtest.toml").is_file():
+        text = read_text(path)
+        table = _parse(text, path)
+        found.append(SettingsFile(path, table.get("tool", {}).get("dagtest", table), text))
+    if (path := folder / "pyproject.toml").is_file() and "dagtest" in (text := read_text(path)).lower():
+        tools = _parse(text, path).get("tool", {})
+        found += [SettingsFile(path, table, text) for name, table in tools.items() if name.lower() == "dagtest"]
+    if len(found) > 1:
+        raise UsageError(f"{folder} has settings both in dagtest.toml and in pyproject.toml; keep one")
+    return found[0] if found else None
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r" \(at line (\d+).*", str(error))
+        cause = str(error)[: line.start()] if line else str(error)
+        raise InputError(path, int(line[1]) if line else None, f"not valid TOML: {cause}") from None
+    except RecursionError:
+        raise InputError(path, None, "not valid TOML: values are nested too deeply") from None
+
+
+def root_in_git(root: Path) -> str:
+    """The root's folder inside its git repository; empty at the top level, or outside git."""
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    return "" if top == root else root.relative_to(top).as_posix()
