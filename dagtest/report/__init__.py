@@ -1,0 +1,44 @@
+"""Reports. A format is a module with `format_report(report) -> str`, imported when it is first used."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from dagtest.model.errors import InputError
+from dagtest.model.report import Report
+from dagtest.report import terminal
+
+
+def _format(name: str) -> Callable[[Report], str]:
+    return lambda report: import_module(f"{__name__}.{name}").format_report(report)
+
+
+FORMATS = {name: _format(name) for name in ("text", "json", "github", "markdown", "sarif", "junit", "html")}
+
+
+def write_report(report: Report, name: str = "text", output: Path | None = None, verbose: bool = False) -> None:
+    """Send a report to a file or to stdout."""
+    if name == "text" and output is None:
+        terminal.print_report(report, verbose)
+    else:
+        write_output(FORMATS[name](report), output)
+    # GitHub shows only ten annotations of each level for a step, so the step summary carries the whole report.
+    if name == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        _save(FORMATS["markdown"](report), Path(summary), "a")
+
+
+def write_output(text: str, output: Path | None) -> None:
+    if output is None:
+        terminal.write(text)
+    else:
+        _save(text, output, "w")
+
+
+def _save(text: str, path: Path, mode: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open(mode, encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(path, None, f"cannot write the report: {error.strerror}") from None

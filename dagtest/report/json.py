@@ -1,0 +1,42 @@
+"""The report for scripts."""
+
+import json
+from typing import Any
+
+from msgspec import to_builtins
+
+from dagtest.model.report import Report
+from dagtest.model.runs import DagRun
+from dagtest.report.results import all_runs, detailed_findings
+from dagtest.report.summary import summarise
+
+
+def format_report(report: Report) -> str:
+    document = {
+        "version": 1,
+        "preset": report.preset,
+        "envs": report.envs,
+        "summary": summarise(report),
+        "findings": detailed_findings(report),
+        "not_checked": report.not_checked,
+        "runs": [_run(run) for run in all_runs(report)],
+    }
+    return f"{json.dumps(plain_data(document), indent=2)}\n"
+
+
+def plain_data(value: Any) -> Any:
+    """Make strict JSON of anything that a task can return, NaN included."""
+    return json.loads(json.dumps(to_builtins(value, enc_hook=repr, str_keys=True)), parse_constant=str)
+
+
+def _run(run: DagRun) -> dict[str, Any]:
+    fields = ("task", "map_index", "state", "return_value", "reason", "seconds", "touches", "notes", "missing")
+    return {
+        "dag": run.dag,
+        "env": run.env,
+        "path": run.path,
+        "date": run.date,
+        "tasks": [{name: getattr(result, name) for name in fields} for result in run.tasks],
+        "triggered": [triggered.dag for triggered in run.triggered],
+        "tables": run.shown,
+    }

@@ -1,0 +1,79 @@
+"""The results of dry runs, in words."""
+
+from collections.abc import Iterator
+from textwrap import dedent
+
+from msgspec.structs import replace
+
+from dagtest.model.findings import Detail, Finding
+from dagtest.model.report import Report
+from dagtest.model.runs import DagRun, TaskResult, Touch
+from dagtest.report.words import count
+
+LOG_LINES = 30
+
+
+def all_runs(report: Report) -> list[DagRun]:
+    """Each run, followed by those that it triggered."""
+
+    def walk(runs: list[DagRun]) -> Iterator[DagRun]:
+        for run in runs:
+            yield run
+            yield from walk(run.triggered)
+
+    return list(walk(report.runs))
+
+
+def task_name(result: TaskResult) -> str:
+    return result.task if result.map_index < 0 else f"{result.task}[{result.map_index}]"
+
+
+def describe_touch(touch: Touch) -> str:
+    if touch.mode in ("read", "drop"):
+        return f"{'read' if touch.mode == 'read' else 'dropped'} {touch.uri}"
+    changes = {"added": touch.added, "changed": touch.changed, "removed": touch.removed}
+    effect = ", ".join(f"{rows:,} {verb}" for verb, rows in changes.items() if rows)
+    if touch.rows is not None and (not effect or touch.mode in ("create", "replace")):
+        effect = count(touch.rows, "row")
+    return f"wrote {touch.uri} ({effect})" if effect else f"wrote {touch.uri}"
+
+
+def describe_state(result: TaskResult) -> str:
+    """Why a task did not pass; empty if it did."""
+    if result.state == "success":
+        return ""
+    state = "not run: an upstream task failed" if result.state == "upstream_failed" else result.state.replace("_", " ")
+    reason = result.reason or (result.failure and f"{result.failure.type}: {result.failure.message}")
+    return f"{state}: {reason}" if reason and result.state != "upstream_failed" else state
+
+
+def tidy_sql(sql: str) -> str:
+    """Take off the indentation that SQL has from its place in a Python file."""
+    first, _, rest = sql.partition("\n")
+    return (f"{first.strip()}\n{dedent(rest)}" if first.strip() else dedent(rest)).strip("\n").rstrip()
+
+
+def failure_details(result: TaskResult) -> list[Detail]:
+    """The user's frames, the last SQL that the task sent, and the end of its log."""
+    log = result.log.rstrip().split("\n")
+    details = {
+        "traceback": result.failure.traceback if result.failure else "",
+        "SQL": tidy_sql(result.sql[-1]) if result.sql else "",
+        "log" if len(log) <= LOG_LINES else f"log, last {LOG_LINES} of {len(log)} lines": "\n".join(log[-LOG_LINES:]),
+    }
+    return [Detail(title, text) for title, text in details.items() if text.strip()]
+
+
+def detailed_findings(report: Report) -> list[Finding]:
+    """The findings, where those of failed tasks carry what the dry run saw."""
+    failed = {
+        (run.dag, result.task): result
+        for run in reversed(all_runs(report))
+        for result in reversed(run.tasks)
+        if result.state == "failed"
+    }
+    findings = []
+    for finding in report.findings:
+        result = None if finding.details else failed.pop((finding.dag or "", finding.task or ""), None)
+        findings.append(replace(finding, details=failure_details(result)) if result else finding)
+    return findings

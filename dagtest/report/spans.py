@@ -1,0 +1,23 @@
+"""Text with named styles, which can be built and printed plain without importing rich."""
+
+from collections.abc import Iterable
+
+from dagtest.report.words import one_line, printable
+
+Span = tuple[str, str]
+"""Text that is safe to print, and its style: one of `terminal.STYLES`, `sql`, or none."""
+
+
+def line(*parts: str | Span) -> list[Span]:
+    spans = ((part, "") if isinstance(part, str) else part for part in parts)
+    return [*((one_line(text), style) for text, style in spans), ("\n", "")]
+
+
+def block(text: str, margin: str, style: str = "") -> list[Span]:
+    """Several lines behind a margin. A visible one also keeps a CI runner from reading a line as its command."""
+    rows = printable(text).rstrip().split("\n")
+    return [span for row in rows for span in ((margin if row else margin.rstrip(), "margin"), (row, style), ("\n", ""))]
+
+
+def plain(spans: Iterable[Span]) -> str:
+    return "".join(text for text, _ in spans)

@@ -1,0 +1,112 @@
+"""Counting what passed, what failed and what was not checked."""
+
+from collections import Counter, defaultdict
+
+from msgspec import Struct, field
+
+from dagtest.model.findings import Finding, NotChecked, Severity
+from dagtest.model.report import Report
+from dagtest.report.results import all_runs
+from dagtest.report.words import count
+
+
+class Summary(Struct, kw_only=True):
+    """`passed` and `failed` count files after a check, and tasks after a dry run."""
+
+    files: int
+    dags: int
+    tasks: int
+    errors: int
+    warnings: int
+    passed: int
+    failed: int
+    not_checked: int
+    skipped: int = 0
+
+
+class FileOutcome(Struct):
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[NotChecked] = field(default_factory=list)
+    failed: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return not (self.failed or self.gaps)
+
+
+def file_outcomes(report: Report) -> dict[str, FileOutcome]:
+    """Give each DAG file all that concerns it, wherever the cause lies. What concerns none stays with its own file."""
+    outcomes: dict[str, FileOutcome] = defaultdict(FileOutcome, {path: FileOutcome() for path in report.files})
+    dag_paths = {dag.dag_id: dag.path for dag in report.dags}
+    files = set(report.files)
+
+    def owners(item: Finding | NotChecked, *others: str) -> set[str]:
+        return {item.path or "", dag_paths.get(item.dag or "", ""), *others} & files or {item.path or "."}
+
+    for finding in report.findings:
+        for path in owners(finding, *finding.affects):
+            outcomes[path].findings.append(finding)
+            outcomes[path].failed |= report.strict or finding.severity is Severity.ERROR
+    for gap in report.not_checked:
+        for path in owners(gap):
+            outcomes[path].gaps.append(gap)
+    return dict(sorted(outcomes.items()))
+
+
+def other_gaps(report: Report) -> list[NotChecked]:
+    """What was not checked, apart from the tasks that a dry run already lists as not run."""
+    listed = {(run.dag, task.task) for run in all_runs(report) for task in run.tasks if task.state == "not_run"}
+    return [gap for gap in report.not_checked if (gap.dag, gap.task) not in listed]
+
+
+def summarise(report: Report) -> Summary:
+    runs = all_runs(report)
+    states = Counter(task.state for run in runs for task in run.tasks)
+    if runs:
+        passed, failed = states["success"], states["failed"]
+        dags, tasks = {run.dag for run in runs}, states.total()
+    else:
+        outcomes = file_outcomes(report)
+        passed = sum(outcomes[path].passed for path in report.files)
+        failed = sum(outcome.failed for outcome in outcomes.values())
+        dags = {dag.dag_id for dag in report.dags}
+        tasks = len({(dag.dag_id, task.task_id) for dag in report.dags for task in dag.tasks})
+    errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
+    return Summary(
+        files=len(report.files),
+        dags=len(dags),
+        tasks=tasks,
+        errors=errors,
+        warnings=len(report.findings) - errors,
+        passed=passed,
+        failed=failed,
+        not_checked=states["not_run"] + states["upstream_failed"] + len(other_gaps(report)),
+        skipped=states["skipped"],
+    )
+
+
+def summary_parts(report: Report) -> tuple[str, str]:
+    """The last line of a report: what was looked at, and how that went."""
+    total = summarise(report)
+    where = f"in {count(len(report.envs), 'environment')}"
+    findings = f"{count(total.errors, 'error')}, {count(total.warnings, 'warning')}"
+    if report.runs:
+        envs = sorted({run.env for run in report.runs} - {"default"})
+        where = f"in {' and '.join(envs)}" if envs else where
+        skipped = f"{total.skipped} skipped, " if total.skipped else ""
+        outcome = f"{total.passed} passed, {total.failed} failed, {skipped}{total.not_checked} not checked"
+        outcome += f"; {findings}" if report.findings else ""
+    else:
+        outcome = f"{findings}, {total.not_checked} not checked; {count(total.passed, 'file')} passed"
+    if report.baselined:
+        outcome += f"; the baseline hides {count(report.baselined, 'finding')}"
+    sizes = f"{count(total.files, 'file')}, {count(total.dags, 'DAG')}, {count(total.tasks, 'task')}"
+    return f"{sizes} {where} ({report.preset}): ", outcome
+
+
+def group_gaps(gaps: list[NotChecked]) -> dict[str, list[NotChecked]]:
+    """Group by reason, the commonest first."""
+    groups = defaultdict(list)
+    for gap in gaps:
+        groups[gap.reason].append(gap)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))

@@ -1,0 +1,118 @@
+"""Printing to stdout. rich takes a fifth of a warm check to import, so only coloured output pays for it."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from inspect import cleandoc
+
+from dagtest.model.dags import Dag, Task
+from dagtest.model.report import Report, RuleInfo
+from dagtest.report.results import tidy_sql
+from dagtest.report.spans import Span, block, line, plain
+from dagtest.report.text import report_spans
+from dagtest.report.words import moment, place, printable
+
+STYLES = {
+    "error": "bold red",
+    "warning": "bold yellow",
+    "passed": "green",
+    "gap": "magenta",
+    "help": "bold cyan",
+    "name": "cyan",
+    "margin": "blue",
+    "title": "bold",
+    "faint": "dim",
+}
+
+
+def write(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.flush()
+
+
+def show(spans: Iterable[Span]) -> None:
+    if not _wants_colour():
+        write(plain(spans))
+        return
+    from rich.console import Console
+    from rich.syntax import Syntax
+    from rich.text import Text
+
+    sql = Syntax("", "sql", theme="ansi_dark", background_color="default")
+    page = Text()
+    for text, style in spans:
+        page.append(sql.highlight(text)[: len(text)] if style == "sql" and text else Text(text, STYLES.get(style, "")))
+    console = Console(soft_wrap=True)
+    with console.capture() as capture:
+        console.print(page, end="")
+    write(capture.get())
+
+
+def _wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and (sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR")))
+
+
+def print_report(report: Report, verbose: bool = False) -> None:
+    """Print dry runs, findings and the summary. `verbose` adds SQL, logs and all that was not checked."""
+    spans = report_spans(report, verbose)
+    if report.findings or report.not_checked or report.runs:
+        show(spans)
+    else:
+        write(plain(spans))
+
+
+def print_renderings(dags: Sequence[Dag]) -> None:
+    show(span for dag in dags for span in _rendering_spans(dag))
+
+
+def _rendering_spans(dag: Dag) -> Iterator[Span]:
+    env = "" if dag.env == "default" else f"  {dag.env}"
+    yield from line((dag.dag_id, "title"), (f"{env}  {moment(dag.date)}", "faint"))
+    for task in dag.tasks:
+        yield from line()
+        where = place(task.location.path, task.location.line)
+        yield from line("  ", (task.task_id, "title"), (f"  {task.operator.rpartition('.')[2]}  {where}", "faint"))
+        yield from _field_spans(task)
+    yield from line()
+
+
+def _field_spans(task: Task) -> Iterator[Span]:
+    statements = {sql.text.strip() for sql in task.sql}
+    for name, value in task.rendered.items():
+        if value.strip() in statements:
+            continue
+        if "\n" in value.strip():
+            yield from line("    ", (f"{name}:", "name"))
+            yield from block(cleandoc(value), "      ")
+        else:
+            yield from line("    ", (f"{name}:", "name"), f" {value.strip()}")
+    for sql in task.sql:
+        yield from line("    ", (f"SQL ({sql.dialect}):" if sql.dialect else "SQL:", "name"))
+        yield from block(tidy_sql(sql.text), "      ", "sql")
+    if not (task.rendered or task.sql):
+        yield from line("    ", ("no templated field has a value", "faint"))
+
+
+def print_rules(rules: Sequence[RuleInfo]) -> None:
+    width = max((len(rule.name) for rule in rules), default=0)
+    spans: list[Span] = []
+    for rule in rules:
+        severity = rule.severity.value
+        headline = " ".join(cleandoc(rule.doc).partition("\n\n")[0].split())
+        spans += line((f"{rule.name:<{width}}  ", "name"), (f"{severity:<9}", severity), headline)
+    show(spans)
+
+
+def print_rule(rule: RuleInfo) -> None:
+    """Print a rule's page. Its doc is Markdown."""
+    severity = rule.severity.value
+    show([*line((f"{severity}[{rule.name}]", severity)), *line()])
+    page = printable(cleandoc(rule.doc))
+    if _wants_colour():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(page, code_theme="ansi_dark", hyperlinks=False), width=100)
+    else:
+        write(f"{page}\n")

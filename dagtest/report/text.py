@@ -1,0 +1,91 @@
+"""The report as people read it in a terminal."""
+
+from collections.abc import Iterator
+
+from dagtest.model.findings import Finding, NotChecked
+from dagtest.model.report import Report
+from dagtest.report.results import all_runs, detailed_findings
+from dagtest.report.spans import Span, block, line, plain
+from dagtest.report.summary import group_gaps, other_gaps, summary_parts
+from dagtest.report.text_runs import run_spans
+from dagtest.report.words import count, listing, one_line, place, scope
+
+MAX_REASONS = 12
+MAX_PLACES = 3
+EXCERPT_WIDTH = 160
+
+
+def format_report(report: Report) -> str:
+    return plain(report_spans(report))
+
+
+def format_finding(finding: Finding) -> str:
+    return plain(finding_spans(finding))
+
+
+def report_spans(report: Report, verbose: bool = False) -> Iterator[Span]:
+    for run in all_runs(report):
+        yield from run_spans(run, verbose)
+        yield from line()
+    if gaps := other_gaps(report):
+        yield from gap_spans(gaps, verbose)
+        yield from line()
+    for finding in detailed_findings(report):
+        yield from finding_spans(finding)
+        yield from line()
+    subject, outcome = summary_parts(report)
+    yield from line(subject, (outcome, "error" if report.failed else "warning" if report.findings else "passed"))
+
+
+def finding_spans(finding: Finding) -> Iterator[Span]:
+    severity = finding.severity.value
+    indent = " " * max(2, len(str(finding.line or "")))
+    margin = f"{indent} | "
+    headline, _, rest = finding.message.strip().partition("\n")
+    yield from line((f"{severity}[{finding.rule}]", severity), (f": {headline}", "title"))
+    yield from line((f"{indent}--> ", "margin"), place(finding.path, finding.line))
+    if finding.excerpt and finding.line:
+        source, before_caret = _excerpt(finding.excerpt, finding.column)
+        yield from line((margin.rstrip(), "margin"))
+        yield from line((f"{finding.line:>{len(indent)}} | ", "margin"), source)
+        if before_caret is not None:
+            yield from line((margin, "margin"), " " * before_caret, ("^", severity))
+    if rest:
+        yield from block(rest, margin)
+    bullet = (f"{indent} = ", "margin")
+    for note in scope(finding):
+        yield from line(bullet, note)
+    for detail in finding.details:
+        yield from line(bullet, (f"{detail.title}:", "title"))
+        yield from block(detail.text, f"{margin}  ", "sql" if "SQL" in detail.title else "")
+    if finding.help:
+        advice, _, rest = finding.help.partition("\n")
+        yield from line(bullet, ("help: ", "help"), advice)
+        if rest:
+            yield from block(rest, f"{margin}  ")
+
+
+def _excerpt(source: str, column: int | None) -> tuple[str, int | None]:
+    """Cut a source line to a readable width, and count the characters before its caret."""
+    before = len(one_line(source[: column - 1]).expandtabs(4)) if column else 0
+    source = one_line(source.rstrip()).expandtabs(4)
+    start = max(0, min(len(source) - len(source.lstrip()) - 4, before if column else len(source)))
+    shown = source[start:]
+    if before - start >= EXCERPT_WIDTH:
+        start = before - EXCERPT_WIDTH // 2
+        shown = f"…{source[start + 1 :]}"
+    shown = f"{shown[:EXCERPT_WIDTH]}…" if len(shown) > EXCERPT_WIDTH else shown
+    return shown, before - start if column else None
+
+
+def gap_spans(gaps: list[NotChecked], verbose: bool) -> Iterator[Span]:
+    groups = list(group_gaps(gaps).items())
+    shown = groups if verbose else groups[:MAX_REASONS]
+    for reason, group in shown:
+        yield from line(("not checked", "gap"), f": {reason}")
+        places = list(dict.fromkeys(filter(None, (place(gap.path, gap.line) or gap.dag for gap in group))))
+        if places:
+            yield from line(("  --> ", "margin"), (listing(places, len(places) if verbose else MAX_PLACES), "faint"))
+    if hidden := groups[len(shown) :]:
+        left = sum(len(group) for _, group in hidden)
+        yield from line(("not checked", "gap"), f": {left} more, for {count(len(hidden), 'reason')}; see --verbose")

@@ -1,0 +1,76 @@
+"""A dry run as people read it in a terminal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dagtest.model.runs import DagRun, State, TableSample, TaskResult
+from dagtest.report.results import describe_state, describe_touch, task_name, tidy_sql
+from dagtest.report.spans import Span, block, line
+from dagtest.report.words import count, moment, one_line
+
+MARKS: dict[State, Span] = {
+    "success": ("✓", "passed"),
+    "failed": ("✗", "error"),
+    "skipped": ("○", "faint"),
+    "upstream_failed": ("-", "faint"),
+    "not_run": ("-", "gap"),
+}
+LINE_WIDTH = 120
+NAME_WIDTH = 48
+CELL_WIDTH = 40
+
+
+def run_spans(run: DagRun, verbose: bool = False) -> Iterator[Span]:
+    env = "" if run.env == "default" else f"  {run.env}"
+    yield from line((run.dag, "title"), (f"{env}  {moment(run.date)}", "faint"))
+    width = min(NAME_WIDTH, max((len(task_name(result)) for result in run.tasks), default=0))
+    for result in run.tasks:
+        yield from _task_spans(result, width)
+        if verbose:
+            for sql in result.sql:
+                yield from block(tidy_sql(sql), "    | ", "sql")
+            if result.log.strip():
+                yield from block(result.log, "    | ", "faint")
+    for sample in run.shown:
+        yield from line()
+        yield from _table_spans(sample)
+
+
+def _task_spans(result: TaskResult, width: int) -> Iterator[Span]:
+    mark = MARKS[result.state]
+    facts: list[Span] = [(describe_touch(touch), "") for touch in result.touches]
+    if state := describe_state(result):
+        facts = [(state.partition("\n")[0], "" if result.state == "failed" else mark[1])]
+    facts += [(note, "faint") for note in result.notes]
+    if result.tries > 1:
+        facts.append((f"{result.tries} tries", "faint"))
+    took = _duration(result.seconds) if result.state in ("success", "failed") else ""
+    head = ["  ", mark, f" {task_name(result):<{width}}", (f"{took:>9}", "faint")]
+    indent = width + 13
+    if indent + sum(len(text) + 2 for text, _ in facts) <= LINE_WIDTH:
+        joined = [part for number, fact in enumerate(facts) for part in (", " if number else "  ", fact)]
+        yield from line(*head, *joined)
+    else:
+        for number, fact in enumerate(facts):
+            yield from line(*([" " * indent] if number else head), "  ", fact)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def _table_spans(sample: TableSample) -> Iterator[Span]:
+    size = count(sample.total, "row")
+    size = f"first {len(sample.rows)} of {size}" if len(sample.rows) < sample.total else size
+    yield from line("  ", (sample.uri, "title"), (f"  {size}", "faint"))
+    header, *rows = [[_cell(value) for value in row] for row in (sample.columns, *sample.rows)]
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=False)]
+    rule = ["─" * width for width in widths]
+    for cells, style in ((header, "title"), (rule, "faint"), *((row, "") for row in rows)):
+        text = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=False))
+        yield from line(("  | ", "margin"), (text.rstrip(), style))
+
+
+def _cell(value: Any) -> str:
+    text = "NULL" if value is None else one_line(str(value)).expandtabs(1)
+    return f"{text[: CELL_WIDTH - 1]}…" if len(text) > CELL_WIDTH else text
