@@ -32,3 +32,8 @@ class Stage:
     """The virtual clock behind CURRENT_DATE and its kin; None is the real one."""
     generate_rows: Callable[[str, Sequence[Column]], list[dict[str, Any]]] | None = None
     """Gives rows, by URI and schema, to a fixture table that has a schema and no data file."""
+
+    def gap(self, sentence: str) -> None:
+        """Note, once, what a fake could not do for the running task."""
+        if self.activity is not None and sentence not in self.activity.gaps:
+            self.activity.gaps.append(sentence)

@@ -1,0 +1,1 @@
+"""What BigQuery and GCS share: the front door, credentials and tokens."""

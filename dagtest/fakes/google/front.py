@@ -1,0 +1,47 @@
+"""Sends each request for a Google API to the fake that answers it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from dagtest.fakes.google.errors import error_response
+from dagtest.fakes.web.messages import Request, Response, call_wsgi
+from dagtest.model.errors import UsageError
+from dagtest.sandbox.guard import unguarded
+
+if TYPE_CHECKING:
+    from dagtest.fakes.hub import Fakes
+
+_SERVED = re.compile(
+    r"https://(?:(?:bigquery|storage|oauth2|iamcredentials)(?:\.mtls)?\.googleapis\.com(?::443)?/"
+    r"|www\.googleapis\.com/(?:upload/|download/|batch/)?(?:bigquery|storage|oauth2)/"
+    r"|accounts\.google\.com/o/oauth2/token)"
+)
+_BIGQUERY = re.compile(r"/(?:(?:resumable/)?upload/)?bigquery/v2/")
+_TOKEN = re.compile(r"(?:/o/oauth2|/oauth2/v\d)?/token$|/v1/projects/-/serviceAccounts/")
+_FAR_FUTURE = "2999-01-01T00:00:00Z"
+
+
+def serves(url: str) -> bool:
+    return bool(_SERVED.match(url))
+
+
+def answer(fakes: Fakes, request: Request) -> Response:
+    with unguarded():
+        try:
+            if _BIGQUERY.match(request.path):
+                return call_wsgi(fakes.bigquery.app, request)
+            if _TOKEN.match(request.path):
+                return _token()
+            return fakes.gcs.answer(request)
+        except UsageError as error:
+            fakes.stage.gap(str(error))
+            return error_response(501, "notImplemented", str(error))
+
+
+def _token() -> Response:
+    """One body that satisfies OAuth's token endpoint and IAM's impersonation and signing calls."""
+    oauth = {"access_token": "dagtest", "token_type": "Bearer", "expires_in": 10**9}
+    iam = {"accessToken": "dagtest", "expireTime": _FAR_FUTURE, "keyId": "dagtest", "signedBlob": "ZGFndGVzdA=="}
+    return Response.of_json(oauth | iam | {"locations": [], "encodedLocations": "0x0"})

@@ -1,0 +1,6 @@
+"""Where client libraries are bent towards the fakes. Importing a module registers its wrappers."""
+
+from dagtest.fakes.seams import credentials, transports
+from dagtest.fakes.seams.switch import leading_to, patches
+
+__all__ = ["credentials", "leading_to", "patches", "transports"]

@@ -1,0 +1,1 @@
+"""HTTP plumbing shared by the fakes, and canned replies for other hosts."""

@@ -1,0 +1,96 @@
+"""An HTTP request and its response, whole and in memory."""
+
+import io
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+
+@dataclass
+class Request:
+    method: str
+    url: str
+    headers: dict[str, str]
+    """Names are in lower case."""
+    body: bytes = b""
+
+    @classmethod
+    def build(cls, method: str, url: str, headers: Mapping[Any, Any], body: Any) -> "Request":
+        """Take the pieces in any of the forms that HTTP clients hold them in."""
+        fields = {_text(name).lower(): _text(value) for name, value in headers.items()}
+        return cls(method.upper(), url, fields, _bytes(body))
+
+    @cached_property
+    def path(self) -> str:
+        """Still percent-encoded."""
+        return urlsplit(self.url).path
+
+    @cached_property
+    def origin(self) -> str:
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc}"
+
+    @cached_property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
+
+    def json(self) -> Any:
+        return json.loads(self.body) if self.body else {}
+
+
+@dataclass
+class Response:
+    status: int = 200
+    body: bytes = b""
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_json(cls, value: Any, status: int = 200) -> "Response":
+        return cls(status, json.dumps(value).encode(), {"Content-Type": "application/json; charset=UTF-8"})
+
+
+Handler = Callable[[Request], Response]
+
+
+def call_wsgi(app: Callable[..., Iterable[bytes]], request: Request) -> Response:
+    parts = urlsplit(request.url)
+    environ = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in request.headers.items()} | {
+        "REQUEST_METHOD": request.method,
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote(parts.path, "latin-1"),
+        "QUERY_STRING": parts.query,
+        "CONTENT_TYPE": request.headers.get("content-type", ""),
+        "CONTENT_LENGTH": str(len(request.body)),
+        "HTTP_HOST": parts.netloc,
+        "SERVER_NAME": parts.hostname,
+        "SERVER_PORT": str(parts.port or 443),
+        "SERVER_PROTOCOL": "HTTP/1.1",
+        "wsgi.url_scheme": parts.scheme,
+        "wsgi.input": io.BytesIO(request.body),
+        "wsgi.errors": sys.stderr,
+    }
+    response = Response()
+
+    def start_response(status: str, headers: list[tuple[str, str]], _error: Any = None) -> None:
+        response.status, response.headers = int(status.split()[0]), dict(headers)
+
+    response.body = b"".join(app(environ, start_response))
+    return response
+
+
+def _text(value: Any) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)
+
+
+def _bytes(body: Any) -> bytes:
+    if hasattr(body, "read"):
+        body = body.read()
+    if isinstance(body, str):
+        return body.encode()
+    if isinstance(body, bytes | bytearray | memoryview):
+        return bytes(body)
+    return b"".join(map(_bytes, body or ()))

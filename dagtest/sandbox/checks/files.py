@@ -1,0 +1,1 @@
+"""Reads of credentials, and changes outside the scratch area, made from Python."""

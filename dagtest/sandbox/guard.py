@@ -1,0 +1,96 @@
+"""The Python-level guard. It stops what it can see, and names it; the kernel stops the rest."""
+
+import errno
+import sys
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from dagtest.sandbox.kernel import Protections
+from dagtest.sandbox.layout import Layout
+from dagtest.sandbox.patches import Patches
+
+
+class BlockedError(PermissionError):
+    """The sandbox refused a call."""
+
+    def __init__(self, sentence: str) -> None:
+        super().__init__(errno.EACCES, f"blocked by dagtest: {sentence}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PermissionError, self.args
+
+
+@dataclass
+class Watch:
+    layout: Layout
+    protections: Protections
+    ports: Collection[int]
+    blocked: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.blocked:
+            self.blocked.append(sentence)
+
+    def block(self, sentence: str) -> BlockedError:
+        self.note(sentence)
+        return BlockedError(sentence)
+
+
+class _Trust(threading.local):
+    trusted = False
+
+
+_thread = _Trust()
+patches: Patches[Watch] = Patches(exempt=lambda: _thread.trusted)
+_checks: dict[str, Callable[..., None]] = {}
+
+
+def audits(*events: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register `check(watch, *arguments)` for Python's audit events; it raises to refuse."""
+
+    def register(check: Callable[..., None]) -> Callable[..., None]:
+        _checks.update(dict.fromkeys(events, check))
+        return check
+
+    return register
+
+
+@contextmanager
+def watching(watch: Watch) -> Iterator[list[str]]:
+    _listen()
+    patches.install()
+    outer, patches.state = patches.state, watch
+    try:
+        yield watch.blocked
+    finally:
+        patches.state = outer
+
+
+@contextmanager
+def unguarded() -> Iterator[None]:
+    """Exempt dagtest's own work in this thread, such as a fake starting its engine. The kernel's limits remain."""
+    outer, _thread.trusted = _thread.trusted, True
+    try:
+        yield
+    finally:
+        _thread.trusted = outer
+
+
+def note_blocked(sentence: str) -> None:
+    """Add to the current watch, if there is one, from any thread."""
+    if watch := patches.state:
+        watch.note(sentence)
+
+
+@cache
+def _listen() -> None:
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _checks and (watch := patches.state) and not _thread.trusted:
+            with unguarded():
+                _checks[event](watch, *arguments)
+
+    sys.addaudithook(hook)

@@ -1,0 +1,59 @@
+"""What the operating system can enforce here."""
+
+import os
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from dagtest.sandbox import landlock, namespaces, seccomp
+from dagtest.sandbox.layout import TMP, Layout
+
+DISABLE_VARIABLE = "DAGTEST_DISABLE_PROTECTIONS"
+_DEVICES = tuple(Path("/dev", name) for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm"))
+
+
+class Protections(NamedTuple):
+    """The kernel's layers. The Python-level guard is always on."""
+
+    namespaces: bool = False
+    landlock: int = 0
+    """Its version, or 0."""
+    seccomp: bool = False
+
+    @property
+    def confines_subprocesses(self) -> bool:
+        return self.namespaces or bool(self.landlock and self.seccomp)
+
+    def describe(self) -> list[tuple[str, bool, str]]:
+        """Each protection's name, whether it is active, and what it does."""
+        return [
+            ("namespaces", self.namespaces, "no network, read-only files and a private /tmp, on the command line"),
+            ("Landlock", bool(self.landlock), "no writes outside the scratch area, no reading of credentials"),
+            ("TCP rules", self.landlock >= landlock.NETWORK_ABI, "C drivers and subprocesses reach only the fakes"),
+            ("seccomp", self.seccomp, "no UDP, DNS or Unix sockets"),
+            ("Python guard", True, "stops and names what Python code tries"),
+            ("subprocesses", self.confines_subprocesses, "tasks may start programs only where those are confined"),
+        ]
+
+
+def protections(*, with_namespaces: bool = True) -> Protections:
+    """What this system offers, less the layers named in DAGTEST_DISABLE_PROTECTIONS."""
+    if sys.platform != "linux":
+        return Protections()
+    disabled = os.environ.get(DISABLE_VARIABLE, "")
+    return Protections(
+        namespaces=with_namespaces and "namespaces" not in disabled and namespaces.available(),
+        landlock=landlock.abi() if "landlock" not in disabled and landlock.abi() >= landlock.FILES_ABI else 0,
+        seccomp="seccomp" not in disabled and seccomp.available(),
+    )
+
+
+def confine(active: Protections, layout: Layout, ports: Collection[int]) -> None:
+    """Restrict the calling thread and its descendants, for good."""
+    if active.landlock:
+        writable = [*layout.writable, *_DEVICES, *([TMP] if active.namespaces else [])]
+        landlock.restrict(writable, layout.needed, layout.hidden, None if active.namespaces else ports)
+    if active.seccomp:
+        ports_limited = active.namespaces or active.landlock >= landlock.NETWORK_ABI
+        seccomp.restrict(allow_tcp=ports_limited, allow_udp=active.namespaces)

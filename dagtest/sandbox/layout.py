@@ -1,0 +1,52 @@
+"""Which paths a repository's code may write, must be able to read, and may not read."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from dagtest.repo.cachedir import user_cache_dir
+from dagtest.sandbox.credentials import credential_paths
+
+TMP = Path("/tmp").resolve()
+
+
+def within(path: str, folders: Iterable[Path]) -> bool:
+    """Compares text, as this runs for every file that Python opens."""
+    return any(path == (name := str(folder)) or path.startswith(name + os.sep) for folder in folders)
+
+
+class Layout:
+    """Built while the user's real environment is still in place."""
+
+    def __init__(self, scratch: Path, root: Path, writable: Iterable[Path]) -> None:
+        self.scratch, self.root = scratch.resolve(), root.resolve()
+        self.home, self.airflow_home = self.scratch / "home", self.scratch / "airflow"
+        self.tmp, self.workdir, self.bin = self.scratch / "tmp", self.scratch / "work", self.scratch / "bin"
+        self.cache = user_cache_dir()
+        for folder in (self.home, self.airflow_home, self.tmp, self.workdir, self.bin):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.writable = [self.scratch]
+        for folder in (self.cache, *writable):
+            with suppress(OSError):  # A read-only home only costs the cache.
+                folder.mkdir(parents=True, exist_ok=True)
+                self.writable.append(folder.resolve())
+
+        spelled = [root, scratch, self.cache, *self.writable, *_python_paths()]
+        self.needed = {path.resolve() for path in spelled if path.exists()}
+        self.hidden = credential_paths(os.environ) - self.needed
+        in_tmp = (path for path in (*self.needed, *spelled) if TMP in path.parents and path.exists())
+        self.kept_in_tmp = {path.relative_to(TMP).parts[0] for path in in_tmp}
+
+    def is_hidden(self, path: str) -> bool:
+        """The nearest enclosing entry decides: a repository inside AIRFLOW_HOME is readable."""
+        if not within(path, self.hidden):
+            return False
+        nearest = next(folder for folder in (Path(path), *Path(path).parents) if folder in self.hidden | self.needed)
+        return nearest in self.hidden
+
+
+def _python_paths() -> list[Path]:
+    names = [sys.prefix, sys.base_prefix, sys.executable, __file__, *sys.path]
+    return [Path(name) for name in names if name]

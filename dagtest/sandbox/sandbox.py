@@ -1,0 +1,102 @@
+"""The sandbox of one process."""
+
+import contextvars
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from dagtest.sandbox import checks, guard, kernel, namespaces  # noqa: F401 (importing checks registers them)
+from dagtest.sandbox.environment import allow_listed, install_sleep
+from dagtest.sandbox.layout import Layout
+from dagtest.sandbox.workdir import link_children
+
+Result = TypeVar("Result")
+
+
+class Sandbox:
+    """Build it while the user's real environment is in place, so that it learns where the credentials are."""
+
+    def __init__(self, scratch: Path, root: Path, writable: Iterable[Path] = ()) -> None:
+        self._layout = Layout(scratch, root, writable)
+        self._environment = allow_listed(os.environ, self._layout)
+        self._protections = kernel.protections(with_namespaces=False)
+        self._ports: Collection[int] = ()
+        self._confined = False
+        self.workdir = self._layout.workdir
+        install_sleep(self._layout)
+        self.clear()
+
+    def environment(self) -> dict[str, str]:
+        return dict(self._environment)
+
+    def isolate(self) -> None:
+        """Enter namespaces where the system allows it. The process must not have started a thread."""
+        self._protections = kernel.protections()
+        if self._protections.namespaces:
+            namespaces.enter(self._layout)
+
+    def confine(self, ports: Collection[int]) -> None:
+        """Restrict the calling thread and its descendants to the scratch area and these loopback ports, for good."""
+        kernel.confine(self._protections, self._layout, ports)
+        self._ports, self._confined = ports, True
+
+    def call(self, function: Callable[[], Result], ports: Collection[int]) -> Result:
+        """Run a function in a confined thread, which leaves the caller free."""
+        outcome: Future[Result] = Future()
+
+        def work() -> None:
+            try:
+                self.confine(ports)
+                outcome.set_result(function())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        confined = self._confined
+        threading.Thread(target=contextvars.copy_context().run, args=[work], name="dagtest", daemon=True).start()
+        try:
+            return outcome.result()
+        finally:
+            self._confined = confined
+
+    def watch(self) -> AbstractContextManager[list[str]]:
+        """Guard all of the process's Python code, and list what was blocked, as sentences that start with "it"."""
+        active = self._protections if self._confined else kernel.Protections()
+        return guard.watching(guard.Watch(self._layout, active, self._ports))
+
+    @contextmanager
+    def entered(self, variables: Mapping[str, str]) -> Iterator[None]:
+        """Use the sandbox's environment, with these additions, and its working directory for a while."""
+        environ, folder, temporary = dict(os.environ), Path.cwd(), tempfile.tempdir
+        _replace_environ(self._environment | dict(variables))
+        os.chdir(self.workdir)
+        tempfile.tempdir = str(self._layout.tmp)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = temporary
+            os.chdir(folder)
+            _replace_environ(environ)
+
+    def clear(self) -> None:
+        """Remove what tasks have written to /tmp, HOME and the working directory."""
+        layout = self._layout
+        mounted = {layout.tmp / name for name in layout.kept_in_tmp}
+        with guard.unguarded():
+            for folder in (layout.tmp, layout.home, layout.workdir):
+                for path in set(folder.iterdir()) - mounted:
+                    if path.is_dir() and not path.is_symlink():
+                        shutil.rmtree(path, ignore_errors=True)
+                    else:
+                        path.unlink(missing_ok=True)
+            link_children(layout.root, layout.workdir)
+
+
+def _replace_environ(variables: Mapping[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(variables)

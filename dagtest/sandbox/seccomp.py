@@ -1,0 +1,86 @@
+"""A seccomp filter for the sockets that Landlock does not govern: UDP (and so DNS), Unix, raw, MPTCP and SCTP."""
+
+import ctypes
+import errno
+import os
+import socket
+import struct
+from functools import cache
+from typing import NamedTuple
+
+from dagtest.sandbox.syscalls import forgo_privileges, libc
+
+
+class _Machine(NamedTuple):
+    audit_arch: int
+    socket: int
+
+
+_MACHINES = {"x86_64": _Machine(0xC000003E, 41), "aarch64": _Machine(0xC00000B7, 198)}
+_IO_URING_SETUP = 425
+_SET_SECCOMP, _FILTER_MODE = 22, 2
+
+_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_NUMBER, _ARCH, _FAMILY, _TYPE, _PROTOCOL = 0, 4, 16, 24, 32
+_TYPE_WITHOUT_FLAGS = 0xF
+_ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EACCES
+
+
+class _Step(NamedTuple):
+    code: int
+    operand: int
+    then: str | None = None
+    otherwise: str | None = None
+    label: str | None = None
+
+
+@cache
+def available() -> bool:
+    if os.uname().machine not in _MACHINES or struct.calcsize("P") != 8:
+        return False
+    try:
+        libc("prctl", _SET_SECCOMP, _FILTER_MODE, None, 0, 0)
+    except OSError as error:
+        return error.errno == errno.EFAULT  # The kernel got as far as reading the filter.
+    return False
+
+
+def restrict(*, allow_tcp: bool, allow_udp: bool) -> None:
+    """Let the calling thread and its descendants create only the given kinds of socket, and socket pairs."""
+    machine = _MACHINES[os.uname().machine]
+    steps = [
+        _Step(_LOAD, _ARCH),
+        _Step(_JUMP_IF_EQUAL, machine.audit_arch, otherwise="refuse"),
+        _Step(_LOAD, _NUMBER),
+        _Step(_JUMP_IF_EQUAL, _IO_URING_SETUP, then="refuse"),
+        _Step(_JUMP_IF_EQUAL, machine.socket, otherwise="allow"),
+        _Step(_LOAD, _FAMILY),
+        # The C library lists this machine's own interfaces over netlink.
+        _Step(_JUMP_IF_EQUAL, socket.AF_NETLINK, then="allow"),
+        _Step(_JUMP_IF_EQUAL, socket.AF_INET, then="internet"),
+        _Step(_JUMP_IF_EQUAL, socket.AF_INET6, otherwise="refuse"),
+        _Step(_LOAD, _TYPE, label="internet"),
+        _Step(_AND, _TYPE_WITHOUT_FLAGS),
+        _Step(_JUMP_IF_EQUAL, socket.SOCK_DGRAM, then="allow" if allow_udp else "refuse"),
+        _Step(_JUMP_IF_EQUAL, socket.SOCK_STREAM, then=None if allow_tcp else "refuse", otherwise="refuse"),
+        _Step(_LOAD, _PROTOCOL),
+        _Step(_JUMP_IF_EQUAL, socket.IPPROTO_IP, then="allow"),
+        _Step(_JUMP_IF_EQUAL, socket.IPPROTO_TCP, then="allow"),
+        _Step(_RETURN, _REFUSE, label="refuse"),
+        _Step(_RETURN, _ALLOW, label="allow"),
+    ]
+    program = ctypes.create_string_buffer(_assemble(steps))
+    forgo_privileges()
+    libc("prctl", _SET_SECCOMP, _FILTER_MODE, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
+
+
+def _assemble(steps: list[_Step]) -> bytes:
+    labels = {step.label: index for index, step in enumerate(steps)}
+
+    def jump(index: int, label: str | None) -> int:
+        return labels[label] - index - 1 if label else 0
+
+    return b"".join(
+        struct.pack("HBBI", step.code, jump(index, step.then), jump(index, step.otherwise), step.operand)
+        for index, step in enumerate(steps)
+    )
