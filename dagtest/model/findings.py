@@ -37,6 +37,9 @@ class Problem(Struct, frozen=True):
     details: tuple[Detail, ...] = ()
     cause: str | None = None
     """Stands in for the message when merging, where the message differs between tasks or environments."""
+    severity: Severity | None = None
+    """For the milder form of a rule's fault."""
+    affects: tuple[str, ...] = ()
 
 
 class Finding(Struct, kw_only=True):

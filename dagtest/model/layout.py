@@ -66,3 +66,10 @@ def folder_parts(settings: Settings, folder: str) -> dict[str, str] | None:
     """The placeholders' values for a folder in which the convention allows DAG files."""
     pattern = (settings.conventions.path or "").rpartition("/")[0]
     return match(pattern, below_dag_folder(settings, f"{folder}/").rstrip("/"))
+
+
+def project_parts(settings: Settings, project_id: str) -> dict[str, str]:
+    """What a project's name says, by the convention; nothing for a name that does not follow it."""
+    envs = "|".join(re.escape(environment.name.lower()) for environment in settings.environments)
+    pattern = settings.conventions.project_pattern
+    return (match(pattern, project_id, env=envs) if pattern else None) or {}

@@ -29,7 +29,7 @@ class SettingsFile(Struct):
 
 
 def find_root(start: Path) -> tuple[Path, SettingsFile | None]:
-    """The nearest folder with settings, else the nearest with `dags/`, else the start. Git's top level ends the search."""
+    """The nearest folder with settings, else the nearest with `dags/`, else the start; never above git's top."""
     if not start.exists():
         raise UsageError(f"{start} does not exist")
     start = start.resolve() if start.is_dir() else start.parent.resolve()

@@ -16,7 +16,7 @@ from dagtest.repo.root import SettingsFile, find_root
 
 
 def load_settings(start: Path, named: bool = False) -> Settings:
-    """Load the settings of the repository that holds `start`. A named folder with no `dags/` is itself the DAG folder."""
+    """The settings of the repository that holds `start`. A named folder with no `dags/` is itself the DAG folder."""
     root, file = find_root(start)
     return settings_at(root, file, named)
 

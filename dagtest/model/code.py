@@ -1,0 +1,69 @@
+"""What a task's templates and Python code show without being run."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dagtest.model.findings import Location
+
+
+class Gap(Struct, frozen=True):
+    """A part of a task that was not checked, with the reason and the remedy."""
+
+    location: Location
+    reason: str
+
+
+class TemplateFault(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["undefined", "missing-file", "error"]
+    location: Location
+    field: str
+    message: str
+    name: str | None = None
+    """The undefined name, or the missing file."""
+    known: tuple[str, ...] = ()
+    """The names that would have worked in its place."""
+
+
+class StrayJinja(Struct, frozen=True):
+    """Jinja that reaches the task as text: in a plain argument, inside a value, or with its braces halved."""
+
+    kind: Literal["plain", "nested", "eaten"]
+    location: Location
+    field: str
+    text: str
+
+
+class XComPull(Struct, frozen=True, omit_defaults=True):
+    """A pull from the same run of the same DAG. No task id means that the call names none."""
+
+    location: Location
+    task_id: str | None
+    key: str | None = None
+
+
+class Branch(Struct, omit_defaults=True):
+    targets: list[tuple[str, Location]] = []
+    """The ids that it is seen to return."""
+    outcomes: list[list[str]] | None = None
+    """Every set of ids that it can choose; None when that cannot be told."""
+
+
+class CallMismatch(Struct, omit_defaults=True):
+    """How the arguments of a task fail to fit its function."""
+
+    location: Location
+    function: str
+    missing: list[str] = []
+    unused: list[str] = []
+    refusal: str | None = None
+    """Python's own words, where the fault is not a missing argument."""
+
+
+class UnboundName(Struct, frozen=True, omit_defaults=True):
+    name: str
+    function: str
+    location: Location
+    suggestion: str | None = None
+    isolated: bool = False
+    """The module has the name, but the function is run apart from its module."""

@@ -1,0 +1,1 @@
+"""Names, folders and config files, as the `conventions` settings or a preset describe them."""

@@ -1,0 +1,1 @@
+"""Environments that write each other's data."""

@@ -1,0 +1,1 @@
+"""Files that do not load, and DAGs that Airflow does not get."""

@@ -1,0 +1,1 @@
+"""DAGs that run at other times than their authors think."""

@@ -1,0 +1,1 @@
+"""SQL that the database, or its driver, refuses."""

@@ -1,0 +1,1 @@
+"""Templates that fail, are never rendered, or pull what is not there."""

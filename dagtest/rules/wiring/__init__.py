@@ -1,0 +1,1 @@
+"""Tasks and DAGs that do not fit together."""

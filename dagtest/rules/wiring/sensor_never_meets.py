@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from dagtest.model.findings import Problem, Severity
+from dagtest.model.snapshot import Snapshot
+from dagtest.rules.registry import rule
+from dagtest.rules.wiring.links import links
+
+
+@rule("sensor-never-meets", Severity.ERROR)
+def sensor_never_meets(repo: Snapshot) -> Iterator[Problem]:
+    """An `ExternalTaskSensor` waits for a logical date on which the other DAG does not run.
+
+    It waits until it times out. Both DAGs' real timetables are sampled across a year. Missing only some runs,
+    as when one DAG follows daylight saving and the other does not, is a warning.
+    """
+    triggered = {link.dag_id for _, link in links(repo, "trigger")}
+    for task, link in links(repo, "sensor"):
+        target = repo.dag(link.dag_id, task.env)
+        if not link.missed or not target or link.dag_id in triggered:
+            continue
+        never = len(link.missed) == len(link.awaited)
+        # A task before the sensor may skip it on just those days.
+        if never or not (link.lenient or task.upstream):
+            own, wanted = (f"{date:%Y-%m-%d %H:%M} UTC" for date in link.missed[0])
+            message = (
+                f"the sensor {'never meets' if never else 'sometimes misses'} {link.dag_id!r} ({target.schedule}): "
+                f"the run of {own} waits for one of {wanted}, which does not exist"
+            )
+            help = "make execution_delta or execution_date_fn give the other DAG's logical date"
+            location, severity = link.offset_location or task.location, None if never else Severity.WARNING
+            yield Problem(location, message, help, task.dag_id, task.task_id, (task.env,), severity=severity)
