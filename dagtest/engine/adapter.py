@@ -1,0 +1,33 @@
+"""What the engine needs from either line of Airflow."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from dagtest.engine.patches import Patches
+from dagtest.engine.secrets import Secrets
+
+if TYPE_CHECKING:
+    from dagtest.engine.schedule import Plan
+
+
+class Adapter(Protocol):
+    major: int
+    dag_class: type
+    node_class: type
+    """The base class whose `_set_relatives` makes every edge."""
+    executor_check: tuple[Any, str]
+    """The owner and name of the function that refuses a task whose executor is not configured."""
+
+    def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
+        """Cut Airflow off from its database and secrets backends."""
+
+    def new_bag(self, folder: Path) -> Any: ...
+
+    def serialise(self, dag: Any) -> None: ...
+
+    def timetable(self, dag: Any) -> Any: ...
+
+    def template_context(
+        self, task: Any, plan: "Plan", conf: Mapping[str, Any], xcom_pull: Callable[..., Any], patches: Patches
+    ) -> Any: ...

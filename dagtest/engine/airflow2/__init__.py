@@ -1,0 +1,1 @@
+"""What is particular to Airflow 2.10 and 2.11."""

@@ -1,0 +1,63 @@
+"""What kind of service a connection id stands for."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+# Those of Airflow's default ids that the words below would get wrong or miss.
+_DEFAULT_IDS = {"airflow_db": "mysql", "emr_default": "emr", "fs_default": "fs"}
+
+# In order of precedence: `aws_redshift` and `postgres_redshift` are Redshift.
+_WORDS = {
+    "redshift": "redshift",
+    "mysql": "mysql",
+    "mariadb": "mysql",
+    "postgres": "postgres",
+    "postgresql": "postgres",
+    "pg": "postgres",
+    "snowflake": "snowflake",
+    "mssql": "mssql",
+    "oracle": "oracle",
+    "sqlite": "sqlite",
+    "trino": "trino",
+    "presto": "presto",
+    "databricks": "databricks",
+    "bigquery": "gcpbigquery",
+    "bq": "gcpbigquery",
+    "google": "google_cloud_platform",
+    "gcp": "google_cloud_platform",
+    "gcs": "google_cloud_platform",
+    "aws": "aws",
+    "s3": "aws",
+    "slack": "slack",
+    "smtp": "smtp",
+    "sftp": "sftp",
+    "ssh": "ssh",
+    "kubernetes": "kubernetes",
+    "http": "http",
+}
+_REDSHIFT_PORT = 5439
+
+
+def connection_type(conn_id: str, supplied: Mapping[str, Any] | None, hook_type: str | None = None) -> str | None:
+    """Take the type from the fixtures, Airflow's default ids, the hook that asks, or else the words of the id."""
+    if supplied and supplied.get("conn_type"):
+        return str(supplied["conn_type"])
+    return _DEFAULT_IDS.get(conn_id) or hook_type or _named_type(conn_id)
+
+
+def service_type(conn_id: str, conn_type: str, supplied: Mapping[str, Any] | None) -> str:
+    """Return the type of what answers at the other end, as a Postgres connection often leads to Redshift."""
+    fields = supplied or {}
+    is_redshift = (
+        _named_type(conn_id) == "redshift"
+        or "redshift" in (fields.get("host") or "")
+        or fields.get("port") == _REDSHIFT_PORT
+        or (fields.get("extra") or {}).get("redshift")
+    )
+    return "redshift" if conn_type == "postgres" and is_redshift else conn_type
+
+
+def _named_type(conn_id: str) -> str | None:
+    words = set(re.findall(r"s3|[a-z]+", conn_id.lower()))
+    return next((conn_type for word, conn_type in _WORDS.items() if word in words), None)

@@ -1,0 +1,88 @@
+"""Tells the user's code from everything else in stacks and tracebacks."""
+
+import linecache
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from traceback import walk_tb
+
+from dagtest.model.findings import Location
+from dagtest.model.runs import Failure
+
+Stack = tuple[Location, ...]
+"""The user's frames of a call stack, deepest first."""
+
+_DAGTEST = str(Path(__file__).parent.parent) + os.sep
+_INSTALLED = {"site-packages", "dist-packages"}
+_MAX_FRAMES = 20
+
+
+class UserCode:
+    def __init__(self, root: Path, folders: Sequence[Path]) -> None:
+        self.root = root
+        self._folders = [os.path.join(folder, "") for folder in (root, *folders)]  # noqa: PTH118
+        self._relative: dict[str, str | None] = {}
+
+    def relative(self, filename: str) -> str | None:
+        """Return a file's path from the root, or None if the file is not the user's."""
+        if filename not in self._relative:
+            path = os.path.normpath(filename)
+            inside = (path[len(folder) :].split(os.sep) for folder in self._folders if path.startswith(folder))  # noqa: PTH206
+            owned = not path.startswith(_DAGTEST) and any(_INSTALLED.isdisjoint(parts) for parts in inside)
+            self._relative[filename] = Path(os.path.relpath(path, self.root)).as_posix() if owned else None
+        return self._relative[filename]
+
+    def stack(self, up_to: object = None) -> Stack:
+        """Return the user's frames among the callers, stopping at a frame that runs the code object `up_to`."""
+        locations = []
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_code is not up_to:
+            if path := self.relative(frame.f_code.co_filename):
+                locations.append(Location(path, frame.f_lineno))
+            frame = frame.f_back
+        return tuple(locations)
+
+    def failure(self, error: BaseException, fallback: Location) -> Failure:
+        """Describe an exception at the user's deepest frame, looking into its causes if it has none itself."""
+        frames = next(filter(None, map(self._frames, causes(error))), [])
+        return Failure(
+            type=type(error).__name__,
+            message=_message(error),
+            location=frames[-1][0] if frames else fallback,
+            traceback="\n".join(self._format(*frame) for frame in frames[-_MAX_FRAMES:]),
+        )
+
+    def _frames(self, error: BaseException) -> list[tuple[Location, str]]:
+        frames = [
+            (Location(path, line), frame.f_code.co_name)
+            for frame, line in walk_tb(error.__traceback__)
+            if (path := self.relative(frame.f_code.co_filename))
+        ]
+        if isinstance(error, SyntaxError) and error.filename and (path := self.relative(error.filename)):
+            frames.append((Location(path, error.lineno, error.offset or None), "<module>"))
+        return frames
+
+    def _format(self, location: Location, function: str) -> str:
+        filename = str(self.root / location.path)
+        linecache.checkcache(filename)
+        source = linecache.getline(filename, location.line or 0).strip()
+        return f'File "{location.path}", line {location.line}, in {function}\n  {source}'
+
+
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """Yield an exception, then what led to it."""
+    seen = set()
+    current: BaseException | None = error
+    while current is not None and id(current) not in seen:
+        seen.add(id(current))
+        yield current
+        current = current.__cause__ or current.__context__
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return str(error.msg)
+    if isinstance(error, SystemExit):
+        return f"the code calls exit({'' if error.code is None else repr(error.code)})"
+    return str(error)

@@ -1,0 +1,138 @@
+"""Loads the repository's DAG files, and finds a DAG by its id."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from dagtest.engine.customisation import customise
+from dagtest.engine.loaded import Loaded, LoadError
+from dagtest.engine.loader import FileLoader
+from dagtest.engine.logs import discard_output
+from dagtest.engine.origins import Origins
+from dagtest.engine.patches import Patches
+from dagtest.engine.runtime import Runtime
+from dagtest.model.findings import Location, NotChecked
+from dagtest.model.settings import Environment
+from dagtest.sandbox.guard import Watch
+
+
+class Library:
+    def __init__(self, runtime: Runtime, files: Sequence[str]) -> None:
+        self._runtime, self._files = runtime, files
+        self._by_dag: WeakValueDictionary[int, Loaded] = WeakValueDictionary()
+        self._setup_errors: list[LoadError] | None = None
+
+    def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
+        runtime = self._runtime
+        if fresh:
+            self._customise(env)
+            runtime.forget()
+        imports = runtime.imports(env)
+        if path not in imports.files:
+            loaded = self._attempt(path, env, make_up=True)
+            if loaded.not_checked and loaded.missing:
+                # The file may catch the error of a missing Variable, and do without.
+                strict = self._attempt(path, env, make_up=False)
+                loaded = loaded if strict.not_checked or strict.errors else strict
+            imports.files[path] = loaded
+            imports.lookups += loaded.lookups
+            self._by_dag.update(dict.fromkeys(map(id, loaded.dags), loaded))
+        return imports.files[path]
+
+    def source_of(self, dag: Any) -> Loaded:
+        return self._by_dag[id(dag)]
+
+    def find(self, dag_id: str, env: Environment) -> Any:
+        dags = (dag for loaded in self.likeliest_first(dag_id, env) for dag in loaded.dags)
+        return next((dag for dag in dags if dag.dag_id == dag_id), None)
+
+    def likeliest_first(self, dag_id: str, env: Environment) -> Iterator[Loaded]:
+        """Load the files one by one: those loaded already, those named like the id, those that hold it, the rest."""
+        yield from list(self._runtime.imports(env).files.values())
+        words = _words(dag_id)
+        rest = sorted(self._files, key=lambda path: -len(words & _words(path)))
+        likely: tuple[Callable[[str], bool], ...] = (
+            lambda path: words <= _words(path),
+            lambda path: dag_id.encode() in (self._runtime.code.root / path).read_bytes(),
+            lambda path: True,
+        )
+        for is_likely in likely:
+            for path in rest:
+                if path not in self._runtime.imports(env).files and is_likely(path):
+                    yield self.load(path, env)
+
+    def _attempt(self, path: str, env: Environment, *, make_up: bool) -> Loaded:
+        runtime = self._runtime
+        top = FileLoader.load.__code__
+        loaded = Loaded(path, env, Origins(lambda: runtime.code.stack(top)), errors=list(self._customise(env)))
+        if loaded.errors:
+            return loaded
+
+        def locate(note: Callable[[Watch, str], None], watch: Watch, sentence: str) -> None:
+            if sentence not in watch.blocked:
+                loaded.blocked.append((sentence, (*runtime.code.stack(top), Location(path))[0]))
+            note(watch, sentence)
+
+        with Patches() as patches:
+            secrets = patches.enter_context(runtime.active(env, make_up=make_up))
+            activity = patches.enter_context(runtime.fakes.task())
+            patches.enter_context(runtime.sandbox.watch())
+            patches.wrap(Watch, "note", locate)
+            discard_output(patches)
+            environ, modules = os.environ.copy(), runtime.modules.names()
+            FileLoader(runtime.adapter, runtime.code, loaded).load(self._folder_of(path))
+            runtime.imports(env).environ.update(os.environ.copy().items() - environ.items())
+            if any(lookup.missing for lookup in secrets.lookups) or loaded.blocked:
+                # The next file that imports the same helpers must learn what they lacked.
+                runtime.modules.remove(runtime.modules.names() - modules - {getattr(loaded.module, "__name__", "")})
+        loaded.lookups = secrets.lookups
+        if not make_up and not loaded.errors:
+            for lookup in loaded.lookups:
+                lookup.missing = False
+        self._excuse(loaded, activity.gaps)
+        return loaded
+
+    def _excuse(self, loaded: Loaded, gaps: Sequence[str]) -> None:
+        if not loaded.errors or all(isinstance(error.exception, _NEVER_EXCUSED) for error in loaded.errors):
+            return
+        here = Location(loaded.path)
+        excuses = [
+            *((lookup.reason(self._runtime.settings.fixtures), (*lookup.stack, here)[0]) for lookup in loaded.missing),
+            *((f"while it is parsed, {sentence}; move that call into a task", at) for sentence, at in loaded.blocked),
+            *((gap, loaded.errors[0].failure.location) for gap in gaps),
+        ]
+        if excuses:
+            reason, location = excuses[0]
+            loaded.not_checked = NotChecked(reason, location.path, location.line)
+            refused = {error.dag_id for error in loaded.errors}
+            loaded.dags = [dag for dag in loaded.dags if dag.dag_id not in refused]
+            loaded.errors = []
+
+    def _customise(self, env: Environment) -> list[LoadError]:
+        """Run the repository's set-up code at the first load, as a worker forks before that."""
+        if self._setup_errors is None:
+            self._setup_errors = []
+            runtime = self._runtime
+            with runtime.active(env, make_up=True), runtime.sandbox.watch(), Patches() as patches:
+                discard_output(patches)
+                try:
+                    customise(runtime.plugins_folder)
+                except (Exception, SystemExit) as error:
+                    failure = runtime.code.failure(error, Location(runtime.settings.plugins_folder))
+                    self._setup_errors.append(LoadError(failure, error))
+        return self._setup_errors
+
+    def _folder_of(self, path: str) -> Path:
+        file = Path(os.path.normpath(self._runtime.code.root / path))
+        return next((folder for folder in self._runtime.dag_folders if file.is_relative_to(folder)), file.parent)
+
+
+# No value of a Variable would have made these go away.
+_NEVER_EXCUSED = (SyntaxError, NameError)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,138 @@
+"""The Variables and Connections that DAG code sees, and the record of what it asked for."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from dagtest.engine.connections import connection_type, service_type
+from dagtest.engine.frames import Stack
+from dagtest.model.settings import Environment
+from dagtest.model.sql import MADE_UP
+
+if TYPE_CHECKING:
+    from dagtest.fakes import Fakes
+
+_FIELDS = ("conn_type", "host", "schema", "login", "password", "port", "extra")
+_HOOK_METHODS = {"get_connection", "aget_connection"}
+
+
+@dataclass
+class Lookup:
+    kind: Literal["Variable", "Connection"]
+    key: str
+    stack: Stack
+    missing: bool = False
+    """Nobody supplied it, and the code gave no default."""
+
+    def reason(self, fixtures: str) -> str:
+        return f"needs {self.kind} {self.key}; add it to {fixtures}/{self.kind.lower()}s.json"
+
+
+class MadeUp(str):
+    """Stands in for JSON of any shape: it is text, and so is each of its keys, items and attributes."""
+
+    def __new__(cls, *_: object) -> "MadeUp":
+        return super().__new__(cls, MADE_UP)
+
+    def __getitem__(self, key: object) -> "MadeUp":
+        return self
+
+    def __iter__(self) -> Iterator["MadeUp"]:
+        yield self
+
+    def get(self, key: object, default: object = None) -> "MadeUp":
+        return self
+
+    def keys(self) -> list["MadeUp"]:
+        return [self]
+
+    values = keys
+
+    def items(self) -> list[tuple["MadeUp", "MadeUp"]]:
+        return [(self, self)]
+
+
+@dataclass
+class Secrets:
+    """Answers in place of every secrets backend and of the metadata database."""
+
+    env: Environment
+    fakes: "Fakes"
+    stack: Callable[[], Stack]
+    parse_uri: Callable[[str], dict[str, Any]]
+    make_up: bool = False
+    """Give a made-up value for what is missing, where Airflow would raise."""
+    lookups: list[Lookup] = field(default_factory=list)
+    changed: dict[str, str | None] = field(default_factory=dict)
+    """The Variables that the code has set, or deleted."""
+
+    def variable(self, key: str) -> str | None:
+        self.lookups.append(Lookup("Variable", key, self.stack()))
+        if key in self.changed:
+            return self.changed[key]
+        return os.environ.get(f"AIRFLOW_VAR_{key.upper()}", self.env.variables.get(key))
+
+    def require_variable(self, get: Callable[[], Any], as_json: bool, not_found: type[Exception]) -> Any:
+        """Call one of Airflow's own getters, which alone knows whether the code gave a default."""
+        asked = len(self.lookups)
+        try:
+            return get()
+        except not_found:
+            if len(self.lookups) == asked or self.lookups[-1].key in self.changed:
+                raise
+            self.lookups[-1].missing = True
+            if not self.make_up:
+                raise
+            return MadeUp() if as_json else MADE_UP
+
+    def supplied_connection(self, conn_id: str) -> dict[str, Any] | None:
+        if text := os.environ.get(f"AIRFLOW_CONN_{conn_id.upper()}"):
+            return self.parse_uri(text)
+        return self.env.connections.get(conn_id)
+
+    def connection(self, conn_id: str) -> dict[str, Any] | None:
+        """Return the arguments of a Connection, which leads to a fake wherever there is one."""
+        lookup = Lookup("Connection", conn_id, self.stack())
+        self.lookups.append(lookup)
+        fields = self.supplied_connection(conn_id)
+        hook = _asking_hook()
+        conn_type = connection_type(conn_id, fields, getattr(hook, "conn_type", None))
+        # What is only rendered or parsed must not hold a fake's port, which differs from run to run.
+        if conn_type and (hook or not self.make_up):
+            fields = self._fake(conn_id, conn_type, fields) or fields
+        if fields is None:
+            lookup.missing = True
+            if not self.make_up:
+                return None
+            fields = dict.fromkeys(("host", "schema", "login", "password"), MADE_UP)
+        fields = {**fields, "conn_type": conn_type or "generic"}
+        extra = fields.get("extra")
+        return {**{name: fields.get(name) for name in _FIELDS}, "extra": json.dumps(extra) if extra else None}
+
+    def _fake(self, conn_id: str, conn_type: str, supplied: dict[str, Any] | None) -> dict[str, Any] | None:
+        if conn_type == "fs":
+            return supplied or {"extra": {"path": "/"}}
+        known = supplied or {}
+        fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"))
+        if fake is None:
+            return None
+        harmless = {name: value for name, value in (known.get("extra") or {}).items() if _is_harmless(name)}
+        return {**fake, "extra": {**harmless, **(fake.get("extra") or {})}}
+
+
+def _is_harmless(extra: str) -> bool:
+    """Tell the extras that shape results from those that hold credentials or addresses."""
+    name = extra.rpartition("__")[2]
+    return name in {"project", "location", "use_legacy_sql", "region_name", "cursor", "charset", "service_config"}
+
+
+def _asking_hook() -> type | None:
+    frame = sys._getframe(2)
+    for _ in range(8):
+        if frame.f_code.co_name in _HOOK_METHODS and isinstance(hook := frame.f_locals.get("cls"), type):
+            return hook
+        frame = frame.f_back or frame
+    return None
