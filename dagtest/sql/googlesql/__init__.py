@@ -1,0 +1,39 @@
+"""GoogleSQL, the parser, analyser and reference evaluator behind BigQuery, set up as BigQuery has it.
+
+Only this package touches `zetasql` and `wasmtime`, and it loads neither until SQL is parsed.
+"""
+
+from dagtest.sql.googlesql.analyser import analyse
+from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
+from dagtest.sql.googlesql.install import available, prepare, prepared
+from dagtest.sql.googlesql.names import Reference, TableName, references, resolve_table
+from dagtest.sql.googlesql.refusals import check_storable
+from dagtest.sql.googlesql.scope import FILE_NAME, PARTITION_COLUMNS, TABLE_SUFFIX, Scope, Table, Value
+from dagtest.sql.googlesql.syntax import Node, line_and_column, parse
+from dagtest.sql.googlesql.types import declared_type
+
+__all__ = [
+    "FILE_NAME",
+    "PARTITION_COLUMNS",
+    "TABLE_SUFFIX",
+    "Node",
+    "Reference",
+    "Refused",
+    "Scope",
+    "Table",
+    "TableName",
+    "UnknownRoutine",
+    "UnknownTable",
+    "Unsupported",
+    "Value",
+    "analyse",
+    "available",
+    "check_storable",
+    "declared_type",
+    "line_and_column",
+    "parse",
+    "prepare",
+    "prepared",
+    "references",
+    "resolve_table",
+]

@@ -1,0 +1,141 @@
+"""The tables that a statement names, and what those names mean."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dagtest.sql.googlesql.errors import Refused
+from dagtest.sql.googlesql.syntax import Node
+
+INFORMATION_SCHEMA = "INFORMATION_SCHEMA"
+_TARGETS = {"InsertStatement", "UpdateStatement", "DeleteStatement", "MergeStatement", "TruncateStatement"}
+_SOURCES = {
+    "TablePathExpression": "path_expr",
+    "TableClause": "table_path",
+    "CopyDataSource": "path_expr",
+    "CloneDataSource": "path_expr",
+    "CreateTableStatement": "like_table_name",
+    "ForeignKeyReference": "table_name",
+}
+
+
+class TableName(NamedTuple):
+    project: str
+    dataset: str
+    table: str
+    """May end in `*` or `$partition`, or start with `INFORMATION_SCHEMA.`; the dataset may then be empty."""
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
+
+
+class Reference(NamedTuple):
+    """A table that must exist. What a statement creates or drops is in its own `name`."""
+
+    path: Node
+    role: Literal["read", "target"]
+
+
+def split_name(name: str) -> list[str]:
+    """Split at dots, except in a project's domain (`example.com:project`)."""
+    domain, colon, rest = name.rpartition(":")
+    parts = rest.split(".")
+    if colon and "." not in domain:
+        return [domain, *parts]
+    return [domain + colon + parts[0], *parts[1:]]
+
+
+def resolve_table(name: str, project: str, dataset: str | None = None) -> TableName:
+    """Complete a name from the job's project and its default dataset, which may be `project.dataset`."""
+    parts = split_name(name)
+    if INFORMATION_SCHEMA in map(str.upper, parts[-2:-1]):
+        parts[-2:] = [f"{INFORMATION_SCHEMA}.{parts[-1]}"]
+        if len(parts) == 1 and not dataset:
+            return TableName(project, "", parts[0])
+    if len(parts) == 1:
+        if not dataset:
+            message = f'Table "{name}" must be qualified with a dataset (e.g. dataset.table).'
+            raise Refused(message, kind="unknown-name")
+        parts = [*split_name(dataset), *parts]
+    if len(parts) == 2:
+        parts = [project, *parts]
+    if len(parts) > 3:
+        raise Refused(
+            f"Invalid project ID '{'.'.join(parts[:-2])}'. Project IDs must contain 6-63 lowercase letters, digits, "
+            "or dashes. Some project IDs also include domain name separated by a colon. "
+            "IDs must start with a letter and may not end with a dash.",
+            kind="unknown-name",
+        )
+    return TableName(*parts)
+
+
+def references(root: Node) -> Iterator[Reference]:
+    """The tables in and below a node, without WITH names and without array columns that are joined as tables."""
+    for node in root.walk():
+        if node.kind in _TARGETS and not (node.parent and node.parent.kind == "UpdateItem"):
+            yield Reference(node.target_path, "target")
+        elif node.kind in ("AlterTableStatement", "AlterViewStatement", "AlterMaterializedViewStatement"):
+            yield Reference(node.path, "target")
+        elif node.kind in _SOURCES and (path := getattr(node, _SOURCES[node.kind])) and not _is_local(path):
+            yield Reference(path, "read")
+
+
+def _is_local(path: Node) -> bool:
+    first = path.names[0].id_string.lower()
+    return _is_with_name(first, path) if len(path.names) == 1 else _is_alias(first, path)
+
+
+def _is_with_name(name: str, path: Node) -> bool:
+    for ancestor in path.ancestors():
+        if ancestor.kind == "Query":
+            pipes = [pipe for pipe in ancestor.pipe_operator_list or () if pipe.kind == "PipeWith"]
+            for clause in filter(None, (owner.with_clause for owner in (ancestor, *pipes))):
+                visible = (entry for entry in clause.children if clause.recursive or entry.end <= path.start)
+                if any(entry.alias.dotted.lower() == name for entry in visible):
+                    return True
+        elif ancestor.kind == "PipeRecursiveUnion" and ancestor.alias and ancestor.alias.dotted.lower() == name:
+            return True
+        elif ancestor.kind == "CreateTableFunctionStatement":
+            parameters = ancestor.function_declaration.items("parameters")
+            return any(parameter.name.dotted.lower() == name for parameter in parameters)
+    return False
+
+
+def _is_alias(name: str, path: Node) -> bool:
+    """Whether a FROM item of that name is in sight: to the left in the same FROM, or in an enclosing query."""
+    below, in_table_subquery = path, False
+    for scope in path.ancestors():
+        in_table_subquery |= scope.kind == "TableSubquery"
+        if clauses := _from_clauses(scope):
+            items = [item for clause in clauses for item in _from_items(clause)]
+            if below in clauses:
+                items = [] if in_table_subquery else [item for item in items if item.end <= path.start]
+            aliases = [_alias(item, item.path_expr or item.target_path) for item in items]
+            if name in aliases and not (scope.kind == "MergeStatement" and below is scope.table_expression):
+                return True
+            in_table_subquery = False
+        below = scope
+    return False
+
+
+def _from_clauses(scope: Node) -> list[Node]:
+    if scope.kind == "Query" and scope.query_expr.kind == "FromQuery":
+        return [scope.query_expr, *(pipe for pipe in scope.pipe_operator_list or () if pipe.kind == "PipeJoin")]
+    if scope.kind in ("UpdateStatement", "DeleteStatement", "MergeStatement"):
+        return [scope, *filter(None, (scope.from_clause, scope.table_expression))]
+    return [scope.from_clause] if scope.kind == "Select" and scope.from_clause else []
+
+
+def _from_items(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if node.kind in ("TablePathExpression", "TableSubquery", "TVF", *_TARGETS):
+            yield node
+        elif node.kind in ("FromQuery", "FromClause", "PipeJoin", "Join", "ParenthesizedJoin"):
+            pending += node.children
+
+
+def _alias(item: Node, path: Node | None) -> str | None:
+    if item.alias:
+        return item.alias.dotted.lower()
+    return path.children[-1].dotted.lower() if path else None
