@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from dagtest.model.findings import Finding, NotChecked, Severity
 from dagtest.model.report import Report
 from dagtest.report.results import all_runs
-from dagtest.report.words import count
+from dagtest.report.words import count, place
 
 
 class Summary(Struct, kw_only=True):
@@ -57,6 +58,13 @@ def other_gaps(report: Report) -> list[NotChecked]:
     """What was not checked, apart from the tasks that a dry run already lists as not run."""
     listed = {(run.dag, task.task) for run in all_runs(report) for task in run.tasks if task.state == "not_run"}
     return [gap for gap in report.not_checked if (gap.dag, gap.task) not in listed]
+
+
+def without_tasks(report: Report) -> Report:
+    """What is left to tell once each task's result has been shown."""
+    failed = {(run.dag, task.task) for run in all_runs(report) for task in run.tasks if task.state == "failed"}
+    findings = [finding for finding in report.findings if (finding.dag, finding.task) not in failed]
+    return replace(report, findings=findings, not_checked=other_gaps(report))
 
 
 def summarise(report: Report) -> Summary:
@@ -110,3 +118,7 @@ def group_gaps(gaps: list[NotChecked]) -> dict[str, list[NotChecked]]:
     for gap in gaps:
         groups[gap.reason].append(gap)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def gap_places(gaps: list[NotChecked]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (place(gap.path, gap.line) or gap.dag for gap in gaps))))

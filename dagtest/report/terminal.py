@@ -10,7 +10,7 @@ from dagtest.model.report import Report, RuleInfo
 from dagtest.report.results import tidy_sql
 from dagtest.report.spans import Span, block, line, plain
 from dagtest.report.text import report_spans
-from dagtest.report.words import moment, place, printable
+from dagtest.report.words import headline, moment, operator_name, place, printable
 
 STYLES = {
     "error": "bold red",
@@ -72,7 +72,7 @@ def _rendering_spans(dag: Dag) -> Iterator[Span]:
     for task in dag.tasks:
         yield from line()
         where = place(task.location.path, task.location.line)
-        yield from line("  ", (task.task_id, "title"), (f"  {task.operator.rpartition('.')[2]}  {where}", "faint"))
+        yield from line("  ", (task.task_id, "title"), (f"  {operator_name(task)}  {where}", "faint"))
         yield from _field_spans(task)
     yield from line()
 
@@ -99,8 +99,7 @@ def print_rules(rules: Sequence[RuleInfo]) -> None:
     spans: list[Span] = []
     for rule in rules:
         severity = rule.severity.value
-        headline = " ".join(cleandoc(rule.doc).partition("\n\n")[0].split())
-        spans += line((f"{rule.name:<{width}}  ", "name"), (f"{severity:<9}", severity), headline)
+        spans += line((f"{rule.name:<{width}}  ", "name"), (f"{severity:<9}", severity), headline(rule.doc))
     show(spans)
 
 

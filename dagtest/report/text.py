@@ -6,7 +6,7 @@ from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import Span, block, line, plain
-from dagtest.report.summary import group_gaps, other_gaps, summary_parts
+from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import count, listing, one_line, place, scope
 
@@ -83,8 +83,7 @@ def gap_spans(gaps: list[NotChecked], verbose: bool) -> Iterator[Span]:
     shown = groups if verbose else groups[:MAX_REASONS]
     for reason, group in shown:
         yield from line(("not checked", "gap"), f": {reason}")
-        places = list(dict.fromkeys(filter(None, (place(gap.path, gap.line) or gap.dag for gap in group))))
-        if places:
+        if places := gap_places(group):
             yield from line(("  --> ", "margin"), (listing(places, len(places) if verbose else MAX_PLACES), "faint"))
     if hidden := groups[len(shown) :]:
         left = sum(len(group) for _, group in hidden)

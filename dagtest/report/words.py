@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, time
 
+from dagtest.model.dags import Dag, Task
 from dagtest.model.findings import Finding
 
 # Controls but tab and newline, Unicode's line and direction marks, and what neither UTF-8 nor XML can hold.
@@ -39,6 +40,14 @@ def moment(date: datetime | None) -> str:
     return date.date().isoformat() if date.time() == time() else date.isoformat(" ", "minutes")
 
 
+def schedule(dag: Dag) -> str:
+    return ", ".join(dag.assets) or dag.schedule or "none"
+
+
+def operator_name(task: Task) -> str:
+    return task.operator.rpartition(".")[2]
+
+
 def scope(finding: Finding) -> list[str]:
     """Say which task, environments and other files a finding concerns."""
     owner = f"task {finding.task}" if finding.task else f"DAG {finding.dag}" if finding.dag else ""
@@ -46,3 +55,13 @@ def scope(finding: Finding) -> list[str]:
     others = [path for path in finding.affects if path != finding.path]
     notes = [", ".join(filter(None, (owner, envs))), f"affects {listing(others)}" if others else ""]
     return [note for note in notes if note]
+
+
+def explanation(finding: Finding) -> str:
+    """A finding's message, scope and help, for formats that show its place themselves."""
+    return "\n".join([finding.message, *scope(finding), *([f"help: {finding.help}"] if finding.help else [])])
+
+
+def headline(doc: str) -> str:
+    """The first paragraph of a rule's page."""
+    return " ".join(doc.strip().partition("\n\n")[0].split())

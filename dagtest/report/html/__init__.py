@@ -1,0 +1,47 @@
+"""One self-contained page. Its data is JSON, which its scripts write into the page as text, never as markup."""
+
+import json
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from dagtest.model.report import Report
+from dagtest.report.html.dags import dag_data, dags_with_runs
+from dagtest.report.html.lineage import lineage_data
+from dagtest.report.json import plain_data
+from dagtest.report.results import detailed_findings
+from dagtest.report.summary import summarise, summary_parts
+from dagtest.report.words import headline, scope
+
+SCRIPTS = ("dom.js", "picture.js", "findings.js", "dags.js", "lineage.js", "main.js")
+
+
+def format_report(report: Report) -> str:
+    assets = files(__package__) / "assets"
+    script = "".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    return Template((assets / "page.html").read_text(encoding="utf-8")).substitute(
+        style=(assets / "page.css").read_text(encoding="utf-8"),
+        data=json.dumps(plain_data(_page_data(report)), separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _page_data(report: Report) -> dict[str, Any]:
+    pairs = dags_with_runs(report)
+    findings = detailed_findings(report)
+    return {
+        "command": "run" if report.runs else "check",
+        "failed": report.failed,
+        "subject": summary_parts(report)[0].rstrip(": "),
+        "summary": summarise(report),
+        "baselined": report.baselined,
+        "findings": findings,
+        "scopes": [scope(finding) for finding in findings],
+        "rules": {rule.name: headline(rule.doc) for rule in report.rules},
+        "gaps": report.not_checked,
+        "dags": [dag_data(dag, run) for dag, run in pairs],
+        "lineage": lineage_data([dag for dag, _ in pairs]),
+    }
