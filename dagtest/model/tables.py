@@ -11,6 +11,9 @@ Service = Literal["bigquery", "gcs", "s3", "mysql", "postgres", "redshift"]
 Mode = Literal["read", "create", "replace", "append", "modify", "drop"]
 """`create` leaves an existing table alone; `modify` is UPDATE, DELETE, MERGE, an upsert or ALTER."""
 
+GLOBAL_SCHEMES = ("bigquery://", "s3://", "gs://")
+"""These names are the same everywhere. A database table's is so only on a known server."""
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     """A column, in the shape of `bq show --schema`. Types are BigQuery's names for every service."""

@@ -68,7 +68,12 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         raise InputError(path, None, "not valid TOML: values are nested too deeply") from None
 
 
+def git_top(root: Path) -> Path:
+    """The top level of the root's git repository; outside git, the root."""
+    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+
+
 def root_in_git(root: Path) -> str:
     """The root's folder inside its git repository; empty at the top level, or outside git."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    top = git_top(root)
     return "" if top == root else root.relative_to(top).as_posix()

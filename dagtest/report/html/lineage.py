@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dagtest.model.dags import Dag
+from dagtest.model.tables import GLOBAL_SCHEMES
 from dagtest.report.graph.structure import Graph, Node
 from dagtest.report.graph.views import table_graph
 from dagtest.report.html.layout import too_large
@@ -23,18 +24,20 @@ def lineage_data(dags: Sequence[Dag]) -> list[dict[str, Any]]:
 def _environment(env: str, dags: list[Dag], graphs: dict[str, Graph]) -> dict[str, Any]:
     graph, flows = graphs[env], list(_flows(graphs[env], dags))
     flow_of = {node: number for number, flow in enumerate(flows) for node in flow.parents}
-    tables = [
-        {
-            "uri": table.name,
-            "server": table.owner,
-            "flow": flow_of[(writers or graph.children[table])[0]],
-            "writers": [_task(task) for task in writers],
-            "readers": [_task(task) for task in graph.children[table]],
-            "written_in": [name for name, other in graphs.items() if other.parents.get(table)],
-        }
-        for table in sorted((node for node in graph.parents if node.kind == "table"), key=lambda node: node.name)
-        for writers in [list(graph.parents[table])]
-    ]
+    tables = []
+    for table in sorted((node for node in graph.parents if node.kind == "table"), key=lambda node: node.name):
+        writers, readers = list(graph.parents[table]), graph.children[table]
+        same_everywhere = table.owner or table.name.startswith(GLOBAL_SCHEMES)
+        tables.append(
+            {
+                "uri": table.name,
+                "server": table.owner,
+                "flow": flow_of[(writers or readers)[0]],
+                "writers": [_task(task) for task in writers],
+                "readers": [_task(task) for task in readers],
+                "written_in": [name for name, other in graphs.items() if same_everywhere and other.parents.get(table)],
+            }
+        )
     return {"env": env, "tables": tables, "flows": [picture(flow, {}) for flow in flows]}
 
 
