@@ -1,6 +1,7 @@
 """The report as people read it in a terminal."""
 
 from collections.abc import Iterator
+from unicodedata import combining, east_asian_width
 
 from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
@@ -66,7 +67,7 @@ def finding_spans(finding: Finding) -> Iterator[Span]:
 
 
 def _excerpt(source: str, column: int | None) -> tuple[str, int | None]:
-    """Cut a source line to a readable width, and count the characters before its caret."""
+    """Cut a source line to a readable width, and count the terminal cells before its caret."""
     before = len(one_line(source[: column - 1]).expandtabs(4)) if column else 0
     source = one_line(source.rstrip()).expandtabs(4)
     start = max(0, min(len(source) - len(source.lstrip()) - 4, before if column else len(source)))
@@ -75,7 +76,11 @@ def _excerpt(source: str, column: int | None) -> tuple[str, int | None]:
         start = before - EXCERPT_WIDTH // 2
         shown = f"…{source[start + 1 :]}"
     shown = f"{shown[:EXCERPT_WIDTH]}…" if len(shown) > EXCERPT_WIDTH else shown
-    return shown, before - start if column else None
+    return shown, _cells(shown[: before - start]) if column else None
+
+
+def _cells(text: str) -> int:
+    return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)
 
 
 def gap_spans(gaps: list[NotChecked], verbose: bool) -> Iterator[Span]:

@@ -1,0 +1,72 @@
+name: dagtest
+description: Check and dry-run Airflow DAGs, with annotations on the pull request and a step summary.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  path:
+    description: The root of the DAG repository.
+    default: .
+  since:
+    description: Report only what changed since this commit. Empty checks everything.
+    default: ${{ github.event.pull_request.base.sha }}
+  dry-run:
+    description: Whether to dry-run the DAGs after checking them.
+    default: "true"
+  strict:
+    description: Whether warnings fail the job.
+    default: "false"
+  extras:
+    description: The extras to install, if the environment does not already hold dagtest.
+    default: all
+
+runs:
+  using: composite
+  steps:
+    - name: Install dagtest beside the caller's Airflow
+      id: install
+      shell: bash
+      env:
+        EXTRAS: ${{ inputs.extras }}
+      run: |
+        if ! command -v dagtest > /dev/null; then
+          # The caller's versions are the ones under test, so none of them may change.
+          python -m pip list --format freeze --exclude-editable > "$RUNNER_TEMP/dagtest-pins.txt"
+          python -m pip install --constraint "$RUNNER_TEMP/dagtest-pins.txt" "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        fi
+        versions=$(python -c 'import sys, importlib.metadata as m; print(sys.version, sorted(f"{d.name} {d.version}" for d in m.distributions()))' | git hash-object --stdin)
+        echo "versions=$versions" >> "$GITHUB_OUTPUT"
+
+    - name: Cache the compiled SQL analyser
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/dagtest
+        key: dagtest-tools-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.versions }}
+
+    - name: Cache results
+      uses: actions/cache@v4
+      with:
+        path: ${{ inputs.path }}/.dagtest_cache
+        key: dagtest-results-${{ inputs.path }}-${{ steps.install.outputs.versions }}-${{ github.sha }}
+        restore-keys: dagtest-results-${{ inputs.path }}-${{ steps.install.outputs.versions }}-
+
+    - name: Check and dry-run
+      shell: bash
+      env:
+        DAGTEST_CACHE_DIR: ${{ runner.temp }}/dagtest
+        TARGET: ${{ inputs.path }}
+        SINCE: ${{ inputs.since }}
+        DRY_RUN: ${{ inputs.dry-run }}
+        STRICT: ${{ inputs.strict }}
+      run: |
+        options=(--format github)
+        if [ "$STRICT" = true ]; then options+=(--strict); fi
+        if [ -n "$SINCE" ] && [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          echo "::notice::The checkout has no history, so everything is checked. Set fetch-depth to 0 for a summary of the change."
+          SINCE=
+        fi
+        dagtest check "${options[@]}" ${SINCE:+--since "$SINCE"} -- "$TARGET"
+        if [ "$DRY_RUN" = true ]; then
+          dagtest run "${options[@]}" -- "$TARGET"
+        fi

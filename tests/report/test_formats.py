@@ -1,0 +1,189 @@
+import json
+import re
+from datetime import date
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from support.reports import HOSTILE, check_report, dag, finding, hostile_report, run_report, task
+
+from dagtest.model.errors import InputError
+from dagtest.model.findings import NotChecked, Severity
+from dagtest.report import FORMATS, write_report
+from dagtest.report.words import one_line, printable
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def page_data(report):
+    return json.loads(next(text for text in Page(FORMATS["html"](report)).texts if text.startswith('{"')))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_format_lets_text_reach_the_terminal_or_the_runner_as_a_command(name):
+    output = FORMATS[name](hostile_report())
+    output.encode()
+    assert not re.search("[\x00-\x08\x0b-\x1f\x9b\u202e]", output)
+    commands = re.findall(r"^\s*::[\w-]+", output, re.MULTILINE)
+    assert commands == ["::error"] * (name == "github") or name in ("markdown", "junit")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_can_show_a_report_with_no_dag(name):
+    assert "it is wrong" in FORMATS[name](check_report(findings=[finding()]))
+
+
+def test_json_has_the_documented_shape():
+    document = json.loads(FORMATS["json"](run_report()))
+    assert document["version"] == 1
+    assert document["summary"].items() >= {"files": 1, "dags": 1, "tasks": 6, "passed": 2, "not_checked": 2}.items()
+    assert document["findings"][0].items() >= {"severity": "error", "line": 9, "help": None, "envs": []}.items()
+    assert document["not_checked"] == [
+        {"reason": "it calls an HTTP service", "path": "dags/a.py", "line": 7, "dag": "a", "task": "notify"}
+    ]
+    expected = {"task": "export", "map_index": -1, "state": "success", "return_value": None, "reason": None}
+    assert document["runs"][0]["tasks"][0].items() >= expected.items()
+
+
+def test_json_holds_any_return_value():
+    report = run_report()
+    report.runs[0].tasks[0].return_value = [float("nan"), date(2024, 1, 2), {1: range(2)}, 2**80, HOSTILE]
+    value = json.loads(FORMATS["json"](report))["runs"][0]["tasks"][0]["return_value"]
+    assert value == ["NaN", "2024-01-02", {"1": "range(0, 2)"}, 2**80, HOSTILE]
+
+
+def test_annotations_put_errors_first_and_name_the_path_in_git():
+    findings = [finding(severity=Severity.WARNING), finding(path="a,b:c.py", line=3, message="100%", help="less")]
+    assert FORMATS["github"](check_report(findings=findings, root_in_git="etl")).splitlines()[:2] == [
+        "::error file=etl/a%2Cb%3Ac.py,line=3,title=dagtest%3A some-rule::etl/a,b:c.py:3: 100%25%0Ahelp: less",
+        "::warning file=etl/dags/a.py,title=dagtest%3A some-rule::etl/dags/a.py: it is wrong",
+    ]
+
+
+def test_the_github_format_adds_to_the_step_summary(tmp_path, monkeypatch):
+    summary = tmp_path / "summary.md"
+    summary.write_text("earlier\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    write_report(run_report(), "github")
+    assert summary.read_text(encoding="utf-8") == "earlier\n" + FORMATS["markdown"](run_report())
+
+
+def test_an_output_that_cannot_be_written_is_named(tmp_path):
+    with pytest.raises(InputError, match="cannot write the report"):
+        write_report(run_report(), "json", tmp_path)
+
+
+def test_markdown_keeps_hostile_text_as_text():
+    page = Page(MarkdownIt("js-default", {"html": True}).render(FORMATS["markdown"](hostile_report())))
+    assert set(page.tags) <= {"h2", "h3", "h4", "p", "ul", "li", "strong", "code", "pre", "details", "summary"}
+    assert page.tags.count("strong") == 2
+    assert one_line(HOSTILE) in page.texts
+    assert f"{printable(HOSTILE)}\n" in page.texts
+
+
+def test_markdown_stays_within_what_github_shows():
+    output = FORMATS["markdown"](check_report(findings=[finding(message="å" * 2000)] * 400))
+    assert len(output.encode()) < 2**20
+    assert "400 errors" in output
+    assert output.endswith("longer than GitHub shows.*\n")
+
+
+def test_markdown_tells_a_reviewer_what_a_change_does():
+    def sales(env, schedule, column, *more):
+        build = task("build", sql=f"SELECT\n  {column}\nFROM t")
+        return dag("sales", build, *more, env=env, schedule=schedule)
+
+    envs = ("STM", "PROD")
+    before = [sales(env, "@daily", "a", task("old")) for env in envs] + [dag("gone"), dag("broken"), dag("same")]
+    after = [sales(env, "@hourly", "b", task("copy", "build", writes=[f"gs://{env}/x"])) for env in envs]
+    report = check_report(*after, dag("same"), dag("fresh"), before=before, findings=[finding(path="dags/broken.py")])
+    lines = [line.strip() for line in FORMATS["markdown"](report).partition("change does")[2].splitlines() if line]
+    assert [line for line in lines if line.startswith(("#", "-", "+")) and "<details>" not in line] == [
+        "#### `broken`",
+        "- No longer loads (in STM)",
+        "#### `fresh`",
+        "- New, with 0 tasks (in STM)",
+        "- Schedule (in STM): `none`",
+        "#### `gone`",
+        "- Removed (in STM)",
+        "#### `sales`",
+        "- Schedule: `@daily → @hourly`",
+        "- Tasks added: `copy`",
+        "- Tasks removed: `old`",
+        "-  a",
+        "+  b",
+        "- Newly writes (in STM): `gs://STM/x`",
+        "- Newly writes (in PROD): `gs://PROD/x`",
+    ]
+
+
+def test_sarif_locates_findings_and_what_was_not_checked():
+    wrong, gap = finding(path="dags/på vei.py", line=3, column=7), NotChecked("needs x", "dags/a.py")
+    (run,) = json.loads(FORMATS["sarif"](check_report(findings=[wrong], not_checked=[gap], root_in_git="etl")))["runs"]
+    assert run["results"][0]["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "etl/dags/p%C3%A5%20vei.py"},
+        "region": {"startLine": 3, "startColumn": 7},
+    }
+    assert run["invocations"][0]["toolExecutionNotifications"][0]["message"] == {"text": "not checked: needs x"}
+
+
+def outcomes(report):
+    cases = ElementTree.fromstring(FORMATS["junit"](report)).iter("testcase")
+    return {case.get("name"): "".join(child.tag for child in case) for case in cases}
+
+
+def test_junit_never_passes_what_was_not_checked():
+    report = check_report(*map(dag, "abc"), findings=[finding()], not_checked=[NotChecked("needs x", "dags/b.py")])
+    assert outcomes(report) == {"dags/a.py": "failure", "dags/b.py": "skipped", "dags/c.py": ""}
+    skipped = dict.fromkeys(["notify", "send", "spare"], "skipped")
+    assert outcomes(run_report()) == {"export": "", "load": "", "score": "failure", **skipped}
+    assert outcomes(hostile_report())[printable(HOSTILE)] in ("failure", "skipped")
+
+
+def test_junit_fails_a_run_whose_tasks_passed_but_which_has_an_error():
+    report = run_report()
+    report.findings = [finding(rule="rerun", dag="a", task="load")]
+    assert outcomes(report)["dags/a.py"] == "failure"
+
+
+def test_the_page_is_one_file_and_holds_hostile_text_as_data():
+    page = Page(FORMATS["html"](hostile_report()))
+    assert set(page.tags) == {"html", "head", "meta", "title", "style", "body", "noscript", "script"}
+    assert page.tags.count("script") == 2
+    assert page_data(hostile_report())["findings"][0]["message"] == HOSTILE
+
+
+def test_lineage_marks_only_what_two_environments_really_share():
+    def both(env):
+        return dag("a", task("t", writes=["s3://shared/k", f"s3://{env}/k", "mysql://db.t"]), env=env)
+
+    tables = page_data(check_report(both("STM"), both("PROD")))["lineage"][0]["tables"]
+    assert [table["uri"] for table in tables if len(table["written_in"]) > 1] == ["s3://shared/k"]
+
+
+def test_boxes_follow_their_dependencies_from_left_to_right():
+    pytest.importorskip("pygraphviz")
+    picture = page_data(run_report())["dags"][0]["picture"]
+    boxes = picture["boxes"]
+    assert len(picture["curves"]) == 5
+    assert all(boxes[a][0] + boxes[a][2] / 2 < boxes[b][0] - boxes[b][2] / 2 for a, b, _, _ in picture["curves"])
+
+
+def test_a_graph_that_cannot_be_drawn_says_why(monkeypatch):
+    wide = check_report(dag("a", *(task(f"t{n}") for n in range(900))))
+    monkeypatch.setattr("dagtest.report.html.layout.find_spec", lambda name: True)
+    assert "too large" in page_data(wide)["dags"][0]["picture"]["problem"]
+    monkeypatch.setattr("dagtest.report.html.layout.find_spec", lambda name: None)
+    assert "dagtest[html]" in page_data(run_report())["dags"][0]["picture"]["problem"]

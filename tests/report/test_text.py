@@ -1,0 +1,135 @@
+import re
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+from rich.cells import cell_len
+from support.reports import check_report, dag, finding, hostile_report, run_report, task
+
+from dagtest.model.findings import NotChecked, Severity
+from dagtest.model.report import RuleInfo
+from dagtest.model.runs import TableSample
+from dagtest.report import FORMATS, terminal
+from dagtest.report.text import format_finding
+
+
+def test_a_finding_shows_its_message_place_excerpt_and_help():
+    wrong = finding(
+        line=27, column=24, excerpt=" " * 16 + "SELECT * FROM t", task="load", envs=["STM", "PROD"], help="list them"
+    )
+    dags = [dag(name, task("load"), env=env) for name in "ab" for env in ("STM", "PROD")]
+    assert FORMATS["text"](check_report(*dags, findings=[wrong], preset="saga")).splitlines() == [
+        "error[some-rule]: it is wrong",
+        "  --> dags/a.py:27",
+        "   |",
+        "27 |     SELECT * FROM t",
+        "   |            ^",
+        "   = task load, in STM and PROD",
+        "   = help: list them",
+        "",
+        "2 files, 2 DAGs, 2 tasks in 2 environments (saga): 1 error, 0 warnings, 0 not checked; 1 file passed",
+    ]
+
+
+@pytest.mark.parametrize("before", ["", "\t\ta\t", "x" * 500, " " * 40, "\x1b", "'日本語', "])
+def test_the_caret_stays_under_its_column(before):
+    text = format_finding(finding(line=1234, column=len(before) + 1, excerpt=f"{before}@{'y' * 500}"))
+    source, caret = text.splitlines()[3:5]
+    assert cell_len(source.partition("@")[0]) == caret.index("^")
+    assert len(source) < 200
+
+
+def test_a_dry_run_lists_each_task_and_explains_the_failure():
+    lines = FORMATS["text"](run_report()).splitlines()
+    assert lines[:7] == [
+        "a  STM  2023-04-20",
+        "  ✓ export    31 ms  read mysql://prod.nps, wrote s3://exports/nps.csv (2 rows)",
+        "  ✓ load      18 ms  wrote redshift://a.nps (1 added, 1 changed)",
+        "  - notify           not run: it calls an HTTP service",
+        "  ✗ score      0 ms  failed: BadRequest: division by zero",
+        "  - send             not run: an upstream task failed",
+        "  ○ spare            skipped",
+    ]
+    assert [line[7:] for line in lines if line.startswith("   |   ")] == ["1/0", "SELECT 1 / 0", "scoring"]
+    assert lines[-1].endswith("in STM (airflow): 2 passed, 1 failed, 1 skipped, 2 not checked; 1 error, 0 warnings")
+
+
+def test_a_shown_table_says_how_much_of_it_is_there():
+    report = run_report()
+    report.runs[0].shown = [TableSample("mysql://a.b", ["id", "day"], [[1, date(2024, 1, 2)], [22, None]], 9)]
+    assert (
+        "  mysql://a.b  first 2 of 9 rows\n  | id  day\n  | ──  ──────────\n  | 1   2024-01-02\n  | 22  NULL\n"
+        in FORMATS["text"](report)
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "passed"),
+    [
+        ({}, 3),
+        ({"findings": [finding(path="dags/utils.py", affects=["dags/a.py", "dags/b.py"])]}, 1),
+        ({"findings": [finding(path="dags/q.sql", dag="b")]}, 2),
+        ({"findings": [finding(severity=Severity.WARNING)]}, 3),
+        ({"findings": [finding(severity=Severity.WARNING)], "strict": True}, 2),
+        ({"not_checked": [NotChecked("needs Variable x", "dags/c.py")]}, 2),
+    ],
+)
+def test_a_file_passes_only_if_nothing_of_it_failed_or_was_left(fields, passed):
+    assert f"; {passed} file" in FORMATS["text"](check_report(*map(dag, "abc"), **fields))
+
+
+def test_a_long_list_of_what_was_not_checked_is_grouped_unless_verbose(capsys):
+    gaps = [NotChecked("needs Variable x", f"dags/{n}.py", 3) for n in range(200)]
+    report = check_report(dag("a"), not_checked=[NotChecked(f"no fixture {n}") for n in range(50)] + gaps)
+    lines = FORMATS["text"](report).splitlines()
+    assert lines[:2] == ["not checked: needs Variable x", "  --> dags/0.py:3, dags/1.py:3, dags/2.py:3 and 197 more"]
+    assert len(lines) < 20
+    assert "250 not checked" in lines[-1]
+    terminal.print_report(report, verbose=True)
+    assert {"dags/199.py:3", "49"} <= set(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("variables", "coloured"), [({}, False), ({"FORCE_COLOR"}, True), ({"FORCE_COLOR", "NO_COLOR"}, False)]
+)
+def test_colour_changes_no_text(monkeypatch, capsys, variables, coloured):
+    monkeypatch.setenv("TERM", "xterm")
+    for name in ("FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.setenv(name, "1" if name in variables else "")
+    terminal.print_report(hostile_report())
+    text, codes = re.subn(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
+    assert bool(codes) is coloured
+    assert text == FORMATS["text"](hostile_report())
+
+
+def test_renderings_show_sql_once_and_without_its_indentation(capsys):
+    sql = "\n        SELECT a\n          FROM t\n    "
+    terminal.print_renderings([dag("a", task("load", sql=sql, rendered={"sql": sql, "conn_id": "dwh"}))])
+    assert capsys.readouterr().out.splitlines()[2:-1] == [
+        "  load  BashOperator  dags/a.py:5",
+        "    conn_id: dwh",
+        "    SQL (bigquery):",
+        "      SELECT a",
+        "        FROM t",
+    ]
+
+
+def test_rules_are_listed_by_their_first_paragraph(capsys):
+    rule = RuleInfo("some-rule", Severity.WARNING, "It is\n    wrong.\n\n    Fix it.")
+    terminal.print_rules([rule])
+    terminal.print_rule(rule)
+    assert (
+        capsys.readouterr().out == "some-rule  warning  It is wrong.\nwarning[some-rule]\n\nIt is\nwrong.\n\nFix it.\n"
+    )
+
+
+def test_plain_output_imports_nothing_heavy_and_survives_an_ascii_terminal():
+    script = (
+        "import sys; from support.reports import run_report; from dagtest.report import write_report;"
+        "write_report(run_report()); write_report(run_report(), 'json');"
+        "assert not {'rich', 'pygraphviz', 'xml', 'dagtest.report.html'} & set(sys.modules)"
+    )
+    environ = {"PYTHONPATH": ":".join(sys.path), "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([sys.executable, "-c", script], env=environ, capture_output=True, text=True, check=True)
+    assert "2 passed" in done.stdout
