@@ -1,5 +1,6 @@
 """Where pipeline files lie, and what they are called."""
 
+import inspect
 import re
 import traceback
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ def might_contain_dag_callable(file_path: str, zip_file: ZipFile | None = None) 
 
 def calling_file() -> Path:
     """The nearest pipeline file on the stack, so that a helper may call `make_pipeline` on its behalf."""
-    callers = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(None)]
+    callers = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(inspect.currentframe())]
     for path in callers:
         if path.name.endswith(SUFFIX):
             return path.absolute()
