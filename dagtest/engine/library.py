@@ -28,7 +28,7 @@ class Library:
     def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
         runtime = self._runtime
         if fresh:
-            self._customise(env)
+            self.customise(env)
             runtime.forget()
         imports = runtime.imports(env)
         if path not in imports.files:
@@ -67,7 +67,7 @@ class Library:
     def _attempt(self, path: str, env: Environment, *, make_up: bool) -> Loaded:
         runtime = self._runtime
         top = FileLoader.load.__code__
-        loaded = Loaded(path, env, Origins(lambda: runtime.code.stack(top)), errors=list(self._customise(env)))
+        loaded = Loaded(path, env, Origins(lambda: runtime.code.stack(top)), errors=list(self.customise(env)))
         if loaded.errors:
             return loaded
 
@@ -111,7 +111,7 @@ class Library:
             loaded.dags = [dag for dag in loaded.dags if dag.dag_id not in refused]
             loaded.errors = []
 
-    def _customise(self, env: Environment) -> list[LoadError]:
+    def customise(self, env: Environment) -> list[LoadError]:
         """Run the repository's set-up code at the first load, as a worker forks before that."""
         if self._setup_errors is None:
             self._setup_errors = []

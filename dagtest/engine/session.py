@@ -40,6 +40,10 @@ class Session:
         """Let hooks and Variables work outside a task. Holding it across many calls also saves their set-up."""
         return self._runtime.active(env)
 
+    def prepare(self, env: Environment) -> None:
+        """Import the local settings and plugins now, which the first load would otherwise do."""
+        self._library.customise(env)
+
     def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
         """Load a file, by its path from the root. `fresh` first forgets all that the repository's code has done."""
         return self._library.load(path, env, fresh)
