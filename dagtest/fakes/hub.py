@@ -8,11 +8,13 @@ import socket
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dagtest.fakes import seams
+from dagtest.fakes import routing, seams
 from dagtest.fakes.activity import Activity, Stage
+from dagtest.fakes.aws import front as aws
 from dagtest.fakes.listeners import HOST, Listeners
 from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.model.tables import Column
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from dagtest.fakes.web.stubs import HttpStubs
 
 DATABASES = ("mysql", "postgres", "redshift")
-AWS_KEY, AWS_SECRET, AWS_REGION = "dagtest", "dagtest", "us-east-1"
 _GOOGLE_TYPES = ("google_cloud_platform", "gcpbigquery")
 _AWS_TYPES = ("aws", "s3", "emr")
 
@@ -79,6 +80,9 @@ class Fakes:
     def http(self) -> HttpStubs:
         return self._fake("http", "web.stubs:HttpStubs", self.stage)
 
+    def is_started(self, name: str) -> bool:
+        return name in self._started
+
     @property
     def project(self) -> str:
         """The Google project of clients that name none: the fixtures' own, if they have just one."""
@@ -91,9 +95,9 @@ class Fakes:
         """The variables that point clients at the fakes."""
         return {
             "AWS_ENDPOINT_URL": self.url("aws"),
-            "AWS_ACCESS_KEY_ID": AWS_KEY,
-            "AWS_SECRET_ACCESS_KEY": AWS_SECRET,
-            "AWS_DEFAULT_REGION": AWS_REGION,
+            "AWS_ACCESS_KEY_ID": aws.KEY,
+            "AWS_SECRET_ACCESS_KEY": aws.SECRET,
+            "AWS_DEFAULT_REGION": aws.REGION,
             "AWS_CONFIG_FILE": os.devnull,
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
             "AWS_EC2_METADATA_DISABLED": "true",
@@ -107,7 +111,7 @@ class Fakes:
             fields = {"host": HOST, "port": self.port(conn_type), "login": "dagtest", "password": "dagtest"}
             return {"conn_type": conn_type, "schema": schema, "extra": {}} | fields
         if conn_type in _AWS_TYPES:
-            return {"conn_type": "aws", "login": AWS_KEY, "password": AWS_SECRET, "extra": {}}
+            return {"conn_type": "aws", "login": aws.KEY, "password": aws.SECRET, "extra": {}}
         if conn_type in _GOOGLE_TYPES:
             return {"conn_type": conn_type, "extra": {}}
         return None
@@ -165,9 +169,9 @@ class Fakes:
 
     def _serve(self, name: str, connection: socket.socket) -> None:
         if name not in DATABASES:
-            from dagtest.fakes.web.server import serve_http
+            from dagtest.fakes.web.server import Conversation
 
-            serve_http(self, name, connection)
+            Conversation(connection, self.url(name), partial(routing.answer_on_port, self, name))
             return
         try:
             database = getattr(self, name)

@@ -2,29 +2,41 @@
 
 import hashlib
 import mimetypes
+import re
 import threading
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from dagtest.fakes.activity import Stage
+from dagtest.fakes.missing import MissingObjects, matches
 from dagtest.model.errors import InputError, UsageError
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 
 MAX_OBJECT_BYTES = 256 * 2**20
 MAX_STORE_BYTES = 2**30
+_PLAUSIBLE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _PLACEHOLDERS = {".DS_Store", ".gitkeep", ".keep"}
 
 
 class NotFoundError(LookupError):
     """No such object, or no such bucket."""
 
+    def __init__(self, uri: str) -> None:
+        super().__init__(f"{uri} does not exist")
+        self.path = uri.partition("://")[2]
+
 
 class NoBucketError(NotFoundError):
     pass
+
+
+class Failure(NamedTuple):
+    status: int
+    message: str
 
 
 @dataclass
@@ -60,6 +72,8 @@ class Bucket:
     created: datetime
     blobs: dict[str, Blob] = field(default_factory=dict)
     attributes: dict[str, Any] = field(default_factory=dict)
+    deleted: set[str] = field(default_factory=set)
+    """To miss one of these keys is the DAG's own doing, and no gap in the fixtures."""
     assumed: bool = False
     """Nobody supplied or created it: a task used it, so it is taken to exist in production."""
 
@@ -73,6 +87,7 @@ class ObjectStore:
     def __init__(self, fixtures: Path | None, stage: Stage) -> None:
         self.stage = stage
         self.lock = threading.RLock()
+        self._missing = MissingObjects(stage)
         self._fixtures = fixtures / self.folder if fixtures else None
         self.reset()
 
@@ -80,7 +95,7 @@ class ObjectStore:
         with self.lock:
             self._buckets: dict[str, Bucket | None] = {}
             """None marks a deleted bucket; a fixture folder that is absent here has not been listed yet."""
-            self._failures: list[tuple[int, str]] = []
+            self._failures: list[Failure] = []
             self._generation = self._stored = 0
             self.uploads: dict[str, Any] = {}
 
@@ -92,8 +107,8 @@ class ObjectStore:
         content = data.encode() if isinstance(data, str) else data.read_bytes() if isinstance(data, Path) else data
         with self.lock:
             if not self.find_bucket(bucket):
-                self.create_bucket(bucket).assumed = self.stage.activity is not None
-            self.write(bucket, key, bytes(content), mimetypes.guess_type(key)[0])
+                self.create_bucket(bucket, assumed=self.stage.activity is not None)
+            self.write(bucket, key, bytes(content), mimetypes.guess_type(key)[0], {})
 
     def get(self, uri: str) -> bytes:
         with self.lock:
@@ -114,9 +129,9 @@ class ObjectStore:
 
     def fail_next(self, message: str = "dagtest was told to fail this request", status: int = 403) -> None:
         """Fail the next request. Clients retry a 5xx status by themselves, and not the default one."""
-        self._failures.append((status, message))
+        self._failures.append(Failure(status, message))
 
-    def next_failure(self) -> tuple[int, str] | None:
+    def next_failure(self) -> Failure | None:
         return self._failures.pop(0) if self._failures else None
 
     def uri(self, bucket: str, key: str) -> str:
@@ -130,7 +145,7 @@ class ObjectStore:
         return [bucket for name in sorted({*supplied, *self._buckets}) if (bucket := self.find_bucket(name))]
 
     def find_bucket(self, name: str) -> Bucket | None:
-        if name not in self._buckets and self._fixtures and name.strip(".") and "/" not in name:
+        if name not in self._buckets and self._fixtures and _PLAUSIBLE_NAME.fullmatch(name):
             self._load(self._fixtures / name)
         return self._buckets.get(name)
 
@@ -138,14 +153,12 @@ class ObjectStore:
         """While a task runs, any bucket that it has not deleted is taken to exist."""
         if bucket := self.find_bucket(name):
             return bucket
-        if self.stage.activity is None or name in self._buckets:
-            raise NoBucketError(f"there is no bucket {self.scheme}://{name}")
-        bucket = self.create_bucket(name)
-        bucket.assumed = True
-        return bucket
+        if self.stage.activity is None or name in self._buckets or not _PLAUSIBLE_NAME.fullmatch(name):
+            raise NoBucketError(f"{self.scheme}://{name}")
+        return self.create_bucket(name, assumed=True)
 
-    def create_bucket(self, name: str) -> Bucket:
-        bucket = self._buckets[name] = Bucket(name, self.now())
+    def create_bucket(self, name: str, *, assumed: bool = False) -> Bucket:
+        bucket = self._buckets[name] = Bucket(name, self.now(), assumed=assumed)
         return bucket
 
     def delete_bucket(self, name: str) -> None:
@@ -156,41 +169,45 @@ class ObjectStore:
         if blob := self.bucket(bucket).blobs.get(key):
             return blob
         self.note_missing(bucket, key)
-        raise NotFoundError(f"there is no object {self.uri(bucket, key)}")
+        raise NotFoundError(self.uri(bucket, key))
 
     def read(self, bucket: str, key: str) -> Blob:
         blob = self.blob(bucket, key)
-        self._touch(bucket, key, "read")
+        self.touch(bucket, key, "read")
         return blob
 
-    def write(self, bucket: str, key: str, data: bytes, content_type: str | None, **attributes: Any) -> Blob:
+    def write(self, bucket: str, key: str, data: bytes, content_type: str | None, attributes: dict[str, Any]) -> Blob:
         blobs = self.bucket(bucket).blobs
         self.check_size(len(data))
         self._release(blobs.get(key))
         self._stored += len(data)
         blob = blobs[key] = Blob(data, self._next_generation(), self.now(), content_type, attributes)
-        self._touch(bucket, key, "replace")
+        self.touch(bucket, key, "replace")
+        self._missing.supplied(self.uri(bucket, key))
         return blob
 
     def remove(self, bucket: str, key: str) -> None:
         self._release(self.blob(bucket, key))
         del self.bucket(bucket).blobs[key]
-        self._touch(bucket, key, "drop")
+        self.bucket(bucket).deleted.add(key)
+        self.touch(bucket, key, "drop")
 
     def check_size(self, size: int) -> None:
         if size > MAX_OBJECT_BYTES or self._stored + size > MAX_STORE_BYTES:
             limits = f"{MAX_OBJECT_BYTES >> 20} MB an object and {MAX_STORE_BYTES >> 20} MB in all"
             raise UsageError(f"the fake {self.folder.upper()} holds at most {limits}; use less test data")
 
-    def note_missing(self, bucket: str, key: str) -> None:
-        activity, uri = self.stage.activity, self.uri(bucket, key)
-        if activity is not None and uri not in activity.missing:
-            activity.missing.append(uri)
-            self.stage.gap(f"it needs {uri}, which nobody supplied; add fixtures/{self.folder}/{bucket}/{key}")
+    def note_missing(self, bucket: str, pattern: str) -> None:
+        """Record a key, or a pattern with `*`, that matched nothing."""
+        known = self.bucket(bucket)
+        if pattern in known.deleted or ("*" in pattern and any(matches(key, pattern) for key in known.deleted)):
+            return
+        self._missing.note(self.uri(bucket, pattern), f"fixtures/{self.folder}/{bucket}/{pattern}")
 
-    def _touch(self, bucket: str, key: str, mode: Mode) -> None:
+    def touch(self, bucket: str, key: str, mode: Mode) -> None:
+        """A download in ranges counts once."""
         activity, touch = self.stage.activity, Touch(self.uri(bucket, key), mode)
-        if activity is not None and touch not in activity.touches[-4:]:
+        if activity is not None and activity.touches[-1:] != [touch]:
             activity.touches.append(touch)
 
     def _release(self, blob: Blob | None) -> None:
@@ -211,8 +228,8 @@ class ObjectStore:
                 bucket.blobs[path.relative_to(folder).as_posix()] = blob
 
     def _split(self, uri: str) -> tuple[str, str]:
-        scheme, separator, rest = uri.rpartition("://") if "://" not in uri else uri.partition("://")
-        if separator and scheme not in (self.scheme, self.folder):
+        scheme, rest = uri.split("://", 1) if "://" in uri else (self.scheme, uri)
+        if scheme not in (self.scheme, self.folder):
             raise UsageError(f"{uri} is not in {self.folder.upper()}; write it as {self.scheme}://bucket/key")
         bucket, _, key = rest.partition("/")
         return bucket, key

@@ -1,6 +1,7 @@
 """The environment variables that a repository's code sees."""
 
 import os
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +17,7 @@ _KEPT = {
 _KEPT_PREFIXES = ("COV_CORE_", "COVERAGE_", "DAGTEST_", "LC_", "PYTHON")
 
 # Yielding for a moment keeps a polling loop from spinning.
-_SLEEP = '#!/bin/sh\nPATH="/usr/bin:/bin" exec sleep 0.001\n'
+_SLEEP = "#!/bin/sh\nexec {real} 0.001\n"
 
 
 def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
@@ -34,5 +35,5 @@ def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
 
 def install_sleep(layout: Layout) -> None:
     script = layout.bin / "sleep"
-    script.write_text(_SLEEP)
+    script.write_text(_SLEEP.format(real=shutil.which("sleep", path=os.defpath) or "true"))
     script.chmod(0o755)

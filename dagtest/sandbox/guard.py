@@ -3,15 +3,19 @@
 import errno
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 from dagtest.sandbox.kernel import Protections
 from dagtest.sandbox.layout import Layout
 from dagtest.sandbox.patches import Patches
+
+_MAX_ATTEMPTS = 20
 
 
 class BlockedError(PermissionError):
@@ -30,13 +34,19 @@ class Watch:
     protections: Protections
     ports: Collection[int]
     blocked: list[str] = field(default_factory=list)
+    listeners: WeakSet[Any] = field(default_factory=WeakSet)
+    _attempts: Counter[str] = field(default_factory=Counter)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.blocked:
             self.blocked.append(sentence)
 
-    def block(self, sentence: str) -> BlockedError:
+    def block(self, sentence: str) -> Exception:
+        """Code that copes with an unreachable host expects an OSError; a retry loop ends only on something else."""
         self.note(sentence)
+        self._attempts[sentence] += 1
+        if self._attempts[sentence] > _MAX_ATTEMPTS:
+            return RuntimeError(f"blocked by dagtest, again and again: {sentence}")
         return BlockedError(sentence)
 
 

@@ -3,14 +3,12 @@
 import os
 import sys
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple
 
 from dagtest.sandbox import landlock, namespaces, seccomp
-from dagtest.sandbox.layout import TMP, Layout
+from dagtest.sandbox.layout import DEVICES, TMP, Layout
 
 DISABLE_VARIABLE = "DAGTEST_DISABLE_PROTECTIONS"
-_DEVICES = tuple(Path("/dev", name) for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm"))
 
 
 class Protections(NamedTuple):
@@ -49,11 +47,11 @@ def protections(*, with_namespaces: bool = True) -> Protections:
     )
 
 
-def confine(active: Protections, layout: Layout, ports: Collection[int]) -> None:
-    """Restrict the calling thread and its descendants, for good."""
+def confine(active: Protections, layout: Layout, ports: Collection[int], *, signals: bool) -> None:
+    """Restrict the calling thread and its descendants, for good; with `signals`, they can signal only each other."""
     if active.landlock:
-        writable = [*layout.writable, *_DEVICES, *([TMP] if active.namespaces else [])]
-        landlock.restrict(writable, layout.needed, layout.hidden, None if active.namespaces else ports)
+        writable = [*layout.writable, *DEVICES, *([TMP] if active.namespaces else [])]
+        landlock.restrict(writable, layout.needed, layout.hidden, None if active.namespaces else ports, signals=signals)
     if active.seccomp:
         ports_limited = active.namespaces or active.landlock >= landlock.NETWORK_ABI
         seccomp.restrict(allow_tcp=ports_limited, allow_udp=active.namespaces)

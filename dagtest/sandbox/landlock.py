@@ -35,12 +35,17 @@ def abi() -> int:
 
 
 def restrict(
-    writable: Iterable[Path], needed: Iterable[Path], hidden: Collection[Path], ports: Iterable[int] | None
+    writable: Iterable[Path],
+    needed: Iterable[Path],
+    hidden: Collection[Path],
+    ports: Iterable[int] | None,
+    *,
+    signals: bool,
 ) -> None:
     """Allow reading all but `hidden`, which a `needed` folder inside it overrides; None allows every port."""
     files = _READ_FILE | _WRITE_FILE | _MAKE_AND_REMOVE | _REFER | (_TRUNCATE if abi() >= TRUNCATE_ABI else 0)
     network = _CONNECT_TCP if ports is not None and abi() >= NETWORK_ABI else 0
-    attributes = struct.pack("QQQ", files, network, _SCOPE_SIGNALS if abi() >= SIGNALS_ABI else 0)
+    attributes = struct.pack("QQQ", files, network, _SCOPE_SIGNALS if signals and abi() >= SIGNALS_ABI else 0)
     ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     try:
         for folder in (Path("/"), *needed):

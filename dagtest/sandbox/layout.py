@@ -1,6 +1,7 @@
 """Which paths a repository's code may write, must be able to read, and may not read."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +11,8 @@ from dagtest.repo.cachedir import user_cache_dir
 from dagtest.sandbox.credentials import credential_paths
 
 TMP = Path("/tmp").resolve()
+DEVICES = tuple(Path("/dev", name) for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm"))
+_IN_TMP = re.compile(rf"(?:/tmp|{re.escape(str(TMP))})(?P<rest>(?:/+(?P<top>[^/]*).*)?)", re.DOTALL)
 
 
 def within(path: str, folders: Iterable[Path]) -> bool:
@@ -36,8 +39,21 @@ class Layout:
         spelled = [root, scratch, self.cache, *self.writable, *_python_paths()]
         self.needed = {path.resolve() for path in spelled if path.exists()}
         self.hidden = credential_paths(os.environ) - self.needed
-        in_tmp = (path for path in (*self.needed, *spelled) if TMP in path.parents and path.exists())
+        linked = [child.resolve() for child in self.root.glob("*") if child.is_symlink()]
+        # Tests hand tasks input files in pytest's `tmp_path`.
+        shown = (*self.needed, *spelled, *linked, *TMP.glob("pytest-of-*"))
+        in_tmp = (path for path in shown if TMP in path.parents and path.exists())
         self.kept_in_tmp = {path.relative_to(TMP).parts[0] for path in in_tmp}
+
+    def is_writable(self, path: str) -> bool:
+        return within(path, self.writable) or within(path, DEVICES)
+
+    def in_private_tmp(self, path: str) -> str | None:
+        """Where the scratch area keeps an absolute path under /tmp. None for any other path."""
+        match = _IN_TMP.fullmatch(path)
+        if match is None or match["top"] in self.kept_in_tmp:
+            return None
+        return f"{self.tmp}{match['rest']}"
 
     def is_hidden(self, path: str) -> bool:
         """The nearest enclosing entry decides: a repository inside AIRFLOW_HOME is readable."""

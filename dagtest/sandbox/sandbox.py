@@ -1,19 +1,17 @@
 """The sandbox of one process."""
 
-import contextvars
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from dagtest.sandbox import checks, guard, kernel, namespaces  # noqa: F401 (importing checks registers them)
+from dagtest.sandbox import checks, guard, kernel, namespaces, redirect  # noqa: F401 (importing checks registers them)
 from dagtest.sandbox.environment import allow_listed, install_sleep
 from dagtest.sandbox.layout import Layout
+from dagtest.sandbox.threads import call_in_thread
 from dagtest.sandbox.workdir import link_children
 
 Result = TypeVar("Result")
@@ -43,31 +41,31 @@ class Sandbox:
 
     def confine(self, ports: Collection[int]) -> None:
         """Restrict the calling thread and its descendants to the scratch area and these loopback ports, for good."""
-        kernel.confine(self._protections, self._layout, ports)
+        kernel.confine(self._protections, self._layout, ports, signals=True)
         self._ports, self._confined = ports, True
 
     def call(self, function: Callable[[], Result], ports: Collection[int]) -> Result:
         """Run a function in a confined thread, which leaves the caller free."""
-        outcome: Future[Result] = Future()
 
-        def work() -> None:
-            try:
-                self.confine(ports)
-                outcome.set_result(function())
-            except BaseException as error:
-                outcome.set_exception(error)
+        def confined() -> Result:
+            # A fake may have to stop a process that it started from an earlier call's thread.
+            kernel.confine(self._protections, self._layout, ports, signals=False)
+            return function()
 
-        confined = self._confined
-        threading.Thread(target=contextvars.copy_context().run, args=[work], name="dagtest", daemon=True).start()
+        outer, self._ports, self._confined = self._confined, ports, True
         try:
-            return outcome.result()
+            return call_in_thread(confined)
         finally:
-            self._confined = confined
+            self._confined = outer
 
-    def watch(self) -> AbstractContextManager[list[str]]:
+    @contextmanager
+    def watch(self) -> Iterator[list[str]]:
         """Guard all of the process's Python code, and list what was blocked, as sentences that start with "it"."""
         active = self._protections if self._confined else kernel.Protections()
-        return guard.watching(guard.Watch(self._layout, active, self._ports))
+        with ExitStack() as stack:
+            if not active.namespaces:
+                stack.enter_context(redirect.private_tmp(self._layout))
+            yield stack.enter_context(guard.watching(guard.Watch(self._layout, active, self._ports)))
 
     @contextmanager
     def entered(self, variables: Mapping[str, str]) -> Iterator[None]:

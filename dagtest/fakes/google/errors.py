@@ -1,8 +1,13 @@
-"""The error body of Google's JSON APIs."""
+"""The errors of Google's JSON APIs."""
 
 from dagtest.fakes.web.messages import Response
 
 
-def error_response(status: int, reason: str, message: str) -> Response:
-    detail = {"message": message, "domain": "global", "reason": reason}
-    return Response.of_json({"error": {"code": status, "message": message, "errors": [detail]}}, status)
+class GoogleError(Exception):
+    def __init__(self, status: int, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.reason = status, reason
+
+    def response(self) -> Response:
+        detail = {"message": str(self), "domain": "global", "reason": self.reason}
+        return Response.of_json({"error": {"code": self.status, "message": str(self), "errors": [detail]}}, self.status)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from dagtest.fakes.google.errors import error_response
+from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.web.messages import Request, Response, call_wsgi
 from dagtest.model.errors import UsageError
 from dagtest.sandbox.guard import unguarded
@@ -18,6 +18,7 @@ _SERVED = re.compile(
     r"|www\.googleapis\.com/(?:upload/|download/|batch/)?(?:bigquery|storage|oauth2)/"
     r"|accounts\.google\.com/o/oauth2/token)"
 )
+_PLAIN_OBJECT = re.compile(r"https://storage\.googleapis\.com/(?!(?:\w+/)*storage/v1)")
 _BIGQUERY = re.compile(r"/(?:(?:resumable/)?upload/)?bigquery/v2/")
 _TOKEN = re.compile(r"(?:/o/oauth2|/oauth2/v\d)?/token$|/v1/projects/-/serviceAccounts/")
 _FAR_FUTURE = "2999-01-01T00:00:00Z"
@@ -25,6 +26,11 @@ _FAR_FUTURE = "2999-01-01T00:00:00Z"
 
 def serves(url: str) -> bool:
     return bool(_SERVED.match(url))
+
+
+def is_api(url: str) -> bool:
+    """False for the plain URL of an object."""
+    return serves(url) and not _PLAIN_OBJECT.match(url)
 
 
 def answer(fakes: Fakes, request: Request) -> Response:
@@ -37,7 +43,7 @@ def answer(fakes: Fakes, request: Request) -> Response:
             return fakes.gcs.answer(request)
         except UsageError as error:
             fakes.stage.gap(str(error))
-            return error_response(501, "notImplemented", str(error))
+            return GoogleError(501, "notImplemented", str(error)).response()
 
 
 def _token() -> Response:

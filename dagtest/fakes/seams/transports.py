@@ -1,14 +1,17 @@
-"""requests, httplib2 and aiohttp: the three ways in which Google's clients speak HTTP."""
+"""The HTTP libraries. Those that block are answered in process, and aiohttp through a loopback port."""
 
 from __future__ import annotations
 
 from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
-from dagtest.fakes.google import front
+from dagtest.fakes import routing
+from dagtest.fakes.aws import front as aws
+from dagtest.fakes.google import front as google
 from dagtest.fakes.seams.switch import patches
-from dagtest.fakes.web.messages import Request
+from dagtest.fakes.web.messages import Request, Response
 
 if TYPE_CHECKING:
     from dagtest.fakes.hub import Fakes
@@ -16,29 +19,92 @@ if TYPE_CHECKING:
 
 # `responses` replaces the adapter's `send`, and requests-mock `Session.get_adapter`: the subclass gets past both.
 @patches.wraps("requests.sessions:Session.get_adapter", "google.auth.transport.requests:AuthorizedSession.get_adapter")
-def _requests(fakes: Fakes, original: Any, _session: Any, args: Any, kwargs: Any) -> Any:
+def _requests(fakes: Fakes, original: Any, session: Any, args: Any, kwargs: Any) -> Any:
     from dagtest.fakes.web.adapter import InProcessAdapter
 
-    if front.serves(args[0] if args else kwargs["url"]):
-        return InProcessAdapter(partial(front.answer, fakes))
+    if routing.may_answer(fakes, args[0] if args else kwargs["url"]):
+        return InProcessAdapter(partial(routing.answer, fakes), partial(original, *args, **kwargs))
     return original(*args, **kwargs)
+
+
+@patches.wraps("google.auth.transport.requests:Request.__call__")
+def _google_tokens(fakes: Fakes, original: Any, _transport: Any, args: Any, kwargs: Any) -> Any:
+    """These go through a plain session, which requests-mock would take."""
+    request = _request("url", args, kwargs)
+    if not google.serves(request.url):
+        return original(*args, **kwargs)
+    response = google.answer(fakes, request)
+    return SimpleNamespace(status=response.status, headers=response.headers, data=response.body)
 
 
 @patches.wraps("httplib2:Http.request")
 def _httplib2(fakes: Fakes, original: Any, _http: Any, args: Any, kwargs: Any) -> Any:
     import httplib2
 
-    call = dict(zip(("uri", "method", "body", "headers"), args, strict=False)) | kwargs
-    if not front.serves(call["uri"]):
-        return original(*args, **kwargs)
-    request = Request.build(call.get("method", "GET"), call["uri"], call.get("headers") or {}, call.get("body"))
-    response = front.answer(fakes, request)
-    return httplib2.Response({"status": response.status, **response.headers}), response.body
+    if response := routing.answer(fakes, _request("uri", args, kwargs)):
+        return httplib2.Response({"status": response.status, **response.wire_headers()}), response.body
+    return original(*args, **kwargs)
+
+
+@patches.wraps("botocore.httpsession:URLLib3Session.send")
+def _botocore(fakes: Fakes, _original: Any, _session: Any, args: Any, kwargs: Any) -> Any:
+    """Whatever endpoint the client was given."""
+    from botocore.awsrequest import AWSResponse
+
+    from dagtest.fakes.web.raw import raw_response
+
+    sent = args[0] if args else kwargs["request"]
+    raw = raw_response(aws.answer(fakes, Request.build(sent.method, sent.url, sent.headers, sent.body)), sent.method)
+    return AWSResponse(sent.url, raw.status, raw.headers, raw)
 
 
 @patches.wraps("aiohttp.client:ClientSession._request")
-def _aiohttp(fakes: Fakes, original: Any, _session: Any, args: Any, kwargs: Any) -> Any:
-    if len(args) == 2 and front.serves(url := str(args[1])):
-        parts = urlsplit(url)
-        args = (args[0], fakes.url("google") + parts._replace(scheme="", netloc="").geturl())
+def _aiohttp(fakes: Fakes, original: Any, session: Any, args: Any, kwargs: Any) -> Any:
+    from yarl import URL
+
+    method, url = args[0], session._build_url(args[1] if len(args) > 1 else kwargs.pop("str_or_url"))
+    if url.port in fakes.ports or not routing.may_answer(fakes, str(url)):
+        return original(method, url, **kwargs)
+    asked = url.update_query(kwargs.pop("params", None) or {})
+    return original(
+        method, URL(fakes.url("proxy") + routing.ORIGINAL_URL + quote(str(asked), safe=""), encoded=True), **kwargs
+    )
+
+
+@patches.wraps("httpx:HTTPTransport.handle_request")
+def _httpx(fakes: Fakes, original: Any, _transport: Any, args: Any, kwargs: Any) -> Any:
+    import httpx
+
+    sent = args[0] if args else kwargs["request"]
+    if response := routing.answer(fakes, Request.build(sent.method, str(sent.url), sent.headers, sent.read())):
+        return httpx.Response(response.status, headers=response.headers, content=response.body)
     return original(*args, **kwargs)
+
+
+@patches.wraps("urllib.request:AbstractHTTPHandler.do_open")
+def _urllib(fakes: Fakes, original: Any, _handler: Any, args: Any, kwargs: Any) -> Any:
+    """pandas reads URLs this way."""
+    sent = args[1]
+    if routing.may_answer(fakes, sent.full_url):
+        request = Request.build(sent.get_method(), sent.full_url, dict(sent.header_items()), sent.data)
+        if response := routing.answer(fakes, request):
+            return _for_urllib(response, sent.full_url)
+    return original(*args, **kwargs)
+
+
+def _for_urllib(response: Response, url: str) -> Any:
+    from http.client import HTTPMessage, responses
+    from io import BytesIO
+    from urllib.response import addinfourl
+
+    headers = HTTPMessage()
+    for name, value in response.wire_headers().items():
+        headers[name] = value
+    opened = addinfourl(BytesIO(response.body), headers, url, response.status)
+    vars(opened).update(dict.fromkeys(("msg", "reason"), responses.get(response.status, "")))
+    return opened
+
+
+def _request(url_name: str, args: Any, kwargs: Any) -> Request:
+    call = dict(zip((url_name, "method", "body", "headers"), args, strict=False)) | kwargs
+    return Request.build(call.get("method", "GET"), call[url_name], call.get("headers") or {}, call.get("body"))

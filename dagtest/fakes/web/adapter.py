@@ -1,29 +1,25 @@
 """A transport for requests that calls a function instead of opening a socket."""
 
-import io
-from http.client import responses as reasons
+from collections.abc import Callable
 from typing import Any
 
 import requests
-import urllib3
 
-from dagtest.fakes.web.messages import Handler, Request
+from dagtest.fakes.web.messages import Request, Response
+from dagtest.fakes.web.raw import raw_response
 
 
 class InProcessAdapter(requests.adapters.HTTPAdapter):
-    def __init__(self, handler: Handler) -> None:
-        super().__init__()
-        self._handler = handler
+    """What the handler does not answer goes to the adapter that would have had it."""
 
-    def send(self, request: requests.PreparedRequest, *_args: Any, **_options: Any) -> requests.Response:
-        response = self._handler(Request.build(request.method or "", request.url or "", request.headers, request.body))
-        raw = urllib3.HTTPResponse(
-            io.BytesIO(response.body),
-            headers={"Content-Length": str(len(response.body))} | response.headers,
-            status=response.status,
-            reason=reasons.get(response.status),
-            preload_content=False,
-            decode_content=False,
-            request_method=request.method,
-        )
-        return self.build_response(request, raw)
+    def __init__(self, handler: Callable[[Request], Response | None], fallback: Callable[[], Any]) -> None:
+        super().__init__()
+        self._handler, self._fallback = handler, fallback
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        ours = Request.build(request.method or "", request.url or "", request.headers, request.body)
+        if response := self._handler(ours):
+            return self.build_response(request, raw_response(response, ours.method))
+        if request.body is not None:
+            request.body = ours.body
+        return self._fallback().send(request, *args, **options)

@@ -52,6 +52,11 @@ class Response:
     def of_json(cls, value: Any, status: int = 200) -> "Response":
         return cls(status, json.dumps(value).encode(), {"Content-Type": "application/json; charset=UTF-8"})
 
+    def wire_headers(self) -> dict[str, str]:
+        framing = ("content-length", "transfer-encoding")
+        kept = {name: value for name, value in self.headers.items() if name.lower() not in framing}
+        return kept | {"Content-Length": str(len(self.body))}
+
 
 Handler = Callable[[Request], Response]
 
@@ -80,6 +85,17 @@ def call_wsgi(app: Callable[..., Iterable[bytes]], request: Request) -> Response
 
     response.body = b"".join(app(environ, start_response))
     return response
+
+
+def read_chunks(stream: io.BufferedIOBase) -> bytes:
+    """Decode a chunked body, and pass over its trailers."""
+    chunks = []
+    while size := int(stream.readline().partition(b";")[0], 16):
+        chunks.append(stream.read(size))
+        stream.readline()
+    while stream.readline().strip():
+        pass
+    return b"".join(chunks)
 
 
 def _text(value: Any) -> str:

@@ -1,23 +1,15 @@
-"""HTTP on an accepted socket, for asynchronous clients, botocore and subprocesses."""
-
-from __future__ import annotations
+"""HTTP on an accepted socket, for asynchronous clients and subprocesses."""
 
 import socket
 from http.server import BaseHTTPRequestHandler
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dagtest.fakes.google import front
-from dagtest.fakes.web.messages import Handler, Request
-
-if TYPE_CHECKING:
-    from dagtest.fakes.hub import Fakes
+from dagtest.fakes.web.messages import Handler, Request, read_chunks
 
 
-def serve_http(fakes: Fakes, name: str, connection: socket.socket) -> None:
-    _Conversation(connection, fakes.url(name), lambda request: front.answer(fakes, request))
+class Conversation(BaseHTTPRequestHandler):
+    """Building one answers the socket's requests until it is closed."""
 
-
-class _Conversation(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def __init__(self, connection: socket.socket, origin: str, handler: Handler) -> None:
@@ -28,7 +20,7 @@ class _Conversation(BaseHTTPRequestHandler):
         url = self._origin + self.path if self.path.startswith("/") else self.path
         response = self._handler(Request.build(self.command, url, dict(self.headers), self._read_body()))
         self.send_response(response.status)
-        for name, value in ({"Content-Length": str(len(response.body))} | response.headers).items():
+        for name, value in response.wire_headers().items():
             self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":
@@ -40,4 +32,6 @@ class _Conversation(BaseHTTPRequestHandler):
         """Stay off the task's log."""
 
     def _read_body(self) -> bytes:
+        if "chunked" in self.headers.get("Transfer-Encoding", ""):
+            return read_chunks(self.rfile)
         return self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -1,5 +1,5 @@
 """What the Python-level guard looks at. Importing a module registers its checks."""
 
-from dagtest.sandbox.checks import files, network, programs
+from dagtest.sandbox.checks import drivers, files, network, programs
 
-__all__ = ["files", "network", "programs"]
+__all__ = ["drivers", "files", "network", "programs"]

@@ -1,0 +1,1 @@
+"""What the AWS fakes share: the front door, XML and errors."""

@@ -1,0 +1,39 @@
+"""The objects that the running task looked for in vain."""
+
+from fnmatch import fnmatchcase
+
+from dagtest.fakes.activity import Activity, Stage
+
+_MAX_NOTED = 20
+"""A task that probes thousands of keys is explained by the first few."""
+
+
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or ("*" in pattern and fnmatchcase(name, pattern))
+
+
+class MissingObjects:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._activity: Activity | None = None
+        self._gaps: dict[str, str] = {}
+
+    def note(self, uri: str, fixture: str) -> None:
+        activity = self._stage.activity
+        if activity is not self._activity:
+            self._activity, self._gaps = activity, {}
+        # File systems such as s3fs follow a missed key with a look for a folder of that name.
+        is_echo = uri.removesuffix("*").removesuffix("/") in self._gaps
+        if activity is None or uri in self._gaps or is_echo or len(self._gaps) >= _MAX_NOTED:
+            return
+        self._gaps[uri] = f"it needs {uri}, which nobody supplied; add {fixture}"
+        activity.missing.append(uri)
+        activity.gaps.append(self._gaps[uri])
+
+    def supplied(self, uri: str) -> None:
+        """A task that checks for an object and then writes it was not short of it."""
+        if self._activity is None or self._activity is not self._stage.activity:
+            return
+        for wanted in [wanted for wanted in self._gaps if matches(uri, wanted) or uri.startswith(f"{wanted}/")]:
+            self._activity.missing.remove(wanted)
+            self._activity.gaps.remove(self._gaps.pop(wanted))

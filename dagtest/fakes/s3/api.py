@@ -1,0 +1,69 @@
+"""Tells S3's operations apart: by method, by whether there is a key, and by the query's subresource."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote, urlsplit
+
+from dagtest.fakes.aws.documents import AwsError, xml_response
+from dagtest.fakes.objects import NoBucketError, NotFoundError, ObjectStore
+from dagtest.fakes.s3 import blobs, buckets, listings, multipart, settings
+from dagtest.fakes.web.messages import Request, Response
+from dagtest.model.errors import UsageError
+
+_Routes = dict[tuple[str, str], Callable[..., Response]]
+_ON_BUCKETS: _Routes = {
+    ("GET", ""): listings.list_objects,
+    ("GET", "versions"): listings.list_versions,
+    ("GET", "location"): buckets.location,
+    ("GET", "uploads"): multipart.list_uploads,
+    ("HEAD", ""): buckets.head,
+    ("PUT", ""): buckets.create,
+    ("DELETE", ""): buckets.delete,
+    ("POST", "delete"): blobs.delete_many,
+}
+_ON_OBJECTS: _Routes = {
+    ("GET", ""): blobs.get,
+    ("HEAD", ""): blobs.get,
+    ("PUT", ""): blobs.put,
+    ("DELETE", ""): blobs.delete,
+    ("POST", "uploads"): multipart.create,
+    ("PUT", "uploadId"): multipart.upload_part,
+    ("GET", "uploadId"): multipart.list_parts,
+    ("POST", "uploadId"): multipart.complete,
+    ("DELETE", "uploadId"): multipart.abort,
+}
+_PARAMETER = re.compile(
+    r"(?i)(?:x-|response-).*|awsaccesskeyid|signature|expires|versionid|partnumber|list-type|prefix|delimiter"
+    r"|encoding-type|fetch-owner|start-after|continuation-token|max-.*|.*marker"
+)
+_BUCKET_IN_HOST = re.compile(r"(.+)\.s3[.-](?:[\w-]+\.)*amazonaws\.com(?:\.cn)?")
+
+
+def answer(store: ObjectStore, request: Request) -> Response:
+    try:
+        return _route(store, request)
+    except AwsError as error:
+        refusal = error
+    except NoBucketError as error:
+        refusal = AwsError(404, "NoSuchBucket", "The specified bucket does not exist", BucketName=error.path)
+    except NotFoundError as error:
+        refusal = AwsError(404, "NoSuchKey", "The specified key does not exist.", Key=error.path.partition("/")[2])
+    except ValueError as error:
+        refusal = AwsError(400, "InvalidArgument", str(error))
+    return xml_response("Error", refusal.fields(), refusal.status)
+
+
+def _route(store: ObjectStore, request: Request) -> Response:
+    if failure := store.next_failure():
+        raise AwsError(failure.status, "AccessDenied" if failure.status < 500 else "InternalError", failure.message)
+    hosted = _BUCKET_IN_HOST.fullmatch(urlsplit(request.url).hostname or "")
+    path = unquote(request.path).removeprefix("/")
+    bucket, _, key = (hosted[1], "", path) if hosted else path.partition("/")
+    if not bucket:
+        return buckets.list_all(store, request)
+    subresource = next((name for name in request.query if not _PARAMETER.fullmatch(name)), "")
+    if subresource in settings.NAMES and request.method in ("GET", "PUT", "DELETE"):
+        return settings.answer(store, request, bucket, key, subresource)
+    if handler := (_ON_OBJECTS if key else _ON_BUCKETS).get((request.method, subresource)):
+        return handler(store, request, bucket, key) if key else handler(store, request, bucket)
+    raise UsageError(f"the fake S3 does not support {request.method} {store.uri(bucket, key)}?{subresource}")

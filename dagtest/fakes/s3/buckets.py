@@ -1,0 +1,47 @@
+"""S3's operations on buckets."""
+
+import re
+
+from dagtest.fakes.aws.documents import AwsError, parse_xml, xml_response
+from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.web.messages import Request, Response
+
+OWNER = {"ID": "dagtest", "DisplayName": "dagtest"}
+_NAME = re.compile(r"(?!.*\.\.)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
+
+
+def list_all(store: ObjectStore, request: Request) -> Response:
+    named = [bucket for bucket in store.buckets() if bucket.name.startswith(request.query.get("prefix", ""))]
+    entries = [{"Name": bucket.name, "CreationDate": bucket.created} for bucket in named]
+    return xml_response("ListAllMyBucketsResult", {"Owner": OWNER, "Buckets": {"Bucket": entries}})
+
+
+def create(store: ObjectStore, request: Request, name: str) -> Response:
+    """Creating a bucket that one owns succeeds in us-east-1, which has no location constraint, and nowhere else."""
+    if not _NAME.fullmatch(name):
+        raise AwsError(400, "InvalidBucketName", "The specified bucket is not valid.", BucketName=name)
+    region = parse_xml(request.body).findtext("LocationConstraint") if request.body else None
+    if region == "us-east-1":
+        raise AwsError(400, "InvalidLocationConstraint", "The specified location-constraint is not valid")
+    bucket = store.find_bucket(name) or store.create_bucket(name, assumed=True)
+    if region and not bucket.assumed:
+        message = "Your previous request to create the named bucket succeeded and you already own it."
+        raise AwsError(409, "BucketAlreadyOwnedByYou", message, BucketName=name)
+    bucket.assumed, bucket.attributes["region"] = False, region
+    return Response(headers={"Location": f"/{name}"})
+
+
+def head(store: ObjectStore, _request: Request, name: str) -> Response:
+    return Response(headers={"x-amz-bucket-region": store.bucket(name).attributes.get("region") or "us-east-1"})
+
+
+def location(store: ObjectStore, _request: Request, name: str) -> Response:
+    region = store.bucket(name).attributes.get("region") or ""
+    return Response(200, f"<LocationConstraint>{region}</LocationConstraint>".encode())
+
+
+def delete(store: ObjectStore, _request: Request, name: str) -> Response:
+    if store.bucket(name).blobs:
+        raise AwsError(409, "BucketNotEmpty", "The bucket you tried to delete is not empty", BucketName=name)
+    store.delete_bucket(name)
+    return Response(204)

@@ -1,0 +1,99 @@
+"""Multipart uploads."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, field
+
+from dagtest.fakes.aws.documents import AwsError, malformed_xml, parse_xml, xml_response
+from dagtest.fakes.objects import Blob, ObjectStore
+from dagtest.fakes.s3 import blobs
+from dagtest.fakes.web.messages import Request, Response
+
+_MIN_PART_BYTES = 5 * 2**20
+
+
+@dataclass
+class _Upload:
+    bucket: str
+    key: str
+    opening: Request
+    parts: dict[int, Blob] = field(default_factory=dict)
+
+
+def create(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+    store.bucket(bucket)
+    upload_id = uuid.uuid4().hex
+    store.uploads[upload_id] = _Upload(bucket, key, request)
+    return xml_response("InitiateMultipartUploadResult", {"Bucket": bucket, "Key": key, "UploadId": upload_id})
+
+
+def upload_part(store: ObjectStore, request: Request, _bucket: str, _key: str) -> Response:
+    upload, is_copy = _find(store, request), "x-amz-copy-source" in request.headers
+    if is_copy:
+        extent = request.headers.get("x-amz-copy-source-range")
+        data = blobs.select_range(blobs.copy_source(store, request), extent, {}).body
+    else:
+        data = blobs.payload(request)
+    store.check_size(len(data) + sum(part.size for part in upload.parts.values()))
+    part = upload.parts[int(request.query.get("partNumber", ""))] = Blob(data, 0, store.now())
+    if is_copy:
+        return xml_response("CopyPartResult", {"ETag": blobs.etag(part), "LastModified": part.created})
+    return Response(headers={"ETag": blobs.etag(part)})
+
+
+def complete(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+    upload = _find(store, request)
+    parts = _listed_parts(upload, request)
+    digest = hashlib.md5(b"".join(part.md5 for part in parts), usedforsecurity=False).hexdigest()
+    kept = blobs.attributes(upload.opening) | {"etag": f'"{digest}-{len(parts)}"'}
+    data = b"".join(part.data for part in parts)
+    blob = blobs.save(store, request, bucket, key, data, upload.opening.headers.get("content-type"), kept)
+    del store.uploads[request.query["uploadId"]]
+    fields = {"Location": request.origin + request.path, "Bucket": bucket, "Key": key, "ETag": blobs.etag(blob)}
+    return xml_response("CompleteMultipartUploadResult", fields)
+
+
+def abort(store: ObjectStore, request: Request, _bucket: str, _key: str) -> Response:
+    _find(store, request)
+    del store.uploads[request.query["uploadId"]]
+    return Response(204)
+
+
+def list_parts(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+    parts = [
+        {"PartNumber": number, "ETag": blobs.etag(part), "Size": part.size, "LastModified": part.created}
+        for number, part in sorted(_find(store, request).parts.items())
+    ]
+    return xml_response("ListPartsResult", {"Bucket": bucket, "Key": key, "IsTruncated": False, "Part": parts})
+
+
+def list_uploads(store: ObjectStore, request: Request, bucket: str) -> Response:
+    store.bucket(bucket)
+    uploads = [
+        {"Key": upload.key, "UploadId": upload_id}
+        for upload_id, upload in store.uploads.items()
+        if upload.bucket == bucket and upload.key.startswith(request.query.get("prefix", ""))
+    ]
+    return xml_response("ListMultipartUploadsResult", {"Bucket": bucket, "IsTruncated": False, "Upload": uploads})
+
+
+def _find(store: ObjectStore, request: Request) -> _Upload:
+    if upload := store.uploads.get(request.query["uploadId"]):
+        return upload
+    raise AwsError(404, "NoSuchUpload", "The specified upload does not exist.")
+
+
+def _listed_parts(upload: _Upload, request: Request) -> list[Blob]:
+    entries = parse_xml(request.body).findall("Part")
+    numbers = [int(entry.findtext("PartNumber", "")) for entry in entries]
+    if not numbers:
+        raise malformed_xml()
+    if numbers != sorted(set(numbers)):
+        raise AwsError(400, "InvalidPartOrder", "The list of parts was not in ascending order.")
+    for number, entry in zip(numbers, entries, strict=True):
+        if number not in upload.parts or upload.parts[number].md5.hex() != entry.findtext("ETag", "").strip('"'):
+            raise AwsError(400, "InvalidPart", "One or more of the specified parts could not be found.")
+    parts = [upload.parts[number] for number in numbers]
+    if any(part.size < _MIN_PART_BYTES for part in parts[:-1]):
+        raise AwsError(400, "EntityTooSmall", "Your proposed upload is smaller than the minimum allowed size")
+    return parts

@@ -1,0 +1,66 @@
+"""Clients that open their sockets in C, out of the audit hook's sight. They are stopped one level up, by name."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from dagtest.sandbox.checks.network import check_address, connects_to
+from dagtest.sandbox.guard import Watch, patches
+
+_SHAPES = ("UnaryUnary", "UnaryStream", "StreamUnary", "StreamStream")
+_GRPC_CALLS = [
+    *(
+        f"grpc._channel:_{shape}MultiCallable.{call}"
+        for shape in _SHAPES
+        for call in ("__call__", "with_call", "future")
+    ),
+    *(f"grpc.aio._channel:{shape}MultiCallable.__call__" for shape in _SHAPES),
+    "grpc._channel:_SingleThreadedUnaryStreamMultiCallable.__call__",
+    "grpc._channel:Channel.subscribe",
+    "grpc.aio._channel:Channel.channel_ready",
+]
+_async_targets: dict[int, str] = {}
+"""gRPC's asynchronous channels do not keep their target."""
+
+
+@patches.wraps("grpc.aio._channel:Channel.__init__")
+def _remember_target(_watch: Watch, original: Any, channel: Any, args: Any, kwargs: Any) -> None:
+    original(*args, **kwargs)
+    _async_targets[id(channel._channel)] = args[0] if args else kwargs["target"]
+
+
+@patches.wraps(*_GRPC_CALLS)
+def _grpc(watch: Watch, _original: Any, caller: Any, *_: Any) -> None:
+    channel = caller._channel
+    target = channel.target().decode() if hasattr(channel, "target") else _async_targets.get(id(channel), "a server")
+    raise watch.block(connects_to(target.removeprefix("dns:///").removesuffix(":443")) + " over gRPC")
+
+
+@patches.wraps("psycopg2:_connect")
+def _psycopg2(watch: Watch, original: Any, _instance: None, args: Any, kwargs: Any) -> Any:
+    from psycopg2.extensions import parse_dsn
+
+    _check_postgres(watch, parse_dsn(args[0]))
+    return original(*args, **kwargs)
+
+
+@patches.wraps("psycopg:Connection.connect", "psycopg:AsyncConnection.connect")
+def _psycopg(watch: Watch, original: Any, _class: Any, args: Any, kwargs: Any) -> Any:
+    from psycopg.conninfo import conninfo_to_dict
+
+    _check_postgres(watch, conninfo_to_dict(args[0] if args else kwargs.get("conninfo", "")) | kwargs)
+    return original(*args, **kwargs)
+
+
+def _check_postgres(watch: Watch, options: Mapping[str, Any]) -> None:
+    host = options.get("hostaddr") or options.get("host") or os.environ.get("PGHOST") or "/var/run/postgresql"
+    port = str(options.get("port") or os.environ.get("PGPORT") or 5432)
+    check_address(watch, host if host.startswith("/") else (host, int(port) if port.isdigit() else port))
+
+
+@patches.wraps("MySQLdb.connections:Connection.__init__", "mysql.connector.connection_cext:CMySQLConnection.connect")
+def _mysql(watch: Watch, original: Any, _connection: Any, args: Any, kwargs: Any) -> Any:
+    host = args[0] if args else kwargs.get("host", "localhost")
+    if args or kwargs:
+        check_address(watch, kwargs.get("unix_socket") or (host, int(kwargs.get("port") or 3306)))
+    return original(*args, **kwargs)
