@@ -8,6 +8,7 @@ from dagtest.engine.patches import Patches
 from dagtest.engine.secrets import Secrets
 
 if TYPE_CHECKING:
+    from dagtest.engine.dryrun.executor import Executor, Services
     from dagtest.engine.schedule import Plan
 
 
@@ -16,6 +17,7 @@ class Adapter(Protocol):
     dag_class: type
     node_class: type
     """The base class whose `_set_relatives` makes every edge."""
+    xcom_module: str
     executor_check: tuple[Any, str]
     """The owner and name of the function that refuses a task whose executor is not configured."""
 
@@ -27,6 +29,10 @@ class Adapter(Protocol):
     def serialise(self, dag: Any) -> None: ...
 
     def timetable(self, dag: Any) -> Any: ...
+
+    def run_id(self, plan: "Plan") -> str: ...
+
+    def executor(self, services: "Services", patches: Patches) -> "Executor": ...
 
     def template_context(
         self, task: Any, plan: "Plan", conf: Mapping[str, Any], xcom_pull: Callable[..., Any], patches: Patches

@@ -12,8 +12,6 @@ from importlib.abc import PathEntryFinder
 from pkgutil import get_importer
 from typing import Any
 
-from wrapt import CallableObjectProxy
-
 from dagtest.engine.patches import Patches
 
 _OS_FUNCTIONS = ("open", "stat", "lstat", "access", "listdir", "scandir", "chdir")
@@ -41,9 +39,12 @@ class DeployPaths:
         if accessor := getattr(pathlib, "_NormalAccessor", None):
             functions += [(accessor, name) for name in ("open", "stat", "listdir", "scandir")]
         for owner, name in functions:
-            patches.set(owner, name, _Redirected(getattr(owner, name), self.local))
+            patches.wrap(owner, name, self._redirect)
         patches.wrap(subprocess.Popen, "__init__", self._start)
         patches.set(sys, "path_hooks", [self._finder, *sys.path_hooks])
+
+    def _redirect(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return function(*map(self.local, args[:1]), *args[1:], **kwargs)
 
     def _start(self, start: Callable[..., None], process: object, args: Any, *rest: Any, **options: Any) -> None:
         command = [self._in_text(word) for word in args] if isinstance(args, list | tuple) else self._in_text(args)
@@ -61,14 +62,3 @@ class DeployPaths:
         if local == entry or (finder := get_importer(local)) is None:
             raise ImportError(entry)
         return finder
-
-
-class _Redirected(CallableObjectProxy):
-    """A proxy, so that it still equals the built-in function in `os.supports_fd` and never binds as a method."""
-
-    def __init__(self, function: Callable[..., Any], local: Callable[[Any], Any]) -> None:
-        super().__init__(function)
-        self._self_local = local
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.__wrapped__(*map(self._self_local, args[:1]), *args[1:], **kwargs)

@@ -67,7 +67,8 @@ class Library:
     def _attempt(self, path: str, env: Environment, *, make_up: bool) -> Loaded:
         runtime = self._runtime
         top = FileLoader.load.__code__
-        loaded = Loaded(path, env, Origins(lambda: runtime.code.stack(top)), errors=list(self.customise(env)))
+        origins = Origins(lambda: runtime.code.stack(top))
+        loaded = Loaded(path, self._folder_of(path), env, origins, errors=list(self.customise(env)))
         if loaded.errors:
             return loaded
 
@@ -83,7 +84,7 @@ class Library:
             patches.wrap(Watch, "note", locate)
             discard_output(patches)
             environ, modules = os.environ.copy(), runtime.modules.names()
-            FileLoader(runtime.adapter, runtime.code, loaded).load(self._folder_of(path))
+            FileLoader(runtime.adapter, runtime.code, loaded).load()
             runtime.imports(env).environ.update(os.environ.copy().items() - environ.items())
             if any(lookup.missing for lookup in secrets.lookups) or loaded.blocked:
                 # The next file that imports the same helpers must learn what they lacked.

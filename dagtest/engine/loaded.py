@@ -1,6 +1,7 @@
 """What came of loading one DAG file."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -22,6 +23,8 @@ class LoadError:
 @dataclass
 class Loaded:
     path: str
+    folder: Path
+    """The DAG folder that holds the file."""
     env: Environment
     origins: Origins
     dags: list[Any] = field(default_factory=list)

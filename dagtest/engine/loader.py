@@ -3,7 +3,6 @@
 import importlib.machinery
 import os
 from collections.abc import Callable
-from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -20,7 +19,7 @@ class FileLoader:
     def __init__(self, adapter: Adapter, code: UserCode, loaded: Loaded) -> None:
         self._adapter, self._code, self._loaded = adapter, code, loaded
 
-    def load(self, folder: Path) -> None:
+    def load(self) -> None:
         loaded = self._loaded
         file = str(self._code.root / loaded.path)
         with Patches() as patches:
@@ -28,7 +27,7 @@ class FileLoader:
             patches.set(importlib.machinery, "SourceFileLoader", self._source_loader(file))
             if "AIRFLOW__CORE__EXECUTOR" not in os.environ:
                 patches.set(*self._adapter.executor_check, lambda *_: None)
-            bag = self._adapter.new_bag(folder)
+            bag = self._adapter.new_bag(loaded.folder)
             patches.wrap(self._adapter.dag_class, "validate", self._validate)
             patches.wrap(bag, "bag_dag", self._watch)
             accepted = bag.process_file(file, only_if_updated=False, safe_mode=False)

@@ -9,6 +9,9 @@ from typing import Any, TextIO
 
 from dagtest.engine.patches import Patches
 
+# Airflow 2's own remarks on each task would bury what the task logs.
+_RUNNER = "airflow/models/taskinstance.py"
+
 
 class Logs(logging.Handler):
     """Writes log records to `sys.stdout`, in order with what is printed. Whoever wants them redirects that."""
@@ -30,6 +33,8 @@ class Logs(logging.Handler):
         warnings.simplefilter("ignore")
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.pathname.endswith(_RUNNER):
+            return
         try:
             message = record.getMessage()
         except (TypeError, ValueError):

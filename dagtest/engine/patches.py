@@ -3,37 +3,66 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from types import BuiltinFunctionType
 from typing import Any
+
+from wrapt import CallableObjectProxy
 
 _ABSENT = object()
 
 
 class Patches(ExitStack):
-    """An exit stack that also undoes attribute changes. It costs a tenth of `mock.patch`, and we patch for each task."""
+    """An exit stack that also undoes attribute changes. We patch for each task, and `mock.patch` is too slow."""
 
     def set(self, owner: object, name: str, value: object) -> None:
-        old = vars(owner).get(name, _ABSENT)
+        self.callback(_restore, owner, name, vars(owner).get(name, _ABSENT))
         setattr(owner, name, value)
-        if old is _ABSENT:
-            self.callback(delattr, owner, name)
-        else:
-            self.callback(setattr, owner, name, old)
 
     def wrap(self, owner: object, name: str, wrapper: Callable[..., Any]) -> None:
         """Send calls of a function or method through `wrapper(original, *args, **kwargs)`."""
-        original = getattr(owner, name)
+        old, original, active = vars(owner).get(name, _ABSENT), getattr(owner, name), True
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return wrapper(original, *args, **kwargs)
+            return wrapper(original, *args, **kwargs) if active else original(*args, **kwargs)
+
+        def undo() -> None:
+            nonlocal active
+            active = False
+            # The sandbox and the fakes wrap for good, and may have done so on top of this.
+            if vars(owner).get(name) is new:
+                _restore(owner, name, old)
 
         call.__wrapped__ = original  # type: ignore[attr-defined]
-        takes_no_instance = isinstance(vars(owner).get(name), classmethod | staticmethod)
-        self.set(owner, name, staticmethod(call) if takes_no_instance else call)
+        new: object = call
+        if isinstance(old, classmethod | staticmethod):
+            new = staticmethod(call)
+        elif isinstance(original, BuiltinFunctionType):
+            new = _Builtin(original, call)
+        setattr(owner, name, new)
+        self.callback(undo)
 
     def environ(self, values: Mapping[str, str]) -> None:
         """Set environment variables. On exit, those that other code changed meanwhile are restored too."""
         self.callback(_restore_environ, os.environ.copy())
         os.environ.update(values)
+
+
+class _Builtin(CallableObjectProxy):
+    """Still equals the built-in function, as `os.supports_fd` needs, and like it never binds as a method."""
+
+    def __init__(self, function: Callable[..., Any], call: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._self_call = call
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._self_call(*args, **kwargs)
+
+
+def _restore(owner: object, name: str, old: object) -> None:
+    if old is _ABSENT:
+        delattr(owner, name)
+    else:
+        setattr(owner, name, old)
 
 
 def _restore_environ(saved: dict[str, str]) -> None:

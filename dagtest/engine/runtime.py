@@ -98,6 +98,9 @@ class Runtime:
         with self.active(env) as secrets:
             return secrets.supplied_connection(conn_id)
 
+    def local_path(self, path: str) -> str:
+        return self._deploy_paths.local(path)
+
     def _install(self, patches: Patches) -> None:
         from airflow import settings
 

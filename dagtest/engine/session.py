@@ -12,6 +12,7 @@ from dagtest.engine.patches import Patches
 from dagtest.engine.runtime import Runtime
 from dagtest.engine.secrets import Lookup, MadeUp
 from dagtest.fakes import Fakes
+from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.settings import Environment, Settings
 from dagtest.sandbox import Sandbox
 
@@ -87,6 +88,15 @@ class Session:
             discard_output(patches)
             copy = task.prepare_for_execution()
             yield runtime.adapter.template_context(copy, plan, {} if conf is None else conf, xcom_pull, patches)
+
+    def run(self, dag: Any, request: RunRequest, on_task: Callable[[str], None] | None = None) -> DagRun:
+        """Dry-run a DAG in the environment that it was loaded for. The caller resets the fakes between runs.
+
+        `on_task` hears the task's id whenever its time limit starts anew.
+        """
+        from dagtest.engine.dryrun.request import dry_run
+
+        return dry_run(self._runtime, self._library, self._planner, dag, request, on_task)
 
     def connection_type(self, conn_id: str, env: Environment, hook_type: str | None = None) -> str | None:
         """Return the type of the hook that Airflow would use for a connection, where anything tells."""

@@ -3,29 +3,31 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow import settings
 from airflow.exceptions import AirflowNotFoundException
-from airflow.models import DAG, Connection, DagBag, DagRun, TaskInstance, Variable, taskinstance
+from airflow.models import DAG, Connection, DagBag, TaskInstance, Variable, taskinstance
 from airflow.models.taskmixin import DAGNode
 from airflow.serialization.serialized_objects import SerializedDAG
-from airflow.utils.types import DagRunType
 from sqlalchemy.orm.attributes import set_committed_value
 
 from dagtest.engine.airflow2.database import Database
+from dagtest.engine.airflow2.records import RUN_TYPES, new_dag_run
 from dagtest.engine.params import lenient
 from dagtest.engine.patches import Patches
 from dagtest.engine.schedule import Plan
 from dagtest.engine.secrets import Secrets
 
-_RUN_TYPES = {"scheduled": DagRunType.SCHEDULED, "manual": DagRunType.MANUAL, "asset": DagRunType.DATASET_TRIGGERED}
+if TYPE_CHECKING:
+    from dagtest.engine.dryrun.executor import Executor, Services
 
 
 class Airflow2:
     major = 2
     dag_class = DAG
     node_class = DAGNode
+    xcom_module = "airflow.models.xcom"
     executor_check = (DAG, "validate_executor_field")
 
     def __init__(self) -> None:
@@ -69,10 +71,19 @@ class Airflow2:
     def timetable(self, dag: Any) -> Any:
         return dag.timetable
 
+    def run_id(self, plan: Plan) -> str:
+        return RUN_TYPES[plan.kind].generate_run_id(plan.logical_date)
+
+    def executor(self, services: "Services", patches: Patches) -> "Executor":
+        from dagtest.engine.airflow2.executor import Executor2
+
+        self._database.empty()
+        return Executor2(services, patches)
+
     def template_context(
         self, task: Any, plan: Plan, conf: Mapping[str, Any], xcom_pull: Callable[..., Any], patches: Patches
     ) -> Any:
-        dag_run = new_dag_run(task.dag_id, plan, conf)
+        dag_run = new_dag_run(task.dag_id, plan, conf, self.run_id(plan))
         expands = task.get_needs_expansion()
         # The priority weight, which this would work out, takes a walk over all that is downstream.
         patches.set(TaskInstance, "refresh_from_task", lambda instance, task: setattr(instance, "task", task))
@@ -91,19 +102,3 @@ class Airflow2:
         context = instance.get_template_context(session)
         context["triggering_dataset_events"] = {}
         return context
-
-
-def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str | None = None) -> Any:
-    run_type = _RUN_TYPES[plan.kind]
-    dag_run = DagRun(
-        dag_id=dag_id,
-        run_id=run_id or run_type.generate_run_id(plan.logical_date),
-        execution_date=plan.logical_date,
-        start_date=plan.run_after,
-        data_interval=(plan.start, plan.end),
-        run_type=run_type,
-        external_trigger=plan.kind == "manual",
-        state="running",
-    )
-    dag_run.conf = conf
-    return dag_run

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow import settings
 from airflow.sdk import DAG
@@ -10,13 +10,16 @@ from airflow.sdk.definitions._internal.node import DAGNode
 from airflow.sdk.execution_time import supervisor, task_runner
 from airflow.serialization import serialized_objects
 
-from dagtest.engine.airflow3.instances import new_dag_run, new_instance
+from dagtest.engine.airflow3.instances import RUN_TYPES, new_dag_run, new_instance
 from dagtest.engine.airflow3.secrets import install_secrets
 from dagtest.engine.params import lenient
 from dagtest.engine.patches import Patches
 from dagtest.engine.schedule import Plan
 from dagtest.engine.secrets import Secrets
 from dagtest.repo.installation import airflow_version
+
+if TYPE_CHECKING:
+    from dagtest.engine.dryrun.executor import Executor, Services
 
 if airflow_version() == (3, 1):
     from airflow.models import dagbag
@@ -37,6 +40,7 @@ class Airflow3:
     major = 3
     dag_class = DAG
     node_class = DAGNode
+    xcom_module = "airflow.sdk.execution_time.xcom"
     executor_check = (dagbag, "_validate_executor_fields")
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
@@ -54,10 +58,18 @@ class Airflow3:
     def timetable(self, dag: Any) -> Any:
         return coerce_to_core_timetable(dag.timetable)
 
+    def run_id(self, plan: Plan) -> str:
+        return f"{RUN_TYPES[plan.kind]}__{plan.run_after.isoformat()}"
+
+    def executor(self, services: "Services", patches: Patches) -> "Executor":
+        from dagtest.engine.airflow3.executor import Executor3
+
+        return Executor3(services, patches)
+
     def template_context(
         self, task: Any, plan: Plan, conf: Mapping[str, Any], xcom_pull: Callable[..., Any], patches: Patches
     ) -> Any:
-        dag_run = new_dag_run(task.dag_id, plan, conf)
+        dag_run = new_dag_run(task.dag_id, plan, conf, self.run_id(plan))
         instance = new_instance(task, 0 if task.get_needs_expansion() else -1, dag_run)
         patches.set(task_runner.RuntimeTaskInstance, "xcom_pull", staticmethod(xcom_pull))
         patches.wrap(task_runner, "process_params", lenient)

@@ -10,21 +10,20 @@ from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
 from dagtest.engine.schedule import Plan
 
-_RUN_TYPES = {"scheduled": "scheduled", "manual": "manual", "asset": "asset_triggered"}
+RUN_TYPES = {"scheduled": "scheduled", "manual": "manual", "asset": "asset_triggered"}
 
 
-def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str | None = None) -> Any:
-    run_type = _RUN_TYPES[plan.kind]
+def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str) -> Any:
     return models.DagRun.model_construct(
         dag_id=dag_id,
-        run_id=run_id or f"{run_type}__{plan.run_after.isoformat()}",
+        run_id=run_id,
         logical_date=_plain(plan.logical_date),
         data_interval_start=_plain(plan.start),
         data_interval_end=_plain(plan.end),
         run_after=_plain(plan.run_after),
         start_date=_plain(plan.run_after),
         end_date=None,
-        run_type=models.DagRunType(run_type),
+        run_type=models.DagRunType(RUN_TYPES[plan.kind]),
         state=models.DagRunState.RUNNING,
         conf=conf,
         consumed_asset_events=[],
@@ -44,7 +43,7 @@ def new_instance(task: Any, map_index: int, dag_run: Any, try_number: int = 1, *
         dag_version_id=uuid4(),
         task=task,
         max_tries=retries,
-        start_date=from_server.get("start_date") or datetime.now(timezone.utc),
+        start_date=dag_run.start_date,
         state=models.TaskInstanceState.RUNNING,
         _ti_context_from_server=models.TIRunContext.model_construct(
             dag_run=dag_run, max_tries=retries, should_retry=try_number <= retries, **from_server

@@ -1,0 +1,136 @@
+"""Runs tasks with `TaskInstance._run_raw_task`, on the database in memory."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from airflow import settings
+from airflow.exceptions import DagRunAlreadyExists, TaskDeferred
+from airflow.models import DagRun, TaskInstance, taskinstance
+from airflow.models.abstractoperator import AbstractOperator
+from airflow.models.skipmixin import SkipMixin
+from airflow.utils import task_instance_session
+from lazy_object_proxy import Proxy
+from sqlalchemy.orm.attributes import set_committed_value
+
+from dagtest.engine.airflow2.records import Records
+from dagtest.engine.dryrun.executor import HISTORY, REAL_EVENTS, Services
+from dagtest.engine.dryrun.mapping import index_mapped_dependants
+from dagtest.engine.dryrun.operators import base_named
+from dagtest.engine.dryrun.state import RETURN_KEY, UNMAPPED, Attempt, Deferral, Outcome, Run
+from dagtest.engine.patches import Patches
+
+
+class Executor2(Records):
+    def __init__(self, services: Services, patches: Patches) -> None:
+        self._services = services
+        self._reschedule_date: datetime | None = None
+        patches.set(taskinstance, "timeout", services.timeout)
+        patches.set(taskinstance, "_run_finished_callback", self._call_back)
+        patches.set(TaskInstance, "_run_execute_callback", self._call_back_on_execute)
+        patches.set(SkipMixin, "_set_state_to_skipped", staticmethod(self._skip))
+        patches.wrap(TaskInstance, "get_template_context", self._context)
+        patches.wrap(TaskInstance, "xcom_pull", self._pull)
+        patches.wrap(TaskInstance, "_handle_reschedule", self._reschedule)
+        for owner, name in _NEEDLESS:
+            patches.set(owner, name, _nothing)
+        # Working out a priority weight takes a walk over all that is downstream.
+        patches.set(sys.modules["airflow.task.priority_strategy"]._DownstreamPriorityWeightStrategy, "get_weight", _one)
+        index_mapped_dependants(patches, AbstractOperator)
+
+    def attempt(self, run: Run, attempt: Attempt) -> Outcome:
+        with Patches() as patches, settings.Session.session_factory() as session:
+            # A triggered DAG's tasks run while the triggering one holds this.
+            patches.set(task_instance_session, "__current_task_instance_session", None)
+            self._prepare(attempt.task, patches)
+            instance = self.instance(session, run, attempt.task, attempt.map_index)
+            instance.state, instance.try_number, instance.start_date = "running", attempt.try_number, attempt.started
+            instance.next_method = attempt.resumption and attempt.resumption.method
+            instance.next_kwargs = attempt.resumption and attempt.resumption.kwargs
+            session.commit()
+            try:
+                instance._run_raw_task(session=session, raise_on_defer=True)
+            except TaskDeferred as deferred:
+                deferral = Deferral(
+                    deferred.trigger, deferred.method_name, deferred.kwargs or {}, deferred.timeout, instance
+                )
+                return Outcome("deferred", deferral=deferral)
+            except BaseException as error:
+                cause = error.__context__ if isinstance(error.__context__, SystemExit) else error
+                return Outcome("up_for_retry" if instance.state == "up_for_retry" else "failed", cause)
+            state = getattr(instance.state, "value", instance.state)
+            return Outcome(state, reschedule_date=self._reschedule_date if state == "up_for_reschedule" else None)
+
+    def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
+        session = settings.Session()
+        return self.instance(session, run, task, map_index).get_template_context(session)
+
+    def _prepare(self, task: Any, patches: Patches) -> None:
+        if base := base_named(task, "TriggerDagRunOperator"):
+            patches.set(sys.modules[base.__module__], "trigger_dag", self._trigger)
+        if base_named(task, "_BasePythonVirtualenvOperator"):
+            # The new process cannot reach a database in our memory.
+            secrets = self._services.secrets()
+            variables = secrets.env.variables | secrets.changed
+            patches.environ({f"AIRFLOW_VAR_{key.upper()}": text for key, text in variables.items() if text is not None})
+
+    def _trigger(self, dag_id: str, run_id: str, conf: Any, execution_date: datetime, **_: Any) -> Any:
+        reset = taskinstance._CURRENT_CONTEXT[-1]["task"].reset_dag_run
+        run = self._services.trigger(
+            dag_id, run_id, execution_date, json.loads(conf) if isinstance(conf, str) else conf, reset
+        )
+        if run is None:
+            raise DagRunAlreadyExists(DagRun.find_duplicate(dag_id, run_id, execution_date), execution_date, run_id)
+        return DagRun.find(dag_id=dag_id, run_id=run.run_id)[0]
+
+    def _context(self, build: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
+        context = build(instance, *args, **kwargs)
+        if run := self._services.runs.get((instance.dag_id, instance.run_id)):
+            set_committed_value(context["dag_run"], "conf", run.conf)
+            for name in ("triggering_dataset_events", "inlet_events"):
+                context[name] = Proxy(lambda events=context[name]: self._services.gap(REAL_EVENTS) or events)
+        return context
+
+    def _pull(self, pull: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
+        asked = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), args, strict=False)) | kwargs
+        value = pull(instance, *args, **kwargs)
+        task_ids = asked.get("task_ids")
+        if task_ids is None:
+            task_ids = () if value is not None or instance.task is None else instance.task.upstream_task_ids
+        for task_id in [task_ids] if isinstance(task_ids, str) else task_ids:
+            self._services.pulled(asked.get("dag_id") or instance.dag_id, task_id, asked.get("key", RETURN_KEY))
+        if value is None and asked.get("include_prior_dates"):
+            self._services.gap(HISTORY)
+        return value
+
+    def _skip(self, dag_run: Any, tasks: Sequence[str | tuple[str, int]], session: Any) -> None:
+        run = self._services.runs[dag_run.dag_id, dag_run.run_id]
+        run.skipped |= {(task, UNMAPPED) if isinstance(task, str) else task for task in tasks}
+
+    def _reschedule(
+        self, handle: Callable[..., None], instance: Any, start: Any, error: Any, *args: Any, **kwargs: Any
+    ) -> None:
+        self._reschedule_date = error.reschedule_date
+        handle(instance, start, error, *args, **kwargs)
+
+    def _call_back(self, *, callbacks: Any, context: Any) -> None:
+        listed: Iterable[Any] = callbacks if isinstance(callbacks, list) else filter(None, [callbacks])
+        for callback in listed:
+            self._services.callback(callback, context)
+
+    def _call_back_on_execute(self, context: Any, task: Any) -> None:
+        self._call_back(callbacks=task.on_execute_callback, context=context)
+
+
+# E-mail, and records that only the web UI reads.
+_NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (taskinstance, "_add_log"))
+
+
+def _nothing(*_: Any, **__: Any) -> None:
+    pass
+
+
+def _one(*_: Any) -> int:
+    return 1

@@ -1,0 +1,1 @@
+"""Runs a DAG on the fakes: our own scheduler, around Airflow's own task runners."""

@@ -1,0 +1,107 @@
+"""Decides whether a task instance runs, by Airflow's own trigger rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from airflow.ti_deps.dep_context import DepContext
+from airflow.ti_deps.deps.trigger_rule_dep import TriggerRuleDep
+
+from dagtest.engine.dryrun.state import UNMAPPED, Run
+from dagtest.model.runs import State, TaskResult
+
+
+@dataclass
+class _Node:
+    """A task instance dressed as an unmapped task, which keeps Airflow's rule away from its database."""
+
+    task_id: str
+    is_setup: bool
+    is_teardown: bool = False
+    trigger_rule: Any = None
+    state: str | None = None
+    upstream_list: list["_Node"] = field(default_factory=list)
+    setups: list["_Node"] = field(default_factory=list)
+    map_index = UNMAPPED
+    dag = None
+
+    def __post_init__(self) -> None:
+        self.task = self
+        self.upstream_task_ids = {node.task_id for node in self.upstream_list}
+
+    def get_needs_expansion(self) -> bool:
+        return False
+
+    def get_closest_mapped_task_group(self) -> None:
+        return None
+
+    def get_upstreams_only_setups(self) -> list["_Node"]:
+        return self.setups
+
+    def get_dagrun(self, *_: Any, **__: Any) -> None:
+        return None
+
+    def set_state(self, state: Any, *_: Any, **__: Any) -> bool:
+        self.state = self.state or state.value
+        return True
+
+
+class Gates:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._has_setups = any(task.is_setup for task in run.dag.task_dict.values())
+
+    def stop(self, task: Any, map_index: int) -> tuple[State, str | None] | None:
+        """Return the state of an instance that does not run, and its reason. All of its upstream has finished."""
+        run = self._run
+        if not run.skipped.isdisjoint({(task.task_id, map_index), (task.task_id, UNMAPPED)}):
+            return "skipped", None
+        upstream = self._relevant(task, map_index, task.upstream_list)
+        setups = self._relevant(task, map_index, task.get_upstreams_only_setups()) if self._has_setups else []
+        if any(self._passes_over(result, task, map_index) for result in upstream):
+            return "skipped", None
+        if task.trigger_rule == "all_success" and all(result.state == "success" for result in upstream + setups):
+            return None
+        state, allowed = self._apply_rule(task, upstream, setups)
+        if state:
+            return state, None
+        if task.trigger_rule != "always" and (waiting := [r for r in upstream + setups if r.state == "not_run"]):
+            cause = waiting[0].reason or ""
+            return "not_run", cause if cause.startswith(_DEPENDS) else depends_on(waiting[0].task)
+        return None if allowed else ("not_run", "its trigger rule is never met, so Airflow would leave it waiting")
+
+    def _relevant(self, task: Any, map_index: int, others: Iterable[Any]) -> list[TaskResult]:
+        """Inside a mapped group, an instance depends only on its own share of the group's other tasks."""
+        group = task.get_closest_mapped_task_group()
+        relevant: list[TaskResult] = []
+        for other in sorted(others, key=lambda other: other.task_id):
+            results = self._run.results.get(other.task_id, {})
+            shared = group is not None and map_index in results and other.get_closest_mapped_task_group() is group
+            relevant += [results[map_index]] if shared else results.values()
+        return relevant
+
+    def _passes_over(self, parent: TaskResult, task: Any, map_index: int) -> bool:
+        choice = self._run.followed.get((parent.task, parent.map_index))
+        if choice is None or parent.map_index not in (UNMAPPED, map_index):
+            return False
+        return task.task_id in choice.get("skipped", ()) or task.task_id not in choice.get("followed", [task.task_id])
+
+    def _apply_rule(self, task: Any, upstream: list[TaskResult], setups: list[TaskResult]) -> tuple[Any, bool]:
+        tasks = self._run.dag.task_dict
+        nodes = {
+            id(result): _Node(f"{result.task}[{result.map_index}]", tasks[result.task].is_setup, state=result.state)
+            for result in upstream + setups
+        }
+        parents, scope = ([nodes[id(result)] for result in results] for results in (upstream, setups))
+        node = _Node(task.task_id, task.is_setup, task.is_teardown, task.trigger_rule, None, parents, scope)
+        context = DepContext(flag_upstream_failed=True)
+        context.finished_tis = [other for other in nodes.values() if other.state != "not_run"]
+        statuses = list(TriggerRuleDep()._get_dep_statuses(ti=node, dep_context=context, session=None))
+        return node.state, all(status.passed for status in statuses)
+
+
+_DEPENDS = "it depends on "
+
+
+def depends_on(task_id: str) -> str:
+    return f"{_DEPENDS}{task_id}, which was not run; stub that with --stub {task_id}"

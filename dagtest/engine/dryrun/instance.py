@@ -1,0 +1,155 @@
+"""Runs one task instance to its final state, through retries, reschedules and deferrals."""
+
+import bdb
+import pdb
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from dagtest.engine.dryrun.capture import Capture
+from dagtest.engine.dryrun.clock import real_monotonic
+from dagtest.engine.dryrun.limits import TimeLimit, TimeLimitExceeded
+from dagtest.engine.dryrun.observation import Observation
+from dagtest.engine.dryrun.operators import adapt_operator, base_named
+from dagtest.engine.dryrun.state import Attempt, Deferral, NotRun, Outcome, Run
+from dagtest.engine.dryrun.triggers import TRIGGER_TIMEOUT, await_trigger
+from dagtest.engine.dryrun.waiting import NEVER_MET, Patience
+from dagtest.engine.patches import Patches
+from dagtest.model.runs import TaskResult
+
+if TYPE_CHECKING:
+    from dagtest.engine.dryrun.runner import DryRun
+
+_TIME_SENSORS = ("DateTimeSensor", "TimeSensor", "TimeDeltaSensor")
+_TIMEOUTS = ("AirflowSensorTimeout", "AirflowTaskTimeout", "TaskDeferralTimeout")
+_SAME_FAILURES = 5
+_POLLING_SLEEPS = 20
+
+
+class Instance:
+    def __init__(self, dry_run: "DryRun", run: Run, task: Any, result: TaskResult) -> None:
+        self._dry_run, self._clock = dry_run, dry_run.clock
+        self.run, self.task, self.result = run, task, result
+        self._errors: list[BaseException] = []
+        """What ended each try."""
+
+    def execute(self) -> None:
+        """Fill in the result."""
+        dry_run, result, began = self._dry_run, self.result, real_monotonic()
+        with Patches() as patches:
+            self._set_up(patches)
+            try:
+                with self.limit.running():
+                    outcome = self._attempts()
+            except (NotRun, TimeLimitExceeded) as stop:
+                outcome = Outcome("failed", stop)
+            result.log = self._capture.text()
+            self._judge(outcome)
+        activity = self.observation.activity
+        result.touches, result.sql = activity.touches + result.touches, activity.sql
+        result.notes += activity.notes
+        result.seconds = real_monotonic() - began
+        if result.failure and dry_run.request.pdb:
+            print(f"{result.task} failed: {result.reason}")
+            pdb.post_mortem(self._errors[0].__traceback__)
+
+    def excuse(self, error: BaseException | None) -> str | None:
+        """Return why the task counts as not run, if it does."""
+        if reason := self.observation.excuse(error, self._capture.text() if error else ""):
+            return reason
+        return self.observation.with_remedy(NEVER_MET) if error and self._waited_in_vain(error) else None
+
+    def _set_up(self, patches: Patches) -> None:
+        runtime, task = self._dry_run.runtime, self.task
+        patches.environ({})
+        self._capture = Capture()
+        patches.callback(self._capture.close)
+        self.observation = Observation(runtime, self.run, patches, f"stub it with --stub {task.task_id}")
+        self.limit = TimeLimit(runtime.settings.limits.task_seconds, self.observation.programs)
+        self._patience = Patience(self.observation.activity)
+        if base_named(task, "BaseSensorOperator"):
+            self._patience.polling = True
+            self._patience.timeout = getattr(task, "timeout", None) or self._patience.timeout
+        patches.set(self._clock, "stretch", self._patience.stretch)
+        patches.set(self._clock, "is_busy", self.observation.programs.running)
+        patches.wrap(sys, "breakpointhook", self._break)
+        adapt_operator(task, patches, self.result.notes.append)
+        self._dry_run.links.adapt_sensor(self.run, task, patches)
+
+    def _break(self, hook: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self.limit.cancel()
+        self._capture.release()
+        return hook(*args, **kwargs)
+
+    def _attempts(self) -> Outcome:
+        attempt = Attempt(self.task, self.result.map_index, 1, self._clock.now())
+        trigger_error = None
+        while True:
+            self.result.tries = attempt.try_number
+            outcome = self._dry_run.executor.attempt(self.run, attempt)
+            if isinstance(outcome.error, KeyboardInterrupt | bdb.BdbQuit):
+                raise outcome.error
+            if outcome.deferral:
+                attempt, trigger_error, ended = self._resume(attempt, outcome.deferral)
+                if ended:
+                    return ended
+            elif outcome.reschedule_date:
+                pause = max(0, (outcome.reschedule_date - self._clock.now()).total_seconds())
+                self._patience.polling = True
+                self._clock.advance(self._patience.stretch(pause))
+                attempt = replace(attempt, reschedules=attempt.reschedules + 1, resumption=None)
+            elif outcome.state in ("failed", "up_for_retry"):
+                outcome.error = trigger_error or outcome.error or RuntimeError("Airflow marked the task as failed")
+                self._errors.append(outcome.error)
+                if outcome.state == "failed" or self.limit.exceeded or self.excuse(outcome.error):
+                    return outcome
+                attempt, trigger_error = self._retry(attempt, outcome.error), None
+            else:
+                return outcome
+
+    def _resume(self, attempt: Attempt, deferral: Deferral) -> tuple[Attempt, BaseException | None, Outcome | None]:
+        self._patience.polling = True
+        resumption, event, error = await_trigger(deferral, self._clock)
+        ended = None
+        # With `end_from_trigger`, the event carries the final state.
+        if state := getattr(event, "task_instance_state", None):
+            for key, value in (event.xcoms or {}).items():
+                self._dry_run.executor.push(self.run, self.task, attempt.map_index, key, value)
+            ended = Outcome(state.value, RuntimeError("its trigger ended it as failed") if state == "failed" else None)
+        return replace(attempt, resumption=resumption), error, ended
+
+    def _retry(self, attempt: Attempt, error: BaseException) -> Attempt:
+        print(f"Try {attempt.try_number} failed with {type(error).__name__}: {error}")
+        self._clock.advance(self.task.retry_delay.total_seconds())
+        recent = [repr(error) for error in self._errors[-_SAME_FAILURES:]]
+        stuck = recent.count(repr(error)) == _SAME_FAILURES
+        following = self.task.retries + 1 if stuck else attempt.try_number + 1
+        return Attempt(self.task, attempt.map_index, following, self._clock.now())
+
+    def _waited_in_vain(self, error: BaseException) -> bool:
+        if self.limit.exceeded:
+            return self._patience.sleeps > _POLLING_SLEEPS
+        timed_out = type(error).__name__ in _TIMEOUTS or TRIGGER_TIMEOUT in str(error)
+        # The clock alone decides these, so a scheduled run would time out too.
+        certain = base_named(self.task, *_TIME_SENSORS) and self.run.plan.kind == "scheduled"
+        return timed_out and self._patience.polling and not certain
+
+    def _judge(self, outcome: Outcome) -> None:
+        result, runtime = self.result, self._dry_run.runtime
+        failed = outcome.state in ("failed", "up_for_retry")
+        if reason := self.excuse(outcome.error if failed else None):
+            result.state, result.reason, result.missing = "not_run", reason, self.observation.activity.missing
+        elif failed:
+            # A retry often trips over what the first try left behind, so the first error is the cause.
+            self._errors += filter(None, [outcome.error])
+            result.failure = runtime.code.failure(self._errors[0], self.run.loaded.location(self.run.dag, result.task))
+            if isinstance(self._errors[0], TimeLimitExceeded):
+                seconds = runtime.settings.limits.task_seconds
+                result.failure.message = f"it was still running after {seconds:g} s, the limit in limits.task-seconds"
+            result.state, result.reason = "failed", f"{result.failure.type}: {result.failure.message}"
+        elif outcome.state == "skipped":
+            result.state = "skipped"
+            result.notes += self.observation.activity.gaps[:1]
+        else:
+            result.state = "success"

@@ -1,0 +1,154 @@
+"""Takes a run's tasks one at a time, each after all of its upstream."""
+
+import heapq
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from dagtest.engine.dryrun.clock import real_monotonic
+from dagtest.engine.dryrun.gates import Gates, depends_on
+from dagtest.engine.dryrun.mapping import UnknownLength, count_instances
+from dagtest.engine.dryrun.prerequisites import unmet_prerequisite
+from dagtest.engine.dryrun.state import RETURN_KEY, SKIP_KEY, UNMAPPED, Run
+from dagtest.engine.dryrun.stubs import apply_stub
+from dagtest.model.runs import State, TaskResult
+
+if TYPE_CHECKING:
+    from dagtest.engine.dryrun.runner import DryRun
+
+_FAILED = ("failed", "upstream_failed")
+
+
+class Scheduler:
+    def __init__(self, dry_run: "DryRun", run: Run, start: float) -> None:
+        self._dry_run, self._executor, self._run = dry_run, dry_run.executor, run
+        self._gates = Gates(run)
+        self._origin = start - real_monotonic()
+        self._delays: dict[str, float] = {}
+        """The virtual seconds that had passed when each task ended. Tasks that run side by side share none."""
+        self._stopped = False
+
+    def execute(self) -> None:
+        run = self._run
+        self._executor.begin(run)
+        for task in _in_order(run.dag):
+            if task.task_id not in run.absent:
+                self._schedule(task)
+        states = {result.state for task in _leaves(run.dag) for result in run.results.get(task.task_id, {}).values()}
+        run.state = "failed" if states.intersection(_FAILED) else "not_run" if "not_run" in states else "success"
+        self._executor.end(run)
+        if run.state != "not_run" and not run.absent:
+            self._call_back()
+
+    def _schedule(self, task: Any) -> None:
+        run = self._run
+        delay = max((self._delays.get(task_id, 0) for task_id in task.upstream_task_ids), default=0)
+        self._delays[task.task_id] = delay
+        stop = self._expand(task)
+        run.results[task.task_id] = results = {}
+        for map_index in run.indexes(task.task_id):
+            result = TaskResult(
+                task=task.task_id,
+                map_index=map_index,
+                state="success",
+                location=run.loaded.location(run.dag, task.task_id),
+                upstream=sorted(task.upstream_task_ids),
+            )
+            self._decide(task, result, stop or self._gate(task, map_index), delay)
+            results[map_index] = result
+            self._executor.settle(run, task.task_id, map_index, result.state)
+            self._stopped |= result.state == "failed" and _fails_fast(run.dag)
+
+    def _gate(self, task: Any, map_index: int) -> tuple[State, str | None] | None:
+        return ("skipped", None) if self._stopped and not task.is_teardown else self._gates.stop(task, map_index)
+
+    def _expand(self, task: Any) -> tuple[State, str | None] | None:
+        """Create a mapped task's instances, or else return the state of the one that stands for them."""
+        run = self._run
+        try:
+            count = count_instances(run, task)
+        except UnknownLength as unknown:
+            if unknown.task_id in run.absent or unknown.task_id in run.stubs:
+                return "not_run", self._dry_run.lacking(run, unknown.task_id, RETURN_KEY)
+            if any(result.state == "not_run" for result in run.results.get(unknown.task_id, {}).values()):
+                return "not_run", depends_on(unknown.task_id)
+            return self._gate(task, UNMAPPED) or ("upstream_failed", f"{unknown.task_id} left no list to expand over")
+        if count == 0:
+            return self._gate(task, UNMAPPED) or ("skipped", None)
+        if count and (task.task_id, UNMAPPED) not in run.skipped:
+            run.counts[task.task_id] = count
+            self._executor.expand(run, task)
+        return None
+
+    def _decide(self, task: Any, result: TaskResult, stop: tuple[State, str | None] | None, delay: float) -> None:
+        run, clock = self._run, self._dry_run.clock
+        if task.task_id in run.stubs and (stop is None or stop[0] == "not_run"):
+            apply_stub(self._executor, run, task, result.map_index)
+            result.notes.append("stubbed")
+        elif stop:
+            result.state, result.reason = stop
+            return
+        elif _does_nothing(task):
+            return
+        elif reason := unmet_prerequisite(run, task, self._dry_run.runtime.settings):
+            result.state, result.reason = "not_run", reason
+            return
+        else:
+            clock.move_to(self._origin + real_monotonic() + delay)
+            before = clock.skipped
+            self._dry_run.execute(run, task, result)
+            self._delays[task.task_id] = max(self._delays[task.task_id], delay + clock.skipped - before)
+        self._collect(result)
+
+    def _collect(self, result: TaskResult) -> None:
+        xcoms = self._executor.xcoms(self._run, result.task, result.map_index)
+        if choice := xcoms.pop(SKIP_KEY, None):
+            self._run.followed[result.task, result.map_index] = choice
+        result.xcom = {key: value for key, value in xcoms.items() if not key.startswith("_link_")}
+        result.return_value = xcoms.get(RETURN_KEY)
+
+    def _call_back(self) -> None:
+        run = self._run
+        succeeded = run.state == "success"
+        callbacks = run.dag.on_success_callback if succeeded else run.dag.on_failure_callback
+        if callbacks and run.results:
+            results = list(run.all_results())
+            last = next((result for result in results if result.state == "failed"), results[-1])
+            context = self._executor.callback_context(run, run.dag.task_dict[last.task], last.map_index)
+            context["reason"] = "success" if succeeded else "task_failure"
+            for callback in callbacks if isinstance(callbacks, list) else [callbacks]:
+                self._dry_run.call_back(run, last, callback, context)
+
+
+def _in_order(dag: Any) -> Iterator[Any]:
+    """Sort topologically, keeping to the order of definition where there is a choice."""
+    tasks = list(dag.task_dict.values())
+    positions = {task.task_id: position for position, task in enumerate(tasks)}
+    waiting = [len(task.upstream_task_ids) for task in tasks]
+    ready = [position for position, count in enumerate(waiting) if not count]
+    while ready:
+        task = tasks[heapq.heappop(ready)]
+        yield task
+        for position in map(positions.__getitem__, task.downstream_task_ids):
+            waiting[position] -= 1
+            if not waiting[position]:
+                heapq.heappush(ready, position)
+
+
+def _leaves(dag: Any) -> list[Any]:
+    """Return the tasks that decide a run's state. A teardown does so only if it asks to."""
+
+    def counts(task: Any) -> bool:
+        return not task.is_teardown or task.on_failure_fail_dagrun
+
+    return [task for task in dag.tasks if counts(task) and not any(map(counts, task.downstream_list))] or dag.leaves
+
+
+def _fails_fast(dag: Any) -> bool:
+    return getattr(dag, "fail_fast", False) or getattr(dag, "fail_stop", False)
+
+
+def _does_nothing(task: Any) -> bool:
+    """Airflow's scheduler passes such a task without starting it."""
+    return task.inherits_from_empty_operator and not (
+        task.on_execute_callback or task.on_success_callback or task.outlets or task.inlets
+    )

@@ -1,0 +1,49 @@
+"""Does the triggerer's work for a deferred task."""
+
+import asyncio
+import traceback
+from contextlib import nullcontext
+from importlib import import_module
+from typing import Any
+
+from dagtest.engine.dryrun.clock import Clock
+from dagtest.engine.dryrun.state import Deferral, Resumption
+
+TRIGGER_TIMEOUT = "Trigger timeout"
+
+
+class _TriggerTimeout(BaseException):
+    pass
+
+
+def await_trigger(deferral: Deferral, clock: Clock) -> tuple[Resumption, Any, BaseException | None]:
+    """Run a trigger to its first event. Return how the task goes on, with the event or else the trigger's error."""
+    limit = clock.deadline(deferral.timeout.total_seconds(), _TriggerTimeout) if deferral.timeout else nullcontext()
+    try:
+        with limit:
+            event = asyncio.run(_first_event(_rebuild(deferral)))
+    except _TriggerTimeout:
+        return Resumption("__fail__", {"error": TRIGGER_TIMEOUT}), None, None
+    except Exception as error:
+        details = {"error": "Trigger failure", "traceback": traceback.format_exception_only(error)}
+        return Resumption("__fail__", details), None, error
+    return Resumption(deferral.method, {**deferral.kwargs, "event": event.payload}), event, None
+
+
+def _rebuild(deferral: Deferral) -> Any:
+    """The triggerer gets only what `serialize` returns, so a trigger that forgets an argument fails there."""
+    classpath, kwargs = deferral.trigger.serialize()
+    module, _, name = classpath.rpartition(".")
+    rebuilt = getattr(import_module(module), name)(**kwargs)
+    rebuilt.task_instance = deferral.task_instance
+    return rebuilt
+
+
+async def _first_event(trigger: Any) -> Any:
+    events = trigger.run()
+    try:
+        async for event in events:
+            return event
+    finally:
+        await trigger.cleanup()
+    raise RuntimeError(f"{type(trigger).__name__} ended without an event")

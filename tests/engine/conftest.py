@@ -1,0 +1,25 @@
+import json
+
+import pytest
+from support.engine import Bench
+
+SETTINGS = """
+external-dags = ["elsewhere_*"]
+
+[stubs]
+"d.configured_*" = 7
+
+[deploy-paths]
+"/opt/deployed/dags" = "dags"
+"""
+FILES = {
+    "fixtures/variables.json": json.dumps({"colour": "red", "api_token": "hunter2-hunter2", "sizes": {"small": 1}}),
+    "fixtures/connections.json": json.dumps({"shop": {"conn_type": "mysql", "host": "db.example.com", "schema": "s"}}),
+    "dags/data.txt": "from the checkout",
+}
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    with Bench(tmp_path_factory.mktemp("engine"), FILES, SETTINGS) as bench:
+        yield bench
