@@ -59,7 +59,7 @@ class SqlStep(Struct, omit_defaults=True):
 
 SqlFault = Literal[
     "syntax", "unknown-name", "type", "grouping", "duplicate-column", "invalid", "legacy", "foreign-syntax",
-    "placeholders", "multiple-statements", "needs-autocommit",
+    "placeholders", "multiple-statements", "needs-autocommit", "fixture",
 ]  # fmt: skip
 
 

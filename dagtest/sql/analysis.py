@@ -1,0 +1,88 @@
+"""Analysing the SQL of a DAG."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from dagtest.model.findings import Location
+from dagtest.model.sql import SqlError, SqlFacts, SqlGap, SqlStep, SqlText
+from dagtest.sql import scripts
+from dagtest.sql.bigquery.jobs import check_job
+from dagtest.sql.schemas.catalog import Catalog
+from dagtest.sql.schemas.changes import apply_change
+from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.sheet import Session, Sheet
+from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.placeholders import find_unbindable
+from dagtest.sql.text.statements import split
+from dagtest.sql.text.transactions import Transaction, find_shared_call
+from dagtest.sql.text.typos import SERVERS
+
+MAX_CHARACTERS = 2 * 2**20
+
+
+class Analyser:
+    """Remembers the fixtures that it has read. `root` is what their paths are shown relative to."""
+
+    def __init__(self, fixtures_dir: Path | None, root: Path | None = None) -> None:
+        self._catalog = Catalog(fixtures_dir, root)
+        self._fixtures = self._catalog.relative(fixtures_dir) if fixtures_dir else "fixtures"
+
+    def analyse(self, steps: Sequence[SqlStep]) -> dict[str, SqlFacts]:
+        """Analyse one DAG in one environment."""
+        if not any(step.texts for step in steps):
+            return {step.task_id: SqlFacts() for step in steps}
+        flow = Flow(steps, self._catalog.get)
+        facts = {step.task_id: self._step(step, flow) for step in flow}
+        # Only now is it known which tables parallel tasks change, and that can only clear a statement of blame.
+        if any(found.errors for found in facts.values()):
+            facts = {step.task_id: self._step(step, flow) for step in flow}
+        return facts
+
+    def _step(self, step: SqlStep, flow: Flow) -> SqlFacts:
+        facts, session, transaction = SqlFacts(), Session(), Transaction()
+        for sql in step.texts:
+            if reason := _obstacle(sql):
+                facts.gaps.append(SqlGap(sql.lines[0] if sql.lines else Location(""), reason))
+                flow.lose_track()
+            elif sql.dialect == "bigquery":
+                check_job(Sheet(sql, flow, facts, Session(), self._fixtures))
+            else:
+                _check_call(Sheet(sql, flow, facts, session, self._fixtures), transaction)
+        for change in step.changes:
+            apply_change(change, flow)
+        for error in self._catalog.errors:
+            location = Location(self._catalog.relative(error.path), error.line)
+            facts.errors.append(SqlError("fixture", location, error.cause))
+        self._catalog.errors.clear()
+        return SqlFacts(*(list(dict.fromkeys(found)) for found in (facts.errors, facts.accesses, facts.gaps)))  # type: ignore[arg-type]
+
+
+def _obstacle(sql: SqlText) -> str | None:
+    if sql.dialect is None:
+        return "the SQL's dialect is unknown; give its connection a type in the fixtures' connections.json"
+    if sql.dialect not in ENGINES and not _is_in_sqlglot(sql.dialect):
+        return f"there is no parser for the dialect {sql.dialect}"
+    if len(sql.text) > MAX_CHARACTERS:
+        return f"the SQL is longer than the limit of {MAX_CHARACTERS:,} characters"
+    return None
+
+
+@cache
+def _is_in_sqlglot(dialect: str) -> bool:
+    from sqlglot import Dialect
+
+    return Dialect.get(dialect) is not None
+
+
+def _check_call(sheet: Sheet, transaction: Transaction) -> None:
+    sql = sheet.sql
+    statements = split(sql.text, sheet.dialect)
+    driver = sql.driver or sheet.dialect
+    if driver in SERVERS and sheet.dialect in SERVERS:
+        faults = find_unbindable(sql, statements, driver), find_shared_call(sql, statements, driver)
+        for fault in filter(None, (*faults, *transaction.faults(sql, statements))):
+            sheet.fault(fault)
+    elif sheet.dialect not in SERVERS and statements:
+        sheet.gap(statements[0].start, f"only the syntax is checked in the dialect {sheet.dialect}")
+    scripts.check_script(sheet)

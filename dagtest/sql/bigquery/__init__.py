@@ -1,0 +1,1 @@
+"""BigQuery scripts, checked with GoogleSQL's analyser."""

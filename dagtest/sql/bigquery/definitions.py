@@ -1,0 +1,146 @@
+"""Statements that create, alter, drop, load or write tables and routines."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from dagtest.model.tables import Access, Mode
+from dagtest.sql import googlesql
+from dagtest.sql.bigquery.statements import Context, analyse, is_qualified
+from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql.names import split_name
+from dagtest.sql.schemas.known import Known
+
+_WRITES: dict[str, Mode] = {
+    "InsertStatement": "append",
+    "UpdateStatement": "modify",
+    "DeleteStatement": "modify",
+    "MergeStatement": "modify",
+    "TruncateStatement": "replace",
+}
+_RELATIONS = (None, "kTable", "kView", "kExternalTable", "kMaterializedView", "kSnapshotTable")
+
+
+def _touch(path: Node, mode: Mode, context: Context) -> None:
+    if is_qualified(path, context):
+        context.sheet.touch(split_name(path.dotted), mode, path.start)
+
+
+def _write(node: Node, context: Context) -> None:
+    if node.kind != "TruncateStatement" or node.where:
+        analyse(node, context)
+    _touch(node.target_path, _WRITES[node.kind], context)
+
+
+def _create(node: Node, context: Context) -> None:
+    sheet, parts = context.sheet, split_name(node.name.dotted)
+    source = node.clone_data_source or node.copy_data_source
+    if original := source.path_expr if source else node.like_table_name:
+        _touch(original, "read", context)
+        known = sheet.table(split_name(original.dotted), original.start)
+    elif node.kind == "CreateExternalTableStatement":
+        known = None if node.with_partition_columns_clause else _listed(node, context)
+    else:
+        known = analyse(node, context)
+        if (known is None or not known.is_typed) and (node.table_element_list or node.column_with_options_list):
+            known = _listed(node, context)
+    sheet.create(parts, known, temporary=node.scope == "TEMPORARY", if_missing=bool(node.is_if_not_exists))
+    _touch(node.name, "replace" if node.is_or_replace else "create", context)
+
+
+def _listed(node: Node, context: Context) -> Known | None:
+    definitions = [one for one in node.items("table_element_list") if one.kind == "ColumnDefinition"]
+    columns = tuple(googlesql.declared_type(one.schema, one.name.dotted) for one in definitions)
+    return Known(columns, context.sheet.flow.origin) if columns else None
+
+
+def _alter(node: Node, context: Context) -> None:
+    sheet, parts = context.sheet, split_name(node.path.dotted)
+    _touch(node.path, "modify", context)
+    known = before = sheet.peek(parts)
+    for action in node.items("action_list"):
+        if action.kind == "RenameToClause":
+            sheet.drop(parts)
+            parts = [*parts[:-1], split_name(action.new_name.dotted)[-1]]
+            sheet.put(parts, known)
+            sheet.touch(parts, "replace", action.start)
+        elif action.kind == "AddColumnAction":
+            definition = action.column_definition
+            column = googlesql.declared_type(definition.schema, definition.name.dotted)
+            known = known and known.with_column(column.name, column)
+        elif known:
+            known = _altered(known, action)
+    if known != before or before is None:
+        sheet.put(parts, known)
+
+
+def _altered(known: Known, action: Node) -> Known:
+    if action.kind == "DropColumnAction":
+        return known.with_column(action.column_name.dotted, None)
+    if action.kind == "RenameColumnAction":
+        return known.renamed(action.column_name.dotted, action.new_column_name.dotted)
+    if action.kind == "AlterColumnTypeAction":
+        name = action.column_name.dotted
+        return known.with_column(name, googlesql.declared_type(action.schema, name))
+    return known
+
+
+def _drop(node: Node, context: Context) -> None:
+    if node.schema_object_kind in _RELATIONS:
+        parts = split_name(node.name.dotted)
+        # DROP TABLE IF EXISTS commonly clears a temporary table that this script has not made.
+        if len(context.sheet.name(parts).parts) > 1:
+            _touch(node.name, "drop", context)
+        context.sheet.drop(parts)
+
+
+def _load(node: Node, context: Context) -> None:
+    sheet, parts = context.sheet, split_name(node.name.dotted)
+    overwrites = node.insertion_mode == "OVERWRITE" and not node.load_data_partitions_clause
+    known = None if node.with_partition_columns_clause else _listed(node, context)
+    if overwrites or node.is_temp_table:
+        sheet.put(parts, known, temporary=bool(node.is_temp_table))
+    elif known and not sheet.peek(parts):
+        sheet.put(parts, replace(known, names_doubt=f"{known.origin} loads into a table that may have more columns"))
+    _touch(node.name, "replace" if overwrites else "append", context)
+    _touch_files(node.from_files, "read", context)
+
+
+def _export(node: Node, context: Context) -> None:
+    analyse(node.query, context)
+    _touch_files(node.options_list, "replace", context)
+
+
+def _touch_files(options: Node | None, mode: Mode, context: Context) -> None:
+    sheet = context.sheet
+    for option in options.children if options else ():
+        if option.name.dotted.lower() in ("uri", "uris") and option.value.kind in ("StringLiteral", "ArrayConstructor"):
+            for uri in option.value.walk("StringLiteral"):
+                if uri.string_value.startswith("gs://"):
+                    sheet.access(Access(uri.string_value, mode, sheet.locate(uri.start)))
+
+
+def _define_function(node: Node, context: Context) -> None:
+    if node.sql_function_body or node.query:
+        # A function's body cannot see the script's variables, and reads nothing until it is called.
+        analyse(node, Context(context.sheet.rehearsal(), {}, context.temporary_routines, context.is_caught))
+    name = node.function_declaration.name.dotted
+    if node.scope == "TEMPORARY":
+        context.temporary_routines[name.lower()] = node
+    else:
+        context.sheet.flow.define(context.sheet.name(split_name(name)), node)
+
+
+HANDLERS: dict[str, Callable[[Node, Context], None]] = {
+    **dict.fromkeys(_WRITES, _write),
+    **{
+        f"Create{kind}Statement": _create
+        for kind in ("Table", "View", "MaterializedView", "ExternalTable", "SnapshotTable")
+    },
+    **{f"Drop{kind}Statement": _drop for kind in ("", "MaterializedView", "SnapshotTable")},
+    "AlterTableStatement": _alter,
+    "AuxLoadDataStatement": _load,
+    "ExportDataStatement": _export,
+    "CreateFunctionStatement": _define_function,
+    "CreateTableFunctionStatement": _define_function,
+}

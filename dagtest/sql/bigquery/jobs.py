@@ -1,0 +1,50 @@
+"""Checking one query job."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from dagtest.sql import scripts
+from dagtest.sql.bigquery.legacy import find_googlesql, is_legacy
+from dagtest.sql.schemas.changes import apply_write
+from dagtest.sql.schemas.known import Known
+from dagtest.sql.sheet import Sheet
+
+_WITHOUT_ANALYSER = (
+    "BigQuery's own analyser is not installed, so types and functions are not checked; install dagtest[bigquery], "
+    "or keep an older protobuf with: pip install --no-deps zetasql==0.1.5 wasmtime tzdata"
+)
+
+
+def check_job(sheet: Sheet) -> None:
+    sql = sheet.sql
+    start = len(sql.text) - len(sql.text.lstrip())
+    sheet.session.temporary |= dict.fromkeys(name.lower() for name in sql.external_tables)
+    legacy = is_legacy(sql.text, sql.legacy)
+    mistaken = find_googlesql(sql.text) if legacy else None
+    if mistaken:
+        sheet.fault(mistaken)
+    result = None
+    if legacy and not mistaken:
+        sheet.gap(start, "legacy SQL is not checked; write GoogleSQL, and pass use_legacy_sql=False")
+    else:
+        result = _check_googlesql(sheet, start)
+    if sql.destination:
+        sheet.access(replace(sql.destination, location=sql.destination.location or sheet.locate(start)))
+        apply_write(sql.destination, None if sheet.doubt else result, sheet.flow)
+
+
+def _check_googlesql(sheet: Sheet, start: int) -> Known | None:
+    if has_analyser():
+        from dagtest.sql.bigquery.script import check_script
+
+        return check_script(sheet)
+    sheet.gap(start, _WITHOUT_ANALYSER)
+    return scripts.check_script(sheet)
+
+
+@cache
+def has_analyser() -> bool:
+    from dagtest.sql import googlesql
+
+    return googlesql.available()

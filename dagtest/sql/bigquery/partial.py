@@ -1,0 +1,67 @@
+"""What GoogleSQL can say of a statement some of whose tables, functions or variables are unknown."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dagtest.sql import googlesql
+from dagtest.sql.googlesql import Node, Refused, Scope, UnknownRoutine, UnknownTable, Unsupported
+
+_WRONG_COUNT = re.compile(r"Signature (?:requires at least|accepts at most)")
+_CORRELATING = ("ExpressionSubquery", "InExpression", "TVF", "CreateTableFunctionStatement", "CreateFunctionStatement")
+
+
+def refusals(statement: Node, scope: Scope) -> Iterator[Refused]:
+    if statement.kind in ("UpdateStatement", "DeleteStatement") and not statement.where:
+        yield Refused(f"{statement.kind[:6].upper()} must have a WHERE clause", statement.start)
+    for node in statement.walk("FunctionCall", "SimpleType", "DateOrTimeLiteral"):
+        if message := _own_fault(node, scope):
+            yield Refused(message, node.start, "unknown-name" if message.startswith("Function not") else "type")
+
+
+def _own_fault(node: Node, scope: Scope) -> str | None:
+    if node.kind == "SimpleType":
+        refusal = _probe(f"CAST(NULL AS {node.type_name.text})")
+        return refusal if refusal.startswith("Type not found") else None
+    if node.kind == "DateOrTimeLiteral":
+        return _probe(node.text)
+    name, arguments = node.function.dotted, node.arguments or []
+    if "." in name or scope.routine(name) or node.is_chained_call:
+        return None
+    refusal = _probe(f"{node.function.text}({', '.join(['NULL'] * len(arguments))})")
+    if refusal.startswith("Function not found"):
+        return refusal
+    signatures = refusal.count("Signature: ")
+    is_miscounted = 0 < signatures == len(_WRONG_COUNT.findall(refusal))
+    if not is_miscounted or any(argument.kind == "NamedArgument" for argument in arguments):
+        return None
+    return re.sub(r"\n.*Argument types: .*", "", refusal)
+
+
+@lru_cache(maxsize=2048)
+def _probe(expression: str) -> str:
+    """Why GoogleSQL refuses an expression that stands alone; empty if it does not."""
+    try:
+        googlesql.analyse(googlesql.parse(f"SELECT {expression} FROM (SELECT 1)")[0], Scope())
+    except Refused as refusal:
+        return refusal.message
+    except Unsupported:
+        pass
+    return ""
+
+
+def subquery_refusals(statement: Node, scope: Scope) -> Iterator[Refused]:
+    """Analyse each WITH entry and subquery in FROM whose own tables are known."""
+    pending = list(statement.children) if statement.kind not in _CORRELATING else []
+    while pending:
+        node = pending.pop()
+        is_whole = node.kind == "Query" and node.parent and node.parent.kind in ("AliasedQuery", "TableSubquery")
+        if is_whole and all(scope.table(path.dotted) for path, _ in googlesql.references(node)):
+            try:
+                googlesql.analyse(node, scope)
+            except (UnknownTable, UnknownRoutine, Unsupported):
+                continue
+            except Refused as refusal:
+                yield refusal
+        elif node.kind not in _CORRELATING and not node.is_lateral:
+            pending += node.children

@@ -1,0 +1,149 @@
+"""Analysing one statement or expression against the tables, routines and variables in sight."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dagtest.model.sql import MADE_UP, SqlText
+from dagtest.model.tables import Column
+from dagtest.sql import googlesql
+from dagtest.sql.bigquery import partial
+from dagtest.sql.bigquery.messages import explain
+from dagtest.sql.fault import Fault
+from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported, Value
+from dagtest.sql.googlesql.names import split_name
+from dagtest.sql.schemas.known import Known, derived
+from dagtest.sql.sheet import Sheet
+from dagtest.sql.text.made_up import is_made_up
+
+# A schema does not say whether its table is partitioned by time of ingestion, or is external.
+_PSEUDO_COLUMNS = (*googlesql.PARTITION_COLUMNS, googlesql.FILE_NAME)
+_SCALAR = re.compile(r"STRING|BYTES|INT64|INTEGER|FLOAT(64)?|(BIG)?NUMERIC|BOOL(EAN)?|DATE|TIME|DATETIME|TIMESTAMP")
+
+
+@dataclass
+class Context:
+    sheet: Sheet
+    variables: dict[str, Column | None] = field(default_factory=dict)
+    """None for a variable whose type is unknown."""
+    temporary_routines: dict[str, Node] = field(default_factory=dict)
+    is_caught: bool = False
+    """An EXCEPTION handler would catch an error here."""
+    in_procedure: bool = False
+
+    def routine(self, name: str) -> Node | None:
+        if "." not in name and name.lower() in self.temporary_routines:
+            return self.temporary_routines[name.lower()]
+        return self.sheet.flow.routine(self.sheet.name(split_name(name)))
+
+    def report(self, fault: Fault, tables: list[Known] | None = None) -> None:
+        if self.is_caught:
+            self.sheet.gap(fault.offset, f"{fault.message}; an EXCEPTION handler catches this")
+        else:
+            self.sheet.fault(fault, tables or ())
+
+
+def analyse(node: Node, context: Context) -> Known | None:
+    """Report the node's faults and reads, and give its columns as far as they are known."""
+    sheet = context.sheet
+    tables = _tables(node, context)
+    known = [table for table in tables.values() if table]
+    scope = _scope(context, tables)
+    try:
+        if not _uses_untyped(node, context):
+            columns = googlesql.analyse(node, scope)
+            if node.kind == "QueryStatement" and sheet.sql.destination:
+                googlesql.check_storable(columns, node.start)
+            return derived(columns, sheet.flow.origin, known, copies_names="*" in node.text)
+    except UnknownRoutine as unknown:
+        sheet.gap(unknown.offset or node.start, f"the function {unknown.name} is unknown, so types are not checked")
+    except UnknownTable as unknown:
+        if unknown.name not in tables:
+            sheet.gap(node.start, f"the columns of {unknown.name}, which a function reads, are unknown")
+    except Unsupported as limit:
+        sheet.gap(node.start, f"the analyser cannot check this statement: {limit}")
+    except Refused as refusal:
+        if _report(refusal, node, context, known):
+            return None
+    return _analyse_in_part(node, context, scope, known)
+
+
+def _tables(node: Node, context: Context) -> dict[str, Known | None]:
+    sheet = context.sheet
+    tables: dict[str, Known | None] = {}
+    for path, role in googlesql.references(node):
+        parts = split_name(path.dotted)
+        if not is_qualified(path, context):
+            tables[path.dotted] = None
+            continue
+        if role == "read":
+            sheet.touch(parts, "read", path.start)
+        if path.dotted not in tables:
+            known = tables[path.dotted] = sheet.peek(parts)
+            if not known or not known.is_typed:
+                sheet.ask_for(parts, path.start)
+    return tables
+
+
+def is_qualified(path: Node, context: Context) -> bool:
+    sheet, parts = context.sheet, split_name(path.dotted)
+    if len(sheet.name(parts).parts) > 1 or sheet.is_temporary(parts):
+        return True
+    if context.in_procedure or sheet.session.doubt:
+        sheet.gap(path.start, f"the columns of {path.dotted} are unknown; it may be a temporary table made elsewhere")
+    else:
+        message = f'Table "{path.dotted}" must be qualified with a dataset (e.g. dataset.table).'
+        context.report(explain(Refused(message, path.start, "unknown-name"), path, []))
+    return False
+
+
+def _scope(context: Context, tables: Mapping[str, Known | None]) -> Scope:
+    def table(name: str) -> Table | None:
+        known = tables[name] if name in tables else context.sheet.peek(split_name(name))
+        return Table(known.columns, _PSEUDO_COLUMNS) if known and known.is_typed else None
+
+    variables = {name: Value(column) for name, column in context.variables.items() if column}
+    return Scope(table, context.routine, variables, _parameters(context.sheet.sql))
+
+
+def _parameters(sql: SqlText) -> Mapping[str, Value] | list[Value] | None:
+    """None if the type of any is unknown."""
+    given = sql.parameters or []
+    types = list(given.values() if isinstance(given, dict) else given)
+    if MADE_UP in given or not all(name and _SCALAR.fullmatch(name.upper()) for name in types):
+        return None
+    values = [Value(Column("", str(name).upper())) for name in types]
+    return dict(zip(map(str.lower, given), values, strict=True)) if isinstance(given, dict) else values
+
+
+def _uses_untyped(node: Node, context: Context) -> bool:
+    untyped = {name for name, column in context.variables.items() if column is None}
+    if untyped and any(name.id_string.lower() in untyped for name in node.walk("Identifier")):
+        context.sheet.gap(node.start, "types are not checked: a variable gets its type from a table that is unknown")
+        return True
+    if context.sheet.sql.parameters and _parameters(context.sheet.sql) is None and any(node.walk("ParameterExpr")):
+        context.sheet.gap(node.start, "types are not checked: the type of a query parameter is unknown")
+        return True
+    return False
+
+
+def _report(refusal: Refused, node: Node, context: Context, tables: list[Known]) -> bool:
+    """Whether the refusal is a sure error."""
+    fault = explain(refusal, node, tables)
+    if is_made_up(context.sheet.sql.text[node.start : node.end]) and re.search(r"[Ll]iteral|2000-01-01", fault.message):
+        fault = fault._replace(message=MADE_UP)
+    context.report(fault, tables)
+    return not is_made_up(fault.message) and not any(table.names_doubt or table.types_doubt for table in tables)
+
+
+def _analyse_in_part(node: Node, context: Context, scope: Scope, tables: list[Known]) -> Known | None:
+    refusal = next(partial.refusals(node, scope), None)
+    if refusal and _report(refusal, node, context, []):
+        return None
+    refusal = None if None in context.variables.values() else next(partial.subquery_refusals(node, scope), None)
+    if (refusal and _report(refusal, node, context, tables)) or context.is_caught or "Function" in node.kind:
+        return None
+    from dagtest.sql.trees.checks import check_names
+
+    is_query = node.kind.endswith("Statement") and not any(node.walk("FromQuery", "PipeSelect", "PipeWhere"))
+    return check_names(node.text, node.start, context.sheet, context.variables) if is_query else None

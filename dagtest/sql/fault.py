@@ -1,0 +1,19 @@
+"""What is wrong with a piece of SQL, before its place in the user's file is known."""
+
+from typing import Literal, NamedTuple
+
+from dagtest.model.sql import SqlFault
+
+
+class Fault(NamedTuple):
+    kind: SqlFault
+    offset: int
+    message: str
+    help: str | None = None
+    needs: Literal["names", "types"] | None = None
+    """What must be sure of the statement's tables for this to be an error."""
+
+
+class Unchecked(NamedTuple):
+    offset: int
+    reason: str

@@ -1,0 +1,53 @@
+"""What loads, copies and query destinations do to a table's columns."""
+
+from msgspec.structs import replace
+
+from dagtest.model.sql import TableChange
+from dagtest.model.tables import Access
+from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.known import Known, name_of
+from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.made_up import is_made_up
+
+
+def apply_change(change: TableChange, flow: Flow) -> None:
+    if change.like:
+        service = change.access.uri.partition("://")[0]
+        like = change.like if "://" in change.like else f"{service}://{change.like}"
+        known = None if is_made_up(like) else flow.get(name_of(like, change.access.server))
+    else:
+        known = Known(tuple(change.columns), flow.origin) if change.columns else None
+    apply_write(change.access, known, flow)
+
+
+def apply_write(access: Access, written: Known | None, flow: Flow) -> None:
+    name = name_of(access.uri, access.server)
+    if access.mode == "read" or name.service not in ENGINES:
+        return
+    if is_made_up(access.uri):
+        flow.lose_track()
+        return
+    if written and any(map(is_made_up, written.names)):
+        written = None
+    # Only BigQuery's jobs change a schema. The other engines' transfers fill a table that exists.
+    reshapes = name.service == "bigquery"
+    existing = flow.get(name)
+    if access.mode == "drop":
+        flow.put(name, None)
+    elif access.mode == "replace" and reshapes and not access.partition and "$" not in access.uri:
+        flow.put(name, written or (existing and existing.doubted(f"{flow.origin} replaces the table")))
+    elif existing is None and written:
+        doubt = None if access.mode == "create" else f"{flow.origin} writes to a table that may have more columns"
+        flow.put(name, replace(written, names_doubt=written.names_doubt or doubt))
+    elif existing and reshapes and access.mode != "create":
+        _extend(existing, written, access, flow)
+
+
+def _extend(existing: Known, written: Known | None, access: Access, flow: Flow) -> None:
+    """A job may be allowed to add fields."""
+    name = name_of(access.uri, access.server)
+    present = {column.lower() for column in existing.names}
+    if added := [column for column in (written.columns if written else ()) if column.name.lower() not in present]:
+        flow.put(name, replace(existing, columns=(*existing.columns, *added)))
+    elif written is None and access.mode == "modify":
+        flow.put(name, existing.doubted(f"{flow.origin} changes the table"))

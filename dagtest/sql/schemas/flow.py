@@ -1,0 +1,136 @@
+"""Tables as each task of one DAG finds them. Sets of tasks are bit masks, in topological order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from dagtest.model.sql import SqlStep
+from dagtest.sql.schemas.known import Known, Name
+
+Lookup = Callable[[Name], Known | None]
+
+_RIVALS_COMPARED = 32
+
+
+class Flow:
+    def __init__(self, steps: Sequence[SqlStep], fixture: Lookup) -> None:
+        self.steps, self._ancestors, self._descendants = _ordered(steps)
+        self._fixture = fixture
+        self._versions: dict[Name, dict[int, Known | None]] = defaultdict(dict)
+        self._shapers: dict[Name, int] = defaultdict(int)
+        self._by_ending: dict[tuple[str, ...], set[Name]] = defaultdict(set)
+        self._by_table: dict[str, set[Name]] = defaultdict(set)
+        self._visited: set[Name] = set()
+        self._opaque = 0
+        self._index = 0
+        self.origin = ""
+        """How messages name what is being analysed."""
+        self._routines: dict[Name, tuple[int, Any]] = {}
+
+    def __iter__(self) -> Iterator[SqlStep]:
+        """Visit each task. A second visit knows what the first one learnt of parallel tasks."""
+        for self._index, step in enumerate(self.steps):
+            self._visited.clear()
+            self.origin = self._task(self._index)
+            yield step
+            if step.opaque:
+                self.lose_track()
+
+    def changed(self) -> dict[Name, Known | None]:
+        """The tables that the current task has shaped."""
+        return {name: self._versions[name][self._index] for name in self._visited}
+
+    def lose_track(self) -> None:
+        """The current task does something that may alter any table."""
+        self._opaque |= 1 << self._index
+
+    def put(self, name: Name, known: Known | None) -> None:
+        """Record a table's columns from here on; None if it is gone, or they are unknown."""
+        self._versions[name][self._index] = known
+        self._shapers[name] |= 1 << self._index
+        self._by_ending[name.parts[-2:]].add(name)
+        self._by_table[name.parts[-1]].add(name)
+        self._visited.add(name)
+
+    def get(self, name: Name) -> Known | None:
+        if name in self._visited:
+            return self._versions[name][self._index]
+        before = self._ancestors[self._index]
+        shapers = self._shapers.get(name, 0) & before
+        last = shapers.bit_length() - 1
+        known = self._version(name, last) if shapers else self._fixture(name)
+        if known is None:
+            return None
+        since = before & ~self._ancestors[last] if shapers else before
+        if (rival := self._rival(name, known, since)) is not None:
+            return known.doubted(f"{self._task(rival)} also changes the table")
+        if opaque := self._opaque & since:
+            reason = f"{self._task(opaque.bit_length() - 1)} runs code that may change the table"
+            # A fixture states production's types, whichever code put them there.
+            return known.doubted(reason) if shapers else replace(known, names_doubt=known.names_doubt or reason)
+        return known
+
+    def _task(self, index: int) -> str:
+        return f"task {self.steps[index].task_id}"
+
+    def _version(self, name: Name, index: int) -> Known | None:
+        """Where a task leaves a table's columns or types open, a fixture may state them."""
+        known = self._versions[name][index]
+        if (known and known.is_typed) or not (stated := self._fixture(name)):
+            return known
+        if known is None:
+            return replace(stated, names_doubt=f"{self._task(index)} changes the table")
+        return stated if stated.names == known.names else known
+
+    def _rival(self, name: Name, known: Known, since: int) -> int | None:
+        """A task that may give the table other columns between its last known change and now."""
+        related = self._ancestors[self._index] | self._descendants[self._index] | 1 << self._index
+        for other in self._namesakes(name):
+            candidates = self._shapers[other] & (since | ~related)
+            for index in islice(_members(candidates), _RIVALS_COMPARED):
+                version = self._version(other, index)
+                if version is None or version.columns != known.columns:
+                    return index
+        return None
+
+    def _namesakes(self, name: Name) -> list[Name]:
+        if len(name.parts) == 1:
+            return sorted(filter(name.may_be, self._by_table[name.parts[0]]), key=str)
+        similar = self._by_ending[name.parts[-2:]] | self._by_ending[name.parts[-1:]]
+        return sorted(filter(name.may_be, similar), key=str)
+
+    def define(self, name: Name, routine: Any) -> None:
+        self._routines[name] = self._index, routine
+
+    def routine(self, name: Name) -> Any:
+        """The definition that this task or one upstream gave a function or a procedure."""
+        index, routine = self._routines.get(name, (self._index, None))
+        return routine if index == self._index or self._ancestors[self._index] >> index & 1 else None
+
+
+def _members(mask: int) -> Iterator[int]:
+    while mask:
+        index = mask.bit_length() - 1
+        yield index
+        mask ^= 1 << index
+
+
+def _ordered(steps: Sequence[SqlStep]) -> tuple[list[SqlStep], list[int], list[int]]:
+    """The steps in topological order, with each one's ancestors and descendants. In a cycle, all are parallel."""
+    by_id = {step.task_id: step for step in steps}
+    upstream = {step.task_id: [other for other in step.upstream if other in by_id] for step in steps}
+    ancestors, descendants = [0] * len(by_id), [0] * len(by_id)
+    try:
+        position = {task_id: index for index, task_id in enumerate(TopologicalSorter(upstream).static_order())}
+    except CycleError:
+        return list(by_id.values()), ancestors, descendants
+    edges = [(position[other], index) for task_id, index in position.items() for other in upstream[task_id]]
+    for parent, child in edges:
+        ancestors[child] |= ancestors[parent] | 1 << parent
+    for parent, child in reversed(edges):
+        descendants[parent] |= descendants[child] | 1 << child
+    return [by_id[task_id] for task_id in position], ancestors, descendants

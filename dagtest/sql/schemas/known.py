@@ -1,0 +1,78 @@
+"""A table's name, and what is known of its columns."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagtest.model.tables import Column
+
+UNTYPED = "UNKNOWN"
+"""The type of a column of which only the name is known."""
+
+
+class Name(NamedTuple):
+    service: str
+    parts: tuple[str, ...]
+    """Shorter than a full name where the connection's project or database is unknown."""
+    server: str | None = None
+
+    def __str__(self) -> str:
+        return ".".join(self.parts)
+
+    @property
+    def uri(self) -> str:
+        return f"{self.service}://{self}"
+
+    def may_be(self, other: "Name") -> bool:
+        """Whether both could mean one table. Two connections may lead to one server."""
+        shared = min(len(self.parts), len(other.parts))
+        return self.service == other.service and self.parts[-shared:] == other.parts[-shared:]
+
+
+def name_of(uri: str, server: str | None) -> Name:
+    service, _, dotted = uri.partition("://")
+    if service == "bigquery":
+        return Name(service, tuple(dotted.partition("$")[0].rsplit(".", 2)))
+    return Name(service, tuple(dotted.lower().split(".")), server)
+
+
+class Known(Struct, frozen=True):
+    columns: tuple[Column, ...]
+    origin: str
+    """The fixture file or the task that the columns come from."""
+    names_doubt: str | None = None
+    """Why the real table may have other columns."""
+    types_doubt: str | None = None
+    """Why the real columns may have other types."""
+    key: tuple[str, ...] | None = None
+    """The primary key in lower case; None if it is unknown."""
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(self.columns) and all(column.type != UNTYPED for column in self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def with_column(self, name: str, column: Column | None) -> "Known":
+        """Put a column in the place of the one of this name, or else at the end. None drops it."""
+        place = next((index for index, old in enumerate(self.names) if old.lower() == name.lower()), len(self.columns))
+        return replace(self, columns=(*self.columns[:place], *filter(None, [column]), *self.columns[place + 1 :]))
+
+    def renamed(self, old: str, new: str) -> "Known":
+        columns = (replace(one, name=new) if one.name.lower() == old.lower() else one for one in self.columns)
+        return replace(self, columns=tuple(columns), key=None)
+
+    def doubted(self, reason: str) -> "Known":
+        return Known(self.columns, self.origin, self.names_doubt or reason, self.types_doubt or reason)
+
+
+def derived(columns: Iterable[Column], origin: str, sources: Iterable[Known], copies_names: bool) -> Known:
+    """The result of a query, which is only as sure as the tables that it reads."""
+    sources = list(sources)
+    names_doubt = next((source.names_doubt for source in sources if source.names_doubt and copies_names), None)
+    types_doubt = next((source.types_doubt for source in sources if source.types_doubt), None)
+    return Known(tuple(columns), origin, names_doubt, types_doubt, key=())

@@ -1,0 +1,98 @@
+"""Checking SQL statement by statement, with token checks and sqlglot."""
+
+import re
+
+from dagtest.model.tables import Access, Mode
+from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.schemas.known import Known
+from dagtest.sql.sheet import Sheet
+from dagtest.sql.text.bulk import Transfer, find_transfer
+from dagtest.sql.text.foreign import ENGINES, find_foreign, find_redshift_word
+from dagtest.sql.text.lexer import unquote
+from dagtest.sql.text.statements import Statement, split
+from dagtest.sql.text.typos import find_typo, is_plain
+
+_NOTHING_TO_CHECK = re.compile(r" (?:BEGIN|COMMIT|END|ROLLBACK|START|ABORT)(?: TRANSACTION| WORK)? $")
+_NAMESPACE = re.compile(r"^ (?:USE|SET (?:SESSION |LOCAL )?SEARCH_PATH (?:TO|=)) (\S+) ")
+_UNFORESEEABLE = frozenset({"CALL", "DO", "EXECUTE", "RENAME", "IMPORT", "BEGIN", "IF", "ELSE", "WHILE", "LOOP", "FOR"})
+_IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
+_TARGETS: dict[str, Mode] = {
+    r"^ INSERT (?:IGNORE )?INTO (\S+) (?!.* ON (?:CONFLICT|DUPLICATE) )": "append",
+    r"^ (?:(?:INSERT (?:IGNORE )?|REPLACE |MERGE )INTO|DELETE FROM|UPDATE) (?:ONLY )?(\S+) ": "modify",
+    rf"^ ALTER (?:TABLE|VIEW) {_IF}(\S+) ": "modify",
+    rf"^ CREATE OR REPLACE (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "replace",
+    rf"^ CREATE (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "create",
+    rf"^ DROP (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "drop",
+    r"^ REFRESH MATERIALIZED VIEW (?:CONCURRENTLY )?(\S+) ": "replace",
+    r"^ TRUNCATE (?:TABLE )?(?:ONLY )?(\S+) ": "replace",
+}
+_KEEPS_COLUMNS = re.compile(r" ALTER TABLE (?:\S+ ){1,6}?(?:OWNER TO|APPEND FROM|(?:EN|DIS)ABLE|ADD CONSTRAINT) ")
+
+
+def check_script(sheet: Sheet) -> Known | None:
+    """Gives the columns of the last statement, if that is a query."""
+    result = None
+    for statement in split(sheet.sql.text, sheet.dialect):
+        result = check(statement, sheet)
+    return result
+
+
+def check(statement: Statement, sheet: Sheet) -> Known | None:
+    if _NOTHING_TO_CHECK.match(statement.outline):
+        return None
+    if (index := statement.find(_NAMESPACE)) is not None:
+        sheet.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
+        return None
+    outcome: Known | Fault | Unchecked | None = _refusal(statement, sheet.dialect)
+    if outcome is None and sheet.dialect in ENGINES and (transfer := find_transfer(statement)):
+        _transfer(transfer, statement, sheet)
+    elif outcome is None:
+        from dagtest.sql.trees.checks import check_statement
+
+        outcome = check_statement(statement, sheet)
+    if not isinstance(outcome, Fault | Unchecked):
+        return outcome
+    if isinstance(outcome, Fault):
+        sheet.fault(outcome)
+    else:
+        sheet.gap(*outcome)
+    if sheet.dialect in ENGINES:
+        _record_unread(statement, sheet)
+    return None
+
+
+def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
+    if dialect == "postgres" and (index := find_redshift_word(statement)) is not None:
+        token = statement.tokens[index]
+        reason = f"{token.text} is Redshift's SQL, on a Postgres connection; if it leads to Redshift, give it that type"
+        return Unchecked(token.start, reason)
+    if dialect not in ENGINES and not is_plain(statement):
+        return Unchecked(statement.start, f"{statement.verb} statements are not checked in the dialect {dialect}")
+    return find_foreign(statement, dialect) or find_typo(statement, dialect)
+
+
+def _record_unread(statement: Statement, sheet: Sheet) -> None:
+    """Note the write of a statement that has no tree, and forget the columns that it may change."""
+    if statement.verb in _UNFORESEEABLE or " RENAME " in statement.outline:
+        sheet.lose_track()
+    for pattern, mode in _TARGETS.items():
+        if (index := statement.find(re.compile(pattern))) is not None:
+            parts = statement.name_at(index)
+            if statement.verb in ("CREATE", "ALTER", "DROP") and not _KEEPS_COLUMNS.match(statement.outline):
+                sheet.put(parts, None, temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY"))
+            sheet.touch(parts, mode, statement.tokens[index].start)
+            return
+
+
+def _transfer(transfer: Transfer, statement: Statement, sheet: Sheet) -> None:
+    if transfer.table:
+        sheet.touch(transfer.table, transfer.mode, transfer.table_offset)
+    if transfer.s3_uri and transfer.place:
+        mode: Mode = "read" if transfer.mode == "append" else "replace"
+        sheet.access(Access(transfer.s3_uri, mode, sheet.locate(transfer.place.start)))
+    if transfer.query:
+        query = unquote(transfer.query).replace("\\'", "'")
+        # Padding keeps the query's offsets where its string is, but for the quotes that were doubled.
+        for inner in split(" " * (transfer.query.start + 1) + query, sheet.dialect):
+            check(inner, sheet)
+    sheet.gap(statement.start, f"the options of {statement.verb} and the data are checked only by a dry run")

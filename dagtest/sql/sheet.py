@@ -1,0 +1,188 @@
+"""The working sheet for one SQL text: the tables that it sees, and what is found in it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dagtest.model.findings import Location
+from dagtest.model.sql import SqlError, SqlFacts, SqlGap, SqlText
+from dagtest.model.tables import Access, Mode
+from dagtest.sql.fault import Fault
+from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.known import Known, Name
+from dagtest.sql.text.made_up import find_fragment, is_made_up
+
+_RUN_ONLY = "a value that only a real run has"
+_SYSTEM_TABLE = re.compile(
+    r"(?:^|\.)(?:information_schema|pg_catalog|performance_schema)\.|^(?:mysql|sys)\.|(?:^|\.)__\w+__$"
+    r"|(?:^|\.)dual$|^public\.(?:pg|stl|stv|svl|svv|svcs|sys)_",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Session:
+    """What outlasts a statement on one connection."""
+
+    namespace: str | None = None
+    temporary: dict[str, Known | None] = field(default_factory=dict)
+    doubt: str | None = None
+    """Set once SQL has run whose effect on tables is unknown."""
+
+
+class Sheet:
+    def __init__(self, sql: SqlText, flow: Flow, facts: SqlFacts, session: Session, fixtures: str) -> None:
+        self.sql, self.flow, self.session = sql, flow, session
+        self.dialect = sql.dialect or ""
+        self.project = sql.project
+        self.doubt: str | None = None
+        """Set while the statements may not run."""
+        self._findings, self._accesses, self._fixtures = facts, facts.accesses, fixtures
+        self._rehearsed: dict[Name, Known | None] | None = None
+        self._pinned: int | None = None
+        self._asked_for: set[Name] = set()
+        self._fragment = find_fragment(sql.text, self.dialect) if is_made_up(sql.text) else None
+        if self._fragment is not None:
+            self.gap(self._fragment, f"part of the SQL is {_RUN_ONLY}; supply it to have the SQL checked")
+            self.doubt = f"the SQL of {flow.origin} holds {_RUN_ONLY}"
+            self._findings = SqlFacts()
+
+    def rehearsal(self) -> "Sheet":
+        """For the body of a procedure that is being defined: errors count, and nothing is read or written."""
+        sheet = copy(self)
+        sheet._accesses, sheet._rehearsed = [], {}
+        sheet.session = Session(self.session.namespace, dict(self.session.temporary), self.session.doubt)
+        return sheet
+
+    def call(self, offset: int) -> "Sheet":
+        """For the body of a procedure that is called at this offset: only its reads and writes count."""
+        sheet = copy(self)
+        sheet._findings, sheet._asked_for = SqlFacts(), set()
+        sheet._pinned = offset if self._pinned is None else self._pinned
+        return sheet
+
+    def name(self, parts: Sequence[str]) -> Name:
+        """Complete a table's name as the connection would."""
+        namespace = self.session.namespace or self.sql.namespace
+        if self.dialect == "bigquery":
+            prefix = namespace.replace(":", ".").split(".") if namespace and len(parts) == 1 else []
+            qualified = [*prefix, *parts[:-1], parts[-1].partition("$")[0]]
+            return Name(
+                "bigquery", (self.project, *qualified) if self.project and len(qualified) == 2 else (*qualified,)
+            )
+        namespace = namespace or (None if self.dialect == "mysql" else "public")
+        qualified = [namespace, *parts] if namespace else list(parts)
+        return Name(self.dialect, tuple(part.lower() for part in qualified[-2:]), self.sql.server)
+
+    def is_temporary(self, parts: Sequence[str]) -> bool:
+        if len(parts) > 1:
+            return parts[-2].lower() in ("_session", "pg_temp")
+        return parts[0].lower() in self.session.temporary or parts[0].startswith("#")
+
+    def peek(self, parts: Sequence[str]) -> Known | None:
+        if self.is_temporary(parts):
+            known = self.session.temporary.get(parts[-1].lower())
+        elif is_made_up(str(name := self.name(parts))):
+            return None
+        elif self._rehearsed and name in self._rehearsed:
+            known = self._rehearsed[name]
+        else:
+            known = self.flow.get(name)
+        return known.doubted(self.session.doubt) if known and self.session.doubt else known
+
+    def table(self, parts: Sequence[str], offset: int) -> Known | None:
+        """Look a table up, and say what was left unchecked if it is unknown."""
+        known = self.peek(parts)
+        if known is None:
+            self.ask_for(parts, offset)
+        return known
+
+    def ask_for(self, parts: Sequence[str], offset: int) -> None:
+        name = self.name(parts)
+        if name in self._asked_for or name.parts[-1] == "dual":
+            return
+        self._asked_for.add(name)
+        if self.is_temporary(parts):
+            self.gap(offset, f"the columns of the temporary table {parts[-1]} depend on a table that is unknown")
+        elif is_made_up(str(name)):
+            self.gap(offset, f"the name of a table holds {_RUN_ONLY}; supply it to have its columns checked")
+        elif _SYSTEM_TABLE.search(str(name)) or name.parts[-1].endswith("*"):
+            self.gap(offset, f"the columns of {name} are unknown: system and wildcard tables are not described")
+        else:
+            self.gap(offset, f"the columns of {name} are unknown; add {self._fixture_file(name)}")
+
+    def _fixture_file(self, name: Name) -> str:
+        if name.service == "bigquery":
+            folders = ("<project>", "<dataset>")[: max(3 - len(name.parts), 0)]
+            return f"{self._fixtures}/bigquery/{'/'.join((*folders, *name.parts))}.schema.json"
+        folder = name.parts[0] if len(name.parts) > 1 else "<database>"
+        return f"its CREATE TABLE to {self._fixtures}/{name.service}/{folder}/schema.sql"
+
+    def put(self, parts: Sequence[str], known: Known | None, temporary: bool = False) -> None:
+        if known and (self._fragment is not None or any(map(is_made_up, known.names))):
+            known = None
+        elif known and self.doubt and (before := self.peek(parts)) and before.columns != known.columns:
+            known = known.doubted(self.doubt)
+        if temporary or self.is_temporary(parts):
+            self.session.temporary[parts[-1].lower()] = known
+        elif is_made_up(str(name := self.name(parts))):
+            self.lose_track()
+        elif self._rehearsed is not None:
+            self._rehearsed[name] = known
+        else:
+            self.flow.put(name, known)
+
+    def create(self, parts: Sequence[str], known: Known | None, temporary: bool, if_missing: bool) -> None:
+        existing = self.peek(parts) if if_missing and not temporary else None
+        if not existing or (existing.types_doubt and known and set(existing.names) <= set(known.names)):
+            self.put(parts, known, temporary)
+
+    def drop(self, parts: Sequence[str]) -> None:
+        if self.is_temporary(parts) and not self.doubt:
+            self.session.temporary.pop(parts[-1].lower(), None)
+        else:
+            self.put(parts, None)
+
+    def lose_track(self) -> None:
+        self.session.doubt = f"{self.flow.origin} runs SQL that may change the table"
+        if self._rehearsed is None:
+            self.flow.lose_track()
+
+    def touch(self, parts: Sequence[str], mode: Mode, offset: int) -> None:
+        name = self.name(parts)
+        if not self.is_temporary(parts) and not _SYSTEM_TABLE.search(str(name)):
+            partition = parts[-1].partition("$")[2] if self.dialect == "bigquery" else ""
+            self.access(Access(name.uri, mode, self.locate(offset), name.server, partition or None))
+
+    def access(self, access: Access) -> None:
+        if not is_made_up(access.uri):
+            self._accesses.append(access)
+
+    def fault(self, fault: Fault, tables: Iterable[Known] = ()) -> None:
+        """Report an error, or a gap if it rests on something that is not sure."""
+        if is_made_up(fault.message):
+            self.gap(fault.offset, f"the SQL holds {_RUN_ONLY}; supply it to have the SQL checked")
+            return
+        for known in tables if fault.needs else ():
+            if doubt := known.names_doubt or (known.types_doubt if fault.needs == "types" else None):
+                self.gap(fault.offset, f"{fault.message}; this may be wrong, as {doubt}")
+                return
+        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), fault.message, fault.help))
+
+    def gap(self, offset: int, reason: str) -> None:
+        self._findings.gaps.append(SqlGap(self.locate(offset), reason))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer("\n", self.sql.text))]
+
+    def locate(self, offset: int) -> Location:
+        offset = offset if self._pinned is None else self._pinned
+        index = bisect_right(self._line_starts, offset) - 1
+        if index >= len(self.sql.lines):
+            return self.sql.lines[-1] if self.sql.lines else Location("", index + 1)
+        line = self.sql.lines[index]
+        return Location(line.path, line.line, line.column and line.column + offset - self._line_starts[index])

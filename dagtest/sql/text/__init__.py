@@ -1,0 +1,1 @@
+"""What the tokens of SQL show, without a parser."""

@@ -1,0 +1,121 @@
+"""Syntax, types and functions that belong to another engine. sqlglot reads most of them in any dialect."""
+
+import re
+from typing import NamedTuple
+
+from dagtest.sql.fault import Fault
+from dagtest.sql.text.statements import Statement
+
+ENGINES = {"mysql": "MySQL", "postgres": "Postgres", "redshift": "Redshift", "bigquery": "BigQuery"}
+
+
+class _Form(NamedTuple):
+    pattern: str
+    """Matches a statement's outline."""
+    name: str
+    """`{}` stands for the token at which the pattern matches."""
+    help: str
+
+
+def _type(names: str, instead: str) -> _Form:
+    table = r"^ (?:CREATE (?:\w+ ){0,2}TABLE (?:(?!AS )\S+ )*?[(,]|ALTER TABLE (?:\S+ )*?ADD(?: COLUMN)?)"
+    column = r"(?!LIKE |KEY |INDEX |UNIQUE |CONSTRAINT |FULLTEXT |SPATIAL |COLUMN |[(,] )\S+"
+    return _Form(rf"{table} {column} ({names}) ", "the type {}", f"use {instead}")
+
+
+def _function(names: str, instead: str) -> _Form:
+    return _Form(rf"(?<! FUNCTION)(?<! TABLE)(?<! INTO)(?<! WITH) ({names}) \( ", "the function {}", f"use {instead}")
+
+
+_TOP = _Form(r" SELECT (?:DISTINCT )?(TOP) 0 ", "SELECT TOP", "use LIMIT")
+_DISTINCT_ON = _Form(r" DISTINCT ON \( ", "DISTINCT ON", "number the rows with ROW_NUMBER(), and keep the first")
+_FILTER = _Form(r" \) (FILTER) \( WHERE ", "FILTER (WHERE ...)", "aggregate over CASE WHEN ... END")
+_BIGQUERY_TYPES = _type("STRING|INT64|FLOAT64", "VARCHAR, BIGINT or DOUBLE PRECISION")
+_NOT_IN_POSTGRES_FAMILY = (
+    _Form(r" ` ", "backticks, as in {}", "quote names with double quotes"),
+    _Form(r"(?<![(,]) (AUTO_?INCREMENT) (?=[,)=] |PRIMARY |NOT |UNIQUE )", "{}", "use an IDENTITY column"),
+    _Form(r" ON DUPLICATE KEY ", "ON DUPLICATE KEY UPDATE", "use MERGE, or ON CONFLICT on Postgres"),
+    _Form(r"^ INSERT (IGNORE|OVERWRITE|OR) ", "INSERT {}", "use MERGE, or ON CONFLICT on Postgres"),
+    _Form(r"^ REPLACE ", "REPLACE INTO", "use MERGE, or ON CONFLICT on Postgres"),
+    _Form(r"^ CREATE OR REPLACE (?:TEMP\w* )?TABLE ", "CREATE OR REPLACE TABLE", "run DROP TABLE IF EXISTS first"),
+    _Form(r"^ CREATE TABLE .* \) (ENGINE) = ", "the table option ENGINE", "remove it"),
+    _Form(r"^ LOAD DATA ", "LOAD DATA", "use COPY"),
+    _Form(r" LIMIT [0?] , ", "LIMIT with a comma", "write LIMIT count OFFSET start"),
+    _Form(
+        r" (?:\w*INT|INTEGER|INT \( 0 \)) (UNSIGNED) (?=[,)] |NOT |NULL |DEFAULT |PRIMARY )", "UNSIGNED", "remove it"
+    ),
+    _Form(r"^ ALTER TABLE \S+ (?:\. \S+ )?(MODIFY|CHANGE) ", "ALTER TABLE ... {}", "use ALTER COLUMN or RENAME COLUMN"),
+    _Form(r" INTERVAL 0 (?:SECOND|MINUTE|HOUR|DAY|WEEK|MONTH|YEAR) ", "an unquoted INTERVAL", "write INTERVAL '1 day'"),
+    _type("TINYINT|MEDIUMINT", "SMALLINT or INTEGER"),
+    _type("(?:TINY|MEDIUM|LONG)TEXT", "TEXT"),
+    _type("DOUBLE(?! PRECISION)", "DOUBLE PRECISION"),
+    _BIGQUERY_TYPES,
+    _function("IFNULL", "COALESCE"),
+    _function("CURDATE", "CURRENT_DATE"),
+    _function("STR_TO_DATE", "TO_DATE"),
+)
+_FORMS = {
+    "mysql": (
+        _Form(r" :: ", "the :: cast", "write CAST(value AS type)"),
+        _Form(r"(?<!,)(?<! SELECT) (ILIKE) ['?] ", "ILIKE", "use LIKE, which ignores letter case by default"),
+        _Form(r" ON CONFLICT (?:\(|DO|ON) ", "ON CONFLICT", "use ON DUPLICATE KEY UPDATE or INSERT IGNORE"),
+        _Form(r" FULL OUTER JOIN ", "FULL OUTER JOIN", "take the UNION of a LEFT JOIN and a RIGHT JOIN"),
+        _Form(r" NULLS (?:FIRST|LAST) ", "NULLS FIRST and NULLS LAST", "order by `column IS NULL` first"),
+        _Form(r"^ (MERGE|VACUUM|COPY|UNLOAD) ", "{}", "check that the task uses the right connection"),
+        _Form(r"^ DELIMITER ", "DELIMITER outside the mysql client", "send each statement alone, in a list"),
+        _Form(r"^ CREATE .* (AUTOINCREMENT) (?=[,)] |PRIMARY |NOT )", "AUTOINCREMENT", "write AUTO_INCREMENT"),
+        _Form(r" (INTERVAL) ' (?=[,)] |AND |OR |$)", "an INTERVAL without a unit", "write INTERVAL 1 DAY"),
+        _TOP,
+        _DISTINCT_ON,
+        _FILTER,
+        _type(r"VARCHAR(?! \()", "VARCHAR with a length, such as VARCHAR(255)"),
+        _type("BIGSERIAL|SMALLSERIAL", "AUTO_INCREMENT"),
+        _type("JSONB", "JSON"),
+        _type("BYTEA", "BLOB"),
+        _type("TIMESTAMPTZ", "TIMESTAMP"),
+        _BIGQUERY_TYPES,
+        _function("DATE_TRUNC", "DATE() or DATE_FORMAT()"),
+        _function("STRING_AGG|LISTAGG", "GROUP_CONCAT"),
+        _function("GETDATE", "NOW()"),
+    ),
+    "postgres": (*_NOT_IN_POSTGRES_FAMILY, _type("DATETIME", "TIMESTAMP"), _type("(?:LONG)?BLOB", "BYTEA")),
+    "redshift": (
+        *_NOT_IN_POSTGRES_FAMILY,
+        _Form(r" ON CONFLICT (?:\(|DO|ON) ", "ON CONFLICT", "use MERGE, or DELETE and then INSERT"),
+        _Form(r"^ (?:INSERT|UPDATE|DELETE) .* (RETURNING) [\w*]", "RETURNING", "read the rows with a SELECT"),
+        _Form(r"^ CREATE (?:UNIQUE )?(INDEX) ", "indexes", "give the table a SORTKEY"),
+        _Form(r"^ CREATE (?:OR REPLACE )?(SEQUENCE|TRIGGER|EXTENSION|TYPE|TABLESPACE) ", "CREATE {}", "remove it"),
+        _Form(r"^ CREATE (?:\w+ )?TABLE .* (CHECK) \( ", "CHECK constraints", "check the values in a task"),
+        _Form(r"^ COPY .* (STDIN|STDOUT) ", "COPY with {}", "stage the data in S3"),
+        _DISTINCT_ON,
+        _FILTER,
+        _type("SERIAL[248]?|BIGSERIAL|SMALLSERIAL", "an INTEGER or BIGINT column with IDENTITY(1, 1)"),
+        _type("JSONB?", "SUPER"),
+        _type("UUID", "CHAR(36)"),
+        _type("BYTEA", "VARBYTE"),
+        _type("MONEY", "DECIMAL"),
+        _type("XML|INET|CIDR|MACADDR|TSVECTOR", "VARCHAR"),
+        _type(r"\w+(?: \( 0 \))? \[ \]", "SUPER in place of an array"),
+        _function("STRING_AGG|GROUP_CONCAT", "LISTAGG"),
+    ),
+}
+_COMPILED = {dialect: [(re.compile(form.pattern), form) for form in forms] for dialect, forms in _FORMS.items()}
+_REDSHIFT_ONLY = re.compile(
+    r"^ UNLOAD | (?:DISTKEY|SORTKEY|DISTSTYLE|IAM_ROLE|SYSDATE|QUALIFY|CREDENTIALS ') "
+    r"| (?:GETDATE|DATEADD|DATEDIFF|LISTAGG|NVL|CONVERT_TIMEZONE) \( |(?<! AS) IDENTITY \( | SELECT TOP 0 "
+)
+
+
+def find_foreign(statement: Statement, dialect: str) -> Fault | None:
+    """What the engine refuses although another one has it."""
+    for pattern, form in _COMPILED.get(dialect, ()):
+        if (index := statement.find(pattern)) is not None:
+            token = statement.tokens[index]
+            name = form.name.format(token.key if token.kind == "word" else token.text)
+            return Fault("foreign-syntax", token.start, f"{ENGINES[dialect]} does not support {name}", form.help)
+    return None
+
+
+def find_redshift_word(statement: Statement) -> int | None:
+    """The index of a token that only Redshift knows. A connection of the type postgres often leads there."""
+    return statement.find(_REDSHIFT_ONLY)

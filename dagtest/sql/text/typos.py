@@ -1,0 +1,148 @@
+"""Slips that no engine accepts, many of which sqlglot does."""
+
+import re
+from difflib import get_close_matches
+
+from dagtest.sql.fault import Fault
+from dagtest.sql.text.lexer import Token
+from dagtest.sql.text.statements import Statement
+
+_VERBS = """
+    ABORT ALTER ANALYSE ANALYZE ATTACH BEGIN BINLOG CACHE CALL CANCEL CHANGE CHECK CHECKPOINT CHECKSUM CLONE CLOSE
+    CLUSTER COMMENT COMMIT COPY CREATE DEALLOCATE DECLARE DELETE DESC DESCRIBE DETACH DISCARD DO DROP END EXECUTE
+    EXPLAIN FETCH FLUSH GET GRANT HANDLER HELP IMPORT INSERT INSTALL KILL LISTEN LOAD LOCK MERGE MOVE NOTIFY OPTIMIZE
+    PREPARE PURGE REASSIGN REFRESH REINDEX RELEASE RENAME REPAIR REPLACE RESET RESIGNAL RESTART REVOKE ROLLBACK
+    SAVEPOINT SECURITY SELECT SET SHOW SHUTDOWN SIGNAL START STOP TABLE TRUNCATE UNINSTALL UNLISTEN UNLOAD UNLOCK UPDATE
+    USE VACUUM VALUES WITH XA
+"""
+VERBS = frozenset(_VERBS.split())
+SERVERS = frozenset({"mysql", "postgres", "redshift"})
+"""The dialects whose every kind of statement is known here."""
+
+_CLAUSE = r"(?:FROM|WHERE|GROUP BY|ORDER BY|HAVING|UNION)"
+_STOP = rf"(?:{_CLAUSE} |[,)] |$)"
+_EVERYWHERE = (
+    (r"(?<! \{) \{ \{ ", "Jinja was left unrendered in the SQL", "check that this text is rendered as a template"),
+    (r" \{ % ", "Jinja was left unrendered in the SQL", "check that this text is rendered as a template"),
+    (r" , (,) ", "there are two commas in a row", "remove one"),
+    (r" (?:SELECT|\(|BY|SET) (,) ", "the list starts with a comma", "remove it"),
+    (rf" (?:WHERE|AND|OR) (?=(?:AND|OR) (?!\()|{_STOP})", "{0} has no condition after it", "add one, or remove {0}"),
+    (r" HAVING (?=AND |OR |ORDER BY |\) |$)", "HAVING has no condition after it", "add one, or remove HAVING"),
+    (rf"(?<! \() (?:=|<>|!=|<=|>=|\|\||\+) (?=(?:AND|OR) |{_STOP})", "{0} has no value after it", None),
+    (r" (?:FROM|JOIN) (?=WHERE |GROUP BY |ORDER BY |ON |\) |$)", "{0} has no table after it", None),
+    (rf" (?:GROUP|ORDER) BY (?={_STOP})", "{0} BY has nothing after it", None),
+    (r" (?:SELECT (SELECT)|FROM (FROM)|WHERE (WHERE)|BY (BY)) ", "{0} is written twice", "remove one"),
+)
+_ON_SERVERS = (
+    (rf" , (?={_CLAUSE} |\) |$)", "the list ends with a comma", "remove the last comma"),
+    (
+        r" (?:SELECT|WHERE|SET) .*? (IN) \( \) ",
+        "the list after IN is empty",
+        "skip the condition when it has no values",
+    ),
+    (r" == ", "== is not an SQL operator", "write ="),
+    (r" \{ (?:\S+ )(?:\. \S+ )*\} ", "a Python {{placeholder}} was left in the SQL", "format the string, or use Jinja"),
+    (r"(?<! WITHIN)(?<! AS) (?:GROUP|ORDER) (?!BY )", "{0} is not followed by BY", "write {0} BY"),
+    (r"^ UPDATE (?!.*\bSET )", "UPDATE has no SET clause", None),
+    (r"^ UPDATE \S+ (?:\. \S+ )?(SET) (?=WHERE |$)", "SET assigns nothing", None),
+    (r" AS (?=(?:WHERE|GROUP BY|ORDER BY) \w|\) |$)", "AS has no name after it", None),
+    (r" (?:WHEN (?=THEN )|THEN (?=WHEN |ELSE |END )|ELSE (?=END ))", "{0} has no value after it", None),
+    (r" (LIMIT) (?=\) |$)", "LIMIT has no number after it", None),
+)
+_EMPTY_SELECT = (r" SELECT (?:DISTINCT )?(?=FROM |$)", "SELECT has no columns", "list them, or write *")
+_BY_DIALECT = {
+    "mysql": (
+        *_ON_SERVERS,
+        _EMPTY_SELECT,
+        (r"^ DELETE (\*) ", "DELETE takes no *", "write DELETE FROM"),
+    ),
+    "postgres": (
+        *_ON_SERVERS,
+        (r"^ INSERT (?!INTO )", "INSERT is not followed by INTO", "write INSERT INTO"),
+        (r"^ DELETE (?!FROM )", "DELETE is not followed by FROM", "write DELETE FROM"),
+    ),
+    "redshift": (*_ON_SERVERS, _EMPTY_SELECT, (r"^ DELETE (\*) ", "DELETE takes no *", "write DELETE FROM")),
+    "bigquery": (
+        _EMPTY_SELECT,
+        (r" == ", "== is not an SQL operator", "write ="),
+        (r" IN \( \) ", "the list after IN is empty", "skip the condition when it has no values"),
+        (r" , (?=WHERE |GROUP BY |ORDER BY |HAVING )", "the list ends with a comma", "remove the last comma"),
+    ),
+}
+_PLAIN = re.compile(
+    r"(?: \()* (?:SELECT|WITH|INSERT|REPLACE|UPDATE|DELETE|MERGE"
+    r"|CREATE (?:OR REPLACE )?(?:TEMP |TEMPORARY |MATERIALIZED )?(?:TABLE|VIEW)) "
+)
+_CLAUSE_RANKS = {"FROM": 1, "WHERE": 2, "GROUP": 3, "HAVING": 4, "ORDER": 5, "LIMIT": 6}
+_NEW_QUERY = frozenset({"SELECT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "CONFLICT", "UPDATE", "DELETE", "|>"})
+_UNCLOSED = {"/*": "comment", "'": "string"}
+
+
+def is_plain(statement: Statement) -> bool:
+    """Whether this is a query, DML, or the creation of a table or a view."""
+    return _PLAIN.match(statement.outline) is not None
+
+
+def find_typo(statement: Statement, dialect: str) -> Fault | None:
+    last = statement.tokens[-1]
+    if last.kind == "unclosed":
+        return Fault("syntax", last.start, f"the {_UNCLOSED.get(last.key, 'quote')} at {last.text[:30]!r} never ends")
+    if dialect in SERVERS and statement.verb not in VERBS:
+        return _unknown_verb(statement)
+    if not is_plain(statement):
+        return _unbalanced(statement) if dialect in SERVERS else None
+    for pattern, message, advice in (*_EVERYWHERE, *_BY_DIALECT.get(dialect, ())):
+        if (index := statement.find(re.compile(pattern))) is not None:
+            token = statement.tokens[index]
+            cause = f"syntax error at {_near(statement, index)}: {message.format(token.key)}"
+            return Fault("syntax", token.start, cause, advice and advice.format(token.key))
+    return _unbalanced(statement) or (_misplaced_clause(statement) if dialect in (*SERVERS, "bigquery") else None)
+
+
+def _near(statement: Statement, index: int) -> str:
+    around = statement.tokens[max(index - 1, 0) : index + 4]
+    text = statement.text[around[0].start - statement.start : around[-1].end - statement.start]
+    return repr(" ".join(text.split())[:60])
+
+
+def _unknown_verb(statement: Statement) -> Fault:
+    first = next((token for token in statement.tokens if token.key != "("), statement.tokens[0])
+    if re.fullmatch(r"\S+\.\w*sql\w*", statement.text, re.IGNORECASE):
+        message = f"the file name {statement.text!r} is sent as SQL"
+        return Fault("syntax", first.start, message, "Airflow reads the file only if the whole value ends in .sql")
+    close = get_close_matches(first.key, VERBS, n=1)
+    advice = f"did you mean {close[0]}?" if close else None
+    return Fault("syntax", first.start, f"syntax error: no statement starts with {first.text!r}", advice)
+
+
+def _unbalanced(statement: Statement) -> Fault | None:
+    opened: list[Token] = []
+    for token in statement.tokens:
+        if token.key == "(":
+            opened.append(token)
+        elif token.key == ")" and not opened:
+            return Fault("syntax", token.start, "syntax error: this ) closes no parenthesis", "remove it, or add its (")
+        elif token.key == ")":
+            opened.pop()
+    return Fault("syntax", opened[-1].start, "syntax error: this ( is never closed", "add its )") if opened else None
+
+
+def _misplaced_clause(statement: Statement) -> Fault | None:
+    """sqlglot takes a query's clauses in any order."""
+    latest: list[str | None] = [None]
+    previous = ""
+    for token in statement.tokens:
+        key = token.key
+        if key == "(":
+            latest.append(None)
+        elif key == ")":
+            latest.pop()
+        elif key in _NEW_QUERY:
+            latest[-1] = "FROM" if key in ("SELECT", "DELETE") else None
+        elif key in _CLAUSE_RANKS and (before := latest[-1]) and previous not in ("WITHIN", "AS", "FOR", "DISTINCT"):
+            if _CLAUSE_RANKS[key] < _CLAUSE_RANKS[before] or key == before != "FROM":
+                advice = "join the two" if key == before else "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT"
+                return Fault("syntax", token.start, f"syntax error: {key} cannot come after {before}", advice)
+            latest[-1] = key
+        previous = key
+    return None

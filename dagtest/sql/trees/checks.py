@@ -1,0 +1,62 @@
+"""Checking one statement with sqlglot."""
+
+from collections.abc import Collection
+
+from sqlglot import exp
+
+from dagtest.model.tables import Mode
+from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.schemas.known import Known
+from dagtest.sql.sheet import Sheet
+from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.statements import Statement
+from dagtest.sql.trees.definitions import apply_definition, query_result
+from dagtest.sql.trees.parsing import parse, parse_statement
+from dagtest.sql.trees.queries import Lookup, Resolver
+from dagtest.sql.trees.touches import touches
+from dagtest.sql.trees.writes import check_storable, resolve
+
+
+def check_statement(statement: Statement, sheet: Sheet) -> Known | Fault | Unchecked | None:
+    """Record all that the statement does, and give its query's columns; or say why it could not be read."""
+    tree = parse_statement(statement, sheet.dialect)
+    if isinstance(tree, Fault | Unchecked):
+        return tree
+    if sheet.dialect not in ENGINES:
+        return None
+    start = statement.start
+    result = _check_names(tree, start, sheet, lambda parts, offset: sheet.table(parts, start + offset))
+    found = touches(tree)
+    # A temporary table is one from its CREATE until after its DROP.
+    was_temporary = [sheet.is_temporary(touch.parts) for touch in found]
+    apply_definition(tree, result, sheet)
+    for touch, temporary in zip(found, was_temporary, strict=True):
+        mode: Mode = "modify" if statement.verb == "REPLACE" and touch.mode == "append" else touch.mode
+        if not temporary:
+            sheet.touch(touch.parts, mode, start + touch.offset)
+    return result
+
+
+def check_names(text: str, start: int, sheet: Sheet, variables: Collection[str]) -> Known | None:
+    """Check what can be checked of a statement that is known to be well formed, and give its query's columns."""
+    tree = parse(text, sheet.dialect)
+    if isinstance(tree, int):
+        return None
+    return _check_names(tree, start, sheet, lambda parts, _: sheet.peek(parts), variables)
+
+
+def _check_names(
+    tree: exp.Expr, start: int, sheet: Sheet, lookup: Lookup, variables: Collection[str] = ()
+) -> Known | None:
+    resolver = Resolver(sheet.dialect, lookup, variables)
+    try:
+        names = resolve(tree, resolver)
+    except RecursionError:
+        sheet.gap(start, "the statement is nested too deeply to have its columns checked")
+        return None
+    if isinstance(tree, exp.Query) and (sheet.sql.destination or tree.args.get("into")):
+        check_storable(tree, names, resolver)
+    # One wrong name is often used several times.
+    for fault in {fault.message: fault for fault in reversed(resolver.faults)}.values():
+        sheet.fault(fault._replace(offset=start + fault.offset), resolver.tables)
+    return None if resolver.faults else query_result(names, tree, resolver.tables, sheet.flow.origin)

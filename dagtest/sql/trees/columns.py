@@ -1,0 +1,38 @@
+"""Column definitions and types, in BigQuery's names."""
+
+from sqlglot import exp
+
+from dagtest.model.tables import Column
+
+_Type = exp.DataType.Type
+_TYPES = {
+    **dict.fromkeys(exp.DataType.REAL_TYPES, "NUMERIC"),
+    **dict.fromkeys(exp.DataType.FLOAT_TYPES, "FLOAT"),
+    **dict.fromkeys((*exp.DataType.INTEGER_TYPES, _Type.SERIAL, _Type.BIGSERIAL, _Type.SMALLSERIAL), "INTEGER"),
+    **dict.fromkeys((_Type.BINARY, _Type.VARBINARY, _Type.BLOB, _Type.MEDIUMBLOB, _Type.LONGBLOB), "BYTES"),
+    **dict.fromkeys((_Type.DATETIME, _Type.TIMESTAMP, _Type.TIMESTAMPNTZ), "DATETIME"),
+    **dict.fromkeys((_Type.TIMESTAMPTZ, _Type.TIMESTAMPLTZ), "TIMESTAMP"),
+    **dict.fromkeys((_Type.JSON, _Type.JSONB, _Type.SUPER), "JSON"),
+    _Type.BOOLEAN: "BOOLEAN",
+    _Type.DATE: "DATE",
+    _Type.TIME: "TIME",
+}
+
+
+def type_name(data_type: exp.Expr | None) -> str:
+    return _TYPES.get(data_type.this, "STRING") if data_type else "STRING"
+
+
+def column_of(definition: exp.Expr) -> Column:
+    data_type = definition.args.get("kind")
+    if data_type and data_type.this == _Type.ARRAY and data_type.expressions:
+        return Column(definition.name, type_name(data_type.expressions[0]), "REPEATED")
+    return Column(definition.name, type_name(data_type))
+
+
+def primary_key(schema: exp.Expr) -> tuple[str, ...]:
+    found = schema.find(exp.PrimaryKey, exp.PrimaryKeyColumnConstraint)
+    if isinstance(found, exp.PrimaryKey):
+        return tuple(name.name.lower() for part in found.expressions for name in part.find_all(exp.Identifier))
+    definition = found and found.find_ancestor(exp.ColumnDef)
+    return (definition.name.lower(),) if definition else ()

@@ -1,0 +1,91 @@
+"""What CREATE, ALTER, DROP and SELECT INTO do to tables' columns."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from dagtest.model.tables import Column
+from dagtest.sql.schemas.known import UNTYPED, Known, derived
+from dagtest.sql.sheet import Sheet
+from dagtest.sql.trees.columns import column_of, primary_key
+from dagtest.sql.trees.scopes import Names
+from dagtest.sql.trees.touches import RELATIONS, dropped, parts_of
+
+_KEEPING_COLUMNS = (
+    exp.AlterColumn,
+    exp.AlterSet,
+    exp.AlterDistStyle,
+    exp.AlterSortKey,
+    exp.AlterIndex,
+    exp.RenameIndex,
+)
+_ADDING_COLUMNS = (exp.InheritsProperty, exp.PartitionedByProperty, exp.PartitionedOfProperty)
+
+
+def query_result(names: Names, tree: exp.Expr, sources: Sequence[Known], origin: str) -> Known | None:
+    if not names or "" in names:
+        return None
+    return derived((Column(name, UNTYPED) for name in names), origin, sources, tree.find(exp.Star) is not None)
+
+
+def apply_definition(tree: exp.Expr, result: Known | None, sheet: Sheet) -> None:
+    """`result` is what the statement's query gives."""
+    if isinstance(tree, exp.Query):
+        if (into := tree.find(exp.Into)) and (parts := parts_of(into.this)):
+            sheet.put(parts, result, temporary=bool(into.args.get("temporary")))
+    elif tree.args.get("kind") not in RELATIONS:
+        return
+    elif isinstance(tree, exp.Create) and (parts := parts_of(tree.this)):
+        temporary = tree.find(exp.TemporaryProperty) is not None
+        sheet.create(parts, _created(tree, result, sheet), temporary, if_missing=bool(tree.args.get("exists")))
+    elif isinstance(tree, exp.Drop):
+        for parts in filter(None, map(parts_of, dropped(tree))):
+            sheet.drop(parts)
+    elif isinstance(tree, exp.Alter) and (parts := parts_of(tree.this)):
+        _alter(tree, parts, sheet)
+
+
+def _created(tree: exp.Create, result: Known | None, sheet: Sheet) -> Known | None:
+    listed = tree.this.expressions
+    defined = [column_of(part) for part in listed if isinstance(part, exp.ColumnDef)]
+    if tree.expression:
+        return None if listed else result
+    if like := tree.find(exp.LikeProperty, exp.Clone):
+        original = sheet.peek(parts) if (parts := parts_of(like.this)) and len(listed) <= 1 else None
+        return original and replace(original, key=None)
+    partitioned = tree.find(*_ADDING_COLUMNS)
+    if not defined or (partitioned and (sheet.dialect == "redshift" or partitioned.key != "partitionedbyproperty")):
+        return None
+    return Known(tuple(defined), sheet.flow.origin, key=primary_key(tree.this))
+
+
+def _alter(tree: exp.Alter, parts: Sequence[str], sheet: Sheet) -> None:
+    known = before = sheet.peek(parts)
+    for action in tree.args.get("actions") or ():
+        if isinstance(action, exp.AlterRename) and (renamed := parts_of(action.this)):
+            temporary = sheet.is_temporary(parts)
+            sheet.drop(parts)
+            # MySQL reads the new name in the default database; the others keep the table where it is.
+            parts = renamed if sheet.dialect == "mysql" else (*parts[:-1], renamed[-1])
+            sheet.put(parts, known, temporary)
+        elif known:
+            known = _altered(known, action)
+    if known != before or before is None:
+        sheet.put(parts, known)
+
+
+def _altered(known: Known, action: exp.Expr) -> Known | None:
+    if isinstance(action, exp.ColumnDef):
+        return replace(known.with_column(action.name, column_of(action)), key=None)
+    if isinstance(action, exp.RenameColumn):
+        return known.renamed(action.this.name, action.args["to"].name)
+    if isinstance(action, exp.Drop):
+        if action.args.get("kind") != "COLUMN":
+            return known
+        return known.with_column(dropped(action)[0].name, None)
+    if action.key == "modifycolumn":
+        return known.with_column((action.args.get("rename_from") or action.this).name, column_of(action.this))
+    if isinstance(action, exp.AddConstraint):
+        return replace(known, key=primary_key(action) or known.key)
+    return known if isinstance(action, _KEEPING_COLUMNS) else None
