@@ -68,3 +68,5 @@ class NotChecked(Struct, frozen=True):
     line: int | None = None
     dag: str | None = None
     task: str | None = None
+    file: str | None = None
+    """The DAG file that it concerns, where no DAG tells."""

@@ -18,8 +18,8 @@ PRESETS: dict[str, dict[str, Any]] = {
             "project-pattern": "saga-{domain}-{env}-{suffix}",
         },
         "environments": {
-            "STM": {"environ": {"SAGA_ENV": "STM"}},
-            "PROD": {"production": True, "environ": {"SAGA_ENV": "PROD"}},
+            "STM": {"environ": {"SAGA_ENV": "STM", "SAGA_XCOM_BUCKET": "saga-xcom-stm"}},
+            "PROD": {"production": True, "environ": {"SAGA_ENV": "PROD", "SAGA_XCOM_BUCKET": "saga-xcom-prod"}},
         },
     },
 }

@@ -49,7 +49,7 @@ def file_outcomes(report: Report) -> dict[str, FileOutcome]:
             outcomes[path].findings.append(finding)
             outcomes[path].failed |= report.strict or finding.severity is Severity.ERROR
     for gap in report.not_checked:
-        for path in owners(gap):
+        for path in owners(gap, gap.file or ""):
             outcomes[path].gaps.append(gap)
     return dict(sorted(outcomes.items()))
 

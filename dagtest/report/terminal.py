@@ -2,15 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from inspect import cleandoc
 
-from dagtest.model.dags import Dag, Task
 from dagtest.model.report import Report, RuleInfo
-from dagtest.report.results import tidy_sql
-from dagtest.report.spans import Span, block, line, plain
+from dagtest.report.spans import Span, line, plain
 from dagtest.report.text import report_spans
-from dagtest.report.words import headline, moment, operator_name, place, printable
+from dagtest.report.words import headline, printable
 
 STYLES = {
     "error": "bold red",
@@ -60,38 +58,6 @@ def print_report(report: Report, verbose: bool = False) -> None:
         show(spans)
     else:
         write(plain(spans))
-
-
-def print_renderings(dags: Sequence[Dag]) -> None:
-    show(span for dag in dags for span in _rendering_spans(dag))
-
-
-def _rendering_spans(dag: Dag) -> Iterator[Span]:
-    env = "" if dag.env == "default" else f"  {dag.env}"
-    yield from line((dag.dag_id, "title"), (f"{env}  {moment(dag.date)}", "faint"))
-    for task in dag.tasks:
-        yield from line()
-        where = place(task.location.path, task.location.line)
-        yield from line("  ", (task.task_id, "title"), (f"  {operator_name(task)}  {where}", "faint"))
-        yield from _field_spans(task)
-    yield from line()
-
-
-def _field_spans(task: Task) -> Iterator[Span]:
-    statements = {sql.text.strip() for sql in task.sql}
-    for name, value in task.rendered.items():
-        if value.strip() in statements:
-            continue
-        if "\n" in value.strip():
-            yield from line("    ", (f"{name}:", "name"))
-            yield from block(cleandoc(value), "      ")
-        else:
-            yield from line("    ", (f"{name}:", "name"), f" {value.strip()}")
-    for sql in task.sql:
-        yield from line("    ", (f"SQL ({sql.dialect}):" if sql.dialect else "SQL:", "name"))
-        yield from block(tidy_sql(sql.text), "      ", "sql")
-    if not (task.rendered or task.sql):
-        yield from line("    ", ("no templated field has a value", "faint"))
 
 
 def print_rules(rules: Sequence[RuleInfo]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from dagtest.model.findings import Finding, NotChecked, Problem, Severity
+from dagtest.model.settings import Settings
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.registry import Rule, all_rules, matching, own_rule_error
 
 
-def selected_rules(snapshot: Snapshot) -> list[Rule]:
-    settings = snapshot.settings
+def selected_rules(settings: Settings) -> list[Rule]:
     rules = all_rules(settings)
     matching(rules, settings.severity)
     names = matching(rules, settings.select or ["*"]) - matching(rules, settings.ignore)

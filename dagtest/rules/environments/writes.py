@@ -8,9 +8,7 @@ from msgspec import Struct
 from dagtest.model.findings import Location, Problem
 from dagtest.model.layout import project_parts
 from dagtest.model.snapshot import Snapshot
-
-# These names are the same everywhere. A database table's is so only on a known server.
-GLOBAL_SCHEMES = ("bigquery://", "s3://", "gs://")
+from dagtest.model.tables import GLOBAL_SCHEMES
 
 
 class Write(Struct):
@@ -35,7 +33,7 @@ def writes(repo: Snapshot) -> Iterator[Write]:
     rendered = set()
     for task in repo.tasks:
         for access in task.accesses:
-            if access.mode != "read" and (access.server or access.uri.startswith(GLOBAL_SCHEMES)):
+            if access.mode != "read" and (access.server or _is_global(access.uri)):
                 rendered.add((task.dag_id, task.task_id, task.env, access.uri))
                 yield Write(
                     access.uri, access.server, access.location or task.location, task.dag_id, task.task_id, task.env
@@ -44,8 +42,13 @@ def writes(repo: Snapshot) -> Iterator[Write]:
         for result in run.tasks:
             for touch in result.touches:
                 is_new = (run.dag, result.task, run.env, touch.uri) not in rendered
-                if is_new and touch.mode != "read" and touch.uri.startswith(GLOBAL_SCHEMES):
+                if is_new and touch.mode != "read" and _is_global(touch.uri):
                     yield Write(touch.uri, None, result.location or Location(run.path), run.dag, result.task, run.env)
+
+
+def _is_global(uri: str) -> bool:
+    """A BigQuery table with no project lies in each environment's own."""
+    return uri.startswith(GLOBAL_SCHEMES) and (uri.count(".") >= 2 or not uri.startswith("bigquery://"))
 
 
 def shared_projects(repo: Snapshot) -> set[str]:

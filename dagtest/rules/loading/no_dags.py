@@ -12,7 +12,7 @@ def no_dags(repo: Snapshot) -> Iterator[Problem]:
     Nothing was checked, which must not look like a pass.
     """
     explained = any(file.failed or file.idle_factories or file.unregistered for file in repo.files)
-    if repo.whole and not repo.dags and not explained and not any(file.dags for file in repo.skipped):
+    if repo.whole and not (repo.dags or repo.runs or explained) and not any(file.dags for file in repo.skipped):
         first = (repo.files or repo.skipped)[0]
         help = "see what was not checked, and whether dag-folders names the right folders"
         yield Problem(Location(first.path), f"no DAG was found in {', '.join(repo.settings.dag_folders)}", help)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from dagtest.model.findings import Detail, Location, Problem, Severity
+from dagtest.model.findings import Location, Problem, Severity
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.registry import rule
 
@@ -19,6 +19,4 @@ def task_failed(repo: Snapshot) -> Iterator[Problem]:
             failure = result.failure
             location = (failure.location if failure else result.location) or Location(run.path)
             message = f"{failure.type}: {failure.message}" if failure else result.reason or "the task failed"
-            blocks = {"traceback": failure and failure.traceback, "SQL": "".join(result.sql[-1:]), "log": result.log}
-            details = tuple(Detail(title, text) for title, text in blocks.items() if text)
-            yield Problem(location, message, None, run.dag, result.task, (run.env,), details, affects=(run.path,))
+            yield Problem(location, message, None, run.dag, result.task, (run.env,), affects=(run.path,))

@@ -10,7 +10,8 @@ from dagtest.rules.wiring.table_uses import overlap, shared_tables
 def parallel_overwrite(repo: Snapshot) -> Iterator[Problem]:
     """A task overwrites a table or object that a task running beside it also fills.
 
-    Whichever ends last wins, and the other's rows are lost. Different partitions, and the arms of a branch, do not clash.
+    Whichever ends last wins, and the other's rows are lost.
+    Different partitions, and the arms of a branch, do not clash.
     """
     for graph, uses in shared_tables(repo):
         writes = [(task, access) for task, access in uses if access.mode in ("replace", "append")]

@@ -1,0 +1,113 @@
+"""The facts that take a second step after loading: what the SQL does, and whether sensors meet their targets."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from dagtest.api.crew import Crew
+from dagtest.model.code import Gap
+from dagtest.model.dags import Dag, Link
+from dagtest.model.jobs import Align, Analyse
+from dagtest.model.snapshot import DagFile, Snapshot
+from dagtest.model.sql import SqlFacts, SqlStep
+from dagtest.workers.protocol import Done
+
+if TYPE_CHECKING:
+    from dagtest.workers.worker import Crash
+
+_SERVICES = ("bigquery", "mysql", "postgres", "redshift")
+_FILES_PER_WORKER = 150
+_decode_facts = msgspec.msgpack.Decoder(list[dict[str, SqlFacts]]).decode
+
+
+class SqlAnalysis:
+    """Analyses each file as soon as it is loaded, in workers of its own."""
+
+    def __init__(self, crew: Crew) -> None:
+        self._crew = crew
+        self.submitted = False
+
+    def expect(self, files: int, bigquery: bool) -> None:
+        """Start the analyser while Airflow is being imported."""
+        from dagtest.workers.pool import Order, cores
+
+        if files:
+            self._crew.sql.grow(max(1, min(cores() // 2, files // _FILES_PER_WORKER)))
+            self._crew.sql.submit([Order(Analyse([], warm_up_bigquery=bigquery), 60, lambda _: None)])
+
+    def add(self, file: DagFile, encoded: msgspec.Raw) -> None:
+        dags = [dag for dag in file.dags if not dag.cycle and any(task.sql for task in dag.tasks)]
+        if not dags:
+            return
+        crew = self._crew
+        key = crew.cache.key("sql", self._fixtures, encoded)
+        if done := crew.cache.get(key, crew.states):
+            _attach(dags, done)
+            return
+        from dagtest.workers.pool import Order
+
+        texts = [text for dag in dags for task in dag.tasks for text in task.sql]
+        if any(text.dialect == "bigquery" for text in texts):
+            crew.prepare_analyser()
+        seconds = crew.settings.limits.load_seconds + len(texts)
+        crew.sql.submit([Order(Analyse(list(map(_steps, dags))), seconds, partial(self._finish, key, dags))])
+        self.submitted = True
+
+    @cached_property
+    def _fixtures(self) -> list[str]:
+        states = [self._crew.states[f"tree:{self._crew.settings.fixtures}/{service}"] for service in _SERVICES]
+        self._crew.lasting |= {
+            f"tree:{self._crew.settings.fixtures}/{s}": state for s, state in zip(_SERVICES, states, strict=True)
+        }
+        return states
+
+    def _finish(self, key: str, dags: list[Dag], result: "Done | Crash") -> None:
+        if isinstance(result, Done):
+            self._crew.cache.put(key, result)
+            _attach(dags, result)
+            return
+        for task in (task for dag in dags for task in dag.tasks if task.sql):
+            task.gaps.append(Gap(task.location, f"the SQL was not analysed: {result.cause}"))
+
+
+def _steps(dag: Dag) -> list[SqlStep]:
+    return [SqlStep(task.task_id, task.upstream, task.sql, task.changes, task.runs_own_code) for task in dag.tasks]
+
+
+def _attach(dags: list[Dag], done: Done) -> None:
+    for dag, facts in zip(dags, _decode_facts(done.result), strict=True):
+        for task in dag.tasks:
+            task.sql_facts = facts.get(task.task_id)
+
+
+def align_sensors(crew: Crew, snapshot: Snapshot) -> None:
+    """Fill in `Link.missed`, by asking the timetable of each sensor's target."""
+    orders = []
+    for task in snapshot.tasks:
+        for link in task.links:
+            target = snapshot.dag(link.dag_id, task.env) if link.awaited else None
+            if not target or not target.timing.timetable:
+                continue
+            job = Align(target.timing.timetable, [date for _, date in link.awaited])
+            key = crew.cache.key(job)
+            if done := crew.cache.get(key, crew.states):
+                _mark_missed(link, done)
+            else:
+                from dagtest.workers.pool import Order
+
+                orders.append(Order(job, crew.settings.limits.load_seconds, partial(_aligned, crew, key, link)))
+    if orders:
+        crew.engine.submit(orders)
+        crew.drain()
+
+
+def _aligned(crew: Crew, key: str, link: Link, result: "Done | Crash") -> None:
+    if isinstance(result, Done):
+        crew.cache.put(key, result)
+        _mark_missed(link, result)
+
+
+def _mark_missed(link: Link, done: Done) -> None:
+    if (found := msgspec.msgpack.decode(done.result)) is not None:
+        link.missed = [pair for pair, exists in zip(link.awaited, found, strict=True) if not exists]

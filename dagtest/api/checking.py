@@ -1,0 +1,100 @@
+"""Checking a repository."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timezone
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagtest.api.analysis import align_sensors
+from dagtest.api.crew import Crew
+from dagtest.api.judging import judge
+from dagtest.api.loading import LoadedFile, Loading
+from dagtest.api.targets import is_within
+from dagtest.model.errors import UsageError
+from dagtest.model.findings import Finding, NotChecked
+from dagtest.model.jobs import Inspect
+from dagtest.model.layout import FolderConfig, folder_parts
+from dagtest.model.report import Report
+from dagtest.model.settings import Settings
+from dagtest.model.snapshot import DagFile, Snapshot
+from dagtest.repo.config import read_config
+from dagtest.rules.apply import selected_rules
+
+
+class Checked(Struct):
+    report: Report
+    files: list[LoadedFile]
+
+
+def check_all(crew: Crew, envs: Sequence[str], baseline: bool = True, untracked: Collection[str] = ()) -> Checked:
+    settings, discovery = crew.settings, crew.discovery
+    rules = selected_rules(settings)
+    names = environment_names(settings, envs)
+    jobs = [Inspect(path, env) for path in discovery.candidates for env in names]
+    jobs += [Inspect(path, names[0], probe=True) for path in discovery.skipped if crew.source(path).strip()]
+    loaded = Loading(crew).load(jobs)
+    snapshot = new_snapshot(crew, [file.facts for file in loaded if not file.job.probe])
+    snapshot.skipped = [file.facts for file in loaded if file.job.probe]
+    snapshot.configs = read_configs(settings, snapshot.files + snapshot.skipped)
+    snapshot.untracked = set(untracked)
+    align_sensors(crew, snapshot)
+    whole = len(names) == len(settings.environments)
+    report = judge(snapshot, rules, names, list(file_gaps(snapshot)), baseline=baseline, audit_ignores=whole)
+    return Checked(report, loaded)
+
+
+def environment_names(settings: Settings, envs: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(each.name for each in [*map(settings.environment, envs)] or settings.environments))
+
+
+def new_snapshot(crew: Crew, files: list[DagFile]) -> Snapshot:
+    return Snapshot(crew.settings, crew.major, datetime.now(timezone.utc), files)
+
+
+def read_configs(settings: Settings, files: Sequence[DagFile]) -> dict[str, FolderConfig]:
+    folders = sorted({posixpath.dirname(file.path) for file in files}) if settings.conventions.config_files else []
+    return {folder: read_config(settings, folder) for folder in folders if folder_parts(settings, folder) is not None}
+
+
+def narrow_to_paths(checked: Checked, settings: Settings, paths: Sequence[str]) -> Report:
+    """A path stands for the DAG files in it, or else for those that read it, such as a helper or a SQL file."""
+    report, files = checked.report, set()
+    with_dags = {dag.path for dag in report.dags}
+    for path in paths:
+        inside = {file for file in report.files if is_within(file, path)}
+        readers = {file.job.path for file in checked.files if any(is_within(read, path) for read in file.facts.reads)}
+        found = inside if inside & with_dags else inside | (readers & set(report.files))
+        if not found and not any(is_within(finding.path, path) for finding in report.findings):
+            raise UsageError(
+                f"{settings.path(path)} is no DAG file that Airflow would parse, and no such file reads it"
+            )
+        files |= found
+
+    def concerns(finding: Finding) -> bool:
+        return any(
+            file in files or any(is_within(file, path) for path in paths) for file in (finding.path, *finding.affects)
+        )
+
+    return narrow(report, files, list(filter(concerns, report.findings)))
+
+
+def narrow(report: Report, files: Collection[str], findings: list[Finding]) -> Report:
+    dags = [dag for dag in report.dags if dag.path in files]
+    dag_ids = {dag.dag_id for dag in dags}
+    return replace(
+        report,
+        files=[file for file in report.files if file in files],
+        dags=dags,
+        findings=findings,
+        not_checked=[gap for gap in report.not_checked if gap.file in files or gap.path in files or gap.dag in dag_ids],
+    )
+
+
+def file_gaps(snapshot: Snapshot) -> Iterator[NotChecked]:
+    for file in snapshot.files:
+        yield from (replace(gap, file=file.path) for gap in file.not_checked)
+    for task in snapshot.tasks:
+        for gap in (*task.gaps, *(task.sql_facts.gaps if task.sql_facts else ())):
+            yield NotChecked(gap.reason, gap.location.path, gap.location.line, task.dag_id, task.task_id)

@@ -1,0 +1,111 @@
+"""Getting each file's facts: from the cache, or else from the workers."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from dagtest.api.analysis import SqlAnalysis
+from dagtest.api.crew import Crew
+from dagtest.model.findings import Location
+from dagtest.model.jobs import Inspect
+from dagtest.model.runs import Failure
+from dagtest.model.snapshot import DagFile
+from dagtest.workers.protocol import Done
+
+if TYPE_CHECKING:
+    from dagtest.workers.worker import Crash
+
+# Starting a worker costs as much as loading this many files, and importing a provider half as much.
+_FILES_PER_WORKER = 40
+_MAY_HOLD_SQL = re.compile(rb"sql|query", re.IGNORECASE)
+_decode = msgspec.msgpack.Decoder(DagFile).decode
+
+
+class LoadedFile(msgspec.Struct):
+    job: Inspect
+    facts: DagFile
+    inputs: dict[str, str]
+
+
+class Loading:
+    def __init__(self, crew: Crew, analyse: bool = True) -> None:
+        self._crew = crew
+        self._analysis = SqlAnalysis(crew) if analyse else None
+        self._loaded: dict[Inspect, LoadedFile] = {}
+
+    def load(self, jobs: Sequence[Inspect]) -> list[LoadedFile]:
+        crew = self._crew
+        if stale := self._from_cache(jobs):
+            with _one_at_a_time(crew):
+                self._from_workers(self._from_cache(stale), len(jobs))
+                crew.drain()
+        elif self._analysis and self._analysis.submitted:
+            crew.drain()
+        return [self._loaded[job] for job in jobs]
+
+    def _key(self, job: Inspect) -> str:
+        return self._crew.cache.key(job, self._crew.states[f"file:{job.path}"])
+
+    def _from_cache(self, jobs: Sequence[Inspect]) -> list[Inspect]:
+        """Returns the jobs that it cannot answer."""
+        stale = []
+        for job in jobs:
+            if job.date is None and (done := self._crew.cache.get(self._key(job), self._crew.states)):
+                self._accept(job, done)
+            else:
+                stale.append(job)
+        return stale
+
+    def _from_workers(self, jobs: Sequence[Inspect], total: int) -> None:
+        from dagtest.workers.pool import Order, cores
+
+        crew, seconds = self._crew, self._crew.settings.limits.load_seconds
+        needs = {path: crew.providers(path) for path in {job.path for job in jobs}}
+        slow_imports = len(frozenset().union(*needs.values()))
+        crew.engine.share_above = _FILES_PER_WORKER // 2
+        crew.engine.grow(min(cores(), len(jobs), max(slow_imports, 1 + len(jobs) // _FILES_PER_WORKER)))
+        crew.engine.submit([Order(job, seconds, partial(self._finish, job, total), needs[job.path]) for job in jobs])
+        if self._analysis and (sources := [crew.source(path) for path in needs]):
+            with_sql = list(filter(_MAY_HOLD_SQL.search, sources))
+            self._analysis.expect(len(with_sql), bigquery=any(b"bigquery" in source.lower() for source in with_sql))
+
+    def _finish(self, job: Inspect, total: int, result: "Done | Crash") -> None:
+        if isinstance(result, Done):
+            self._crew.lasting |= result.lasting
+            if job.date is None:
+                self._crew.cache.put(self._key(job), result)
+            self._accept(job, result)
+        else:
+            self._loaded[job] = LoadedFile(job, crashed_file(job.path, job.env, result), {})
+        self._crew.progress(f"loading: {len(self._loaded)} of {total}")
+
+    def _accept(self, job: Inspect, done: Done) -> None:
+        facts = _decode(done.result)
+        self._loaded[job] = LoadedFile(job, facts, done.inputs or {f"file:{path}": "" for path in facts.reads})
+        if self._analysis and not job.probe:
+            self._analysis.add(facts, done.result)
+
+
+def crashed_file(path: str, env: str, crash: "Crash") -> DagFile:
+    message = f"the file does not load: {crash.cause}"
+    failure = Failure(type="Crash", message=message, location=crash.location or Location(path))
+    return DagFile(path=path, env=env, crash=failure, incomplete=True)
+
+
+@contextmanager
+def _one_at_a_time(crew: Crew) -> Iterator[None]:
+    """Let concurrent checks, such as pytest-xdist's, wait for the first one's results."""
+    import fcntl
+
+    descriptor = os.open(crew.settings.root, os.O_RDONLY)
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX if crew.uses_cache else fcntl.LOCK_UN)
+        yield
+    finally:
+        os.close(descriptor)

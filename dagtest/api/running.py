@@ -1,0 +1,120 @@
+"""Dry-running DAGs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from dagtest.api.checking import environment_names, new_snapshot, read_configs
+from dagtest.api.crew import Crew
+from dagtest.api.judging import judge
+from dagtest.api.loading import Loading, crashed_file
+from dagtest.api.targets import split_targets, unknown_target
+from dagtest.model.errors import UsageError
+from dagtest.model.findings import Location, NotChecked
+from dagtest.model.jobs import Inspect, Ran, Run
+from dagtest.model.report import Report
+from dagtest.model.runs import DagRun, Failure, RunRequest, TaskResult
+from dagtest.model.snapshot import DagFile, Snapshot
+from dagtest.model.suggest import with_suggestion
+from dagtest.rules.apply import selected_rules
+from dagtest.rules.registry import Rule
+from dagtest.workers.pool import Order, cores
+from dagtest.workers.protocol import Done
+from dagtest.workers.worker import Crash
+
+_FILES_PER_WORKER = 8
+_RULES = ("import-error", "load-crash", "dag-cycle", "no-dags", "writes-production", "environment-collision")
+
+
+def run(crew: Crew, targets: Sequence[str], request: RunRequest, envs: Sequence[str], fuzz: int, seed: int) -> Report:
+    settings = crew.settings
+    names = environment_names(settings, envs or [request.env])
+    files, dag_ids = split_targets(settings, crew.discovery.candidates, targets)
+    places = [(path, None) for path in files] + [(None, dag_id) for dag_id in dag_ids]
+    jobs = [Run(replace(request, env=env), path, dag_id, fuzz, seed) for path, dag_id in places for env in names]
+    results = _execute(crew, jobs)
+
+    snapshot = new_snapshot(crew, [file for ran in results for file in ran.files])
+    snapshot.whole = not targets
+    snapshot.runs = list({(each.path, each.dag, each.env): each for ran in results for each in ran.runs}.values())
+    for job, ran in zip(jobs, results, strict=True):
+        if job.dag_id and not ran.files:
+            snapshot.files += _explain_absence(crew, job.dag_id, job.request.env)
+    if cyclic := [Inspect(ran.files[0].path, ran.files[0].env) for ran in results if ran.cyclic]:
+        snapshot.files += [file.facts for file in Loading(crew, analyse=False).load(cyclic)]
+    if not snapshot.runs and (known := [task_id for ran in results for task_id in ran.task_ids]):
+        missing = next((task_id for task_id in request.tasks if task_id not in known), request.tasks[0])
+        raise UsageError(with_suggestion(f"no DAG here has the task {missing!r}", missing, known))
+    snapshot.configs = read_configs(settings, snapshot.files)
+    gaps = [replace(gap, file=file.path) for file in snapshot.files for gap in file.not_checked]
+    gaps += [gap for ran in results for gap in ran.not_checked] + _not_run(snapshot)
+    if request.show and not any(each.shown for each in snapshot.runs):
+        gaps.append(NotChecked(f"no task read or wrote {', '.join(request.show)}, so there is nothing to show"))
+    report = judge(snapshot, _rules(snapshot), names, gaps)
+    report.dags = []
+    return report
+
+
+def _execute(crew: Crew, jobs: Sequence[Run]) -> list[Ran]:
+    results: dict[int, Ran] = {}
+
+    def finish(index: int, result: Done | Crash) -> None:
+        is_done = isinstance(result, Done)
+        results[index] = msgspec.msgpack.decode(result.result, type=Ran) if is_done else _crashed(jobs[index], result)
+        crew.progress(f"running: {len(results)} of {len(jobs)}")
+
+    paths = {job.path for job in jobs if job.path}
+    needs = {path: crew.providers(path) for path in paths}
+    crew.engine.share_above = _FILES_PER_WORKER // 2
+    wanted = max(len(frozenset().union(*needs.values())), 1 + len(jobs) // _FILES_PER_WORKER)
+    crew.engine.grow(1 if any(job.request.pdb for job in jobs) else min(cores(), len(jobs), wanted))
+    if any(b"bigquery" in crew.source(path).lower() for path in paths or crew.discovery.candidates):
+        crew.prepare_analyser()
+    seconds = crew.settings.limits.load_seconds
+    crew.engine.submit(
+        [Order(job, seconds, partial(finish, n), needs.get(job.path or "", frozenset())) for n, job in enumerate(jobs)]
+    )
+    crew.drain()
+    return [results[index] for index in range(len(jobs))]
+
+
+def _crashed(job: Run, crash: Crash) -> Ran:
+    env = job.request.env
+    if crash.doing is None or crash.doing.dag is None:
+        path = job.path or (crash.location.path if crash.location else ".")
+        return Ran([crashed_file(path, env, crash)])
+    path, dag_id, task_id = crash.doing.path, crash.doing.dag, crash.doing.task or ""
+    failure = Failure(type="Crash", message=crash.cause, location=crash.location or Location(path))
+    task = TaskResult(task=task_id, state="failed", reason=crash.cause, location=failure.location, failure=failure)
+    lost = NotChecked(f"the results of this file's other tasks were lost when {task_id} was stopped", path, dag=dag_id)
+    return Ran([DagFile(path=path, env=env)], [DagRun(dag=dag_id, env=env, path=path, tasks=[task])], [lost])
+
+
+def _explain_absence(crew: Crew, dag_id: str, env: str) -> list[DagFile]:
+    """Return the files that do not load, and so may be meant to define the DAG."""
+    files = [
+        file.facts
+        for file in Loading(crew, analyse=False).load([Inspect(path, env) for path in crew.discovery.candidates])
+    ]
+    if broken := [replace(file, dags=[]) for file in files if file.failed]:
+        return broken
+    known = [dag.dag_id for file in files for dag in file.dags]
+    raise unknown_target(dag_id, known)
+
+
+def _rules(snapshot: Snapshot) -> list[Rule]:
+    """The rules about runs, and those that say why a DAG did not get that far."""
+    families = ("runs", "conventions") if any(file.failed for file in snapshot.files) else ("runs",)
+    return [rule for rule in selected_rules(snapshot.settings) if rule.family in families or rule.name in _RULES]
+
+
+def _not_run(snapshot: Snapshot) -> list[NotChecked]:
+    return [
+        NotChecked(task.reason or "it was not run", place.path, place.line, each.dag, task.task)
+        for each in snapshot.all_runs()
+        for task in each.tasks
+        if task.state == "not_run"
+        for place in [task.location or Location(each.path)]
+    ]

@@ -1,0 +1,73 @@
+"""Checking again whenever a file is saved, with Airflow kept loaded."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dagtest.api.checking import check_all, narrow_to_paths
+from dagtest.api.crew import Crew, Progress
+from dagtest.api.loading import Loading
+from dagtest.model.errors import UsageError
+from dagtest.model.jobs import Inspect
+from dagtest.model.report import Report
+from dagtest.model.settings import Settings
+from dagtest.repo.airflowignore import walk
+
+_POLL_SECONDS = 0.05
+
+Stamps = dict[Path, tuple[int, int]]
+
+
+def watch(
+    load_settings: Callable[[], Settings], paths: Sequence[str], envs: Sequence[str], cache: bool, progress: Progress
+) -> Iterator[Report | UsageError]:
+    """Yield a report now and after each change; or a mistake in the settings, as the next save may mend it."""
+    crew = Crew(load_settings(), cache, progress)
+    inputs: set[str] = set()
+    try:
+        while True:
+            stamps = _stamps(crew.settings, inputs)
+            try:
+                if (settings := load_settings()) != crew.settings:
+                    previous, crew = crew, Crew(settings, cache, progress)
+                    previous.close()
+                crew.refresh()
+                checked = check_all(crew, envs)
+                known, inputs = inputs, {path for file in checked.files for path in file.facts.reads}
+                stamps = _stamps(settings, inputs) | stamps if inputs != known else stamps
+                yield narrow_to_paths(checked, settings, paths) if paths else checked.report
+                _warm_up(crew)
+            except UsageError as error:
+                yield error
+            while (now := _stamps(crew.settings, inputs)).items() <= stamps.items() and not _vanished(stamps, now):
+                time.sleep(max(_POLL_SECONDS, len(now) / 10_000))
+    finally:
+        crew.close()
+
+
+def _vanished(before: Stamps, now: Stamps) -> bool:
+    return any(not path.exists() for path in before.keys() - now.keys())
+
+
+def _warm_up(crew: Crew) -> None:
+    """A first check that came from the cache has started no worker, so load a file of each provider."""
+    if not crew.started:
+        samples = {crew.providers(path): path for path in crew.discovery.candidates}
+        Loading(crew).load([Inspect(path, crew.settings.environment().name, date="") for path in samples.values()])
+
+
+def _stamps(settings: Settings, inputs: set[str]) -> Stamps:
+    root = Path(settings.root)
+    folders = [root / folder for folder in (*settings.dag_folders, settings.plugins_folder, settings.fixtures)]
+    stamps = {}
+    with suppress(OSError):
+        listed = [folder / path for folder in folders if folder.is_dir() for path in walk(folder, None)]
+        for path in (
+            *listed,
+            *(root / name for name in (*inputs, "pyproject.toml", "dagtest.toml", settings.baseline)),
+        ):
+            with suppress(OSError):
+                status = path.stat()
+                stamps[path] = status.st_mtime_ns, status.st_size
+    return stamps

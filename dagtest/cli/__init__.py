@@ -1,0 +1,70 @@
+"""The command line. Each command is a module here, imported when it is used."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from dagtest.model.errors import UsageError
+
+COMMANDS = ("check", "run", "render", "explain")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="dagtest")
+def dagtest() -> None:
+    """Find what would fail in production in an Airflow DAG repository.
+
+    \b
+    Examples:
+      dagtest check                 load every DAG, render its templates, apply the rules
+      dagtest run dags/orders.py    dry-run a file's DAGs on fake BigQuery, S3 and databases
+      dagtest explain dag-cycle     read about a rule
+
+    Exit codes: 0 no errors, 1 findings, 2 wrong usage or settings, 3 a bug in dagtest.
+
+    \b
+    Shell completion (or zsh_source, fish_source):
+      eval "$(_DAGTEST_COMPLETE=bash_source dagtest)"
+    """
+
+
+def main() -> None:
+    """The one boundary between the user's mistakes and our bugs."""
+    # This process holds plain data with no cycles, and much of it.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        code = dagtest(prog_name="dagtest", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except UsageError as error:
+        print_error(error)
+        code = 2
+    except click.Abort:
+        code = 128 + signal.SIGINT
+    except Exception:
+        import traceback
+
+        click.echo(f"{traceback.format_exc()}\ndagtest: this is a bug in dagtest, not in your repository", err=True)
+        code = 3
+    sys.exit(code or 0)
+
+
+def print_error(error: UsageError) -> None:
+    from dagtest.report.words import printable
+
+    click.echo(f"dagtest: {printable(str(error).replace(f'{Path.cwd()}{os.sep}', ''))}", err=True)

@@ -1,0 +1,1 @@
+"""Turns loaded DAGs into the plain facts that rules read. It runs no task."""

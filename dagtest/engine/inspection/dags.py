@@ -1,0 +1,115 @@
+"""The facts of one DAG."""
+
+import inspect
+import re
+from contextlib import suppress
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any
+
+from dagtest.engine.inspection.scope import FileScope
+from dagtest.engine.inspection.site import Site
+from dagtest.engine.inspection.tasks import TaskInspector, asset_name
+from dagtest.engine.inspection.timing import first_run, plain_date
+from dagtest.engine.inspection.values import dig
+from dagtest.model.dags import Dag
+from dagtest.model.findings import Location
+
+_SCHEDULE = ("schedule", "schedule_interval", "timetable")
+
+
+def inspect_dag(scope: FileScope, dag: Any) -> Dag:
+    session, loaded = scope.session, scope.loaded
+    stack = loaded.origin(dag).created
+    site = scope.site(stack)
+    entry = next((frame.line for frame in reversed(stack) if frame.path == loaded.path), None)
+    timing, plan = first_run(session, dag)
+    if scope.date is not None:
+        plan = session.plan(dag, scope.date or None)
+    inspector = TaskInspector(scope, dag, plan)
+    facts = Dag(
+        dag_id=dag.dag_id,
+        env=scope.env.name,
+        path=loaded.path,
+        location=site.location,
+        entry_line=entry,
+        via_import=any(node.lineno == entry for node in scope.sources.module(loaded.path).imports),
+        schedule=_schedule(session.timetable(dag)),
+        assets=_assets(dag.timetable),
+        date=plain_date(plan.logical_date),
+        tasks=[inspector.inspect(task) for task in dag.tasks],
+        groups=sorted(filter(None, dag.task_group.get_task_group_dict())),
+        timing=timing,
+    )
+    _add_arguments(facts, dag, site)
+    if dag.dag_id in loaded.cyclic:
+        _add_cycle(facts, scope, dag)
+    return facts
+
+
+def _schedule(timetable: Any) -> str | None:
+    return str(timetable.summary) if timetable.can_be_scheduled or _assets(timetable) else None
+
+
+def _assets(timetable: Any) -> list[str]:
+    pending = [dig(timetable, "asset_condition") or dig(timetable, "dataset_condition")]
+    names = []
+    while pending:
+        condition = pending.pop()
+        pending += getattr(condition, "objects", ())
+        # An alias is resolved, and a watched asset updated, only when the system runs.
+        if getattr(condition, "uri", None) and not getattr(condition, "watchers", None):
+            names.append(asset_name(condition) or "")
+    return sorted(names)
+
+
+def _add_arguments(facts: Dag, dag: Any, site: Site) -> None:
+    sources, stack = site.sources, site.stack
+    if dag.tasks and dag.default_args:
+        kinds = {task.operator_class if hasattr(task, "expand_input") else type(task) for task in dag.tasks}
+        taken = {name for kind in kinds if isinstance(kind, type) for name in _parameters(kind)}
+        # The Saga pipeline module, and others like it, pass default_args on to the templates.
+        facts.idle_defaults = [key for key in dag.default_args if key not in {*taken, *(dag.user_defined_macros or ())}]
+        if facts.idle_defaults:
+            base = next(kind for kind in next(iter(kinds)).__mro__ if kind.__name__ == "BaseOperator")
+            facts.task_arguments = sorted(_parameters(base))
+    found: dict[str, Location | None] = {
+        "dag_id": sources.argument(stack, "dag_id"),
+        "schedule": sources.argument(stack, *_SCHEDULE),
+        "start_date": dag.start_date and sources.key(stack, "start_date"),
+        "end_date": dag.end_date and sources.key(stack, "end_date"),
+        **{f"default_args.{key}": _default_key(site, key) for key in facts.idle_defaults},
+    }
+    facts.arguments = {name: location for name, location in found.items() if location}
+
+
+def _default_key(site: Site, key: str) -> Location | None:
+    """Prefer a quoted key, as the DAG may have an argument of the same name."""
+    paths = [frame.path for frame in site.stack]
+    near = site.sources.key(site.stack, key)
+    if near and f"{key}=" in site.sources.line(near).replace(" ", ""):
+        return site.sources.search(rf"[\"']{re.escape(key)}[\"']\s*:", paths) or near
+    return near
+
+
+@cache
+def _parameters(kind: type) -> frozenset[str]:
+    names: set[str] = set()
+    for base in kind.__mro__:
+        with suppress(TypeError, ValueError, KeyError):
+            names.update(inspect.signature(vars(base)["__init__"]).parameters)
+    return frozenset(names - {"self", "args", "kwargs"})
+
+
+def _add_cycle(facts: Dag, scope: FileScope, dag: Any) -> None:
+    try:
+        TopologicalSorter({task.task_id: task.upstream for task in facts.tasks}).prepare()
+    except CycleError as error:
+        edges = scope.loaded.origin(dag).edges
+        order = {edge: index for index, edge in enumerate(edges)}
+        circle = list(pairwise(error.args[1]))
+        # Tell it so that the edge which was made last closes it.
+        last = max(range(len(circle)), key=lambda index: order.get(circle[index], -1))
+        facts.cycle = [circle[last][1], *(after for _, after in circle[last + 1 :] + circle[: last + 1])]
+        facts.cycle_location = scope.site(edges[circle[last]]).location if circle[last] in edges else None

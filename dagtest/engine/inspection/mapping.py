@@ -1,0 +1,27 @@
+"""Gives a mapped task the ordinary tasks that it stands for."""
+
+from itertools import islice, product
+from typing import Any
+
+from dagtest.engine.secrets import MadeUp
+
+MOST_INSTANCES = 25
+
+
+def instances(task: Any) -> list[Any]:
+    """One for each set of literal arguments, up to a limit. Arguments that come from XComs are made up."""
+    if not hasattr(task, "expand_input"):
+        return [task]
+    inputs = task._get_specified_expand_input().value
+    if isinstance(inputs, dict):
+        choices = (dict(zip(inputs, values, strict=True)) for values in product(*map(_choices, inputs.values())))
+    else:
+        choices = (item for item in _choices(inputs) if isinstance(item, dict))
+    is_taskflow = hasattr(task, "op_kwargs_expand_input")
+    return [task.unmap({"op_kwargs": kwargs} if is_taskflow else kwargs) for kwargs in islice(choices, MOST_INSTANCES)]
+
+
+def _choices(values: Any) -> list[Any]:
+    if isinstance(values, dict):
+        return list(values.items())
+    return list(islice(values, MOST_INSTANCES)) if isinstance(values, list | tuple | range) else [MadeUp()]

@@ -1,0 +1,42 @@
+"""The operator table: by class name, a function that tells an operator's SQL, reads and writes.
+
+A subclass has the entry of its nearest listed base. The `operators` setting adds entries.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dagtest.engine.inspection.operators import bigquery, databases, storage
+from dagtest.engine.inspection.usage import Usage
+from dagtest.engine.inspection.values import known
+from dagtest.model.settings import OperatorEntry
+from dagtest.model.sql import MADE_UP
+
+OPERATORS: dict[str, Callable[[Usage], None]] = databases.OPERATORS | bigquery.OPERATORS | storage.OPERATORS
+
+
+def describe(usage: Usage, own_entries: Mapping[str, OperatorEntry]) -> None:
+    for kind in type(usage.operator).__mro__:
+        if entry := own_entries.get(f"{kind.__module__}.{kind.__name__}", own_entries.get(kind.__name__)):
+            return _from_settings(usage, entry)
+        if kind.__name__ in OPERATORS and kind.__module__.startswith("airflow."):
+            return OPERATORS[kind.__name__](usage)
+    return None
+
+
+def _from_settings(usage: Usage, entry: OperatorEntry) -> None:
+    for field in entry.sql:
+        if entry.connection:
+            usage.database_sql(field, usage.get(entry.connection), entry.dialect)
+        else:
+            project = usage.project() if entry.dialect == "bigquery" else None
+            usage.sql(field.partition(".")[0], usage.get(*field.split(".")), entry.dialect, project=project)
+
+    def value(found: re.Match[str]) -> Any:
+        return text if known(text := usage.get(*found[1].split("."))) else MADE_UP
+
+    for pattern in entry.reads:
+        usage.touch("", re.sub(r"\{([\w.]+)\}", value, pattern), "read")
+    for pattern in entry.writes:
+        usage.change("", re.sub(r"\{([\w.]+)\}", value, pattern), "modify")

@@ -1,0 +1,90 @@
+"""Finds Jinja that reaches a task as text."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from dagtest.engine.inspection.site import Site
+from dagtest.engine.inspection.templates import Rendering
+from dagtest.engine.inspection.values import as_list, strings
+from dagtest.model.code import StrayJinja
+from dagtest.model.settings import Environment
+
+# Braces around any other name may be meant for dbt, Go, Argo or a mail merge.
+_AIRFLOW_NAME = (
+    r"(?:(?:ds|ts|(?:prev|next|yesterday|tomorrow)_ds)(?:_nodash)?|logical_date|execution_date|run_id"
+    r"|data_interval_(?:start|end)|(?:dag_run|dag|task|ti|task_instance|params|macros|conn)(?=[.\[])|var(?=\.))\b"
+)
+_TEMPLATE = re.compile(rf"\{{\{{-?\s*\(?{_AIRFLOW_NAME}.*?\}}\}}")
+_HALVED = re.compile(rf"(?<![{{$])\{{\s*{_AIRFLOW_NAME}[^{{}}\n]*\}}")
+_NOT_FOR_THE_TASK = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|\w*_callback|dag|task_group")
+
+
+def stray_jinja(task: Any, rendering: Rendering, site: Site, env: Environment) -> list[StrayJinja]:
+    found = list(_halved(rendering, site))
+    unrendered = [*_in_plain_arguments(task, rendering, site), *_in_values(task, rendering, site, env)]
+    return found + (unrendered if unrendered and not _renders_again(type(task)) else [])
+
+
+def _in_plain_arguments(task: Any, rendering: Rendering, site: Site) -> Iterator[StrayJinja]:
+    fields = as_list(task.template_fields)
+    for name, value in getattr(task, "_BaseOperator__init_kwargs", {}).items():
+        if name in fields or not isinstance(value, str | dict | list | tuple) or _NOT_FOR_THE_TASK.fullmatch(name):
+            continue
+        for text in strings(value, keys=True):
+            # A constructor may have stored it, or built it, into a templated field of another name.
+            if (found := _TEMPLATE.search(text)) and not _was_templated(text, found[0], task, name, rendering):
+                yield StrayJinja("plain", site.place(text, found[0], name), name, found[0])
+                break
+
+
+def _was_templated(text: str, snippet: str, task: Any, name: str, rendering: Rendering) -> bool:
+    kept_as_is = text in strings(getattr(task, name, None), keys=True)
+    if text == snippet and kept_as_is:
+        return any(snippet == string.template for string in rendering.strings) and not _is_stock(task)
+    others = (string.template for string in rendering.strings)
+    return not kept_as_is or any(text in template for template in others)
+
+
+def _is_stock(task: Any) -> bool:
+    return type(task).__module__.startswith("airflow.")
+
+
+def _in_values(task: Any, rendering: Rendering, site: Site, env: Environment) -> Iterator[StrayJinja]:
+    for string in rendering.strings:
+        if not isinstance(string.output, str) or not (found := _TEMPLATE.search(string.output)):
+            continue
+        holders = {
+            "params": task.params.dump(),
+            "user_defined_macros": task.dag.user_defined_macros,
+            "a Variable": env.variables,
+        }
+        for holder, values in holders.items():
+            if text := next((text for text in strings(values) if found[0] in text and text in string.output), None):
+                yield StrayJinja("nested", site.place(text, found[0], holder), holder, found[0])
+                break
+
+
+def _halved(rendering: Rendering, site: Site) -> Iterator[StrayJinja]:
+    for string in rendering.strings:
+        for found in _HALVED.finditer(string.template):
+            location = site.place(string.template, found[0], string.field)
+            if location.path.endswith(".py") and f"{{{found[0]}}}" in site.sources.line(location):
+                yield StrayJinja("eaten", location, string.field, found[0])
+
+
+@cache
+def _renders_again(operator: type) -> bool:
+    """Whether the operator's own code uses Jinja, and so may render what Airflow does not."""
+    for kind in operator.__mro__:
+        if kind.__name__ == "BaseOperator":
+            break
+        with suppress(OSError, TypeError):
+            methods = (inspect.unwrap(method) for method in vars(kind).values() if inspect.isfunction(method))
+            names = {name for method in methods for name in method.__code__.co_names}
+            if names & {"render_template", "render_template_fields", "get_template_env", "from_string", "Template"}:
+                return True
+    return False

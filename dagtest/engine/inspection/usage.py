@@ -1,0 +1,93 @@
+"""Collects the SQL that one rendered operator would send, and the tables and objects that it names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dagtest.engine.inspection.site import Site
+from dagtest.engine.inspection.values import as_list, dig, known
+from dagtest.engine.session import Session
+from dagtest.model.code import Gap
+from dagtest.model.dags import Task
+from dagtest.model.settings import Environment
+from dagtest.model.sql import MADE_UP, SqlText, TableChange
+from dagtest.model.tables import Access, Column, Mode
+
+# sqlglot's names, where they are not the connection's type.
+_DIALECTS = {
+    "google_cloud_platform": "bigquery", "gcpbigquery": "bigquery", "mssql": "tsql", "hiveserver2": "hive",
+    "hive_cli": "hive", "spark_sql": "spark",
+}  # fmt: skip
+_SAME_NAME = ("mysql", "postgres", "redshift", "snowflake", "oracle", "sqlite", "trino", "presto", "databricks",
+              "athena", "teradata", "exasol", "drill", "druid", "clickhouse", "duckdb")  # fmt: skip
+
+
+class Usage:
+    def __init__(self, session: Session, env: Environment, operator: Any, site: Site, facts: Task) -> None:
+        self.operator, self._session, self._env, self._site, self._facts = operator, session, env, site, facts
+
+    def get(self, *path: str) -> Any:
+        return dig(self.operator, *path)
+
+    def sql(self, field: str, value: Any, dialect: str | None, **how: Any) -> None:
+        """Add a field's statement, or its list of them."""
+        for text in as_list(value):
+            if text == MADE_UP or not isinstance(text, str):
+                if not self._facts.template_faults and not self._facts.gaps:
+                    self.gap(field, f"the SQL of {field} is known only when the task runs; try `dagtest run`")
+            elif text.strip():
+                self._facts.sql.append(SqlText(text=text, dialect=dialect, lines=self._site.lines(text, field), **how))
+
+    def database_sql(self, field: str, conn_id: Any, hook_type: str | None = None, **how: Any) -> None:
+        """Add SQL that goes through a connection, whose type gives the dialect."""
+        conn_id = conn_id if known(conn_id) else ""
+        driver = self._session.connection_type(conn_id, self._env, hook_type)
+        service = self._session.service_type(conn_id, self._env, hook_type) or ""
+        dialect = service if service in _SAME_NAME else _DIALECTS.get(service)
+        connection = self._env.connections.get(conn_id, {})
+        if dialect == "bigquery":
+            how = {"project": self.project(conn_id)}
+        else:
+            how |= {"driver": driver if driver != dialect else None, "server": self.server(conn_id)}
+            how["namespace"] = (self.get("database") or connection.get("schema")) if dialect == "mysql" else None
+        self.sql(field, self.get(*field.split(".")), dialect, **how)
+
+    def server(self, conn_id: Any) -> str | None:
+        """A MySQL table's name holds its database; another engine's does not."""
+        connection = self._env.connections.get(conn_id, {}) if known(conn_id) else {}
+        database = None if connection.get("conn_type") == "mysql" else self.get("database") or connection.get("schema")
+        return connection.get("host") and f"{connection['host']}:{connection.get('port') or ''}/{database or ''}"
+
+    def project(self, conn_id: Any = None) -> str | None:
+        """The Google project of names that give none."""
+        if self.get("project_id"):
+            return str(self.get("project_id"))
+        extra = dig(self._env.connections.get(conn_id or self.get("gcp_conn_id")), "extra") or {}
+        named = extra.get("project") or extra.get("extra__google_cloud_platform__project")
+        return named or self._env.environ.get("GOOGLE_CLOUD_PROJECT")
+
+    def access(self, field: str, uri: str | None, mode: Mode, **how: Any) -> Access | None:
+        if uri is None or not known(uri) or "*" in uri:
+            return None
+        uri, _, partition = uri.partition("$") if uri.startswith("bigquery://") else (uri, "", "")
+        return Access(uri, mode, self._site.argument(field), partition=partition or None, **how)
+
+    def touch(self, field: str, uri: str | None, mode: Mode, **how: Any) -> None:
+        if access := self.access(field, uri, mode, **how):
+            self._facts.declared.append(access)
+
+    def change(
+        self, field: str, uri: str | None, mode: Mode, columns: Sequence[Column] | None = None, like: str | None = None
+    ) -> None:
+        """A write that may give a table another schema."""
+        if access := self.access(field, uri, mode):
+            self._facts.declared.append(access)
+            self._facts.changes.append(TableChange(access, list(columns) if columns else None, like))
+
+    def gap(self, field: str, reason: str) -> None:
+        self._facts.gaps.append(Gap(self._site.argument(field), reason))
+
+
+def object_uri(scheme: str, bucket: Any, key: Any) -> str | None:
+    if isinstance(key, str) and key.startswith(f"{scheme}://"):
+        return key
+    return f"{scheme}://{bucket.removeprefix(f'{scheme}://')}/{key}" if known(bucket) and known(key) else None

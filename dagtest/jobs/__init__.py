@@ -1,0 +1,1 @@
+"""What worker processes do. Only they import these modules."""

@@ -1,0 +1,96 @@
+"""Dry runs inside a worker."""
+
+from typing import Any
+
+import msgspec
+
+from dagtest.engine.inspection.files import load_outcome
+from dagtest.engine.inspection.timing import plain_date
+from dagtest.engine.session import Session
+from dagtest.fakes import Fakes
+from dagtest.model.findings import NotChecked
+from dagtest.model.jobs import Ran, Run
+from dagtest.model.runs import DagRun
+from dagtest.model.settings import Settings
+from dagtest.sandbox import Sandbox
+from dagtest.workers.protocol import Extend, Renew
+
+# The engine stops a task that passes its limit. This is for one that it cannot stop, such as a loop in C.
+_GRACE_SECONDS = 30
+
+
+class Runner:
+    def __init__(self, session: Session, settings: Settings, fakes: Fakes, sandbox: Sandbox, renew: Renew) -> None:
+        self._session, self._settings, self._fakes, self._sandbox, self._renew = (
+            session,
+            settings,
+            fakes,
+            sandbox,
+            renew,
+        )
+
+    def run(self, job: Run) -> Ran:
+        env = self._settings.environment(job.request.env)
+        if job.path:
+            loaded = self._session.load(job.path, env, fresh=True)
+        elif found := self._session.find(job.dag_id or "", env):
+            loaded = self._session.source_of(found)
+        else:
+            return Ran()
+        ran = Ran([load_outcome(loaded)])
+        for dag in loaded.dags:
+            if job.dag_id not in (None, dag.dag_id):
+                continue
+            if dag.dag_id in loaded.cyclic:
+                ran.cyclic = True
+            elif any(error.dag_id == dag.dag_id for error in loaded.errors):
+                ran.not_checked.append(NotChecked("Airflow refuses this DAG", loaded.path, dag=dag.dag_id))
+            elif not all(_has(dag, task_id) for task_id in job.request.tasks):
+                ran.task_ids += dag.task_dict
+            else:
+                self._reset()
+                ran.runs.append(_plain(self._run(dag, job)))
+        return ran
+
+    def _run(self, dag: Any, job: Run) -> DagRun:
+        def on_task(task_id: str) -> None:
+            path = self._session.source_of(dag).path
+            self._renew(Extend(self._settings.limits.task_seconds + _GRACE_SECONDS, path, dag.dag_id, task_id))
+
+        return self._session.run(dag, job.request, on_task=on_task)
+
+    def _reset(self) -> None:
+        self._fakes.reset()
+        self._sandbox.clear()
+
+
+def _has(dag: Any, task_id: str) -> bool:
+    return task_id in dag.task_dict or task_id in dag.task_group.get_task_group_dict()
+
+
+def _plain(run: DagRun) -> DagRun:
+    """Tasks return whatever Python can hold, and a report holds JSON."""
+    run.date = plain_date(run.date)
+    for task in run.tasks:
+        task.return_value, task.xcom = _json(task.return_value), {key: _json(value) for key, value in task.xcom.items()}
+    for table in run.samples + run.shown:
+        table.rows = [list(map(_json, row)) for row in table.rows]
+    run.triggered = list(map(_plain, run.triggered))
+    return run
+
+
+def _json(value: Any) -> Any:
+    try:
+        plain = msgspec.json.decode(msgspec.json.encode(value, enc_hook=_simplify))
+        msgspec.msgpack.encode(plain)
+    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+        return repr(value)
+    return plain
+
+
+def _simplify(value: Any) -> Any:
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if hasattr(value, "columns") and hasattr(value, "to_dict"):
+        return value.to_dict("records")
+    return value.tolist() if hasattr(value, "tolist") else str(value) if isinstance(value, str) else repr(value)

@@ -1,0 +1,64 @@
+"""The findings that a repository has accepted for now. They are told apart without line numbers, which drift."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from dagtest.model.errors import InputError
+from dagtest.model.findings import Finding
+from dagtest.repo.text import read_text
+
+VERSION = 1
+_MAX_BYTES = 64 * 2**20
+
+
+class Entry(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
+    path: str
+    rule: str
+    message: str
+
+
+class Baseline(msgspec.Struct, forbid_unknown_fields=True):
+    version: int
+    findings: list[Entry]
+
+
+def entry_of(finding: Finding) -> Entry:
+    return Entry(finding.path, finding.rule, finding.message)
+
+
+def without(findings: Iterable[Finding], known: Iterable[Entry]) -> list[Finding]:
+    """Each entry hides one finding, so a second fault of the same words still shows."""
+    left = Counter(known)
+    kept = []
+    for finding in findings:
+        left[entry := entry_of(finding)] -= 1
+        if left[entry] < 0:
+            kept.append(finding)
+    return kept
+
+
+def read_baseline(path: Path) -> list[Entry]:
+    if not path.exists():
+        return []
+    from dagtest.repo.yamlfile import parse_json
+
+    data = parse_json(read_text(path, _MAX_BYTES), path)
+    if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+        raise InputError(path, None, f"this dagtest reads baselines of version {VERSION} only; upgrade it")
+    try:
+        return msgspec.convert(data, Baseline).findings
+    except msgspec.ValidationError as error:
+        raise InputError(path, None, f"not a baseline: {error}") from None
+
+
+def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
+    text = msgspec.json.format(msgspec.json.encode(Baseline(VERSION, sorted(map(entry_of, findings)))))
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_bytes(text + b"\n")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(path, None, f"cannot write the baseline: {error.strerror}") from None

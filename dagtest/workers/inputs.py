@@ -1,0 +1,75 @@
+"""The state of the things that a result can depend on.
+
+An input is named `kind:subject`. Paths inside the repository are relative, so that a copy of it has the same inputs.
+"""
+
+import hashlib
+import os
+import stat
+import time
+from pathlib import Path
+
+TODAY = "today:"
+ROOT = "root:"
+_LARGEST_HASHED = 16 * 2**20
+_stat, _listdir, _open = os.stat, os.listdir, open
+
+
+def digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def state_of(name: str, root: str) -> str:
+    kind, _, subject = name.partition(":")
+    if kind == "env":
+        return digest(os.environb.get(os.fsencode(subject), b"\0"))
+    if kind == "today":
+        return f"{time.gmtime()[:3]} {time.localtime()[:3]}"
+    if kind == "root":
+        return root
+    path = f"{root}/{subject}" if not subject.startswith("/") else subject
+    try:
+        if kind == "tree":
+            files = sorted(str(file.relative_to(path)) for file in Path(path).rglob("*"))
+            return digest(repr([(file, _file_state(f"{path}/{file}")) for file in files]).encode())
+        if kind == "list":
+            return digest(repr(sorted(set(_listdir(path)) - {"__pycache__"})).encode())
+        return _file_state(path)
+    except (OSError, ValueError):
+        return "absent"
+
+
+def _file_state(path: str) -> str:
+    """Content, not time: pre-commit's stash and a fresh clone both change every mtime."""
+    status = _stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        return "folder" if stat.S_ISDIR(status.st_mode) else "special"
+    if status.st_size > _LARGEST_HASHED:
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    with _open(path, "rb") as file:
+        return digest(file.read())
+
+
+class States(dict[str, str]):
+    """Each input's state, looked at once."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, state_of(name, self.root))
+
+    def hold(self, inputs: dict[str, str]) -> bool:
+        return all(self[name] == state for name, state in inputs.items())
+
+
+class Touched:
+    """Tells whether a change to some files, which may add or delete them, can matter to a result."""
+
+    def __init__(self, paths: set[str]) -> None:
+        self._files = {f"file:{path}" for path in paths}
+        folders = {str(folder) for path in paths for folder in Path(path).parents}
+        self._listings = {f"list:{folder}" for folder in folders}
+
+    def __call__(self, inputs: dict[str, str]) -> bool:
+        return not (self._files.isdisjoint(inputs) and self._listings.isdisjoint(inputs))

@@ -1,0 +1,122 @@
+"""Recording what a job reads, looks for and lists."""
+
+import os
+import pathlib
+import re
+import site
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from wrapt import FunctionWrapper
+
+from dagtest.workers.inputs import TODAY, state_of
+
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr", "/lib")
+_PATH_EVENTS = {"open": "file", "os.listdir": "list", "os.scandir": "list", "sqlite3.connect": "file"}
+_PROGRAM_EVENTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
+_EVENTS = frozenset((*_PATH_EVENTS, *_PROGRAM_EVENTS))
+
+
+@dataclass
+class Record:
+    inputs: dict[str, str] = field(default_factory=dict)
+    opened: list[str] = field(default_factory=list)
+    """The repository's files that were read."""
+    complete: bool = True
+    """False once a program was started, whose reads cannot be seen."""
+    imports: list[tuple[str, Sequence[str]]] = field(default_factory=list)
+
+
+class Tracker:
+    """Lasts as long as its process, as an audit hook cannot be removed."""
+
+    def __init__(self, root: str, views: Sequence[str], ignored: Sequence[str], environ: Mapping[str, str]) -> None:
+        """`views` are folders that mirror the root; `environ` has the state of each variable that can be inherited."""
+        self._root, self._environ = root, environ
+        installed = (sys.prefix, sys.base_prefix, site.getusersitepackages(), str(pathlib.Path(__file__).parents[1]))
+        owners = dict.fromkeys((*_SYSTEM, *installed, *ignored), False) | dict.fromkeys((root, *views), True)
+        self._owners = {f"{folder.rstrip('/')}/": is_repo for folder, is_repo in owners.items()}
+        self._owner = re.compile("|".join(map(re.escape, sorted(self._owners, key=len, reverse=True)))).match
+        self._record: Record | None = None
+        sys.addaudithook(self._audit)
+        sys.meta_path.insert(0, self)
+        # These raise no audit event. Python 3.10's pathlib keeps a reference of its own.
+        accessor = [(vars(pathlib)["_NormalAccessor"], "stat")] if sys.version_info < (3, 11) else []
+        for owner, name in [(os, "stat"), (os, "lstat"), (os, "access"), *accessor]:
+            wrapper = FunctionWrapper(getattr(owner, name), self._look)
+            setattr(owner, name, wrapper if owner is os else staticmethod(wrapper))
+        type(os.environ).__getitem__ = self._watch_environ(type(os.environ).__getitem__)  # type: ignore[method-assign]
+
+    @contextmanager
+    def recording(self) -> Iterator[Record]:
+        self._record = record = Record()
+        try:
+            yield record
+        finally:
+            self._record = None
+        for name, folders in record.imports:
+            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+            if file is None or self._subject(file):
+                for stem in (f"{folder}/{name.rpartition('.')[2]}" for folder in folders):
+                    for path in (f"{stem}.py", stem, f"{stem}/__init__.py"):
+                        self._note(record, "file", path)
+
+    def depends_on_today(self, record: Record) -> None:
+        record.inputs[TODAY] = state_of(TODAY, self._root)
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
+        """Note where a module is looked for: a file that appears there would change the import."""
+        if self._record:
+            self._record.imports.append((name, list(path or sys.path)))
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS or not (record := self._record):
+            return
+        if event in _PROGRAM_EVENTS:
+            record.complete &= not self._called_by_repo(sys._getframe(1), depth=200)
+        elif event == "open" or "importlib" not in sys._getframe(1).f_code.co_filename:
+            subject = self._note(record, _PATH_EVENTS[event], "." if arguments[0] is None else arguments[0])
+            if event == "open" and subject and not subject.startswith("/") and subject not in record.opened:
+                record.opened.append(subject)
+
+    def _look(self, function: Callable[..., Any], _: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self._record and args:
+            self._note(self._record, "file", args[0])
+        return function(*args, **kwargs)
+
+    def _watch_environ(self, get: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        def getitem(environ: Any, key: Any) -> Any:
+            if key in self._environ and self._record and self._called_by_repo(sys._getframe(1), depth=3):
+                self._record.inputs[f"env:{key}"] = self._environ[key]
+            return get(environ, key)
+
+        return getitem
+
+    def _note(self, record: Record, kind: str, path: object) -> str | None:
+        subject = self._subject(os.fsdecode(path)) if isinstance(path, str | bytes | os.PathLike) else None
+        if subject and (name := f"{kind}:{subject}") not in record.inputs:
+            active, self._record = self._record, None
+            record.inputs[name] = state_of(name, self._root)
+            self._record = active
+        return subject
+
+    def _subject(self, path: str) -> str | None:
+        """The path as an input names it; None for what the installed versions already stand for."""
+        if "__pycache__" in path or "-packages/" in path or path.startswith("<"):
+            return None
+        path = os.path.abspath(path)  # noqa: PTH100
+        if not (owner := self._owner(f"{path}/")):
+            return None if self._root.startswith(f"{path.rstrip('/')}/") else path
+        return (path[owner.end() :] or ".") if self._owners[owner[0]] else None
+
+    def _called_by_repo(self, frame: FrameType | None, depth: int) -> bool:
+        """A library that is being imported acts for itself, whoever imports it."""
+        while frame and (depth := depth - 1) >= 0:
+            if self._subject(frame.f_code.co_filename):
+                return True
+            frame = None if frame.f_code.co_name == "<module>" else frame.f_back
+        return False
