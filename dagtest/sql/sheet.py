@@ -14,6 +14,7 @@ from dagtest.sql.fault import Fault
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.schemas.known import Known, Name
 from dagtest.sql.text.made_up import find_fragment, is_made_up
+from dagtest.sql.text.shapes import Shape
 
 _RUN_ONLY = "a value that only a real run has"
 _SYSTEM_TABLE = re.compile(
@@ -38,6 +39,8 @@ class Sheet:
         self.sql, self.flow, self.session = sql, flow, session
         self.dialect = sql.dialect or ""
         self.project = sql.project
+        self.shape = Shape()
+        """What offsets, names and messages are in terms of."""
         self.doubt: str | None = None
         """Set while the statements may not run."""
         self._findings, self._accesses, self._fixtures = facts, facts.accesses, fixtures
@@ -68,6 +71,7 @@ class Sheet:
         """Complete a table's name as the connection would."""
         namespace = self.session.namespace or self.sql.namespace
         if self.dialect == "bigquery":
+            parts = self.shape.restore_name(parts)
             prefix = namespace.replace(":", ".").split(".") if namespace and len(parts) == 1 else []
             qualified = [*prefix, *parts[:-1], parts[-1].partition("$")[0]]
             return Name(
@@ -158,29 +162,30 @@ class Sheet:
             self.access(Access(name.uri, mode, self.locate(offset), name.server, partition or None))
 
     def access(self, access: Access) -> None:
-        if not is_made_up(access.uri):
+        if not is_made_up(self.shape.restore(access.uri)):
             self._accesses.append(access)
 
     def fault(self, fault: Fault, tables: Iterable[Known] = ()) -> None:
         """Report an error, or a gap if it rests on something that is not sure."""
-        if is_made_up(fault.message):
+        message, advice = self.shape.restore(fault.message), fault.help and self.shape.restore(fault.help)
+        if is_made_up(message):
             self.gap(fault.offset, f"the SQL holds {_RUN_ONLY}; supply it to have the SQL checked")
             return
         for known in tables if fault.needs else ():
             if doubt := known.names_doubt or (known.types_doubt if fault.needs == "types" else None):
                 self.gap(fault.offset, f"{fault.message}; this may be wrong, as {doubt}")
                 return
-        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), fault.message, fault.help))
+        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), message, advice))
 
     def gap(self, offset: int, reason: str) -> None:
-        self._findings.gaps.append(SqlGap(self.locate(offset), reason))
+        self._findings.gaps.append(SqlGap(self.locate(offset), self.shape.restore(reason)))
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(end.end() for end in re.finditer("\n", self.sql.text))]
 
     def locate(self, offset: int) -> Location:
-        offset = offset if self._pinned is None else self._pinned
+        offset = self.shape.origin(offset if self._pinned is None else self._pinned)
         index = bisect_right(self._line_starts, offset) - 1
         if index >= len(self.sql.lines):
             return self.sql.lines[-1] if self.sql.lines else Location("", index + 1)

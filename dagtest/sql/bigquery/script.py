@@ -16,7 +16,7 @@ from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.googlesql.types import type_sql
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.sheet import Sheet
-from dagtest.sql.text.made_up import is_made_up, with_dates
+from dagtest.sql.text.shapes import Shape
 
 _CONTROL = re.compile(r"(If|Case|While|Repeat|Raise|Assert|Return|Break|Continue)Statement")
 _CLAUSES = re.compile(r"(Elseif|WhenThen|Until)Clause(List)?|ExceptionHandler(List)?|Script")
@@ -29,9 +29,9 @@ _NUMBERS = ("INTEGER", "FLOAT", "NUMERIC", "BIGNUMERIC")
 
 def check_script(sheet: Sheet) -> Known | None:
     """Gives the columns of the last statement, if that is a query."""
-    text = sheet.sql.text
+    sheet.shape = Shape(sheet.sql.text)
     try:
-        statements = googlesql.parse(with_dates(text, "bigquery") if is_made_up(text) else text)
+        statements = googlesql.parse(sheet.shape.text)
     except Refused as refusal:
         sheet.fault(explain(refusal, None, []))
     except Unsupported as limit:
@@ -171,8 +171,7 @@ def _assign(node: Node, context: Context) -> None:
 
 
 def _set_default(variable: str, value: Node, sheet: Sheet) -> None:
-    is_plain = value.kind == "StringLiteral" and not is_made_up(sheet.sql.text[value.start : value.end])
-    name = value.string_value if is_plain else MADE_UP
+    name = sheet.shape.restore(value.string_value) if value.kind == "StringLiteral" else MADE_UP
     if variable == "dataset_id":
         sheet.session.namespace = name
     elif variable == "dataset_project_id":

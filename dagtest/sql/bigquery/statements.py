@@ -15,6 +15,7 @@ from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.schemas.known import Known, derived
 from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.made_up import is_made_up
+from dagtest.sql.text.shapes import MADE_UP_TEXT
 
 # A schema does not say whether its table is partitioned by time of ingestion, or is external.
 _PSEUDO_COLUMNS = (*googlesql.PARTITION_COLUMNS, googlesql.FILE_NAME)
@@ -130,7 +131,7 @@ def _uses_untyped(node: Node, context: Context) -> bool:
 def _report(refusal: Refused, node: Node, context: Context, tables: list[Known]) -> bool:
     """Whether the refusal is a sure error."""
     fault = explain(refusal, node, tables)
-    if is_made_up(context.sheet.sql.text[node.start : node.end]) and re.search(r"[Ll]iteral|2000-01-01", fault.message):
+    if MADE_UP_TEXT in fault.message or (MADE_UP_TEXT in node.text and "literal" in fault.message.lower()):
         fault = fault._replace(message=MADE_UP)
     context.report(fault, tables)
     return not is_made_up(fault.message) and not any(table.names_doubt or table.types_doubt for table in tables)

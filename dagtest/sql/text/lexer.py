@@ -32,7 +32,7 @@ _DOLLARS = r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)"
 _TRIPLE = r"""[rRbB]{0,2}(?:'''(?:[^\\]|\\.)*?'''|\"\"\"(?:[^\\]|\\.)*?\"\"\")"""
 _QUOTING = {
     "bigquery": _Quoting("'\"", "`", ("--", "#"), True, _TRIPLE),
-    "mysql": _Quoting("'\"", "`", (r"--(?!\S)", "#"), True),
+    "mysql": _Quoting("'\"", "`", (r"--(?![\d(.])", "#"), True),
     "postgres": _Quoting("'", '"`', ("--",), False, rf"{_DOLLARS}|[eE]'(?:[^'\\]|\\.|'')*'"),
     "redshift": _Quoting("'", '"`', ("--",), True, _DOLLARS),
 }

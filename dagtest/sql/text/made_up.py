@@ -1,7 +1,5 @@
 """SQL that holds values which only a real run has."""
 
-import re
-
 from dagtest.model.sql import MADE_UP
 from dagtest.sql.text.lexer import Token, tokenize
 
@@ -28,13 +26,3 @@ def _is_name_or_value(tokens: list[Token], index: int) -> bool:
         return False
     is_qualifier = any(token.key == "." for token in tokens[index + 1 : index + 2])
     return is_qualifier or before == ["IN", "("] or before[-1] in _BEFORE_ONE_VALUE | _BEFORE_TABLE
-
-
-def with_dates(sql: str, dialect: str) -> str:
-    """Put a date, which also passes as text, a DATETIME or a TIMESTAMP, in each string with a made-up value."""
-    pieces, position = [], 0
-    for token in tokenize(sql, dialect):
-        if token.kind == "string" and is_made_up(token.text) and token.text[0] in "'\"":
-            pieces += [sql[position : token.start], "'2000-01-01'", re.sub(r".", " ", token.text[12:])]
-            position = token.end
-    return "".join(pieces) + sql[position:]

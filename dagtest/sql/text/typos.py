@@ -14,6 +14,7 @@ _VERBS = """
     PREPARE PURGE REASSIGN REFRESH REINDEX RELEASE RENAME REPAIR REPLACE RESET RESIGNAL RESTART REVOKE ROLLBACK
     SAVEPOINT SECURITY SELECT SET SHOW SHUTDOWN SIGNAL START STOP TABLE TRUNCATE UNINSTALL UNLISTEN UNLOAD UNLOCK UPDATE
     USE VACUUM VALUES WITH XA
+    CASE ELSE ELSEIF FOR IF ITERATE LEAVE LOOP OPEN REPEAT RETURN UNTIL WHEN WHILE
 """
 VERBS = frozenset(_VERBS.split())
 SERVERS = frozenset({"mysql", "postgres", "redshift"})
@@ -28,13 +29,13 @@ _EVERYWHERE = (
     (r" (?:SELECT|\(|BY|SET) (,) ", "the list starts with a comma", "remove it"),
     (rf" (?:WHERE|AND|OR) (?=(?:AND|OR) (?!\()|{_STOP})", "{0} has no condition after it", "add one, or remove {0}"),
     (r" HAVING (?=AND |OR |ORDER BY |\) |$)", "HAVING has no condition after it", "add one, or remove HAVING"),
-    (rf"(?<! \() (?:=|<>|!=|<=|>=|\|\||\+) (?=(?:AND|OR) |{_STOP})", "{0} has no value after it", None),
+    (rf"(?<! [(.])(?<! WITH) (?:=|<>|!=|<=|>=|\|\||\+) (?=(?:AND|OR) |{_STOP})", "{0} has no value after it", None),
     (r" (?:FROM|JOIN) (?=WHERE |GROUP BY |ORDER BY |ON |\) |$)", "{0} has no table after it", None),
     (rf" (?:GROUP|ORDER) BY (?={_STOP})", "{0} BY has nothing after it", None),
     (r" (?:SELECT (SELECT)|FROM (FROM)|WHERE (WHERE)|BY (BY)) ", "{0} is written twice", "remove one"),
 )
 _ON_SERVERS = (
-    (rf" , (?={_CLAUSE} |\) |$)", "the list ends with a comma", "remove the last comma"),
+    (r" , (?=WHERE |GROUP BY |ORDER BY |HAVING |UNION |\) |$)", "the list ends with a comma", "remove the last comma"),
     (
         r" (?:SELECT|WHERE|SET) .*? (IN) \( \) ",
         "the list after IN is empty",
@@ -42,7 +43,7 @@ _ON_SERVERS = (
     ),
     (r" == ", "== is not an SQL operator", "write ="),
     (r" \{ (?:\S+ )(?:\. \S+ )*\} ", "a Python {{placeholder}} was left in the SQL", "format the string, or use Jinja"),
-    (r"(?<! WITHIN)(?<! AS) (?:GROUP|ORDER) (?!BY )", "{0} is not followed by BY", "write {0} BY"),
+    (r"(?<! WITHIN)(?<! AS)(?<! EXCLUDE) (?:GROUP|ORDER) (?!BY )", "{0} is not followed by BY", "write {0} BY"),
     (r"^ UPDATE (?!.*\bSET )", "UPDATE has no SET clause", None),
     (r"^ UPDATE \S+ (?:\. \S+ )?(SET) (?=WHERE |$)", "SET assigns nothing", None),
     (r" AS (?=(?:WHERE|GROUP BY|ORDER BY) \w|\) |$)", "AS has no name after it", None),
@@ -50,14 +51,17 @@ _ON_SERVERS = (
     (r" (LIMIT) (?=\) |$)", "LIMIT has no number after it", None),
 )
 _EMPTY_SELECT = (r" SELECT (?:DISTINCT )?(?=FROM |$)", "SELECT has no columns", "list them, or write *")
+_COMMA_BEFORE_FROM = (r" , FROM ", "the list ends with a comma", "remove the last comma")
 _BY_DIALECT = {
     "mysql": (
         *_ON_SERVERS,
+        _COMMA_BEFORE_FROM,
         _EMPTY_SELECT,
         (r"^ DELETE (\*) ", "DELETE takes no *", "write DELETE FROM"),
     ),
     "postgres": (
         *_ON_SERVERS,
+        _COMMA_BEFORE_FROM,
         (r"^ INSERT (?!INTO )", "INSERT is not followed by INTO", "write INSERT INTO"),
         (r"^ DELETE (?!FROM )", "DELETE is not followed by FROM", "write DELETE FROM"),
     ),
@@ -75,6 +79,8 @@ _PLAIN = re.compile(
 )
 _CLAUSE_RANKS = {"FROM": 1, "WHERE": 2, "GROUP": 3, "HAVING": 4, "ORDER": 5, "LIMIT": 6}
 _NEW_QUERY = frozenset({"SELECT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "CONFLICT", "UPDATE", "DELETE", "|>"})
+_BEFORE_NO_CLAUSE = frozenset({"WITHIN", "AS", "FOR", "DISTINCT", "EXCLUDE"})
+_LABEL = re.compile(r" \w+ : ")
 _UNCLOSED = {"/*": "comment", "'": "string"}
 
 
@@ -87,7 +93,7 @@ def find_typo(statement: Statement, dialect: str) -> Fault | None:
     last = statement.tokens[-1]
     if last.kind == "unclosed":
         return Fault("syntax", last.start, f"the {_UNCLOSED.get(last.key, 'quote')} at {last.text[:30]!r} never ends")
-    if dialect in SERVERS and statement.verb not in VERBS:
+    if dialect in SERVERS and statement.verb not in VERBS and not _LABEL.match(statement.outline):
         return _unknown_verb(statement)
     if not is_plain(statement):
         return _unbalanced(statement) if dialect in SERVERS else None
@@ -139,7 +145,7 @@ def _misplaced_clause(statement: Statement) -> Fault | None:
             latest.pop()
         elif key in _NEW_QUERY:
             latest[-1] = "FROM" if key in ("SELECT", "DELETE") else None
-        elif key in _CLAUSE_RANKS and (before := latest[-1]) and previous not in ("WITHIN", "AS", "FOR", "DISTINCT"):
+        elif key in _CLAUSE_RANKS and (before := latest[-1]) and previous not in _BEFORE_NO_CLAUSE:
             if _CLAUSE_RANKS[key] < _CLAUSE_RANKS[before] or key == before != "FROM":
                 advice = "join the two" if key == before else "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT"
                 return Fault("syntax", token.start, f"syntax error: {key} cannot come after {before}", advice)

@@ -21,6 +21,9 @@ _CORE_WORDS = """
 _CORE = frozenset(_CORE_WORDS.split())
 _COMMON = _CORE | {"INT", "INTEGER", "BIGINT", "VARCHAR", "TEXT", "DATE", "COUNT", "SUM", "MIN", "MAX", "AVG", "NAME"}
 _PLAIN_SYMBOLS = frozenset({"(", ")", ",", ".", "=", "<", ">", "<=", ">=", "<>", "!=", "*"})
+_OPERANDS = ("word", "quoted", "number")
+_RARE = re.compile(r" ' ' | [A-Z] ' | \. \* | \" ")
+"""Plain tokens in uses that sqlglot may not know: joined or prefixed strings, `t.*`, and quoted keywords."""
 _WINDOW = 3
 _REPAIRS_TRIED = 8
 
@@ -91,10 +94,10 @@ def _mistake(statement: Statement, text: str, offset: int, dialect: str) -> Faul
         return None
     for token in reversed(tokens[max(stop - 1, 1) : stop + 1]):
         position = token.start - statement.start
-        if token.key not in _CORE and _parses(text, position, position, ",", dialect):
+        if token.kind in _OPERANDS and token.key not in _CORE and _parses(text, position, position, ",", dialect):
             advice = "is a comma, an operator or a keyword missing before it?"
             return Fault("syntax", token.start, f"syntax error at {token.text!r}", advice)
-    if all(_is_common(token, dialect) for token in tokens):
+    if all(_is_common(token, dialect) for token in tokens) and not _RARE.search(statement.outline):
         return Fault("syntax", tokens[stop].start, f"syntax error at or near {tokens[stop].text!r}")
     return None
 
@@ -115,7 +118,9 @@ def _resembles(word: str, keyword: str) -> bool:
 
 def _is_common(token: Token, dialect: str) -> bool:
     if token.kind == "word":
-        return token.key in _COMMON or (token.key not in _keywords(dialect) and token.key[0].isalpha())
+        return token.key in _COMMON or (
+            token.key not in _keywords(dialect) and token.key[0].isalpha() and token.key[:4] != "SQL_"
+        )
     return token.key in _PLAIN_SYMBOLS if token.kind == "symbol" else token.kind != "placeholder"
 
 

@@ -48,7 +48,8 @@ class Resolver:
         if clause.recursive:
             scope.with_names = dict.fromkeys(entry.alias.lower() for entry in clause.expressions)
         for entry in clause.expressions:
-            scope.with_names[entry.alias.lower()] = _renamed(self.query(entry.this, scope), entry)
+            names = _renamed(self.query(entry.this, scope), entry)
+            scope.with_names[entry.alias.lower()] = None if clause.args.get("search") else names
         return scope
 
     def _set_operation(self, node: exp.Expr, outer: Scope) -> Names:

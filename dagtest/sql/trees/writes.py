@@ -68,13 +68,20 @@ def _insert(tree: exp.Insert, resolver: Resolver, scope: Scope) -> None:
     source = tree.expression
     if isinstance(source, exp.Values):
         for row in source.expressions:
-            _check_count(len(row.expressions), row, listed, target, resolver)
+            _check_count(_width(row), row, listed, target, resolver)
         # MySQL lets a value use the columns to its left.
         resolver.expressions(source.expressions, Scope(scope, [target] if resolver.dialect == "mysql" else []))
     elif source and (names := resolver.query(source, scope)):
         _check_count(len(names), source, listed, target, resolver)
     if conflict := tree.args.get("conflict"):
         _require_all([one.this for one in conflict.expressions if isinstance(one, exp.EQ)], target, resolver)
+
+
+def _width(row: exp.Expr) -> int:
+    """MySQL may spell a row as ROW(...)."""
+    first, *others = row.expressions or [row]
+    is_spelt_out = not others and isinstance(first, exp.Anonymous) and first.name.upper() == "ROW"
+    return len((first if is_spelt_out else row).expressions)
 
 
 def _alias_columns(table: exp.Expr) -> list[exp.Expr]:
