@@ -58,6 +58,8 @@ class Finding(Struct, kw_only=True):
     """The source line, with secrets masked."""
     affects: list[str] = []
     """The DAG files that this one cause breaks."""
+    other_tasks: list[tuple[str, str]] = []
+    """The DAG and task ids that it also breaks."""
 
 
 class NotChecked(Struct, frozen=True):
