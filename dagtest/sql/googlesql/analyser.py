@@ -32,14 +32,13 @@ def analyse(node: Node, scope: Scope) -> list[Column]:
     and none otherwise. Raises Refused or Unsupported.
     """
     refusals.check_syntax(node)
-    binding = Binding(node, scope)
-    prefix = "" if node.kind.endswith("Statement") or node.kind == "Query" else "SELECT "
+    binding = Binding(scope)
+    sql = binding.bind(node, [node] if node.kind.endswith("Statement") or node.kind == "Query" else ["SELECT ", node])
     catalog, options = binding.catalog.SerializeToString(), binding.options.SerializeToString()
     try:
-        columns = list(_analyse(prefix + binding.sql.text, catalog, options))
+        columns = list(_analyse(sql.text, catalog, options))
     except runtime.Status as status:
-        offset = status.offset(prefix + binding.sql.text)
-        origin = binding.sql.origin(offset and max(offset - len(prefix), 0))
+        origin = sql.origin(status.offset(sql.text))
         raise _explain(status.code, binding.restore_names(status.message), origin) from None
     refusals.check_definition(node, columns)
     return columns

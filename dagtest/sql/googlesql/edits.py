@@ -1,7 +1,7 @@
 """Rewriting SQL by replacing nodes, while remembering where each part came from."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from dagtest.sql.googlesql.syntax import Node
@@ -27,12 +27,14 @@ class Rewritten:
         return origin + offset - self._starts[part] if copied else origin
 
 
-def rewrite(root: Node, rule: Rewrite) -> Rewritten:
+def rewrite(form: Pieces, rule: Rewrite) -> Rewritten:
     parts: list[str] = []
     starts: list[int] = []
     origins: list[tuple[int, bool]] = []
     length = 0
-    pending: list[tuple[Node, bool] | tuple[str, int, bool]] = [(root, True)]
+    pending: list[tuple[Node, bool] | tuple[str, int, bool]] = [
+        (piece, 0, False) if isinstance(piece, str) else (piece, True) for piece in reversed(form)
+    ]
     while pending:
         item = pending.pop()
         if len(item) == 3:
@@ -65,3 +67,10 @@ def fill(template: str, **parts: Pieces | Node) -> Pieces:
         part = parts[word] if index % 2 else word
         pieces += [part] if isinstance(part, str | Node) else part
     return pieces
+
+
+def joined(separator: str, items: Iterable[Pieces | Node]) -> Pieces:
+    pieces: list[str | Node] = []
+    for item in items:
+        pieces += [separator, item] if isinstance(item, str | Node) else [separator, *item]
+    return pieces[1:]

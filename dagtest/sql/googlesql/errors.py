@@ -29,5 +29,9 @@ class UnknownRoutine(Refused):
         self.name = name
 
 
+class Failed(Refused):
+    """The SQL is valid, and failed on the data."""
+
+
 class Unsupported(Exception):
     """This SQL may be valid, but it cannot be analysed or evaluated here."""

@@ -37,3 +37,5 @@ class Scope:
     variables: Mapping[str, Value] = field(default_factory=dict)
     parameters: Mapping[str, Value] | Sequence[Value] | None = ()
     """None lets each parameter take the type that its place suggests."""
+    system_variables: Mapping[str, Any] = field(default_factory=dict)
+    """Values, which only evaluation needs. The rest are NULL."""

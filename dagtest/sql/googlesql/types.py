@@ -26,6 +26,10 @@ def api_type(name: str) -> str:
     return _API_NAMES.get(name.upper(), name.upper())
 
 
+def is_type(name: str) -> bool:
+    return name in _KINDS or name == "RECORD"
+
+
 def element(column: Column) -> Column:
     return replace(column, mode="NULLABLE")
 

@@ -1,0 +1,134 @@
+"""Tables from fixtures/bigquery/ and from tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, time, timezone
+from pathlib import Path
+from typing import Any
+
+from dagtest.fakes.bigquery import cells, parsing, schemas
+from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.fakes.bigquery.script import run_script
+from dagtest.fakes.bigquery.session import Session
+from dagtest.fakes.bigquery.tables import LAYOUT_KEYS, Table
+from dagtest.fakes.bigquery.warehouse import Contents, Warehouse, dataset_of, uri
+from dagtest.model.errors import InputError
+from dagtest.model.tables import Column
+from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
+from dagtest.repo.text import read_text
+from dagtest.repo.yamlfile import read_yaml
+from dagtest.sql.googlesql import PARTITION_COLUMNS, TableName, Unsupported
+from dagtest.sql.googlesql.names import split_name
+
+_PSEUDO = {column.name: column for column in PARTITION_COLUMNS}
+
+
+def read_fixtures(folder: Path | None, warehouse: Warehouse) -> Contents:
+    """List the fixtures' tables, and run the .sql files beside them. No rows are read yet."""
+    scratch = Warehouse(replace(warehouse.stage, activity=None), warehouse.gcs)
+    contents, loaders = scratch.contents, {}
+    for dotted, fixture in find_tables(folder, "bigquery").items():
+        name = _name(dotted, fixture.data_path or fixture.schema_path)
+        loaders[name] = contents.tables[name] = _Loader(name, fixture, warehouse)
+    scripts = [(_name(f"{dotted}.{path.stem}", path), path) for dotted, path in ddl_files(folder, "bigquery")]
+    for name in (*loaders, *(name for name, _ in scripts)):
+        contents.datasets[dataset_of(name)] = {"location": "US"}
+        contents.assumed.add(dataset_of(name))
+    _run_scripts(scratch, scripts, loaders)
+    return scratch.contents
+
+
+def _name(dotted: str, path: Path | None) -> TableName:
+    parts = split_name(dotted)
+    if len(parts) != 3:
+        raise InputError(path or dotted, None, "put this file in fixtures/bigquery/<project>/<dataset>/")
+    return TableName(*parts)
+
+
+def _run_scripts(
+    warehouse: Warehouse, scripts: list[tuple[TableName, Path]], loaders: Mapping[TableName, "_Loader"]
+) -> None:
+    """A script may need what another creates, so those that fail are tried again while any succeeds."""
+    while scripts:
+        failures = []
+        for name, path in scripts:
+            before = warehouse.contents.copy()
+            try:
+                run_script(_FixtureSession(warehouse, name, loaders), read_text(path))
+            except (BigQueryError, Unsupported) as error:
+                warehouse.contents = before
+                failures.append((name, path, error))
+        if len(failures) == len(scripts):
+            raise InputError(failures[0][1], None, str(failures[0][2]))
+        scripts = [(name, path) for name, path, _ in failures]
+
+
+class _FixtureSession(Session):
+    """A CREATE TABLE gives the definition of a table whose rows are in a data file."""
+
+    def __init__(self, warehouse: Warehouse, name: TableName, loaders: Mapping[TableName, "_Loader"]) -> None:
+        super().__init__(warehouse, name.project, name.dataset)
+        self._loaders = loaders
+
+    def define(self, table: Table, replacing: bool) -> None:
+        if loader := self._loaders.get(table.name):
+            loader.definition = table
+            self.warehouse.contents.tables[table.name] = loader
+        else:
+            super().define(table, replacing)
+
+    def exists(self, name: TableName) -> bool:
+        return name not in self._loaders and super().exists(name)
+
+
+class _Loader:
+    def __init__(self, name: TableName, fixture: TableFixture, warehouse: Warehouse) -> None:
+        self.name, self.fixture, self.warehouse = name, fixture, warehouse
+        self.definition: Table | None = None
+        self._read: Table | None = None
+
+    def __call__(self) -> Table:
+        if self._read is None:
+            known = self.definition or self._described()
+            columns, rows = self.fixture.read(known and known.columns)
+            self._read = supplied_table(self.name, columns, rows, known, self.warehouse.now())
+            self._read = replace(self._read, guessed=not (known or self.fixture.schema_path))
+        stage = self.warehouse.stage
+        if self.fixture.data_path or not stage.generate_rows:
+            return self._read
+        if stage.activity:
+            stage.activity.notes.append(f"the rows of {uri(self.name)} were generated from its schema")
+        rows = stage.generate_rows(uri(self.name), self._read.columns)
+        return supplied_table(self.name, self._read.columns, rows, self._read, self.warehouse.now())
+
+    def _described(self) -> Table | None:
+        """`bq show --format=json` also tells how a table is partitioned."""
+        node = self.fixture.schema_path and read_yaml(self.fixture.schema_path)
+        if not node or not isinstance(node.value, dict) or "schema" not in node.value:
+            return None
+        layout = {key: node.value[key].data() for key in (*LAYOUT_KEYS, "requirePartitionFilter") if key in node.value}
+        return Table(self.name, layout | {"schema": {"fields": schemas.to_fields(self.fixture.schema() or ())}})
+
+
+def supplied_table(
+    name: TableName, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]], known: Table | None, now: datetime
+) -> Table:
+    """A column named _PARTITIONTIME or _PARTITIONDATE says when each row was ingested."""
+    ingestion = next((column.name for column in columns if column.name.upper() in _PSEUDO), None)
+    columns = [column for column in columns if column.name != ingestion]
+    if known and known.columns == tuple(columns):
+        table = known
+    else:
+        table = Table(name, {"schema": {"fields": schemas.to_fields(columns)}}, inferred=True)
+    if ingestion and not table.pseudo_columns:
+        table = replace(table.having(timePartitioning={"type": "DAY"}), inferred=False)
+    stamp = str(cells.microseconds(now) // 1000)
+    return table.having(creationTime=stamp, lastModifiedTime=stamp).holding(
+        cells.from_python(row, columns) + table.pseudo_cells(_moment(row.get(ingestion or "")) or now) for row in rows
+    )
+
+
+def _moment(value: Any) -> datetime | None:
+    if isinstance(value, str):
+        return parsing.from_text(value, PARTITION_COLUMNS[0])
+    return value if value is None or isinstance(value, datetime) else datetime.combine(value, time(), timezone.utc)

@@ -1,0 +1,145 @@
+"""Query jobs."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from dagtest.fakes.bigquery import parsing, schemas
+from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.fakes.bigquery.external import external_table
+from dagtest.fakes.bigquery.legacy import from_legacy, is_legacy
+from dagtest.fakes.bigquery.results import result_table
+from dagtest.fakes.bigquery.schemas import Json
+from dagtest.fakes.bigquery.script import CONTROL_KINDS, run_script, statements_of
+from dagtest.fakes.bigquery.session import Outcome, Session, located
+from dagtest.fakes.bigquery.tables import Table, table_name, table_reference
+from dagtest.fakes.bigquery.writes import write
+from dagtest.model.tables import Column
+from dagtest.sql import googlesql
+from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported, Value
+from dagtest.sql.googlesql.types import api_type, element, is_type
+
+_DML = ("InsertStatement", "UpdateStatement", "DeleteStatement", "MergeStatement", "TruncateStatement")
+
+
+class QueryResult(NamedTuple):
+    statistics: Json
+    table: Table | None = None
+    children: Sequence[tuple[Node, Outcome]] = ()
+    """The statements of a script."""
+
+
+def run_query(session: Session, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
+    sql = config.get("query")
+    if not sql or not isinstance(sql, str):
+        raise BigQueryError("Required parameter is missing: query", "required")
+    if activity := session.warehouse.stage.activity:
+        activity.sql.append(sql)
+    _configure(session, config)
+    legacy = is_legacy(sql, config.get("useLegacySql"))
+    sql = from_legacy(sql) if legacy else sql
+    try:
+        return _run(session, sql, config, anonymous, dry_run)
+    except Refused as refusal:
+        raise located(refusal, sql) from None
+    except BigQueryError as error:
+        if legacy and error.reason == "invalidQuery":
+            raise Unsupported("it is sent as legacy SQL, whose rules for names and types differ") from None
+        raise
+
+
+def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
+    statements = statements_of(sql)
+    *preamble, last = statements
+    is_script = last.kind in CONTROL_KINDS or not all(map(_is_temporary_function, preamble))
+    destination = config.get("destinationTable")
+    if destination and (is_script or last.kind != "QueryStatement"):
+        kind = "scripts" if is_script else f"jobs with {'DML' if last.kind in _DML else 'DDL'} statements"
+        raise BigQueryError(f"configuration.query.destinationTable cannot be set for {kind}")
+    if dry_run:
+        outcomes = [(last, Outcome("SCRIPT") if is_script else _plan(session, statements))]
+    else:
+        outcomes = run_script(session, sql)
+    final = next(
+        (one for _, one in reversed(outcomes) if not one.statement_type.endswith("TRANSACTION")), Outcome("SCRIPT")
+    )
+    table = final.result and result_table(anonymous, final.result, anonymous=not destination)
+    if table and destination and not dry_run:
+        defaults = {"writeDisposition": config.get("writeDisposition") or "WRITE_EMPTY"}
+        write(session.warehouse, table_name(destination, session.project), table, config | defaults, check_values=True)
+    size = str(sum(one.size for one in session.referenced.values()))
+    statistics = {
+        **({"statementType": "SCRIPT"} if is_script else {"statementType": final.statement_type, **final.statistics}),
+        "totalBytesProcessed": size,
+        "totalBytesBilled": "0" if dry_run else size,
+        "cacheHit": False,
+        "referencedTables": [table_reference(name) for name in session.referenced],
+    }
+    if table:
+        statistics["schema"] = table.resource["schema"]
+    return QueryResult(statistics, table, outcomes if is_script and not dry_run else ())
+
+
+def _is_temporary_function(statement: Node) -> bool:
+    return statement.kind == "CreateFunctionStatement" and statement.scope == "TEMPORARY"
+
+
+def _plan(session: Session, statements: Sequence[Node]) -> Outcome:
+    *functions, statement = statements
+    session.temporary_routines |= {one.function_declaration.name.dotted.lower(): one for one in functions}
+    columns = session.analyse(statement)
+    for path, role in googlesql.references(statement):
+        if (table := session.warehouse.find(session.name(path.dotted))) and role == "read":
+            session.scanning(table, statement)
+    if statement.kind == "QueryStatement":
+        return Outcome("SELECT", googlesql.Table(columns))
+    words = "".join(f"_{letter}" if letter.isupper() else letter for letter in statement.kind.removesuffix("Statement"))
+    return Outcome(words[1:].upper())
+
+
+def _configure(session: Session, config: Json) -> None:
+    if default := config.get("defaultDataset"):
+        session.use_dataset(f"{default.get('projectId') or session.project}.{default.get('datasetId')}")
+    for setting in config.get("connectionProperties") or ():
+        if setting.get("key") in ("time_zone", "dataset_project_id"):
+            session.system[setting["key"]] = setting.get("value")
+    session.parameters = _parameters(config.get("queryParameters") or ())
+    for name, definition in (config.get("tableDefinitions") or {}).items():
+        fields = schemas.accept_fields(definition.get("schema"))
+        table = external_table(session.warehouse, session.name(name, temporary=True), definition, fields)
+        session.warehouse.store(table, "create")
+
+
+def _parameters(given: Sequence[Json]) -> Mapping[str, Value] | Sequence[Value]:
+    values = []
+    for parameter in given:
+        column = _parameter_type(parameter.get("name") or "", parameter.get("parameterType") or {})
+        try:
+            values.append(Value(column, _parameter_value(parameter.get("parameterValue"), column)))
+        except ValueError as error:
+            raise BigQueryError(f"Invalid value for query parameter: {error}") from None
+    return {value.type.name.lower(): value for value in values} if all(value.type.name for value in values) else values
+
+
+def _parameter_type(name: str, described: Json) -> Column:
+    kind = api_type(described.get("type") or "")
+    if kind == "ARRAY":
+        item = _parameter_type(name, described.get("arrayType") or {})
+        return Column(name, item.type, "REPEATED", item.fields)
+    if kind == "RANGE":
+        return Column(name, f"RANGE<{described['rangeElementType']['type']}>")
+    if not is_type(kind):
+        raise BigQueryError(f"Invalid value for type: {kind} is not a valid value")
+    fields = (_parameter_type(one.get("name") or "", one["type"]) for one in described.get("structTypes") or ())
+    return Column(name, kind, fields=tuple(fields))
+
+
+def _parameter_value(given: Json | None, column: Column) -> object:
+    given = given or {}
+    if column.mode == "REPEATED":
+        return [_parameter_value(item, element(column)) for item in given.get("arrayValues") or ()]
+    if members := given.get("structValues"):
+        return tuple(_parameter_value(members.get(field.name), field) for field in column.fields)
+    if ends := given.get("rangeValue"):
+        return tuple(_parameter_value(ends.get(end), Column("", column.type[6:-1])) for end in ("start", "end"))
+    value = given.get("value")
+    return parsing.from_text(value, column) if isinstance(value, str) else parsing.from_json(value, column)

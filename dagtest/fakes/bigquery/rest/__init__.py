@@ -1,0 +1,81 @@
+"""BigQuery's REST API, version 2."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from dagtest.fakes.bigquery.errors import in_api_terms
+from dagtest.fakes.bigquery.jobs import Jobs
+from dagtest.fakes.bigquery.rest import datasets, jobs, routines, tabledata, tables
+from dagtest.fakes.google.errors import GoogleError
+from dagtest.fakes.web.messages import Request, Response
+from dagtest.sql.googlesql import TableName, Unsupported
+
+_PROJECT = "/bigquery/v2/projects/([^/]+)"
+_DATASET = f"{_PROJECT}/datasets/([^/]+)"
+_TABLE = f"{_DATASET}/tables/([^/:]+)"
+
+Route = tuple[str, str, Callable[..., Any]]
+
+# These handlers take the warehouse, the request and a name.
+_RESOURCE_ROUTES: list[Route] = [
+    ("GET", f"{_PROJECT}/datasets", datasets.list_all),
+    ("POST", f"{_PROJECT}/datasets", datasets.insert),
+    ("GET", _DATASET, datasets.get),
+    ("PATCH PUT", _DATASET, datasets.patch),
+    ("DELETE", _DATASET, datasets.delete),
+    ("GET", f"{_DATASET}/tables", tables.list_all),
+    ("POST", f"{_DATASET}/tables", tables.insert),
+    ("GET", _TABLE, tables.get),
+    ("PATCH PUT", _TABLE, tables.patch),
+    ("DELETE", _TABLE, tables.delete),
+    ("GET", f"{_TABLE}/data", tabledata.list_rows),
+    ("POST", f"{_TABLE}/insertAll", tabledata.insert_all),
+    ("GET", f"{_DATASET}/routines", routines.list_all),
+    ("POST", f"{_DATASET}/routines", routines.insert),
+    ("GET", f"{_DATASET}/routines/([^/:]+)", routines.get),
+    ("DELETE", f"{_DATASET}/routines/([^/:]+)", routines.delete),
+]
+# These take the jobs, the request, the project and perhaps a job's id.
+_JOB_ROUTES: list[Route] = [
+    ("POST", f"{_PROJECT}/jobs", jobs.insert),
+    ("POST PUT", f"(?:/resumable)?/upload{_PROJECT}/jobs", jobs.upload),
+    ("GET", f"{_PROJECT}/jobs", jobs.list_all),
+    ("GET", f"{_PROJECT}/jobs/([^/]+)", jobs.get),
+    ("POST", f"{_PROJECT}/jobs/([^/]+)/cancel", jobs.cancel),
+    ("DELETE", f"{_PROJECT}/jobs/([^/]+)/delete", jobs.delete),
+    ("POST", f"{_PROJECT}/queries", jobs.query),
+    ("GET", f"{_PROJECT}/queries/([^/]+)", jobs.results),
+    ("GET", f"{_PROJECT}/serviceAccount", jobs.service_account),
+]
+
+
+def answer(state: Jobs, request: Request) -> Response:
+    try:
+        with in_api_terms(state.warehouse.stage):
+            body = _guarded(state, request)
+    except GoogleError as error:
+        return error.response()
+    return body if isinstance(body, Response) else Response(204) if body is None else Response.of_json(body)
+
+
+def _guarded(state: Jobs, request: Request) -> Any:
+    try:
+        return _route(state, request)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        # Either the request is malformed or the fake is at fault. Not knowing which, it blames nobody.
+        raise Unsupported(f"{request.method} {request.path} gave {error!r}") from error
+
+
+def _route(state: Jobs, request: Request) -> Any:
+    for routes in _JOB_ROUTES, _RESOURCE_ROUTES:
+        for methods, pattern, handler in routes:
+            if request.method in methods and (match := re.fullmatch(pattern, request.path.rstrip("/"))):
+                parts = [unquote(part) for part in match.groups()]
+                if routes is _JOB_ROUTES:
+                    return handler(state, request, *parts)
+                if state.planned_failures and request.method != "GET":
+                    raise state.planned_failures.pop(0)
+                return handler(state.warehouse, request, TableName(*[*parts, "", ""][:3]))
+    raise Unsupported(f"the API call {request.method} {request.path}")

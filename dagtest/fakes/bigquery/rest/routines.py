@@ -1,0 +1,72 @@
+"""The `routines` methods, which speak of the same definitions as CREATE FUNCTION and its kin."""
+
+from dagtest.fakes.bigquery.cells import string_literal
+from dagtest.fakes.bigquery.rest.common import page
+from dagtest.fakes.bigquery.routines import ROUTINE_TYPES
+from dagtest.fakes.bigquery.schemas import Json
+from dagtest.fakes.bigquery.script import run_script
+from dagtest.fakes.bigquery.session import Session
+from dagtest.fakes.bigquery.warehouse import Warehouse, dataset_of
+from dagtest.fakes.web.messages import Request
+from dagtest.sql.googlesql import TableName, Unsupported
+from dagtest.sql.googlesql.syntax import quote
+
+_API_TYPES = {"FUNCTION": "SCALAR_FUNCTION", "TABLE_FUNCTION": "TABLE_VALUED_FUNCTION", "PROCEDURE": "PROCEDURE"}
+
+
+def get(warehouse: Warehouse, _: Request, name: TableName) -> Json:
+    if not (definition := warehouse.contents.routines.get(name)):
+        raise warehouse.missing("Routine", name)
+    body = (
+        definition.query
+        or definition.body
+        or (definition.sql_function_body and definition.sql_function_body.expression)
+    )
+    return {
+        "routineReference": {"projectId": name.project, "datasetId": name.dataset, "routineId": name.table},
+        "routineType": _API_TYPES[ROUTINE_TYPES[definition.kind]],
+        "language": "JAVASCRIPT" if definition.code else "SQL",
+        "definitionBody": body.text if body else definition.code and definition.code.string_value,
+    }
+
+
+def list_all(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
+    warehouse.dataset(dataset)
+    names, more = page(
+        sorted(name for name in warehouse.contents.routines if dataset_of(name) == dataset), request.query
+    )
+    return {"routines": [get(warehouse, request, name) for name in names]} | more
+
+
+def insert(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
+    body = request.json()
+    name, text = dataset._replace(table=body["routineReference"]["routineId"]), body.get("definitionBody") or ""
+    kind = next((sql for sql, api in _API_TYPES.items() if api == body.get("routineType")), None)
+    language = body.get("language") or "SQL"
+    if not kind or language not in ("SQL", "JAVASCRIPT") or body.get("remoteFunctionOptions"):
+        raise Unsupported(f"routines of the type {body.get('routineType')} in {language}")
+    parameters = ", ".join(
+        f"{one.get('mode') or ''} {quote(one['name'])} {_type_sql(one.get('dataType'))}"
+        for one in body.get("arguments") or ()
+    )
+    returns = f"RETURNS {_type_sql(body['returnType'])}" if body.get("returnType") else ""
+    ending = f"BEGIN\n{text.rstrip().rstrip(';')};\nEND" if kind == "PROCEDURE" else f"AS ({text}\n)"
+    ending = f"LANGUAGE js AS {string_literal(text)}" if language == "JAVASCRIPT" else ending
+    sql = f"CREATE {kind.replace('_', ' ')} {quote(str(name))}({parameters}) {returns} {ending}"
+    run_script(Session(warehouse, name.project), sql)
+    return body | get(warehouse, request, name)
+
+
+def delete(warehouse: Warehouse, _: Request, name: TableName) -> None:
+    if not warehouse.contents.routines.pop(name, None):
+        raise warehouse.missing("Routine", name)
+
+
+def _type_sql(described: Json | None) -> str:
+    if not described:
+        return "ANY TYPE"
+    if inner := described.get("arrayElementType") or described.get("rangeElementType"):
+        return f"{described['typeKind']}<{_type_sql(inner)}>"
+    if struct := described.get("structType"):
+        return f"STRUCT<{', '.join(quote(one['name']) + ' ' + _type_sql(one['type']) for one in struct['fields'])}>"
+    return described["typeKind"]

@@ -1,0 +1,132 @@
+"""What BigQuery computes and the reference evaluator does not, in terms of what it does.
+
+Approximate aggregates become exact ones, which agree with BigQuery on data of a test's size.
+"""
+
+import unicodedata
+from collections.abc import Callable
+
+from dagtest.fakes.bigquery.callbacks import UNSUPPORTED, Callbacks
+from dagtest.model.tables import Column
+from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql.edits import Pieces, Rewrite, fill
+
+USER = "dagtest@example.com"
+
+# A sketch is this mark and the distinct values' fingerprints. It is not in BigQuery's format.
+_MARK = "dagtest-sketch:"
+_PACK = f"""(
+  SELECT CAST('{_MARK}' || STRING_AGG(DISTINCT _item, ',' ORDER BY _item) AS BYTES) FROM UNNEST({{items}}) AS _item)"""
+_UNPACK = f"""ARRAY(
+  SELECT _item FROM UNNEST({{sketches}}) AS _sketch, UNNEST(SPLIT(IF(
+    STARTS_WITH(_sketch, b'{_MARK}'),
+    CAST(SUBSTR(_sketch, {len(_MARK) + 1}) AS STRING),
+    IF(_sketch IS NULL, NULL, ERROR('{UNSUPPORTED}sketches that BigQuery itself made'))
+  ))) AS _item)"""
+_COUNT = "(SELECT COUNT(DISTINCT _item) FROM UNNEST({items}) AS _item)"
+
+# By function: how many arguments it takes, and its replacement, where they are {a}, {b} and {c}.
+_TEMPLATES: dict[str, tuple[tuple[int, ...], str]] = {
+    "SESSION_USER": ((0,), f"'{USER}'"),
+    "APPROX_COUNT_DISTINCT": ((1,), "COUNT(DISTINCT {a})"),
+    "APPROX_QUANTILES": (
+        (2,),
+        """WITH(_all AS ARRAY_AGG({distinct} {a} {nulls}), _size AS ARRAY_LENGTH(_all),
+          _sorted AS ARRAY(SELECT _item FROM UNNEST(_all) AS _item ORDER BY _item),
+          IF(_size > 0, ARRAY(
+            SELECT _sorted[OFFSET(GREATEST(DIV(_step * _size + ({b}) - 1, {b}) - 1, 0))]
+            FROM UNNEST(GENERATE_ARRAY(0, {b})) AS _step ORDER BY _step
+          ), NULL))""",
+    ),
+    "APPROX_TOP_COUNT": (
+        (2,),
+        """WITH(_all AS ARRAY_AGG(STRUCT({a} AS value)), IF(_all IS NULL, NULL, ARRAY(
+          SELECT AS STRUCT value, COUNT(*) AS count FROM UNNEST(_all) GROUP BY value ORDER BY count DESC LIMIT {b})))""",
+    ),
+    "APPROX_TOP_SUM": (
+        (3,),
+        """WITH(_all AS ARRAY_AGG(STRUCT({a} AS value, {b} AS weight)), IF(_all IS NULL, NULL, ARRAY(
+          SELECT AS STRUCT value, SUM(IF(weight < 0, ERROR('APPROX_TOP_SUM does not support negative weights'), weight)) AS sum
+          FROM UNNEST(_all) GROUP BY value ORDER BY sum DESC LIMIT {c})))""",
+    ),
+    "HLL_COUNT.INIT": (
+        (1, 2),
+        "WITH(_all AS ARRAY_AGG(CAST(FARM_FINGERPRINT(NULLIF(TO_JSON_STRING({a}), 'null')) AS STRING)), "
+        + _PACK.format(items="_all")
+        + ")",
+    ),
+    "HLL_COUNT.MERGE_PARTIAL": (
+        (1,),
+        "WITH(_all AS ARRAY_AGG({a}), " + _PACK.format(items=_UNPACK.format(sketches="_all")) + ")",
+    ),
+    "HLL_COUNT.MERGE": (
+        (1,),
+        "WITH(_all AS ARRAY_AGG({a}), " + _COUNT.format(items=_UNPACK.format(sketches="_all")) + ")",
+    ),
+    "HLL_COUNT.EXTRACT": ((1,), "WITH(_all AS [{a}], " + _COUNT.format(items=_UNPACK.format(sketches="_all")) + ")"),
+}
+_MAKE_SKETCHES = ("HLL_COUNT.INIT", "HLL_COUNT.MERGE_PARTIAL")
+
+# Text of these characters is its own normal form, and LOWER folds its case.
+_ASCII, _COMPOSED_LATIN = r"\x00-\x7f", r"\x{c0}-\x{de}\x{e0}-\x{ff}"
+
+
+def rewriter(callbacks: Callbacks) -> Rewrite:
+    def rewrite(node: Node) -> Pieces | None:
+        if node.kind == "FunctionCall":
+            name = node.function.dotted.upper().removeprefix("SAFE.")
+            if name in ("NORMALIZE", "NORMALIZE_AND_CASEFOLD"):
+                return _normalize(node, name != "NORMALIZE", callbacks)
+            return _from_template(node, name) if name in _TEMPLATES else None
+        return _BY_KIND[node.kind](node) if node.kind in _BY_KIND else None
+
+    return rewrite
+
+
+def _from_template(call: Node, name: str) -> Pieces | None:
+    counts, template = _TEMPLATES[name]
+    arguments, owner = call.arguments or [], call.parent
+    if len(arguments) not in counts or call.having_modifier or call.where_expr:
+        return None
+    compared = owner and owner.kind in ("FunctionCall", "CastExpression", "BinaryExpression")
+    if name in _MAKE_SKETCHES and owner and compared and not owner.text.upper().startswith("HLL_COUNT."):
+        raise Unsupported("the bytes of a sketch are not those that BigQuery would give")
+    return fill(
+        template,
+        **dict(zip("abc", arguments, strict=False)),
+        distinct="DISTINCT" if call.distinct else "",
+        nulls="" if call.null_handling_modifier == "RESPECT_NULLS" else "IGNORE NULLS",
+    )
+
+
+def _normalize(call: Node, fold: bool, callbacks: Callbacks) -> Pieces | None:
+    """The module was built without Unicode's normalisation tables."""
+    text, *rest = call.arguments or [None]
+    form = rest[0].text.upper() if rest else "NFC"
+    if not text or len(rest) > 1 or form not in ("NFC", "NFD", "NFKC", "NFKD"):
+        return None
+
+    def normalize(arguments: dict[str, str]) -> str:
+        normal = unicodedata.normalize(form, arguments["_text"])  # type: ignore[arg-type]
+        return unicodedata.normalize(form, normal.casefold()) if fold else normal  # type: ignore[arg-type]
+
+    plain = _ASCII + (_COMPOSED_LATIN if form.endswith("C") else "")
+    asked = callbacks.lookup(f"{form} {fold}", ["_text"], normalize, Column("", "STRING"))
+    otherwise = "LOWER(_text)" if fold else "_text"
+    return [
+        "WITH(_text AS STRUCT<s STRING>((",
+        text,
+        f")).s, IF(REGEXP_CONTAINS(_text, r'[^{plain}]'), {asked}, {otherwise}))",
+    ]
+
+
+def _whole_sample(_: Node) -> Pieces:
+    """BigQuery samples blocks, and a small table is one block."""
+    return [""]
+
+
+def _time_travel(_: Node) -> Pieces:
+    raise Unsupported("FOR SYSTEM_TIME AS OF needs a table's history")
+
+
+_BY_KIND: dict[str, Callable[[Node], Pieces | None]] = {"SampleClause": _whole_sample, "ForSystemTime": _time_travel}

@@ -1,0 +1,152 @@
+"""Schemas in the API's JSON, which says more than a Column does, and the changes that BigQuery allows to them."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.model.tables import Column
+from dagtest.sql.googlesql import Refused, check_storable
+from dagtest.sql.googlesql.scope import Row
+from dagtest.sql.googlesql.types import api_type, is_type
+
+Json = dict[str, Any]
+
+_MODES = ("NULLABLE", "REQUIRED", "REPEATED")
+_RANGE = re.compile(r"RANGE<(\w+)>")
+
+
+def to_field(column: Column) -> Json:
+    field: Json = {"name": column.name, "type": column.type, "mode": column.mode}
+    if bound := _RANGE.fullmatch(column.type):
+        field |= {"type": "RANGE", "rangeElementType": {"type": bound[1]}}
+    return field | {"fields": to_fields(column.fields)} if column.fields else field
+
+
+def to_fields(columns: Sequence[Column]) -> list[Json]:
+    return [to_field(column) for column in columns]
+
+
+def to_columns(fields: Sequence[Json]) -> tuple[Column, ...]:
+    return tuple(
+        Column(field["name"], _type(field), field["mode"], to_columns(field.get("fields") or ())) for field in fields
+    )
+
+
+def _type(field: Json) -> str:
+    return f"RANGE<{field['rangeElementType']['type']}>" if field["type"] == "RANGE" else field["type"]
+
+
+def accept_fields(schema: Json | None) -> list[Json]:
+    """Check a schema that a client sent, and spell it as BigQuery reports it."""
+    if not isinstance(schema or {}, dict):
+        raise BigQueryError("Invalid JSON payload received. The schema must be an object with a list of fields.")
+    fields = [_accept_field(field) for field in (schema or {}).get("fields") or ()]
+    seen = set()
+    for field in fields:
+        if field["name"].lower() in seen:
+            raise BigQueryError(f"Field {field['name']} already exists in schema")
+        seen.add(field["name"].lower())
+    try:
+        check_storable(to_columns(fields))
+    except Refused as refusal:
+        raise BigQueryError(refusal.message) from None
+    return fields
+
+
+def _accept_field(field: Json) -> Json:
+    if not isinstance(field, dict) or not field.get("name"):
+        raise BigQueryError("Empty field name")
+    name, kind, mode = field["name"], api_type(field.get("type") or ""), (field.get("mode") or "NULLABLE").upper()
+    if not kind:
+        raise BigQueryError(f"Field {name} missing type")
+    if not is_type(kind) and not (kind == "RANGE" and field.get("rangeElementType")):
+        raise BigQueryError(f"Invalid value for type: {field['type']} is not a valid value")
+    if mode not in _MODES:
+        raise BigQueryError(f"Invalid value for mode: {field['mode']} is not a valid value")
+    accepted = {key: value for key, value in field.items() if value is not None and key != "fields"}
+    accepted |= {"type": kind, "mode": mode}
+    if kind != "RECORD":
+        return accepted
+    if not field.get("fields"):
+        raise BigQueryError(f"Field {name} is type RECORD but has no schema")
+    return accepted | {"fields": accept_fields(field)}
+
+
+def find(fields: Sequence[Json], name: str) -> Json | None:
+    return next((field for field in fields if field["name"].lower() == name.lower()), None)
+
+
+def position(columns: Sequence[Column], name: str) -> int | None:
+    return next((index for index, column in enumerate(columns) if column.name.lower() == name.lower()), None)
+
+
+def merged(
+    table: str, old: Sequence[Json], new: Sequence[Json], allowed: Collection[str], path: str = ""
+) -> list[Json]:
+    """The schema of a table after rows of another schema are added. `allowed` holds schemaUpdateOptions."""
+
+    def mismatch(problem: str) -> BigQueryError:
+        return BigQueryError(f"Provided Schema does not match Table {table}. {problem}")
+
+    fields = []
+    for field in old:
+        name, given = path + field["name"], find(new, field["name"])
+        relaxed = field["mode"] == "REQUIRED" and (not given or given["mode"] == "NULLABLE")
+        if given and _type(given) != _type(field):
+            raise mismatch(f"Field {name} has changed type from {field['type']} to {given['type']}")
+        if given and (given["mode"] == "REPEATED") != (field["mode"] == "REPEATED"):
+            raise mismatch(f"Field {name} has changed mode from {field['mode']} to {given['mode']}")
+        if relaxed and "ALLOW_FIELD_RELAXATION" in allowed:
+            field = field | {"mode": "NULLABLE"}
+        elif relaxed and not given:
+            raise mismatch(f"Field {name} is missing in new schema")
+        elif relaxed and "CHECK_VALUES" not in allowed:
+            raise mismatch(f"Field {name} has changed mode from REQUIRED to NULLABLE")
+        if given and field["type"] == "RECORD":
+            field = field | {"fields": merged(table, field["fields"], given["fields"], allowed, f"{name}.")}
+        fields.append(field)
+    for field in (field for field in new if not find(old, field["name"])):
+        if "ALLOW_FIELD_ADDITION" not in allowed:
+            raise mismatch(f"Cannot add fields (field: {path}{field['name']})")
+        if field["mode"] == "REQUIRED":
+            raise mismatch(f"Cannot add required fields to an existing schema. (field: {path}{field['name']})")
+        fields.append(field)
+    return fields
+
+
+def reshaper(source: Sequence[Column], target: Sequence[Column]) -> Callable[[Row], Row]:
+    """A function that moves a row's cells to the target's columns of the same names, leaving the rest NULL."""
+    if tuple(source) == tuple(target):
+        return tuple
+    movers = [_mover(source, column) for column in target]
+    return lambda row: tuple(move(row) for move in movers)
+
+
+def _mover(source: Sequence[Column], column: Column) -> Callable[[Row], Any]:
+    index = position(source, column.name)
+    if index is None:
+        return lambda _: [] if column.mode == "REPEATED" else None
+    if not column.fields:
+        return lambda row: row[index]
+    reshape = reshaper(source[index].fields, column.fields)
+    if column.mode == "REPEATED":
+        return lambda row: [reshape(item) for item in row[index] or ()]
+    return lambda row: row[index] and reshape(row[index])
+
+
+def check_update(table: str, old: Sequence[Json], new: Sequence[Json]) -> None:
+    """A table's schema may be patched to add columns and to relax them, and no more."""
+    for field in old:
+        given = find(new, field["name"])
+        if not given:
+            raise BigQueryError(
+                f"Provided Schema does not match Table {table}. Field {field['name']} is missing in new schema"
+            )
+        if given["mode"] == "REQUIRED" != field["mode"]:
+            raise BigQueryError(
+                f"Provided Schema does not match Table {table}. Field {field['name']} has changed mode from {field['mode']} to REQUIRED"
+            )
+        check_update(table, field.get("fields") or (), given.get("fields") or ())
+    if old:
+        merged(table, old, new, ("ALLOW_FIELD_ADDITION", "ALLOW_FIELD_RELAXATION"))

@@ -1,0 +1,131 @@
+"""Load, extract and copy jobs, and the statements LOAD DATA and EXPORT DATA. Each job gives its statistics."""
+
+from dataclasses import replace
+
+from dagtest.fakes.bigquery import options, schemas
+from dagtest.fakes.bigquery.changes import completed
+from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
+from dagtest.fakes.bigquery.exports import export
+from dagtest.fakes.bigquery.external import fetch, needs_schema, read_files
+from dagtest.fakes.bigquery.files import File, flag
+from dagtest.fakes.bigquery.results import result_table
+from dagtest.fakes.bigquery.schemas import Json
+from dagtest.fakes.bigquery.session import Outcome, Session
+from dagtest.fakes.bigquery.tables import LAYOUT_KEYS, Table, split_decorator, table_name, table_reference
+from dagtest.fakes.bigquery.warehouse import Warehouse
+from dagtest.fakes.bigquery.writes import write
+from dagtest.sql.googlesql import Node, TableName, Unsupported
+
+
+def load(session: Session, config: Json, upload: bytes | None = None) -> Json:
+    warehouse, destination = session.warehouse, table_name(config.get("destinationTable"), session.project)
+    name = split_decorator(destination)[0]
+    old, fields = warehouse.find(name), schemas.accept_fields(config.get("schema"))
+    replaces_schema = config.get("writeDisposition") == "WRITE_TRUNCATE" and name == destination
+    detects = flag(config, "autodetect") and (replaces_schema or config.get("schemaUpdateOptions"))
+    if old and not fields and not detects and not (replaces_schema and not needs_schema(config)):
+        fields = old.fields
+    if not fields and needs_schema(config):
+        warehouse.missing("Table", name)
+        raise BigQueryError("No schema specified on job or table.")
+    if upload is None and not config.get("sourceUris"):
+        raise BigQueryError("Load configuration must specify at least one source URI")
+    files = fetch(warehouse, config["sourceUris"]) if upload is None else [File("the upload", upload)]
+    read = read_files(files, config, schemas.to_columns(fields))
+    if not read.columns:
+        raise BigQueryError("Schema has no fields")
+    if list(read.columns) != list(schemas.to_columns(fields)):
+        fields = schemas.accept_fields({"fields": schemas.to_fields(read.columns)})
+    new = Table(name, {"schema": {"fields": fields}}, [row[:-1] for row in read.rows])
+    write(warehouse, destination, new if not old or replaces_schema else _with_defaults(session, old, new), config)
+    if described := config.get("destinationTableProperties"):
+        warehouse.contents.tables[name] = warehouse.table(name).having(**described)
+    size = sum(len(file.data) for file in files)
+    counts = {"inputFiles": len(files), "inputFileBytes": size, "outputRows": len(new.rows), "outputBytes": new.size}
+    return {key: str(count) for key, count in (counts | {"badRecords": read.bad_records}).items()}
+
+
+def _with_defaults(session: Session, old: Table, new: Table) -> Table:
+    absent = [
+        one for one in old.fields if one.get("defaultValueExpression") and not schemas.find(new.fields, one["name"])
+    ]
+    wider = new.having(schema={"fields": new.fields + absent})
+    return wider.holding(completed(session, wider, new.columns, new.rows))
+
+
+def _source_table(warehouse: Warehouse, decorated: TableName) -> Table:
+    table = warehouse.partition(decorated).require("TABLE", "SNAPSHOT")
+    warehouse.read(table, len(table.rows))
+    return table
+
+
+def extract(session: Session, config: Json) -> Json:
+    if "sourceModel" in config:
+        raise Unsupported("exporting a model")
+    table = _source_table(session.warehouse, table_name(config.get("sourceTable"), session.project))
+    uris = config.get("destinationUris") or [config.get("destinationUri") or ""]
+    for index, uri in enumerate([uris] if isinstance(uris, str) else uris):
+        export(
+            session.warehouse,
+            table.holding(()) if index else table,
+            uri,
+            config.get("destinationFormat") or "CSV",
+            config,
+        )
+    return {"destinationUriFileCounts": ["1"] * len(uris), "inputBytes": str(table.size)}
+
+
+def copy(session: Session, config: Json) -> Json:
+    warehouse, references = session.warehouse, config.get("sourceTables") or [config.get("sourceTable")]
+    first, *others = (_source_table(warehouse, table_name(reference, session.project)) for reference in references)
+    if any((table.columns, table.layout) != (first.columns, first.layout) for table in others):
+        raise BigQueryError("All source tables of a copy job must have the same schema and partitioning")
+    source = first.holding(row for table in (first, *others) for row in table.rows)
+    destination = table_name(config.get("destinationTable"), session.project)
+    name, partition = split_decorator(destination)
+    layout = {} if partition and session.exists(name) else {key: first.resource.get(key) for key in LAYOUT_KEYS}
+    write(
+        warehouse,
+        destination,
+        source,
+        config | layout | {"writeDisposition": config.get("writeDisposition") or "WRITE_EMPTY"},
+    )
+    copied = warehouse.table(name).having(type="SNAPSHOT" if config.get("operationType") == "SNAPSHOT" else None)
+    warehouse.contents.tables[name] = replace(copied, inferred=first.inferred and not copied.partition_column)
+    return {"copiedRows": str(len(source.rows)), "copiedLogicalBytes": str(source.size)}
+
+
+def load_data(session: Session, statement: Node) -> Outcome:
+    if statement.load_data_partitions_clause:
+        raise Unsupported("LOAD DATA into chosen partitions")
+    name = session.name(statement.name.dotted, temporary=bool(statement.is_temp_table))
+    fields = options.declared_fields(session, statement.items("table_element_list"))
+    if statement.partition_by and not fields:
+        raise Unsupported("LOAD DATA with PARTITION BY and no list of columns")
+    config = options.file_config(options.option_values(session, statement.from_files.items("options_list")))
+    config |= options.layout(statement, schemas.to_columns(fields)) | {
+        "destinationTable": table_reference(name),
+        "schema": {"fields": fields},
+        "autodetect": not fields,
+        "writeDisposition": "WRITE_TRUNCATE" if statement.insertion_mode == "OVERWRITE" else "WRITE_APPEND",
+    }
+    load(session, config)
+    return Outcome("LOAD_DATA")
+
+
+def export_data(session: Session, statement: Node) -> Outcome:
+    config = options.file_config(options.option_values(session, statement.items("options_list")))
+    uri, warehouse = config.get("uri") or "", session.warehouse
+    if uri.startswith("gs://") and uri.count("*") != 1:
+        raise invalid_query(f"Invalid uri specification. Option 'uri' value must be a wild card URI: {uri}")
+    if not config.get("sourceFormat"):
+        raise invalid_query("Option 'format' is missing or empty.")
+    if (
+        uri.startswith("gs://")
+        and not flag(config, "overwrite")
+        and uri.replace("*", "0" * 12) in warehouse.gcs.keys(uri.partition("*")[0])
+    ):
+        raise invalid_query(f"Invalid value: {uri}. The destination is not empty; set the option overwrite to true")
+    table = result_table(session.temporary, session.query(statement.query), anonymous=False)
+    export(warehouse, table, uri, config["sourceFormat"], {"printHeader": False} | config)
+    return Outcome("EXPORT_DATA", None, {"exportDataStatistics": {"fileCount": "1", "rowCount": str(len(table.rows))}})
