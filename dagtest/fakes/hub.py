@@ -54,7 +54,7 @@ class Fakes:
 
     @property
     def bigquery(self) -> BigQuery:
-        return self._fake("bigquery", "bigquery:BigQuery", self.fixtures, self.stage, self.gcs)
+        return self._fake("bigquery", "bigquery:BigQuery", self.fixtures, self.stage, self.gcs, lambda: self.project)
 
     @property
     def gcs(self) -> Gcs:

@@ -6,8 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.fakes.web.messages import Request, Response, call_wsgi
-from dagtest.model.errors import UsageError
+from dagtest.fakes.web.messages import Request, Response
+from dagtest.fakes.faults import note_fault
 from dagtest.sandbox.guard import unguarded
 
 if TYPE_CHECKING:
@@ -37,13 +37,13 @@ def answer(fakes: Fakes, request: Request) -> Response:
     with unguarded():
         try:
             if _BIGQUERY.match(request.path):
-                return call_wsgi(fakes.bigquery.app, request)
+                return fakes.bigquery.answer(request)
             if _TOKEN.match(request.path):
                 return _token()
             return fakes.gcs.answer(request)
-        except UsageError as error:
-            fakes.stage.gap(str(error))
-            return GoogleError(501, "notImplemented", str(error)).response()
+        except Exception as error:
+            sentence = note_fault(fakes.stage, "BigQuery" if _BIGQUERY.match(request.path) else "GCS", error)
+            return GoogleError(501, "notImplemented", sentence).response()
 
 
 def _token() -> Response:
