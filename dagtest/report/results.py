@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from dagtest.model.findings import Detail, Finding
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun, TaskResult, Touch
-from dagtest.report.words import count
+from dagtest.report.words import clip, count
 
-LOG_LINES = 30
+LOG_LINES = 20
+LOG_WIDTH = 200
 
 
 def all_runs(report: Report) -> list[DagRun]:
@@ -31,11 +32,17 @@ def task_name(result: TaskResult) -> str:
 def describe_touch(touch: Touch) -> str:
     if touch.mode in ("read", "drop"):
         return f"{'read' if touch.mode == 'read' else 'dropped'} {touch.uri}"
+    effect = describe_effect(touch)
+    return f"wrote {touch.uri} ({effect})" if effect else f"wrote {touch.uri}"
+
+
+def describe_effect(touch: Touch) -> str:
+    """How many rows a write changed or, where it made the table anew, left there."""
     changes = {"added": touch.added, "changed": touch.changed, "removed": touch.removed}
     effect = ", ".join(f"{rows:,} {verb}" for verb, rows in changes.items() if rows)
-    if touch.rows is not None and (not effect or touch.mode in ("create", "replace")):
-        effect = count(touch.rows, "row")
-    return f"wrote {touch.uri} ({effect})" if effect else f"wrote {touch.uri}"
+    if touch.rows is None:
+        return effect
+    return count(touch.rows, "row") if touch.mode in ("create", "replace") else effect or "no row changed"
 
 
 def describe_state(result: TaskResult) -> str:
@@ -55,7 +62,7 @@ def tidy_sql(sql: str) -> str:
 
 def failure_details(result: TaskResult) -> list[Detail]:
     """The user's frames, the last SQL that the task sent, and the end of its log."""
-    log = result.log.rstrip().split("\n")
+    log = [clip(row, LOG_WIDTH) for row in result.log.rstrip().split("\n")]
     details = {
         "traceback": result.failure.traceback if result.failure else "",
         "SQL": tidy_sql(result.sql[-1]) if result.sql else "",

@@ -19,5 +19,9 @@ def block(text: str, margin: str, style: str = "") -> list[Span]:
     return [span for row in rows for span in ((margin if row else margin.rstrip(), "margin"), (row, style), ("\n", ""))]
 
 
+def dag_heading(dag_id: str, env: str, note: str) -> list[Span]:
+    return line((dag_id, "title"), (f"  {note}" if env == "default" else f"  {env}  {note}", "faint"))
+
+
 def plain(spans: Iterable[Span]) -> str:
     return "".join(text for text, _ in spans)

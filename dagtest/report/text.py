@@ -9,7 +9,7 @@ from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import Span, block, line, plain
 from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts
 from dagtest.report.text_runs import run_spans
-from dagtest.report.words import count, listing, one_line, place, scope
+from dagtest.report.words import clip, count, listing, one_line, place, scope
 
 MAX_REASONS = 12
 MAX_PLACES = 3
@@ -75,8 +75,7 @@ def _excerpt(source: str, column: int | None) -> tuple[str, int | None]:
     if before - start >= EXCERPT_WIDTH:
         start = before - EXCERPT_WIDTH // 2
         shown = f"…{source[start + 1 :]}"
-    shown = f"{shown[:EXCERPT_WIDTH]}…" if len(shown) > EXCERPT_WIDTH else shown
-    return shown, _cells(shown[: before - start]) if column else None
+    return clip(shown, EXCERPT_WIDTH + 1), _cells(shown[: before - start]) if column else None
 
 
 def _cells(text: str) -> int:

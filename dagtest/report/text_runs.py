@@ -5,8 +5,8 @@ from typing import Any
 
 from dagtest.model.runs import DagRun, State, TableSample, TaskResult
 from dagtest.report.results import describe_state, describe_touch, task_name, tidy_sql
-from dagtest.report.spans import Span, block, line
-from dagtest.report.words import count, moment, one_line
+from dagtest.report.spans import Span, block, dag_heading, line
+from dagtest.report.words import clip, count, moment, one_line
 
 MARKS: dict[State, Span] = {
     "success": ("✓", "passed"),
@@ -18,11 +18,11 @@ MARKS: dict[State, Span] = {
 LINE_WIDTH = 120
 NAME_WIDTH = 48
 CELL_WIDTH = 40
+REASON_WIDTH = 400
 
 
 def run_spans(run: DagRun, verbose: bool = False) -> Iterator[Span]:
-    env = "" if run.env == "default" else f"  {run.env}"
-    yield from line((run.dag, "title"), (f"{env}  {moment(run.date)}", "faint"))
+    yield from dag_heading(run.dag, run.env, moment(run.date))
     width = min(NAME_WIDTH, max((len(task_name(result)) for result in run.tasks), default=0))
     for result in run.tasks:
         yield from _task_spans(result, width)
@@ -40,7 +40,7 @@ def _task_spans(result: TaskResult, width: int) -> Iterator[Span]:
     mark = MARKS[result.state]
     facts: list[Span] = [(describe_touch(touch), "") for touch in result.touches]
     if state := describe_state(result):
-        facts = [(state.partition("\n")[0], "" if result.state == "failed" else mark[1])]
+        facts = [(clip(state.partition("\n")[0], REASON_WIDTH), "" if result.state == "failed" else mark[1])]
     facts += [(note, "faint") for note in result.notes]
     if result.tries > 1:
         facts.append((f"{result.tries} tries", "faint"))
@@ -72,5 +72,4 @@ def _table_spans(sample: TableSample) -> Iterator[Span]:
 
 
 def _cell(value: Any) -> str:
-    text = "NULL" if value is None else one_line(str(value)).expandtabs(1)
-    return f"{text[: CELL_WIDTH - 1]}…" if len(text) > CELL_WIDTH else text
+    return "NULL" if value is None else clip(one_line(str(value)).expandtabs(1), CELL_WIDTH)

@@ -40,6 +40,10 @@ def moment(date: datetime | None) -> str:
     return date.date().isoformat() if date.time() == time() else date.isoformat(" ", "minutes")
 
 
+def clip(text: str, width: int) -> str:
+    return f"{text[: width - 1]}…" if len(text) > width else text
+
+
 def schedule(dag: Dag) -> str:
     return ", ".join(dag.assets) or dag.schedule or "none"
 
@@ -51,6 +55,7 @@ def operator_name(task: Task) -> str:
 def scope(finding: Finding) -> list[str]:
     """Say which task, environments and other files a finding concerns."""
     owner = f"task {finding.task}" if finding.task else f"DAG {finding.dag}" if finding.dag else ""
+    owner += f" and {len(finding.other_tasks)} more" if finding.task and finding.other_tasks else ""
     envs = f"in {listing(finding.envs)}" if finding.envs not in ([], ["default"]) else ""
     others = [path for path in finding.affects if path != finding.path]
     notes = [", ".join(filter(None, (owner, envs))), f"affects {listing(others)}" if others else ""]

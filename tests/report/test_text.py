@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -10,7 +11,10 @@ from support.reports import check_report, dag, finding, hostile_report, run_repo
 from dagtest.model.findings import NotChecked, Severity
 from dagtest.model.report import RuleInfo
 from dagtest.model.runs import TableSample
+from dagtest.model.sql import MADE_UP
 from dagtest.report import FORMATS, terminal
+from dagtest.report.renderings import rendering_spans
+from dagtest.report.spans import plain
 from dagtest.report.text import format_finding
 
 
@@ -103,16 +107,23 @@ def test_colour_changes_no_text(monkeypatch, capsys, variables, coloured):
     assert text == FORMATS["text"](hostile_report())
 
 
-def test_renderings_show_sql_once_and_without_its_indentation(capsys):
+def test_renderings_show_sql_once_and_without_its_indentation():
     sql = "\n        SELECT a\n          FROM t\n    "
-    terminal.print_renderings([dag("a", task("load", sql=sql, rendered={"sql": sql, "conn_id": "dwh"}))])
-    assert capsys.readouterr().out.splitlines()[2:-1] == [
+    job = json.dumps({"query": sql, "labels": [MADE_UP]}, indent=2)
+    report = check_report(dag("a", task("load", sql=sql, rendered={"sql": sql, "conn_id": "dwh", "job": job})))
+    assert plain(rendering_spans(report)).splitlines()[2:-1] == [
         "  load  BashOperator  dags/a.py:5",
         "    conn_id: dwh",
+        '    job: {"query": "<SQL>", "labels": ["<known only in a run>"]}',
         "    SQL (bigquery):",
         "      SELECT a",
         "        FROM t",
     ]
+
+
+def test_one_cause_counts_the_tasks_and_names_the_files_that_it_breaks():
+    wide = finding(dag="a", task="t", other_tasks=[("b", "t"), ("b", "u")], affects=["dags/a.py", "dags/b.py"])
+    assert format_finding(wide).splitlines()[2:] == ["   = task t and 2 more", "   = affects dags/b.py"]
 
 
 def test_rules_are_listed_by_their_first_paragraph(capsys):

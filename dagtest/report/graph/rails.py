@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dagtest.model.dags import Dag, Task
 from dagtest.report.graph.structure import Graph, Node
 from dagtest.report.graph.views import VERBS, dependency_graph, tables_of, task_node
-from dagtest.report.spans import Span, line
+from dagtest.report.spans import Span, dag_heading, line
 from dagtest.report.words import listing, operator_name, schedule
 
 MAX_RAILS = 12
@@ -15,8 +15,7 @@ JOINTS = {True: "├┼┤", False: "╰┴╯"}
 
 
 def dag_spans(dag: Dag) -> Iterator[Span]:
-    env = "" if dag.env == "default" else f"  {dag.env}"
-    yield from line((dag.dag_id, "title"), (f"{env}  schedule: {schedule(dag)}", "faint"))
+    yield from dag_heading(dag.dag_id, dag.env, f"schedule: {schedule(dag)}")
     tasks = {task_node(task): task for task in dag.tasks}
     for node, rails, below, note in _rows(dependency_graph([dag])):
         task = tasks.get(node)

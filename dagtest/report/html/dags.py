@@ -12,7 +12,8 @@ from dagtest.model.runs import DagRun, TaskResult
 from dagtest.model.tables import Access
 from dagtest.report.graph.views import linked_graph, tables_of, task_node
 from dagtest.report.html.picture import picture
-from dagtest.report.results import all_runs, describe_state, describe_touch, task_name, tidy_sql
+from dagtest.report.renderings import readable_fields, readable_sql
+from dagtest.report.results import all_runs, describe_effect, describe_state, task_name
 from dagtest.report.words import moment, operator_name, place, schedule
 
 MAX_LOG_CHARACTERS = 20_000
@@ -91,8 +92,8 @@ def _task_data(task: Task, results: list[TaskResult]) -> dict[str, Any]:
         "id": task.task_id,
         "operator": operator_name(task),
         "place": place(task.location.path, task.location.line),
-        "fields": task.rendered,
-        "sql": [tidy_sql(text) for text in sql],
+        "fields": readable_fields(task),
+        "sql": [readable_sql(text) for text in sql],
         "reads": [table.name for table in reads],
         "writes": [table.name for table in writes],
         "results": [_result_data(result) for result in results],
@@ -105,7 +106,8 @@ def _result_data(result: TaskResult) -> dict[str, Any]:
         "state": result.state,
         "reason": describe_state(result),
         "seconds": result.seconds,
-        "facts": [*map(describe_touch, result.touches), *result.notes],
+        "effects": {touch.uri: describe_effect(touch) for touch in result.touches if touch.mode != "read"},
+        "notes": result.notes,
         "value": result.return_value,
         "traceback": result.failure.traceback if result.failure else "",
         "log": result.log if len(result.log) <= MAX_LOG_CHARACTERS else f"…{result.log[-MAX_LOG_CHARACTERS:]}",

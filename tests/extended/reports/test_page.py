@@ -1,21 +1,11 @@
 """The HTML page, in headless Chromium."""
 
-import shutil
-
 import pytest
 from support.reports import HOSTILE, check_report, dag, hostile_report, run_report, task
 
 from dagtest.report import write_report
 
-playwright = pytest.importorskip("playwright.sync_api")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Debian's chromium")
-expect = playwright.expect
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ const dagFindings = (dag) =>
     (finding) =>
       (finding.dag ? finding.dag === dag.id : finding.path === dag.path) || finding.affects.includes(dag.path),
   );
-const dagGaps = (dag) => DATA.gaps.filter((gap) => (gap.dag ? gap.dag === dag.id : gap.path === dag.path));
-const isAbout = (item, dag, task) => item.dag === dag.id && item.task === task.id;
+const dagGaps = (dag) => DATA.gaps.filter((gap) => (gap.dag ? gap.dag === dag.id : (gap.file ?? gap.path) === dag.path));
+const isAbout = (item, dag, task) =>
+  [[item.dag, item.task], ...(item.other_tasks ?? [])].some(([dagId, taskId]) => dagId === dag.id && taskId === task.id);
 
 function annotate(dag) {
   dag.findings = dagFindings(dag).filter((finding) => !finding.envs.length || finding.envs.includes(dag.env));
@@ -56,7 +57,9 @@ function dagsView(parameters) {
       {},
       heading,
       dagPicture(dag, task),
-      dag.findings.filter((finding) => finding.dag !== dag.id || !finding.task).map(findingCard),
+      dag.findings
+        .filter((finding) => !dag.tasks.some((item) => item.findings.includes(finding)))
+        .map((finding) => findingCard(finding, { linked: false })),
       task && taskCard(dag, task),
     ),
   ];
@@ -81,7 +84,9 @@ function dagPicture(dag, current) {
 }
 
 function taskCard(dag, task) {
-  const table = (uri) => h("li", {}, link(route("lineage", { env: dag.env, table: uri }), uri));
+  const effects = new Map(task.results.flatMap((result) => Object.entries(result.effects)));
+  const table = (uri) =>
+    h("li", {}, link(route("lineage", { env: dag.env, table: uri }), uri), h("div", { class: "faint" }, effects.get(uri)));
   const tables = (title, uris) => uris.length && section(title, h("ul", { class: "places" }, uris.map(table)));
   const samples = [...groupBy(dag.samples, (sample) => sample.uri)].filter(([uri]) => task.writes.includes(uri));
   const fields = Object.entries(task.fields).map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("pre", {}, value))]);
@@ -97,8 +102,11 @@ function taskCard(dag, task) {
     samples.length && section("Rows after the run", samples.map(([, group]) => sampleTable(group.at(-1)))),
   ];
   const seconds = task.results.reduce((sum, result) => sum + result.seconds, 0);
+  const [only, ...others] = task.results;
+  const reasons = only ? [!others.length && only.reason] : task.gaps.map((gap) => `not checked: ${gap.reason}`);
+  const brief = { linked: false, detailed: task.state !== "failed" };
   return [
-    task.findings.map(findingCard),
+    task.findings.map((finding) => findingCard(finding, brief)),
     h(
       "article",
       { class: "card", id: "task" },
@@ -110,7 +118,7 @@ function taskCard(dag, task) {
         h("span", { class: "faint" }, task.operator, seconds && ` · ${Math.round(seconds * 1000)} ms`),
         h("code", { class: "faint push" }, task.place),
       ),
-      !task.results.length && task.gaps.map((gap) => h("p", { class: "reason" }, `Not checked: ${gap.reason}`)),
+      reasons.filter(Boolean).map((reason) => h("p", { class: "reason" }, reason)),
       h("div", { class: "columns" }, h("div", {}, left), h("div", {}, right)),
     ),
   ];
@@ -119,8 +127,8 @@ function taskCard(dag, task) {
 function resultSections(result, named) {
   const block = (title, text) => text.trim() && section(title, h("pre", {}, text));
   const parts = [
-    result.reason && h("p", { class: "reason" }, result.reason),
-    result.facts.length && section("Effects", h("ul", { class: "places" }, result.facts.map((fact) => h("li", {}, fact)))),
+    named && result.reason && h("p", { class: "reason" }, result.reason),
+    result.notes.map((note) => h("p", { class: "faint" }, note)),
     block("Traceback", result.traceback),
     result.value !== null && block("Returned", JSON.stringify(result.value, null, 2)),
     block("Log", result.log),

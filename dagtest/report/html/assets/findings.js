@@ -18,7 +18,7 @@ function excerpt(finding) {
   );
 }
 
-function findingCard(finding) {
+function findingCard(finding, { linked = true, detailed = true } = {}) {
   const detail = ({ title, text }) =>
     h("details", {}, h("summary", {}, title), title.includes("SQL") ? sqlBlock(text) : h("pre", {}, text));
   const target = route("dags", { dag: finding.dag, env: finding.envs[0], task: finding.task });
@@ -31,13 +31,13 @@ function findingCard(finding) {
       badge(finding.severity),
       h("code", { class: "rule", title: RULES.get(finding.rule) }, finding.rule),
       h("code", { class: "faint" }, place(finding)),
-      DAGS.has(finding.dag) && h("a", { class: "push", href: target }, "Show in the graph"),
+      linked && DAGS.has(finding.dag) && h("a", { class: "push", href: target }, "Show in the graph"),
     ),
     h("p", { class: "message" }, finding.message),
     finding.excerpt && excerpt(finding),
     SCOPES.get(finding).map((note) => h("p", { class: "faint" }, note)),
     finding.help && h("p", { class: "help" }, h("b", {}, "Help "), finding.help),
-    finding.details.map(detail),
+    detailed && finding.details.map(detail),
   );
 }
 
@@ -46,7 +46,7 @@ function findingsView() {
   if (!DATA.findings.length) return h("main", { class: "page" }, empty("No findings."), hidden);
   const errorsFirst = [...DATA.findings].sort((a, b) => a.severity.localeCompare(b.severity));
   const text = (item) => [item.severity, item.rule, item.message, item.path, item.dag, item.task].join(" ");
-  return h("main", { class: "page" }, searchable("finding", errorsFirst, text, findingCard), hidden);
+  return h("main", { class: "page" }, searchable("finding", errorsFirst, text, (item) => findingCard(item)), hidden);
 }
 
 function gapCard([reason, gaps]) {
