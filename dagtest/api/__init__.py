@@ -12,8 +12,8 @@ from dagtest.model.settings import Settings
 __all__ = ["Workspace", "check", "render", "run", "shard"]
 
 
-def check(settings: Settings, paths: Sequence[str] = (), **options: Any) -> Report:
-    with Workspace(settings) as workspace:
+def check(settings: Settings, paths: Sequence[str] = (), *, cache: bool = True, **options: Any) -> Report:
+    with Workspace(settings, cache=cache) as workspace:
         return workspace.check(paths, **options)
 
 

@@ -94,7 +94,7 @@ class Loading:
 def crashed_file(path: str, env: str, crash: "Crash") -> DagFile:
     message = f"the file does not load: {crash.cause}"
     failure = Failure(type="Crash", message=message, location=crash.location or Location(path))
-    return DagFile(path=path, env=env, crash=failure, incomplete=True)
+    return DagFile(path=path, env=env, crash=failure, incomplete=True, unseen_ids=["*"])
 
 
 @contextmanager

@@ -40,7 +40,9 @@ class DagFile(Struct, kw_only=True, omit_defaults=True):
     """It hung, ended the interpreter or passed the memory limit."""
     not_checked: list[NotChecked] = []
     incomplete: bool = False
-    """It may define DAGs that are not listed."""
+    """It did not load, or loaded on made-up values."""
+    unseen_ids: list[str] = []
+    """Globs for the ids of DAGs that it may define and that are not listed."""
     lookups: list[Lookup] = []
     idle_factories: list[Named] = []
     """Its `@dag` functions that it never mentions again."""
@@ -87,9 +89,9 @@ class Snapshot:
     def dag_ids(self) -> set[str]:
         return {dag.dag_id for dag in self.dags}
 
-    @cached_property
-    def all_dags_known(self) -> bool:
-        return self.whole and not any(file.incomplete for file in self.files)
+    def may_exist(self, dag_id: str) -> bool:
+        """Whether a file that did not load may define this DAG."""
+        return any(fnmatchcase(dag_id, pattern) for file in self.files for pattern in file.unseen_ids)
 
     def dag(self, dag_id: str, env: str) -> Dag | None:
         return self._by_id.get((dag_id, env))

@@ -30,6 +30,7 @@ def apply(rules: Iterable[Rule], snapshot: Snapshot) -> tuple[list[Finding], lis
     for finding in findings.values():
         finding.envs = [each.name for each in snapshot.settings.environments if each.name in finding.envs]
         finding.affects = sorted(set(finding.affects))
+        finding.other_tasks = [ids for ids in dict.fromkeys(finding.other_tasks) if ids != (finding.dag, finding.task)]
     return sorted(findings.values(), key=lambda finding: (finding.path, finding.line or 0, finding.rule)), not_checked
 
 
@@ -60,4 +61,5 @@ def _finding(rule: Rule, problem: Problem, snapshot: Snapshot) -> Finding:
 def _merge(finding: Finding, problem: Problem, snapshot: Snapshot) -> None:
     finding.envs += [env for env in problem.envs if env not in finding.envs]
     dag = snapshot.dag(problem.dag, problem.envs[0]) if problem.dag and problem.envs else None
+    finding.other_tasks += [(problem.dag, problem.task)] if problem.dag and problem.task else []
     finding.affects += problem.affects or ([dag.path] if dag else [])

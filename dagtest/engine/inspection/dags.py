@@ -22,7 +22,7 @@ _SCHEDULE = ("schedule", "schedule_interval", "timetable")
 def inspect_dag(scope: FileScope, dag: Any) -> Dag:
     session, loaded = scope.session, scope.loaded
     stack = loaded.origin(dag).created
-    site = scope.site(stack)
+    site = scope.site(stack, dag.dag_id)
     entry = next((frame.line for frame in reversed(stack) if frame.path == loaded.path), None)
     timing, plan = first_run(session, dag)
     if scope.date is not None:

@@ -13,8 +13,10 @@ from dagtest.engine.inspection.timing import first_run
 from dagtest.engine.loaded import Loaded
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
+from dagtest.model.layout import fill, path_parts
 from dagtest.model.settings import Settings
 from dagtest.model.snapshot import DagFile, Lookup, Named
+from dagtest.model.sql import MADE_UP
 
 _CLOCK = re.compile(r"\b(now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|localtime|gmtime)\s*\(")
 # Past the end of a year, and changing the month, the weekday and the hour as well.
@@ -39,6 +41,7 @@ def inspect_file(scope: FileScope) -> DagFile:
     facts.dags = [inspect_dag(scope, dag) for dag in loaded.dags if not _is_refused(loaded, dag.dag_id)]
     facts.lookups = list(dict.fromkeys(_lookups(loaded)))
     facts.not_checked += [] if loaded.not_checked else _made_up(loaded, scope.settings)
+    facts.unseen_ids = _unseen_ids(facts, scope) if facts.incomplete else []
     facts.unregistered = [
         Named(dag.dag_id, scope.site(loaded.origin(dag).created).location)
         for dag in loaded.unregistered
@@ -46,7 +49,8 @@ def inspect_file(scope: FileScope) -> DagFile:
     ]
     facts.idle_factories = list(_idle_factories(sources.module(loaded.path))) if loaded.module else []
     modules = [sources.module(path) for path in sources.python_files()]
-    facts.imported_names = sorted({name for module in modules for name in _taken_from_others(module, sources)})
+    if len(modules) > 1 or facts.incomplete:
+        facts.imported_names = sorted({name for module in modules for name in _taken_from_others(module)})
     if facts.dags and _may_read_clock(facts, sources):
         scope.reads_clock = True
         _mark_moving_starts(facts, scope)
@@ -69,6 +73,26 @@ def _is_main_guard(node: ast.stmt) -> bool:
 
 def _is_refused(loaded: Loaded, dag_id: str) -> bool:
     return any(error.dag_id == dag_id for error in loaded.errors)
+
+
+def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
+    """Go by the path's convention, or by the ids that are written out; failing that, it may be any."""
+    if scope.loaded.module and facts.dags:
+        ids = [dag.dag_id for dag in scope.loaded.dags]
+        return [
+            dag_id.replace(MADE_UP, "*") for dag_id in ids if MADE_UP in dag_id or _is_refused(scope.loaded, dag_id)
+        ]
+    conventions = scope.settings.conventions
+    if conventions.dag_id and (parts := path_parts(scope.settings, facts.path)):
+        return [fill(conventions.dag_id, parts)]
+    module = scope.sources.module(facts.path)
+    named = {call: name for name, calls in module.decorators.items() for call in calls}
+    ids = []
+    for call in {call for calls in module.calls.values() for call in calls}:
+        if re.fullmatch(r"(\w+\.)*(DAG|dag)", ast.unparse(call.func)):
+            given = [*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg in ("dag_id", None))]
+            ids.append(getattr(given[0], "value", None) if given else named.get(call))
+    return sorted(dag_id if isinstance(dag_id, str) else "*" for dag_id in ids) or ["*"]
 
 
 def _lookups(loaded: Loaded) -> Iterator[Lookup]:
@@ -113,13 +137,12 @@ def _idle_factories(module: Module) -> Iterator[Named]:
         )
 
 
-def _taken_from_others(module: Module, sources: Sources) -> Iterator[str]:
-    """Names that may be another repository file's functions: those imported, and attributes that are called."""
-    if len(sources.python_files()) > 1:
-        yield from (alias.name for node in module.imports for alias in node.names)
-        yield from (getattr(call.func, "attr", "") for calls in module.calls.values() for call in calls)
-        if any(alias.name == "*" for node in module.imports for alias in node.names):
-            yield from (getattr(call.func, "id", "") for calls in module.calls.values() for call in calls)
+def _taken_from_others(module: Module) -> set[str]:
+    """Names that may be another file's functions: those imported, and attributes that are called."""
+    names = {alias.name for node in module.imports for alias in node.names}
+    called = [call.func for calls in module.calls.values() for call in calls]
+    names |= {function.attr for function in called if isinstance(function, ast.Attribute)}
+    return names | {function.id for function in called if isinstance(function, ast.Name) and "*" in names}
 
 
 def _may_read_clock(facts: DagFile, sources: Sources) -> bool:

@@ -18,6 +18,7 @@ from dagtest.model.findings import Location
 _HOLE = re.compile(r"\0|\{\{.*?\}\}+|\{%.*?%\}|\{[^{}]*\}|%(?:\(\w+\))?s|[{}]")
 _WORD = re.compile(r"\w{2,}")
 _MOST_CANDIDATES = 8
+_SHORT = 8
 _COMMON = 50
 """A word in more literals than this tells nothing."""
 
@@ -38,9 +39,7 @@ class Literal:
 
     @cached_property
     def _patterns(self) -> list[tuple[list[str], int]]:
-        """Its first and last lines count too, as more may have been joined to them."""
-        ends = (*self.lines[:1], *self.lines[-1:])
-        holed = (entry for entry in self.lines if entry in ends or _HOLE.search(entry[0]))
+        holed = (entry for entry in self.lines if _HOLE.search(entry[0]))
         return [([piece.strip() for piece in _HOLE.split(text) if piece.strip()], line) for text, line in holed]
 
     def explain(self, text: str) -> tuple[int, Sequence[int]]:
@@ -48,6 +47,9 @@ class Literal:
         if text in self._exact:
             return len(text) + 1, self._exact[text]
         weights = [(_weight(pieces, text), line) for pieces, line in self._patterns]
+        # More may have been joined to its first and last lines.
+        weights += [(len(own), line) for own, line in self.lines[:1] if len(own) > _SHORT and text.endswith(own)]
+        weights += [(len(own), line) for own, line in self.lines[-1:] if len(own) > _SHORT and text.startswith(own)]
         best = max((weight for weight, _ in weights), default=0)
         return best, [line for weight, line in weights if weight == best]
 
@@ -140,7 +142,9 @@ def _rank(literals: Iterable[Literal], lines: list[str]) -> list[_Match]:
 
 
 def _thin(match: _Match, lines: list[str]) -> bool:
-    return match.total * 2 < sum(map(len, set(lines)))
+    """Whether a literal with no holes is only a fragment of the text."""
+    has_holes = any(_HOLE.search(text) for text, _ in match.literal.lines)
+    return not has_holes and match.total * 2 < sum(map(len, set(lines)))
 
 
 def _weight(pieces: list[str], text: str) -> int:

@@ -25,6 +25,9 @@ class FileScope:
         """Set when a fact depends on today's date."""
         self._locator = Locator(sources)
 
-    def site(self, stack: Stack) -> Site:
+    def site(self, stack: Stack, name: str = "") -> Site:
+        """Of a factory's frames, the one that gives a task or DAG its name is the one that the user would edit."""
         frames = self.sources.author_frames(stack, self.settings.plugins_folder)
-        return Site(self.sources, self._locator, frames, frames[0] if frames else Location(self.loaded.path))
+        naming = (frame for frame in frames if len(frames) > 1 and self.sources.passes(frame, name))
+        location = next(naming, frames[0] if frames else Location(self.loaded.path))
+        return Site(self.sources, self._locator, frames, location)

@@ -109,12 +109,16 @@ class Sources:
                     yield module, decorator
 
     def argument(self, stack: Stack, *names: str) -> Location | None:
-        """Where one of these keyword arguments is passed."""
-        for module, call in self.calls(stack):
-            for keyword in call.keywords:
-                if keyword.arg in names:
-                    return Location(module.path, keyword.lineno)
-        return None
+        """Where the first of these keyword arguments that is given is passed."""
+        keywords = [(module, keyword) for module, call in self.calls(stack) for keyword in call.keywords]
+        found = (Location(module.path, word.lineno) for name in names for module, word in keywords if word.arg == name)
+        return next(found, None)
+
+    def passes(self, frame: Location, text: str) -> bool:
+        """Whether a frame's call has this text as an argument."""
+        calls = self.module(frame.path).calls.get(frame.line or 0, ())
+        values = (value for call in calls for value in (*call.args, *(keyword.value for keyword in call.keywords)))
+        return any(isinstance(value, ast.Constant) and value.value == text for value in values)
 
     def key(self, stack: Stack, name: str) -> Location | None:
         """Where a name is an argument or a dict key: in the stack's calls, else nearest above them, else anywhere."""

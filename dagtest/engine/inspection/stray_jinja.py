@@ -11,6 +11,7 @@ from dagtest.engine.inspection.site import Site
 from dagtest.engine.inspection.templates import Rendering
 from dagtest.engine.inspection.values import as_list, strings
 from dagtest.model.code import StrayJinja
+from dagtest.model.findings import Location
 from dagtest.model.settings import Environment
 
 # Braces around any other name may be meant for dbt, Go, Argo or a mail merge.
@@ -35,22 +36,17 @@ def _in_plain_arguments(task: Any, rendering: Rendering, site: Site) -> Iterator
         if name in fields or not isinstance(value, str | dict | list | tuple) or _NOT_FOR_THE_TASK.fullmatch(name):
             continue
         for text in strings(value, keys=True):
-            # A constructor may have stored it, or built it, into a templated field of another name.
-            if (found := _TEMPLATE.search(text)) and not _was_templated(text, found[0], task, name, rendering):
+            if (found := _TEMPLATE.search(text)) and not _was_templated(text, task, name, rendering):
                 yield StrayJinja("plain", site.place(text, found[0], name), name, found[0])
                 break
 
 
-def _was_templated(text: str, snippet: str, task: Any, name: str, rendering: Rendering) -> bool:
-    kept_as_is = text in strings(getattr(task, name, None), keys=True)
-    if text == snippet and kept_as_is:
-        return any(snippet == string.template for string in rendering.strings) and not _is_stock(task)
-    others = (string.template for string in rendering.strings)
-    return not kept_as_is or any(text in template for template in others)
-
-
-def _is_stock(task: Any) -> bool:
-    return type(task).__module__.startswith("airflow.")
+def _was_templated(text: str, task: Any, name: str, rendering: Rendering) -> bool:
+    """A constructor may have stored the argument under another name, or built a templated field from it."""
+    if text not in strings(getattr(task, name, None), keys=True):
+        return True
+    is_stock = type(task).__module__.startswith("airflow.") and _TEMPLATE.fullmatch(text)
+    return not is_stock and any(text in string.template for string in rendering.strings)
 
 
 def _in_values(task: Any, rendering: Rendering, site: Site, env: Environment) -> Iterator[StrayJinja]:
@@ -72,8 +68,17 @@ def _halved(rendering: Rendering, site: Site) -> Iterator[StrayJinja]:
     for string in rendering.strings:
         for found in _HALVED.finditer(string.template):
             location = site.place(string.template, found[0], string.field)
-            if location.path.endswith(".py") and f"{{{found[0]}}}" in site.sources.line(location):
-                yield StrayJinja("eaten", location, string.field, found[0])
+            is_doubled = location.path.endswith(".py") and f"{{{found[0]}}}" in site.sources.line(location)
+            if place := location if is_doubled else _in_f_string(found[0], site):
+                yield StrayJinja("eaten", place, string.field, found[0])
+
+
+def _in_f_string(text: str, site: Site) -> Location | None:
+    for path in site.sources.python_files():
+        for node in site.sources.module(path).strings:
+            if any(text in str(getattr(part, "value", "")) for part in getattr(node, "values", ())):
+                return Location(path, node.lineno)
+    return None
 
 
 @cache

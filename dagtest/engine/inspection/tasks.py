@@ -34,9 +34,8 @@ class TaskInspector:
 
     def inspect(self, task: Any) -> Task:
         scope = self._scope
-        site = scope.site(
-            scope.loaded.origin(self._dag).tasks.get(task.task_id) or scope.loaded.origin(self._dag).created
-        )
+        origin = scope.loaded.origin(self._dag)
+        site = scope.site(origin.tasks.get(task.task_id) or origin.created, task.task_id.rpartition(".")[2])
         facts = Task(
             task_id=task.task_id,
             dag_id=self._dag.dag_id,
@@ -121,7 +120,11 @@ def asset_name(asset: Any) -> str | None:
 
 
 def _has_value(value: Any) -> bool:
-    return value is not None and not (isinstance(value, str | list | tuple | dict) and not value)
+    return (
+        value is not None
+        and not is_a(value, "ArgNotSet")
+        and not (isinstance(value, str | list | tuple | dict) and not value)
+    )
 
 
 def _window(rendering: Rendering, site: Site) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import pendulum
 from airflow.timetables.base import TimeRestriction
 
-from dagtest.engine.inspection.values import as_list
+from dagtest.engine.inspection.values import as_list, is_a
 from dagtest.engine.schedule import Plan
 from dagtest.engine.session import Session
 from dagtest.model.dags import Timing
@@ -73,7 +73,7 @@ def has_runs(encoded: str, dates: list[datetime]) -> list[bool] | None:
     """Whether a timetable has a run at each logical date."""
     with suppress(Exception):
         timetable = _serialisation("decoders").decode_timetable(json.loads(encoded))
-        if not hasattr(timetable, "_delta") and not hasattr(timetable, "asset_condition"):
+        if not hasattr(timetable, "_delta") and not is_a(timetable, "AssetOrTimeSchedule", "DatasetOrTimeSchedule"):
             firsts = (next(_runs(timetable, date, None), None) for date in dates)
             return [bool(info) and _plan(info).logical_date == date for info, date in zip(firsts, dates, strict=True)]
     return None

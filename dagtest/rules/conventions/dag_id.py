@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.layout import fill, path_parts
 from dagtest.model.snapshot import Snapshot
+from dagtest.rules.conventions.pipelines import illegal_names
 from dagtest.rules.registry import rule
 
 
@@ -16,7 +17,11 @@ def dag_id(repo: Snapshot) -> Iterator[Problem]:
     conventions = repo.settings.conventions
     for dag in repo.dags:
         parts = path_parts(repo.settings, dag.path) if conventions.dag_id and not dag.via_import else None
-        if parts and dag.dag_id != (wanted := fill(conventions.dag_id or "", parts)):
+        if (
+            parts
+            and not illegal_names(repo, dag.path)
+            and dag.dag_id != (wanted := fill(conventions.dag_id or "", parts))
+        ):
             yield dag.problem(dag.argument("dag_id"), f"the DAG id is {dag.dag_id!r}, but its path makes it {wanted!r}")
         elif conventions.dag_id_pattern and not re.fullmatch(conventions.dag_id_pattern, dag.dag_id):
             message = f"the DAG id {dag.dag_id!r} does not match {conventions.dag_id_pattern}"

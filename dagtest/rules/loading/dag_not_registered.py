@@ -15,7 +15,7 @@ def dag_not_registered(repo: Snapshot) -> Iterator[Problem]:
     imported = {name for file in repo.files + repo.skipped for name in file.imported_names}
     for file in repo.files:
         for factory in file.idle_factories:
-            if factory.name not in imported and repo.all_dags_known:
+            if factory.name not in imported:
                 message = f"the @dag function {factory.name} is never called, so there is no DAG"
                 yield Problem(factory.location, message, f"add {factory.name}() below it", envs=(file.env,))
         for dag in file.unregistered:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from dagtest.model.findings import Location, Problem, Severity
 from dagtest.model.snapshot import Snapshot
+from dagtest.rules.conventions.pipelines import pipeline_files
 from dagtest.rules.registry import rule
 
 
@@ -12,7 +13,8 @@ def no_dags(repo: Snapshot) -> Iterator[Problem]:
     Nothing was checked, which must not look like a pass.
     """
     explained = any(file.failed or file.idle_factories or file.unregistered for file in repo.files)
-    if repo.whole and not (repo.dags or repo.runs or explained) and not any(file.dags for file in repo.skipped):
+    explained |= any(file.dags or file.path in pipeline_files(repo) for file in repo.skipped)
+    if repo.whole and not (repo.dags or repo.runs or explained):
         first = (repo.files or repo.skipped)[0]
         help = "see what was not checked, and whether dag-folders names the right folders"
         yield Problem(Location(first.path), f"no DAG was found in {', '.join(repo.settings.dag_folders)}", help)

@@ -15,7 +15,7 @@ def asset_never_produced(repo: Snapshot) -> Iterator[Problem]:
     """
     produced = {outlet for task in repo.tasks for outlet in task.outlets}
     unheard = sorted(produced - {asset for dag in repo.dags for asset in dag.assets})
-    for dag in repo.dags if repo.all_dags_known else ():
+    for dag in () if any(file.failed for file in repo.files) else repo.dags:
         for asset in dag.assets:
             others = [name for name in unheard if not any(name in task.outlets for task in dag.tasks)]
             if asset not in produced and (near := [name for name in others if _look_alike(asset, name)]):

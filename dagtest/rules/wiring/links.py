@@ -19,7 +19,7 @@ def unknown_dags(repo: Snapshot, *kinds: str) -> Iterator[Problem | NotChecked]:
     for task, link in links(repo, *kinds):
         if repo.dag(link.dag_id, task.env):
             continue
-        if repo.all_dags_known:
+        if not repo.may_exist(link.dag_id):
             others = {dag.dag_id for dag in repo.dags if dag.env == task.env} - {task.dag_id}
             help = did_you_mean(link.dag_id, others) or "if it lives in another repository, list it in external-dags"
             yield task.problem(link.location, f"no DAG has the id {link.dag_id!r}", help)

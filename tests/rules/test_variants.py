@@ -1,0 +1,46 @@
+"""The same faults written other ways, and working code that resembles them.
+
+Each line of `variants/` that must be reported ends in `finds: rule-name`; any other finding is a false alarm.
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support.repos import AIRFLOW_3
+
+from dagtest import api
+from dagtest.repo.settings import load_settings
+
+VARIANTS = Path(__file__).with_name("variants")
+FILES = sorted(path.relative_to(VARIANTS).as_posix() for path in VARIANTS.glob("dags/**/*.txt"))
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    root = shutil.copytree(VARIANTS, tmp_path_factory.mktemp("variants") / "a repo")
+    # The files are wrong on purpose, so linters must not take them for code.
+    for path in list(root.rglob("*.txt")):
+        path.rename(path.with_suffix(""))
+    return api.check(load_settings(root), cache=False)
+
+
+@pytest.mark.xdist_group("variants")
+@pytest.mark.parametrize("file", FILES)
+def test_findings_are_exactly_those_marked(report, file):
+    marked = {
+        (number, rule)
+        for number, line in enumerate((VARIANTS / file).read_text().splitlines(), 1)
+        for only_3, rule in re.findall(r"finds( on 3)?: ([a-z-]+)", line)
+        if AIRFLOW_3 or not only_3
+    }
+    path = file.removesuffix(".txt")
+    assert {(finding.line, finding.rule) for finding in report.findings if finding.path == path} == marked
+
+
+@pytest.mark.xdist_group("variants")
+def test_what_nobody_supplied_is_not_checked(report):
+    reasons = [gap.reason for gap in report.not_checked]
+    assert "needs Variable warehouse; add it to fixtures/variables.json" in reasons
+    assert not [reason for reason in reasons if "dagtest cannot read" in reason]
