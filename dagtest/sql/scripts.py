@@ -43,6 +43,9 @@ def check(statement: Statement, sheet: Sheet) -> Known | None:
     if (index := statement.find(_NAMESPACE)) is not None:
         sheet.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
         return None
+    if statement.outline.startswith(" RENAME TABLE ") and sheet.dialect == "mysql":
+        _rename_tables(statement, sheet)
+        return None
     outcome: Known | Fault | Unchecked | None = _refusal(statement, sheet.dialect)
     if outcome is None and sheet.dialect in ENGINES and (transfer := find_transfer(statement)):
         _transfer(transfer, statement, sheet)
@@ -66,9 +69,10 @@ def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
         token = statement.tokens[index]
         reason = f"{token.text} is Redshift's SQL, on a Postgres connection; if it leads to Redshift, give it that type"
         return Unchecked(token.start, reason)
-    if dialect not in ENGINES and not is_plain(statement):
+    fault = find_foreign(statement, dialect) or find_typo(statement, dialect)
+    if not fault and dialect not in ENGINES and not is_plain(statement):
         return Unchecked(statement.start, f"{statement.verb} statements are not checked in the dialect {dialect}")
-    return find_foreign(statement, dialect) or find_typo(statement, dialect)
+    return fault
 
 
 def _record_unread(statement: Statement, sheet: Sheet) -> None:
@@ -82,6 +86,13 @@ def _record_unread(statement: Statement, sheet: Sheet) -> None:
                 sheet.put(parts, None, temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY"))
             sheet.touch(parts, mode, statement.tokens[index].start)
             return
+
+
+def _rename_tables(statement: Statement, sheet: Sheet) -> None:
+    starts = [index + 1 for index, token in enumerate(statement.tokens[:-1]) if token.key in ("TABLE", ",", "TO")]
+    for old, new in zip(starts[::2], starts[1::2], strict=False):
+        sheet.touch(statement.name_at(old), "modify", statement.tokens[old].start)
+        sheet.rename(statement.name_at(old), statement.name_at(new), statement.tokens[new].start)
 
 
 def _transfer(transfer: Transfer, statement: Statement, sheet: Sheet) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -144,11 +144,23 @@ class Sheet:
         if not existing or (existing.types_doubt and known and set(existing.names) <= set(known.names)):
             self.put(parts, known, temporary)
 
+    def alter(self, parts: Sequence[str], change: Callable[[Known], Known | None]) -> None:
+        known = self.peek(parts)
+        changed = known and change(known)
+        if changed is None or changed != known:
+            self.put(parts, changed)
+
     def drop(self, parts: Sequence[str]) -> None:
         if self.is_temporary(parts) and not self.doubt:
             self.session.temporary.pop(parts[-1].lower(), None)
         else:
             self.put(parts, None)
+
+    def rename(self, old: Sequence[str], new: Sequence[str], offset: int) -> None:
+        known, temporary = self.peek(old), self.is_temporary(old)
+        self.drop(old)
+        self.put(new, known, temporary)
+        self.touch(new, "replace", offset)
 
     def lose_track(self) -> None:
         self.session.doubt = f"{self.flow.origin} runs SQL that may change the table"

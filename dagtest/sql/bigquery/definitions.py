@@ -1,6 +1,7 @@
 """Statements that create, alter, drop, load or write tables and routines."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -57,24 +58,19 @@ def _listed(node: Node, context: Context) -> Known | None:
 def _alter(node: Node, context: Context) -> None:
     sheet, parts = context.sheet, split_name(node.path.dotted)
     _touch(node.path, "modify", context)
-    known = before = sheet.peek(parts)
     for action in node.items("action_list"):
         if action.kind == "RenameToClause":
-            sheet.drop(parts)
-            parts = [*parts[:-1], split_name(action.new_name.dotted)[-1]]
-            sheet.put(parts, known)
-            sheet.touch(parts, "replace", action.start)
-        elif action.kind == "AddColumnAction":
-            definition = action.column_definition
-            column = googlesql.declared_type(definition.schema, definition.name.dotted)
-            known = known and known.with_column(column.name, column)
-        elif known:
-            known = _altered(known, action)
-    if known != before or before is None:
-        sheet.put(parts, known)
+            parts = list(sheet.shape.restore_name(parts))
+            old, parts = parts, [*parts[:-1], split_name(action.new_name.dotted)[-1]]
+            sheet.rename(old, parts, action.start)
+        else:
+            sheet.alter(parts, partial(_altered, action))
 
 
-def _altered(known: Known, action: Node) -> Known:
+def _altered(action: Node, known: Known) -> Known:
+    if definition := action.column_definition:
+        name = definition.name.dotted
+        return known.with_column(name, googlesql.declared_type(definition.schema, name))
     if action.kind == "DropColumnAction":
         return known.with_column(action.column_name.dotted, None)
     if action.kind == "RenameColumnAction":

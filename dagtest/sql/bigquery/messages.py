@@ -9,7 +9,7 @@ from dagtest.sql.fault import Fault
 from dagtest.sql.googlesql import Node, Refused
 from dagtest.sql.schemas.known import Known
 
-_DUPLICATE = re.compile(r"(?:Found duplicate\(s\): |[Dd]uplicate column name |columns? with name )`?([^\s,`]+)")
+_DUPLICATE = re.compile(r"(?:Found duplicate\(s\): |[Dd]uplicate (?:column )?name )`?([^\s,`]+)")
 _UNKNOWN = re.compile(
     r"(?:Unrecognized name: |^Name |^Column |^Field name )`?([^\s;`]+)`?(?:;|$| not found| is not| does)"
 )
@@ -26,7 +26,6 @@ _ADVICE = {
     r"Query parameter .* not found": "add it to the job's queryParameters",
     r'Unexpected "\{"|Illegal input character "\{"': "check that this text is rendered as a template",
     r'Unexpected "\["': "this looks like legacy SQL; GoogleSQL quotes names with backticks",
-    r"No matching signature for operator": "CAST one side to the other's type",
 }
 
 
@@ -36,22 +35,30 @@ def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fau
     if refusal.kind == "duplicate-column" and node and (found := _DUPLICATE.search(message)):
         return _duplicate(found[1], node, offset)
     if refusal.kind == "unknown-name" and (found := _UNKNOWN.search(message)):
-        names = [name for table in tables for name in table.names if name.lower() != found[1].lower()]
-        return unknown_column(message.partition("; Did you")[0], found[1], offset, names, tables)._replace(
-            **({"help": f"did you mean {message.partition('; Did you mean ')[2]}"} if "; Did you" in message else {})
-        )
+        return _unknown(message, found[1], offset, tables)
     if found := _UNGROUPED.search(message):
         return Fault("grouping", offset, message, grouping_help(found[1]))
     if found := re.match(r"(?:Function|Type) not found: (\w+)", message):
         instead = _ELSEWHERE.get(found[1].upper())
         return Fault(refusal.kind, offset, message, instead and f"BigQuery calls it {instead}")
     advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), None)
-    if refusal.kind == "syntax":
-        return Fault("syntax", offset, message, advice)
+    if node is None or (advice and "ambiguous" not in message):
+        return Fault(refusal.kind, offset, message, advice)
+    culprit = _culprit(node, offset)
     if message.startswith("No matching signature"):
-        message = _mismatch(message, details, node, offset)
-        advice = advice or _signatures(details)
-    return Fault(refusal.kind, offset, message, advice, "types")
+        message, advice = _mismatch(message, details, culprit)
+    elif "ambiguous" in message:
+        return Fault(refusal.kind, offset, message, advice, "names")
+    return Fault(refusal.kind, offset, message, advice, None if culprit and _is_constant(culprit) else "types")
+
+
+def _unknown(message: str, name: str, offset: int, tables: Sequence[Known]) -> Fault:
+    """GoogleSQL knows what is in sight, so its own suggestion wins. The tables' columns serve where it has none."""
+    message, _, meant = message.partition("; Did you mean ")
+    names = [other for table in tables for other in table.names]
+    if meant or message.startswith("Field") or name.lower() in map(str.lower, names):
+        names = [meant.strip("`?")]
+    return unknown_column(message, name, offset, names, tables)
 
 
 def undeclared(name: Node, variables: Sequence[str]) -> Fault:
@@ -76,16 +83,23 @@ def _output_name(item: Node) -> str:
     return item.expression.children[-1].dotted if item.expression.kind == "PathExpression" else ""
 
 
-def _mismatch(message: str, details: str, node: Node | None, offset: int) -> str:
+def _culprit(root: Node, offset: int) -> Node | None:
+    candidates = root.walk("BinaryExpression", "FunctionCall", "BetweenExpression", "InExpression")
+    around = [node for node in candidates if node.start <= offset < node.end]
+    return next((node for node in around if node.start == offset), around[-1] if around else None)
+
+
+def _mismatch(message: str, details: str, culprit: Node | None) -> tuple[str, str]:
     if types := re.search(r"Argument types: (.*)", details):
         message += f" for argument types: {types[1]}"
-    candidates = node.walk("BinaryExpression", "FunctionCall", "BetweenExpression", "InExpression") if node else ()
-    around = [one for one in candidates if one.start <= offset < one.end]
-    culprit = next((one for one in around if one.start == offset), around[-1] if around else None)
-    text = " ".join(culprit.text.split()) if culprit else ""
-    return f"{message}, in {text}" if 0 < len(text) <= 80 else message
-
-
-def _signatures(details: str) -> str | None:
+    if culprit and len(text := " ".join(culprit.text.split())) <= 100:
+        message += f", in {text}"
     signatures = re.findall(r"Signature: (.*)", details)
-    return f"it takes {' or '.join(signatures[:3])}" if signatures else None
+    advice = (
+        f"it takes {' or '.join(signatures[:3])}" if "function" in message and signatures else "CAST one side to fit"
+    )
+    return message, advice
+
+
+def _is_constant(expression: Node) -> bool:
+    return all(path.parent and path.parent.function is path for path in expression.walk("PathExpression"))

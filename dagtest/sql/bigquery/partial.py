@@ -26,7 +26,7 @@ def _own_fault(node: Node, scope: Scope) -> str | None:
     if node.kind == "DateOrTimeLiteral":
         return _probe(node.text)
     name, arguments = node.function.dotted, node.arguments or []
-    if "." in name or scope.routine(name) or node.is_chained_call:
+    if "." in name or name.upper() == "WEEK" or scope.routine(name) or node.is_chained_call:
         return None
     refusal = _probe(f"{node.function.text}({', '.join(['NULL'] * len(arguments))})")
     if refusal.startswith("Function not found"):

@@ -14,8 +14,10 @@ from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, U
 from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.schemas.known import Known, derived
 from dagtest.sql.sheet import Sheet
+from dagtest.sql.text.lexer import tokenize
 from dagtest.sql.text.made_up import is_made_up
 from dagtest.sql.text.shapes import MADE_UP_TEXT
+from dagtest.sql.text.typos import find_unquoted_date
 
 # A schema does not say whether its table is partitioned by time of ingestion, or is external.
 _PSEUDO_COLUMNS = (*googlesql.PARTITION_COLUMNS, googlesql.FILE_NAME)
@@ -138,6 +140,9 @@ def _report(refusal: Refused, node: Node, context: Context, tables: list[Known])
 
 
 def _analyse_in_part(node: Node, context: Context, scope: Scope, tables: list[Known]) -> Known | None:
+    if fault := find_unquoted_date(tokenize(node.text, "bigquery")):
+        context.report(fault._replace(offset=node.start + fault.offset))
+        return None
     refusal = next(partial.refusals(node, scope), None)
     if refusal and _report(refusal, node, context, []):
         return None

@@ -7,6 +7,7 @@ factory makes, mostly differs in just these parts.
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from dagtest.model.sql import MADE_UP
 from dagtest.sql.text.lexer import Token, tokenize
@@ -16,7 +17,8 @@ MADE_UP_TEXT = "1717-07-17"
 """Stands in for a string with a made-up value. It passes as text, a DATE, a DATETIME and a TIMESTAMP."""
 
 _TABLE = re.compile(r"`(?:[\w-]+\.)?\w+\.(\w+)`")
-_NUMBER = re.compile(r"[1-9][0-9]{0,8}")
+# Not a year, which may start a date that lacks its quotes.
+_NUMBER = re.compile(r"(?!(19|20)\d\d$)[1-9][0-9]{0,8}")
 _OPERATORS = frozenset({"+", "*", "/", "=", "<", ">", "<=", ">=", "<>", "!="})
 _BEFORE_TABLE = frozenset({"FROM", "JOIN", "TABLE", "VIEW", "INTO", "UPDATE", "MERGE", "USING", "EXISTS", "SCHEMA"})
 _FIRST_NUMBER = 717_170_000
@@ -42,6 +44,7 @@ class Shape:
         words = {token.text.strip("`").lower() for token in tokens}
         # A routine's definition is kept for other texts, in which its stand-ins would mean nothing.
         is_kept = "function" in words or "procedure" in words
+        mentioned = {token.text for before, token in pairwise(tokens) if before.key not in _BEFORE_TABLE}
         found = []
         for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
             if is_made_up(token.text):
@@ -51,8 +54,8 @@ class Shape:
             elif before.key in _OPERATORS and _NUMBER.fullmatch(token.text) and len(self._stand_ins) < 10_000:
                 found.append((token, self._stand_in(token.text, str(_FIRST_NUMBER + len(self._stand_ins)))))
             elif before.key in _BEFORE_TABLE and (table := _TABLE.fullmatch(token.text)):
-                # The last part of a name is also the table's alias.
-                if table[1].lower() not in words and not (after and after.key == "."):
+                # The name, or its last part, may also be the table's alias.
+                if table[1].lower() not in words and token.text not in mentioned and not (after and after.key == "."):
                     alias = f"_shape{len(self._stand_ins)}"
                     self._originals[alias] = table[1]
                     found.append((token, f"`{self._stand_in(token.text[1:-1], f'{alias}.{alias}')}`"))

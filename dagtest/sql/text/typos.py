@@ -1,10 +1,14 @@
 """Slips that no engine accepts, many of which sqlglot does."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 
+from dagtest.sql.advice import is_slip
 from dagtest.sql.fault import Fault
 from dagtest.sql.text.lexer import Token
+from dagtest.sql.text.nesting import find_misplaced_clause, find_unbalanced, find_unended_case
 from dagtest.sql.text.statements import Statement
 
 _VERBS = """
@@ -17,6 +21,7 @@ _VERBS = """
     CASE ELSE ELSEIF FOR IF ITERATE LEAVE LOOP OPEN REPEAT RETURN UNTIL WHEN WHILE
 """
 VERBS = frozenset(_VERBS.split())
+_MAIN_VERBS = ("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "TRUNCATE")
 SERVERS = frozenset({"mysql", "postgres", "redshift"})
 """The dialects whose every kind of statement is known here."""
 
@@ -29,39 +34,60 @@ _EVERYWHERE = (
     (r" (?:SELECT|\(|BY|SET) (,) ", "the list starts with a comma", "remove it"),
     (rf" (?:WHERE|AND|OR) (?=(?:AND|OR) (?!\()|{_STOP})", "{0} has no condition after it", "add one, or remove {0}"),
     (r" HAVING (?=AND |OR |ORDER BY |\) |$)", "HAVING has no condition after it", "add one, or remove HAVING"),
-    (rf"(?<! [(.])(?<! WITH) (?:=|<>|!=|<=|>=|\|\||\+) (?=(?:AND|OR) |{_STOP})", "{0} has no value after it", None),
-    (r" (?:FROM|JOIN) (?=WHERE |GROUP BY |ORDER BY |ON |\) |$)", "{0} has no table after it", None),
+    (rf"(?<! [(.])(?<! WITH) (?:=|<>|!=|<=|>=|\|\|) (?=(?:AND|OR) |{_STOP})", "{0} has no value after it", None),
+    (r" (?:FROM|JOIN) (?=WHERE |GROUP BY |ORDER BY |ON |$)", "{0} has no table after it", None),
     (rf" (?:GROUP|ORDER) BY (?={_STOP})", "{0} BY has nothing after it", None),
     (r" (?:SELECT (SELECT)|FROM (FROM)|WHERE (WHERE)|BY (BY)) ", "{0} is written twice", "remove one"),
 )
 _ON_SERVERS = (
     (r" , (?=WHERE |GROUP BY |ORDER BY |HAVING |UNION |\) |$)", "the list ends with a comma", "remove the last comma"),
     (
-        r" (?:SELECT|WHERE|SET) .*? (IN) \( \) ",
+        r" IN \( \) ",
         "the list after IN is empty",
         "skip the condition when it has no values",
     ),
+    (rf"(?<! [(.]) [-+/] (?={_STOP})", "{0} has no value after it", None),
     (r" == ", "== is not an SQL operator", "write ="),
     (r" \{ (?:\S+ )(?:\. \S+ )*\} ", "a Python {{placeholder}} was left in the SQL", "format the string, or use Jinja"),
-    (r"(?<! WITHIN)(?<! AS)(?<! EXCLUDE) (?:GROUP|ORDER) (?!BY )", "{0} is not followed by BY", "write {0} BY"),
+    (
+        r"(?<! WITHIN)(?<! AS)(?<! EXCLUDE) (?:GROUP|ORDER) (?!BY )",
+        "{0} is not followed by BY",
+        "write {0} BY, or quote {0} if it is a name",
+    ),
     (r"^ UPDATE (?!.*\bSET )", "UPDATE has no SET clause", None),
     (r"^ UPDATE \S+ (?:\. \S+ )?(SET) (?=WHERE |$)", "SET assigns nothing", None),
-    (r" AS (?=(?:WHERE|GROUP BY|ORDER BY) \w|\) |$)", "AS has no name after it", None),
+    (r" AS (?=(?:WHERE|GROUP BY|ORDER BY) \w|FROM (?!FROM )\w|[,)] |$)", "AS has no name after it", None),
     (r" (?:WHEN (?=THEN )|THEN (?=WHEN |ELSE |END )|ELSE (?=END ))", "{0} has no value after it", None),
+    (
+        r"^ (?:SELECT|INSERT|UPDATE|DELETE|CREATE TABLE) .*? (INSERT(?= INTO)|DELETE(?= FROM)|(?:CREATE|DROP)(?= TABLE)) ",
+        "a new statement starts here",
+        "end the one before it with a semicolon",
+    ),
+    (r"^ INSERT (INTO) (?:VALUES \( [0'?]|SELECT |\( )", "INTO has no table after it", None),
+    (r"^ INSERT INTO [^(]* VALUES (,) ", "the list starts with a comma", "remove it"),
+    (
+        r"^ CREATE (?:\w+ )?TABLE (?!.* (?:AS|OF|SELECT) )[^(]*\((?: (?:[^()]|\([^()]*\))*?,)? (\w+) [,)] ",
+        "the column has no type",
+        None,
+    ),
     (r" (LIMIT) (?=\) |$)", "LIMIT has no number after it", None),
 )
 _EMPTY_SELECT = (r" SELECT (?:DISTINCT )?(?=FROM |$)", "SELECT has no columns", "list them, or write *")
 _COMMA_BEFORE_FROM = (r" , FROM ", "the list ends with a comma", "remove the last comma")
+_RESERVED = r"^ CREATE (?:\w+ )?TABLE (?:(?!AS )\S+ )*?[(,] (DESC|FROM|TO|COLUMN|LIMIT|%s) [A-Z]"
+_QUOTE_IT = ("{0} is a reserved word", "quote the name, or choose another")
 _BY_DIALECT = {
     "mysql": (
         *_ON_SERVERS,
         _COMMA_BEFORE_FROM,
         _EMPTY_SELECT,
+        (_RESERVED % "CONDITION|RANGE|CHANGE", *_QUOTE_IT),
         (r"^ DELETE (\*) ", "DELETE takes no *", "write DELETE FROM"),
     ),
     "postgres": (
         *_ON_SERVERS,
         _COMMA_BEFORE_FROM,
+        (_RESERVED % "USER|END|OFFSET", *_QUOTE_IT),
         (r"^ INSERT (?!INTO )", "INSERT is not followed by INTO", "write INSERT INTO"),
         (r"^ DELETE (?!FROM )", "DELETE is not followed by FROM", "write DELETE FROM"),
     ),
@@ -77,9 +103,7 @@ _PLAIN = re.compile(
     r"(?: \()* (?:SELECT|WITH|INSERT|REPLACE|UPDATE|DELETE|MERGE"
     r"|CREATE (?:OR REPLACE )?(?:TEMP |TEMPORARY |MATERIALIZED )?(?:TABLE|VIEW)) "
 )
-_CLAUSE_RANKS = {"FROM": 1, "WHERE": 2, "GROUP": 3, "HAVING": 4, "ORDER": 5, "LIMIT": 6}
-_NEW_QUERY = frozenset({"SELECT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "CONFLICT", "UPDATE", "DELETE", "|>"})
-_BEFORE_NO_CLAUSE = frozenset({"WITHIN", "AS", "FOR", "DISTINCT", "EXCLUDE"})
+_DATE = re.compile(r"(19|20)\d\d-[01]\d-[0-3]\d")
 _LABEL = re.compile(r" \w+ : ")
 _UNCLOSED = {"/*": "comment", "'": "string"}
 
@@ -96,13 +120,20 @@ def find_typo(statement: Statement, dialect: str) -> Fault | None:
     if dialect in SERVERS and statement.verb not in VERBS and not _LABEL.match(statement.outline):
         return _unknown_verb(statement)
     if not is_plain(statement):
-        return _unbalanced(statement) if dialect in SERVERS else None
+        if any(is_slip(statement.verb, verb) or statement.verb == verb[:-1] for verb in _MAIN_VERBS):
+            return _unknown_verb(statement)
+        return find_unbalanced(statement) if dialect in SERVERS else None
     for pattern, message, advice in (*_EVERYWHERE, *_BY_DIALECT.get(dialect, ())):
         if (index := statement.find(re.compile(pattern))) is not None:
             token = statement.tokens[index]
             cause = f"syntax error at {_near(statement, index)}: {message.format(token.key)}"
             return Fault("syntax", token.start, cause, advice and advice.format(token.key))
-    return _unbalanced(statement) or (_misplaced_clause(statement) if dialect in (*SERVERS, "bigquery") else None)
+    if dialect not in (*SERVERS, "bigquery"):
+        return find_unquoted_date(statement.tokens) or find_unbalanced(statement)
+    finders = [find_unbalanced, find_unended_case, find_misplaced_clause]
+    if dialect in ("postgres", "redshift"):
+        finders.append(_find_adjacent_strings)
+    return find_unquoted_date(statement.tokens) or next(filter(None, (find(statement) for find in finders)), None)
 
 
 def _near(statement: Statement, index: int) -> str:
@@ -121,34 +152,22 @@ def _unknown_verb(statement: Statement) -> Fault:
     return Fault("syntax", first.start, f"syntax error: no statement starts with {first.text!r}", advice)
 
 
-def _unbalanced(statement: Statement) -> Fault | None:
-    opened: list[Token] = []
-    for token in statement.tokens:
-        if token.key == "(":
-            opened.append(token)
-        elif token.key == ")" and not opened:
-            return Fault("syntax", token.start, "syntax error: this ) closes no parenthesis", "remove it, or add its (")
-        elif token.key == ")":
-            opened.pop()
-    return Fault("syntax", opened[-1].start, "syntax error: this ( is never closed", "add its )") if opened else None
+def _find_adjacent_strings(statement: Statement) -> Fault | None:
+    """Postgres joins two strings only across a line break."""
+    for first, second in pairwise(statement.tokens) if " ' ' " in statement.outline else ():
+        between = statement.text[first.end - statement.start : second.start - statement.start]
+        if first.kind == second.kind == "string" and "\n" not in between:
+            message = f"syntax error at {second.text[:30]}: it follows another string"
+            return Fault("syntax", second.start, message, "add a comma, or double a quote that is part of the text")
+    return None
 
 
-def _misplaced_clause(statement: Statement) -> Fault | None:
-    """sqlglot takes a query's clauses in any order."""
-    latest: list[str | None] = [None]
-    previous = ""
-    for token in statement.tokens:
-        key = token.key
-        if key == "(":
-            latest.append(None)
-        elif key == ")":
-            latest.pop()
-        elif key in _NEW_QUERY:
-            latest[-1] = "FROM" if key in ("SELECT", "DELETE") else None
-        elif key in _CLAUSE_RANKS and (before := latest[-1]) and previous not in _BEFORE_NO_CLAUSE:
-            if _CLAUSE_RANKS[key] < _CLAUSE_RANKS[before] or key == before != "FROM":
-                advice = "join the two" if key == before else "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT"
-                return Fault("syntax", token.start, f"syntax error: {key} cannot come after {before}", advice)
-            latest[-1] = key
-        previous = key
+def find_unquoted_date(tokens: Sequence[Token]) -> Fault | None:
+    """`day = {{ ds }}` is a subtraction, which MySQL carries out without a word."""
+    for index, token in enumerate(tokens):
+        if token.kind == "number" and len(token.text) == 4:
+            parts = tokens[index : index + 5]
+            text = "".join(part.text for part in parts)
+            if _DATE.fullmatch(text) and parts[-1].end - token.start == len(text):
+                return Fault("type", token.start, "a date without quotes is read as a subtraction", "put it in quotes")
     return None

@@ -11,7 +11,8 @@ from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.foreign import ENGINES
 from dagtest.sql.text.statements import Statement
 from dagtest.sql.trees.definitions import apply_definition, query_result
-from dagtest.sql.trees.parsing import parse, parse_statement
+from dagtest.sql.trees.mistakes import parse_statement
+from dagtest.sql.trees.parsing import parse
 from dagtest.sql.trees.queries import Lookup, Resolver
 from dagtest.sql.trees.touches import touches
 from dagtest.sql.trees.writes import check_storable, resolve
@@ -29,7 +30,7 @@ def check_statement(statement: Statement, sheet: Sheet) -> Known | Fault | Unche
     found = touches(tree)
     # A temporary table is one from its CREATE until after its DROP.
     was_temporary = [sheet.is_temporary(touch.parts) for touch in found]
-    apply_definition(tree, result, sheet)
+    apply_definition(tree, result, sheet, start)
     for touch, temporary in zip(found, was_temporary, strict=True):
         mode: Mode = "modify" if statement.verb == "REPLACE" and touch.mode == "append" else touch.mode
         if not temporary:

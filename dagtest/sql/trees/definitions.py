@@ -1,6 +1,7 @@
 """What CREATE, ALTER, DROP and SELECT INTO do to tables' columns."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -9,6 +10,7 @@ from dagtest.model.tables import Column
 from dagtest.sql.schemas.known import UNTYPED, Known, derived
 from dagtest.sql.sheet import Sheet
 from dagtest.sql.trees.columns import column_of, primary_key
+from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Names
 from dagtest.sql.trees.touches import RELATIONS, dropped, parts_of
 
@@ -29,7 +31,7 @@ def query_result(names: Names, tree: exp.Expr, sources: Sequence[Known], origin:
     return derived((Column(name, UNTYPED) for name in names), origin, sources, tree.find(exp.Star) is not None)
 
 
-def apply_definition(tree: exp.Expr, result: Known | None, sheet: Sheet) -> None:
+def apply_definition(tree: exp.Expr, result: Known | None, sheet: Sheet, start: int) -> None:
     """`result` is what the statement's query gives."""
     if isinstance(tree, exp.Query):
         if (into := tree.find(exp.Into)) and (parts := parts_of(into.this)):
@@ -43,7 +45,7 @@ def apply_definition(tree: exp.Expr, result: Known | None, sheet: Sheet) -> None
         for parts in filter(None, map(parts_of, dropped(tree))):
             sheet.drop(parts)
     elif isinstance(tree, exp.Alter) and (parts := parts_of(tree.this)):
-        _alter(tree, parts, sheet)
+        _alter(tree, parts, sheet, start)
 
 
 def _created(tree: exp.Create, result: Known | None, sheet: Sheet) -> Known | None:
@@ -60,22 +62,17 @@ def _created(tree: exp.Create, result: Known | None, sheet: Sheet) -> Known | No
     return Known(tuple(defined), sheet.flow.origin, key=primary_key(tree.this))
 
 
-def _alter(tree: exp.Alter, parts: Sequence[str], sheet: Sheet) -> None:
-    known = before = sheet.peek(parts)
+def _alter(tree: exp.Alter, parts: Sequence[str], sheet: Sheet, start: int) -> None:
     for action in tree.args.get("actions") or ():
         if isinstance(action, exp.AlterRename) and (renamed := parts_of(action.this)):
-            temporary = sheet.is_temporary(parts)
-            sheet.drop(parts)
             # MySQL reads the new name in the default database; the others keep the table where it is.
-            parts = renamed if sheet.dialect == "mysql" else (*parts[:-1], renamed[-1])
-            sheet.put(parts, known, temporary)
-        elif known:
-            known = _altered(known, action)
-    if known != before or before is None:
-        sheet.put(parts, known)
+            old, parts = parts, renamed if sheet.dialect == "mysql" else (*parts[:-1], renamed[-1])
+            sheet.rename(old, parts, start + start_of(action))
+        else:
+            sheet.alter(parts, partial(_altered, action))
 
 
-def _altered(known: Known, action: exp.Expr) -> Known | None:
+def _altered(action: exp.Expr, known: Known) -> Known | None:
     if isinstance(action, exp.ColumnDef):
         return replace(known.with_column(action.name, column_of(action)), key=None)
     if isinstance(action, exp.RenameColumn):

@@ -10,7 +10,7 @@ from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Scope, is_column
 
 _SURE_AGGREGATES = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max)
-_OWN_RULES = (exp.Query, exp.Window, exp.Filter, exp.WithinGroup, exp.Lambda)
+_OWN_RULES = (exp.Query, exp.Window, exp.Filter, exp.WithinGroup, exp.Lambda, exp.Star)
 # Any function but these might be an aggregate that sqlglot does not know as one.
 _SURE_SCALARS = (
     exp.Cast, exp.Coalesce, exp.Case, exp.If, exp.Round, exp.Lower, exp.Upper, exp.Concat, exp.Date, exp.Extract,

@@ -79,9 +79,14 @@ class Resolver:
         if any(map(args.get, _RESHAPING)):
             scope.sources.append(Source("", None))
         self.expressions([args.get("where")], scope, aliases)
+        # MySQL lets a window's ORDER BY use the list's own names.
+        if self.dialect == "mysql" and aliases and select.find(exp.Window):
+            scope.aliases = aliases
         self.expressions(select.expressions, scope, aliases)
         scope.aliases = aliases | {item.output_name.lower() for item in select.expressions}
-        self.expressions(map(args.get, ("group", "having", "qualify", "order")), scope)
+        # These clauses look in the select list first, where a * may have brought one of two namesakes.
+        later = replace(scope, may_be_ambiguous=False) if "*" in scope.aliases else scope
+        self.expressions(map(args.get, ("group", "having", "qualify", "order")), later)
         self.faults += find_misgrouped(select, scope, self.dialect, self._variables)
         return None if args.get("kind") or args.get("exclude") else self._output(select, scope)
 
@@ -107,7 +112,11 @@ class Resolver:
 
     def add_joins(self, node: exp.Expr, scope: Scope) -> None:
         for join in node.args.get("joins") or ():
+            left = list(scope.sources)
             self.add_source(join.this, scope)
+            for name in join.args.get("using") or ():
+                self.require(name.name, name, left)
+                self.require(name.name, name, scope.sources[len(left) :])
             scope.may_be_ambiguous &= not join.method
             scope.merged |= {name.name.lower() for name in join.args.get("using") or ()}
             # ON sees only the sides of its own join, which matters for what is ambiguous.
@@ -145,7 +154,10 @@ class Resolver:
                     self._column(node, scope, nested_aliases)
 
     def _column(self, column: exp.Column, scope: Scope, unusable_aliases: Iterable[str]) -> None:
-        first, *rest = (part.name for part in column.parts)
+        path = [part.name for part in column.parts]
+        # A qualifier may spell out the table's schema or dataset.
+        skipped = next((index for index, part in enumerate(path[:-1]) if scope.named(part.lower())), 0)
+        first, *rest = path[skipped:]
         if rest and (owners := scope.named(first.lower())):
             if rest[0] != "*" and (self._has_paths or len(rest) == 1):
                 self.require(rest[0], column, owners)

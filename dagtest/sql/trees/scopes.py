@@ -79,7 +79,7 @@ class Scope:
 def is_column(node: exp.Column) -> bool:
     """sqlglot also makes columns of date parts, bare keywords, collations and the names of arguments."""
     parent = node.parent
-    if isinstance(parent, exp.Collate) and node.arg_key == "expression":
+    if isinstance(parent, exp.Collate | exp.Is) and node.arg_key == "expression":
         return False
     if isinstance(parent, exp.Kwarg | exp.PropertyEQ) and node.arg_key == "this":
         return False

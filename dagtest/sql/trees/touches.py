@@ -52,7 +52,6 @@ def _targets(node: exp.Expr) -> Iterator[tuple[exp.Expr, Mode]]:
         yield from ((table, "modify") for table in _changed_tables(node))
     elif isinstance(node, exp.Merge | exp.Alter):
         yield target, "modify"
-        yield from ((action.this, "replace") for action in node.find_all(exp.AlterRename))
     elif isinstance(node, exp.Create | exp.Into):
         yield target, "replace" if node.args.get("replace") else "create"
     elif isinstance(node, exp.Drop):
@@ -80,11 +79,13 @@ def _assignments(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _is_mention(table: exp.Expr, parts: tuple[str, ...]) -> bool:
-    """A name that reads no rows: a foreign key's target, an alias, a variable, or an array column in BigQuery."""
+    """A name that reads no rows: a foreign key's target, an alias, a new name, or an array column in BigQuery."""
     parent = table.parent
     if table.arg_key == "tables" and isinstance(parent, exp.Delete):
         return bool(parent.this)
-    if isinstance(parent, exp.Lock | exp.IndexTableHint) or table.find_ancestor(exp.Reference, exp.AddConstraint):
+    if isinstance(parent, exp.Lock | exp.IndexTableHint | exp.AlterRename) or table.find_ancestor(
+        exp.Reference, exp.AddConstraint
+    ):
         return True
     if len(parts) == 1 or not isinstance(parent, exp.From | exp.Join):
         return False
