@@ -25,8 +25,10 @@ def format_finding(finding: Finding) -> str:
 
 
 def report_spans(report: Report, verbose: bool = False) -> Iterator[Span]:
-    for run in all_runs(report):
-        yield from run_spans(run, verbose)
+    runs = all_runs(report)
+    causes = {id(triggered): run.dag for run in runs for triggered in run.triggered}
+    for run in runs:
+        yield from run_spans(run, verbose, causes.get(id(run)))
         yield from line()
     if gaps := other_gaps(report):
         yield from gap_spans(gaps, verbose)

@@ -18,11 +18,12 @@ MARKS: dict[State, Span] = {
 LINE_WIDTH = 120
 NAME_WIDTH = 48
 CELL_WIDTH = 40
-REASON_WIDTH = 400
 
 
-def run_spans(run: DagRun, verbose: bool = False) -> Iterator[Span]:
-    yield from dag_heading(run.dag, run.env, moment(run.date))
+def run_spans(run: DagRun, verbose: bool = False, triggered_by: str | None = None) -> Iterator[Span]:
+    yield from dag_heading(
+        run.dag, run.env, moment(run.date) + (f"  triggered by {triggered_by}" if triggered_by else "")
+    )
     width = min(NAME_WIDTH, max((len(task_name(result)) for result in run.tasks), default=0))
     for result in run.tasks:
         yield from _task_spans(result, width)
@@ -40,12 +41,13 @@ def _task_spans(result: TaskResult, width: int) -> Iterator[Span]:
     mark = MARKS[result.state]
     facts: list[Span] = [(describe_touch(touch), "") for touch in result.touches]
     if state := describe_state(result):
-        facts = [(clip(state.partition("\n")[0], REASON_WIDTH), "" if result.state == "failed" else mark[1])]
+        # A failure is told in full further down, as a finding.
+        facts = [(clip(state.partition("\n")[0], LINE_WIDTH), "") if result.state == "failed" else (state, mark[1])]
     facts += [(note, "faint") for note in result.notes]
     if result.tries > 1:
         facts.append((f"{result.tries} tries", "faint"))
     took = _duration(result.seconds) if result.state in ("success", "failed") else ""
-    head = ["  ", mark, f" {task_name(result):<{width}}", (f"{took:>9}", "faint")]
+    head: list[str | Span] = ["  ", mark, f" {task_name(result):<{width}}", (f"{took:>9}", "faint")]
     indent = width + 13
     if indent + sum(len(text) + 2 for text, _ in facts) <= LINE_WIDTH:
         joined = [part for number, fact in enumerate(facts) for part in (", " if number else "  ", fact)]

@@ -51,10 +51,11 @@ def _with_touches(dag: Dag, run: DagRun | None) -> Dag:
     results = _results(run)
     tasks = []
     for task in dag.tasks:
-        known = {(access.uri, access.mode == "read") for access in task.accesses}
-        touches = [touch for result in results[task.task_id] for touch in result.touches]
-        seen = [Access(touch.uri, touch.mode) for touch in touches if (touch.uri, touch.mode == "read") not in known]
-        tasks.append(replace(task, declared=task.declared + seen))
+        own, servers = results[task.task_id], {access.uri: access.server for access in task.accesses}
+        seen = [Access(each.uri, each.mode, server=servers.get(each.uri)) for result in own for each in result.touches]
+        # Inspection renders another run than this one, so a dated key would appear twice.
+        finished = seen and all(result.state == "success" for result in own)
+        tasks.append(replace(task, declared=seen if finished else task.accesses + seen, sql_facts=None))
     return replace(dag, tasks=tasks)
 
 
@@ -73,10 +74,10 @@ def dag_data(dag: Dag, run: DagRun | None) -> dict[str, Any]:
         "path": dag.path,
         "schedule": schedule(dag),
         "date": moment(run.date if run else dag.date),
-        "ran": run is not None,
+        "rendered_for": moment(dag.date),
         "picture": picture(linked_graph([dag]), {task_node(task): _kind(task) for task in dag.tasks}),
         "tasks": [_task_data(task, results[task.task_id]) for task in dag.tasks],
-        "samples": run.samples + run.shown if run else [],
+        "samples": run.samples if run else [],
     }
 
 

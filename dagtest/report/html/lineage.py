@@ -9,7 +9,7 @@ from dagtest.model.tables import GLOBAL_SCHEMES
 from dagtest.report.graph.structure import Graph, Node
 from dagtest.report.graph.views import table_graph
 from dagtest.report.html.layout import too_large
-from dagtest.report.html.picture import picture
+from dagtest.report.html.picture import picture, split_uri
 
 
 def lineage_data(dags: Sequence[Dag]) -> list[dict[str, Any]]:
@@ -27,10 +27,13 @@ def _environment(env: str, dags: list[Dag], graphs: dict[str, Graph]) -> dict[st
     tables = []
     for table in sorted((node for node in graph.parents if node.kind == "table"), key=lambda node: node.name):
         writers, readers = list(graph.parents[table]), graph.children[table]
+        label, home = split_uri(table.name)
         same_everywhere = table.owner or table.name.startswith(GLOBAL_SCHEMES)
         tables.append(
             {
                 "uri": table.name,
+                "label": label,
+                "home": home,
                 "server": table.owner,
                 "flow": flow_of[(writers or readers)[0]],
                 "writers": [_task(task) for task in writers],

@@ -22,13 +22,18 @@ def picture(graph: Graph, notes: Mapping[Node, str]) -> dict[str, Any]:
     return {"nodes": nodes, **lay_out(graph, widths)}
 
 
+def split_uri(uri: str) -> tuple[str, str]:
+    """A table's or object's own name, and the project, bucket or service that holds it."""
+    service, _, name = uri.partition("://")
+    if "/" in name or (service == "bigquery" and name.count(".") > 1):
+        home, _, name = name.partition("/" if "/" in name else ".")
+        return name or home, f"{service}://{home}"
+    return name, service
+
+
 def _lines(node: Node, notes: Mapping[Node, str]) -> tuple[str, str]:
     if node.kind == "table":
-        service, _, name = node.name.partition("://")
-        if "/" in name or service == "bigquery":
-            home, _, name = name.partition("/" if "/" in name else ".")
-            return name or home, f"{service}://{home}"
-        return name, service
+        return split_uri(node.name)
     return node.name, notes.get(node) or node.owner or ("DAG" if node.kind == "dag" else node.kind)
 
 

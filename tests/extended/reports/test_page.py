@@ -57,7 +57,8 @@ def test_lineage_crosses_dags_and_marks_a_collision(open_page):
     expect(page.locator(".node.warning .label")).to_have_text(["d.shared"])
     expect(page.locator("#table")).to_contain_text("written in STM and PROD")
     page.click(".switch >> text=PROD")
-    expect(page.locator("aside")).to_contain_text("bigquery://PROD.d.own")
+    expect(page.locator("aside small").first).to_have_text("bigquery://p")
+    expect(page.locator("aside")).to_contain_text("bigquery://PROD")
     page.click("#table >> text=reader")
     expect(page.locator("#task h2")).to_have_text("r")
 

@@ -85,21 +85,27 @@ function dagPicture(dag, current) {
 
 function taskCard(dag, task) {
   const effects = new Map(task.results.flatMap((result) => Object.entries(result.effects)));
-  const table = (uri) =>
-    h("li", {}, link(route("lineage", { env: dag.env, table: uri }), uri), h("div", { class: "faint" }, effects.get(uri)));
-  const tables = (title, uris) => uris.length && section(title, h("ul", { class: "places" }, uris.map(table)));
-  const samples = [...groupBy(dag.samples, (sample) => sample.uri)].filter(([uri]) => task.writes.includes(uri));
+  const table = (uri) => h("p", { class: "places" }, link(route("lineage", { env: dag.env, table: uri }), uri));
+  const written = (uri) => {
+    const sample = effects.has(uri) && dag.samples.find((item) => item.uri === uri);
+    const effect = h("p", { class: "faint" }, effects.get(uri));
+    return h("div", { class: "written" }, table(uri), effect, sample && sampleTable(sample));
+  };
   const fields = Object.entries(task.fields).map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("pre", {}, value))]);
   const left = [
     task.sql.length && section(task.results.length ? "SQL" : "Rendered SQL", task.sql.map(sqlBlock)),
     task.results.map((result) => resultSections(result, task.results.length > 1)),
     fields.length &&
-      h("details", { open: !task.sql.length && "open" }, h("summary", {}, "Rendered fields"), h("dl", {}, fields)),
+      h(
+        "details",
+        { open: !task.sql.length && !task.results.length && "open" },
+        h("summary", {}, `Fields as rendered for ${dag.rendered_for}`),
+        h("dl", {}, fields),
+      ),
   ];
   const right = [
-    tables("Reads", task.reads),
-    tables("Writes", task.writes),
-    samples.length && section("Rows after the run", samples.map(([, group]) => sampleTable(group.at(-1)))),
+    task.reads.length && section("Reads", task.reads.map(table)),
+    task.writes.length && section("Writes", task.writes.map(written)),
   ];
   const seconds = task.results.reduce((sum, result) => sum + result.seconds, 0);
   const [only, ...others] = task.results;

@@ -86,13 +86,13 @@ function sampleTable(sample) {
   return h(
     "figure",
     {},
-    h("figcaption", {}, h("code", {}, sample.uri), ` ${shown}${count(sample.total, "row")}`),
     h(
       "table",
       {},
       h("tr", {}, sample.columns.map((name) => h("th", {}, name))),
       sample.rows.map((row) => h("tr", {}, row.map(cell))),
     ),
+    h("figcaption", {}, `${shown}${count(sample.total, "row")} after the run`),
   );
 }
 

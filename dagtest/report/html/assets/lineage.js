@@ -16,7 +16,7 @@ function lineageView(parameters) {
       "a",
       { href: hrefOf(item), "aria-current": item === table && "true" },
       collides(item) && dot("warning"),
-      h("span", {}, item.uri),
+      h("span", {}, item.label, h("small", {}, item.home)),
     );
   const describe = (node) => {
     if (node.kind === "task") return { href: route("dags", { dag: node.owner, env, task: node.name }) };
@@ -54,6 +54,6 @@ function tableCard(table, env) {
       collides(table) && badge("warning", `collision: written in ${table.written_in.join(" and ")}`),
     ),
     h("div", { class: "columns" }, users("Written by", table.writers), users("Read by", table.readers)),
-    sample && section("Rows after the run", sampleTable(sample)),
+    sample && section("Rows", sampleTable(sample)),
   );
 }

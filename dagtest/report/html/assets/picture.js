@@ -1,7 +1,7 @@
 // Drawing a graph whose boxes and curves are already placed.
 
 const MARGIN = 24;
-const SMALLEST_FIT = 0.62;
+const SMALLEST_FIT = 0.78;
 const KIND_MARKS = { dag: "↗", table: "▤", asset: "◆", task: "▸" };
 const zooms = new Map();
 

@@ -1,0 +1,1 @@
+"""Setting up a repository for dagtest, and saying what state it is in."""

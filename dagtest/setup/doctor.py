@@ -1,0 +1,133 @@
+"""What is installed, what was found, and what protects a dry run."""
+
+import os
+import platform
+import shlex
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from packaging.requirements import Requirement
+
+from dagtest.model.errors import UsageError
+from dagtest.model.settings import Settings
+from dagtest.repo.cachedir import user_cache_dir
+from dagtest.repo.discovery import discover
+from dagtest.repo.installation import airflow_version, installed_airflow
+from dagtest.repo.root import settings_file
+from dagtest.repo.settings import load_settings
+from dagtest.report.spans import Span, line
+from dagtest.report.words import count, listing
+from dagtest.sandbox import protections
+from dagtest.sandbox.kernel import DISABLE_VARIABLE
+from dagtest.setup.hook import has_hook, hook_is_installed
+from dagtest.setup.requirements import PROVIDER_PREFIX, installed_providers
+from dagtest.sql import googlesql
+
+MARKS = {"good": ("✓", "passed"), "absent": ("-", "gap"), "broken": ("✗", "error")}
+EXTRAS = {
+    "bigquery": "BigQuery's SQL analyser and fake",
+    "databases": "fake MySQL, Postgres and Redshift",
+    "s3": "fake S3",
+    "html": "graphs on the HTML page",
+}
+
+
+class Fact(Struct):
+    state: Literal["good", "absent", "broken"]
+    name: str
+    text: str
+    remedy: str = ""
+
+
+def examine(start: Path, named: bool) -> dict[str, list[Fact]]:
+    return {
+        "Installation": list(_installation()),
+        "Repository": list(_repository(start, named)),
+        "Extras": list(_extras()),
+        "Protections": list(_protections()),
+    }
+
+
+def fact_spans(sections: dict[str, list[Fact]]) -> Iterator[Span]:
+    width = 2 + max(len(fact.name) for facts in sections.values() for fact in facts)
+    for number, (title, facts) in enumerate(sections.items()):
+        if number:
+            yield from line()
+        yield from line((title, "title"))
+        for fact in facts:
+            yield from line("  ", MARKS[fact.state], f" {fact.name:<{width}}", fact.text)
+            if fact.remedy:
+                yield from line(" " * (width + 4), ("fix: ", "help"), fact.remedy)
+
+
+def _installation() -> Iterator[Fact]:
+    yield Fact("good", "dagtest", metadata.version("dagtest"))
+    yield Fact("good", "Python", f"{platform.python_version()} at {sys.executable}")
+    try:
+        airflow_version()
+    except UsageError as error:
+        yield Fact("broken", "Airflow", str(error))
+    else:
+        yield Fact("good", "Airflow", installed_airflow() or "")
+        names = [name.removeprefix(PROVIDER_PREFIX) for name in installed_providers()]
+        yield Fact("good" if names else "absent", "providers", listing(names, 12) or "none")
+
+
+def _repository(start: Path, named: bool) -> Iterator[Fact]:
+    try:
+        yield from _contents(load_settings(start, named))
+    except UsageError as error:
+        yield Fact("broken", "settings", str(error))
+
+
+def _contents(settings: Settings) -> Iterator[Fact]:
+    root = Path(settings.root)
+    yield Fact("good", "root", settings.root)
+    if file := settings_file(root):
+        yield Fact("good", "settings", f"{file.path.name}, preset {settings.preset}")
+    else:
+        yield Fact("absent", "settings", f"none, preset {settings.preset}; bare pytest checks nothing", "dagtest init")
+    found = discover(settings, 2 if (installed_airflow() or "").startswith("2.") else 3).candidates
+    text = f"{count(len(found), 'file')} that Airflow would parse in {listing(settings.dag_folders)}"
+    yield Fact("good", "DAG files", text) if found else Fact("broken", "DAG files", text, "set dag-folders")
+    yield Fact("good", "import roots", listing(settings.import_roots, 8))
+    for env in settings.environments:
+        supplied = f"{count(len(env.variables), 'Variable')}, {count(len(env.connections), 'Connection')}"
+        yield Fact("good", "environment", f"{env.name}{' (production)' * env.production}: {supplied}")
+    if data := [path for path in settings.path(settings.fixtures).rglob("*") if path.is_file()]:
+        yield Fact("good", "test data", f"{count(len(data), 'file')} in {settings.fixtures}")
+    else:
+        yield Fact("absent", "test data", "none; a task that reads a table is not run", "dagtest init --fixtures")
+    if not has_hook(root):
+        yield Fact("absent", "commit hook", "not configured", "dagtest init")
+    elif not hook_is_installed(root):
+        yield Fact("absent", "commit hook", "configured, but git does not run it", "pre-commit install")
+    else:
+        yield Fact("good", "commit hook", "configured and installed")
+
+
+def _extras() -> Iterator[Fact]:
+    requirements = [Requirement(text) for text in metadata.requires("dagtest") or ()]
+    for extra, purpose in EXTRAS.items():
+        wanted = [each for each in requirements if each.marker and each.marker.evaluate({"extra": extra})]
+        if missing := [f"{each.name}{each.specifier}" for each in wanted if not _installed(each.name)]:
+            yield Fact("absent", extra, f"no {purpose}", f"pip install {shlex.join(missing)}")
+        elif extra == "bigquery" and googlesql.available() and not googlesql.prepared():
+            yield Fact("good", extra, f"{purpose}; compiled on first use, into {user_cache_dir()}")
+        else:
+            yield Fact("good", extra, purpose)
+
+
+def _installed(name: str) -> bool:
+    return any(metadata.distributions(name=name))
+
+
+def _protections() -> Iterator[Fact]:
+    for name, active, effect in protections().describe():
+        yield Fact("good", name, effect) if active else Fact("absent", name, f"off here ({effect})")
+    if disabled := os.environ.get(DISABLE_VARIABLE):
+        yield Fact("absent", "turned off", disabled, f"unset {DISABLE_VARIABLE}")

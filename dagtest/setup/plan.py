@@ -1,0 +1,70 @@
+"""Changes to a repository, which are shown before they are made."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+from os.path import relpath
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from dagtest.model.errors import InputError
+from dagtest.repo.text import read_text
+from dagtest.report.spans import Span, block, line
+from dagtest.report.words import count
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+class Edit(Struct):
+    path: Path
+    after: str
+    before: str | None = None
+    """None for a new file."""
+    quiet: bool = False
+    """The text is a copy of ours, not worth showing."""
+
+
+class Plan(Struct):
+    edits: list[Edit] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What is left for the user to do."""
+
+    def create(self, path: Path, text: str, quiet: bool = False) -> None:
+        """Add a file, unless there is one."""
+        if not (path.exists() or path.is_symlink() or any(edit.path == path for edit in self.edits)):
+            self.edits.append(Edit(path, text, quiet=quiet))
+
+    def append(self, path: Path, text: str) -> None:
+        if not path.exists():
+            self.create(path, text)
+        else:
+            before = read_text(path)
+            gap = "\n" * (2 - len(before[-2:]) + len(before[-2:].rstrip("\n"))) if before else ""
+            self.edits.append(Edit(path, before + gap + text, before))
+
+    def spans(self) -> Iterator[Span]:
+        for edit in self.edits:
+            verb, size = "create" if edit.before is None else "change", count(edit.after.count("\n"), "line")
+            yield from line((f"{verb} ", "help"), (relpath(edit.path), "title"), (f"  {size}" * edit.quiet, "faint"))
+            diff = unified_diff((edit.before or "").splitlines(), edit.after.splitlines(), lineterm="", n=2)
+            for row in [] if edit.quiet else list(diff)[3:]:
+                yield from block(row, "  ", {"+": "passed", "-": "error"}.get(row[0], "faint"))
+
+    def apply(self) -> None:
+        for edit in self.edits:
+            try:
+                _write(edit)
+            except OSError as error:
+                raise InputError(edit.path, None, f"cannot write the file: {error.strerror}") from None
+
+
+def _write(edit: Edit) -> None:
+    """A changed file keeps its line ends and its byte-order mark."""
+    old = b"" if edit.before is None else edit.path.read_bytes()
+    encoding = "utf-8-sig" if old.startswith(b"\xef\xbb\xbf") else "utf-8"
+    edit.path.parent.mkdir(parents=True, exist_ok=True)
+    mode = "x" if edit.before is None else "w"
+    with edit.path.open(mode, encoding=encoding, newline="\r\n" if b"\r\n" in old else "\n") as file:
+        file.write(edit.after)
+    if edit.path.suffix == ".sh":
+        edit.path.chmod(edit.path.stat().st_mode | 0o111)

@@ -1,0 +1,83 @@
+"""What `dagtest init` adds to a repository."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from dagtest import api
+from dagtest.model.dags import Dag
+from dagtest.model.errors import UsageError
+from dagtest.model.settings import Settings
+from dagtest.repo.root import SettingsFile, find_root
+from dagtest.repo.settings import settings_at
+from dagtest.setup import saga
+from dagtest.setup.hook import add_hook, hook_is_installed
+from dagtest.setup.plan import Plan
+from dagtest.setup.workflow import add_workflow
+
+FIRST_TEST = "tests/test_first_dag.py"
+
+
+def plan_setup(start: Path, for_saga: bool, dag_folder: str | None, progress: Callable[[str], None]) -> Plan:
+    plan = Plan()
+    root, file = find_root(start)
+    wanted = {"preset": "saga" if for_saga else None, "dag-folders": [dag_folder] if dag_folder else None}
+    table = {key: value for key, value in wanted.items() if value}
+    settings = _settings(root, file or SettingsFile(root / "pyproject.toml", table, ""), for_saga)
+    lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())
+    if not file:
+        plan.append(root / "pyproject.toml", f"[tool.dagtest]\n{lines}")
+    elif dag_folder not in (None, *settings.dag_folders):
+        plan.notes.append(f"{file.path.name} already has settings; add {dag_folder} to dag-folders there.")
+
+    add_hook(plan, root)
+    dag_folders = [settings.path(folder) for folder in settings.dag_folders]
+    add_workflow(plan, root, [*dag_folders, *map(settings.path, settings.import_roots)])
+    if for_saga:
+        saga.add_pipeline(plan, root, settings.path(settings.plugins_folder))
+    if for_saga and not any(path for folder in dag_folders for path in folder.rglob("*.dag.py")):
+        saga.add_example(plan, dag_folders[0])
+        plan.create(root / FIRST_TEST, saga.EXAMPLE_TEST)
+    elif not (root / FIRST_TEST).exists() and not _has_test(root):
+        plan.create(root / FIRST_TEST, _first_test(settings, progress))
+    if plan.edits:
+        install = "" if hook_is_installed(root) else "`pre-commit install`, "
+        plan.notes.append(f"Next: run {install}`dagtest check` and `pytest`.")
+    return plan
+
+
+def _settings(root: Path, file: SettingsFile, for_saga: bool) -> Settings:
+    if "dag-folders" in file.table or any(root.glob("dags")) or any(root.glob("[!.]*/dags")):
+        return settings_at(root, file)
+    if for_saga:
+        return Settings(root=str(root), preset="saga")
+    raise UsageError(f"{root} has no dags/ folder; give --dag-folder, or --saga to start a Saga repository")
+
+
+def _has_test(root: Path) -> bool:
+    return any(re.search(rb"def test\w*\([^)]*\bdags\b", path.read_bytes()) for path in root.glob("test*/**/test_*.py"))
+
+
+def _first_test(settings: Settings, progress: Callable[[str], None]) -> str:
+    """A test of the smallest DAG that has a dependency. With none that loads yet, one that fails until one does."""
+    dags: list[Dag] = []
+    with suppress(UsageError), api.Workspace(settings, cache=False, progress=progress) as workspace:
+        dags = workspace.check(envs=[settings.environment().name]).dags
+    if not (linked := [dag for dag in dags if _edges(dag)]):
+        return 'def test_there_is_a_dag(dags):\n    # Next, run one: dags["its_id"].run()\n    assert list(dags)\n'
+    dag = min(linked, key=lambda dag: (len(_edges(dag)), dag.dag_id))
+    name, last = (json.dumps(text, ensure_ascii=False) for text in (dag.dag_id, _edges(dag)[-1][1]))
+    edges = "".join(f"        ({json.dumps(edge, ensure_ascii=False)[1:-1]}),\n" for edge in _edges(dag))
+    return (
+        "def test_tasks_run_in_order(dags):\n"
+        f"    assert dags[{name}].edges == {{\n{edges}    }}\n"
+        "    # Next, run it on the fakes and look at what it did:\n"
+        f"    #   run = dags[{name}].run()\n"
+        f"    #   assert run[{last}].return_value == ...\n"
+    )
+
+
+def _edges(dag: Dag) -> list[tuple[str, str]]:
+    return [(parent, task.task_id) for task in dag.tasks for parent in sorted(task.upstream)]

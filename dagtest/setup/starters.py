@@ -1,0 +1,78 @@
+"""Starter schemas for the tables that a dry run lacks."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from dagtest import api
+from dagtest.model.report import Report
+from dagtest.model.runs import RunRequest
+from dagtest.model.settings import Settings
+from dagtest.model.tables import Column
+from dagtest.repo.fixtures.tables import SCHEMA_SUFFIX
+from dagtest.repo.settings import load_settings
+from dagtest.report.results import all_runs
+from dagtest.report.words import count
+from dagtest.setup.plan import Plan
+from dagtest.sql.starter import columns_used
+
+DATABASES = ("bigquery", "mysql", "postgres", "redshift")
+
+
+def plan_starters(start: Path, progress: Callable[[str], None]) -> Plan:
+    settings = load_settings(start)
+    env = settings.environment().name
+    with api.Workspace(settings, progress=progress) as workspace:
+        ran, checked = workspace.run([], RunRequest(env=env)), workspace.check(envs=[env])
+    plan = Plan()
+    for uri, texts in _missing(ran, checked).items():
+        service = uri.partition("://")[0]
+        path = schema_path(settings, uri)
+        columns = _merged(columns_used(text, service, uri) for text in texts) if path else []
+        if path and columns:
+            rows = ",\n".join(f"  {json.dumps(to_builtins(column), ensure_ascii=False)}" for column in columns)
+            plan.create(path, f"[\n{rows}\n]\n")
+        else:
+            plan.notes.append(f"No SQL tells what {uri} holds; add it under {settings.fixtures}/ yourself.")
+    if plan.edits:
+        plan.notes.append(
+            "The types are guesses, and a column that only SELECT * reaches is missing: correct them.\n"
+            "Dry runs generate rows until you add a .csv beside a schema. Run this again for the tables that come next."
+        )
+    if ran.failed:
+        plan.notes.append(
+            f"`dagtest run` has {count(len(ran.findings), 'finding')}, which may hide what else is missing."
+        )
+    return plan
+
+
+def _missing(ran: Report, checked: Report) -> dict[str, list[str]]:
+    """Each table or object with the SQL that uses it, also in tasks that the run never reached."""
+    texts: dict[str, list[str]] = {}
+    for result in (result for run in all_runs(ran) for result in run.tasks if result.state == "not_run"):
+        for uri in result.missing:
+            texts.setdefault(uri, []).extend(result.sql)
+    for task in (task for dag in checked.dags for task in dag.tasks):
+        for uri in {access.uri for access in task.accesses} & texts.keys():
+            texts[uri] += [sql.text for sql in task.sql]
+    return {uri: list(dict.fromkeys(texts[uri])) for uri in sorted(texts)}
+
+
+def schema_path(settings: Settings, uri: str) -> Path | None:
+    """None for an object, and for a name that is no plain file name."""
+    service, _, name = uri.partition("://")
+    *folders, table = parts = name.rsplit(".", 2)
+    if service not in DATABASES or any(not part or part.startswith(".") or set(part) & set("/\\*\0") for part in parts):
+        return None
+    return settings.path(settings.fixtures).joinpath(service, *folders, table + SCHEMA_SUFFIX)
+
+
+def _merged(schemas: Iterable[list[Column]]) -> list[Column]:
+    """STRING is the guess of last resort, so any other replaces it."""
+    columns: dict[str, Column] = {}
+    for column in (column for schema in schemas for column in schema):
+        if columns.setdefault(column.name.casefold(), column).type == "STRING":
+            columns[column.name.casefold()] = column
+    return list(columns.values())

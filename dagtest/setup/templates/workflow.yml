@@ -1,0 +1,44 @@
+name: dagtest
+
+on:
+  pull_request:
+  push:
+    branches: [main, master]
+
+permissions:
+  contents: read
+
+jobs:
+  dagtest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    defaults:
+      run:
+        working-directory: %folder
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "%python"
+      - name: Install Airflow and dagtest%source
+        run: >-
+          python -m pip install
+          %requirements
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/dagtest
+            %cache
+          key: dagtest-${{ runner.arch }}-${{ github.sha }}
+          restore-keys: dagtest-${{ runner.arch }}-
+      - name: Check
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: dagtest check --format github ${BASE:+--since "$BASE"}
+      - name: Dry-run
+        run: dagtest run --format github
+      - name: Test
+        run: pytest

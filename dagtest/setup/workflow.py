@@ -1,0 +1,47 @@
+"""A GitHub workflow that gates pull requests. It needs no published action."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from posixpath import join
+from string import Template
+
+from dagtest.repo.root import git_top, root_in_git
+from dagtest.repo.text import read_text
+from dagtest.setup.hook import names_folder
+from dagtest.setup.plan import TEMPLATES, Plan
+from dagtest.setup.requirements import SOURCE_VARIABLE, pip_arguments
+
+
+class _Template(Template):
+    delimiter = "%"
+
+
+def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path]) -> None:
+    folder, workflows = root_in_git(root), git_top(root) / ".github" / "workflows"
+    if any(_gates(read_text(path), folder) for path in workflows.glob("*.y*ml")):
+        return
+    words = pip_arguments(root, code_folders)
+    needs_source = SOURCE_VARIABLE in words[-1]
+    text = _Template((TEMPLATES / "workflow.yml").read_text(encoding="utf-8")).substitute(
+        folder=json.dumps(folder or ".", ensure_ascii=False),
+        cache=join(folder, ".dagtest_cache"),
+        python=f"{sys.version_info.major}.{sys.version_info.minor}",
+        requirements=f"\n{' ' * 10}".join(words),
+        source=f"\n{' ' * 8}env:\n{' ' * 10}{SOURCE_VARIABLE}: ${{{{ vars.{SOURCE_VARIABLE} }}}}" * needs_source,
+    )
+    path = workflows / ("-".join(["dagtest", *re.findall(r"\w+", folder)]) + ".yml")
+    if needs_source and not path.exists():
+        plan.notes.append(
+            f"CI cannot fetch this copy of dagtest. On GitHub, set the repository variable {SOURCE_VARIABLE} to a\n"
+            "URL that pip can install it from, such as git+https://HOST/OWNER/dagtest@COMMIT."
+        )
+    plan.create(path, text)
+
+
+def _gates(workflow: str, folder: str) -> bool:
+    runs_dagtest = re.search(r"dagtest (check|run)|uses:.*dagtest", workflow)
+    places = re.findall(r"(?:dagtest |working-directory:|path:)(.*)", workflow)
+    return bool(runs_dagtest) and names_folder("\n".join(places), folder)
