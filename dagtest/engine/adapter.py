@@ -21,6 +21,8 @@ class Adapter(Protocol):
     executor_check: tuple[Any, str]
     """The owner and name of the function that refuses a task whose executor is not configured."""
 
+    cycle_check: tuple[Any, str]
+
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
         """Cut Airflow off from its database and secrets backends."""
 

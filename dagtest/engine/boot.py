@@ -70,6 +70,8 @@ def boot(settings: Settings, home: Path) -> Adapter:
         if gc.isenabled():
             gc.disable()
             patches.callback(gc.enable)
+            # Or the first collection would walk all that the import made.
+            patches.callback(gc.freeze)
         if "airflow" not in sys.modules:
             _import_airflow(patches)
         if major == 2:
@@ -90,4 +92,15 @@ def _import_airflow(patches: Patches) -> None:
     patches.environ({"_AIRFLOW_SKIP_DB_TESTS": "true"})
     # Keeps the repository's airflow_local_settings out until its errors can be reported.
     patches.set(sys, "path", [entry for entry in sys.path if not Path(entry, "airflow_local_settings.py").exists()])
+    _skip_slow_checks(patches)
     import airflow  # noqa: F401
+
+
+def _skip_slow_checks(patches: Patches) -> None:
+    """Spare Airflow the parsing of its own YAML in pure Python, and the validation of each provider's metadata."""
+    import jsonschema
+    import yaml
+
+    if yaml.__with_libyaml__:
+        patches.wrap(yaml, "safe_load", lambda _, stream: yaml.load(stream, yaml.CSafeLoader))
+    patches.set(jsonschema.Draft7Validator, "validate", lambda *_: None)

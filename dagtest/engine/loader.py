@@ -3,6 +3,7 @@
 import importlib.machinery
 import os
 from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -27,6 +28,7 @@ class FileLoader:
             patches.set(importlib.machinery, "SourceFileLoader", self._source_loader(file))
             if "AIRFLOW__CORE__EXECUTOR" not in os.environ:
                 patches.set(*self._adapter.executor_check, lambda *_: None)
+            _keep_linear(self._adapter, patches)
             bag = self._adapter.new_bag(loaded.folder)
             patches.wrap(self._adapter.dag_class, "validate", self._validate)
             patches.wrap(bag, "bag_dag", self._watch)
@@ -101,6 +103,19 @@ class FileLoader:
             # jsonschema prints the whole schema and the whole DAG.
             failure.message = f"the DAG cannot be serialised: {error.message} at {error.json_path}"  # type: ignore[attr-defined]
         loaded.errors.append(LoadError(failure, error, dag and dag.dag_id))
+
+
+def _keep_linear(adapter: Adapter, patches: Patches) -> None:
+    """Airflow hashes all of a DAG's task ids at each edge, and its search for cycles is quadratic in a fan-out."""
+
+    def check_cycle(check: Callable[[Any], None], dag: Any) -> None:
+        try:
+            TopologicalSorter({task_id: task.upstream_task_ids for task_id, task in dag.task_dict.items()}).prepare()
+        except CycleError:
+            check(dag)
+
+    patches.set(adapter.dag_class, "__hash__", lambda dag: hash(dag.dag_id))
+    patches.wrap(*adapter.cycle_check, check_cycle)
 
 
 def _task_at_fault(error: BaseException, dag: Any) -> str | None:

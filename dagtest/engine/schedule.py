@@ -66,6 +66,8 @@ class Planner:
             if info := self._scheduled[key]:
                 start, end = info.data_interval or (None, None)
                 return Plan("scheduled", _utc(info.run_after), *(at and _utc(at) for at in (start, start, end)))
+        if type(timetable).__name__ == "OnceTimetable" and when is None and dag.start_date:
+            return Plan("scheduled", *[_utc(dag.start_date)] * 4)
         if type(timetable).__name__ in _ASSET_TIMETABLES:
             return Plan("asset", moment, moment, moment, moment) if self._adapter.major == 2 else Plan("asset", moment)
         return manual_plan(timetable, moment)

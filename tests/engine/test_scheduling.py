@@ -84,6 +84,12 @@ def test_a_failure_in_a_mapped_group_stops_only_its_own_instance(bench):
     assert list(states(run).values()) == ["failed", "success", "upstream_failed", "success"]
 
 
+def test_a_mapped_task_with_params_runs_twice(bench):
+    body = "task(task_id='t')(lambda x, params: x * params['n']).expand(x=[1, 2])"
+    run = bench.run(body, "schedule=None, params={'n': 3}", twice=True)
+    assert ([result.return_value for result in run.tasks], run.rerun_faults) == ([3, 6], [])
+
+
 def test_fail_fast(bench):
     run = bench.run(OUTCOMES + "bad(); ok()", f"schedule=None, {'fail_fast' if AIRFLOW_3 else 'fail_stop'}=True")
     assert states(run) == {"bad": "failed", "ok": "skipped"}

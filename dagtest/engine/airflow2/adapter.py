@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import settings
 from airflow.exceptions import AirflowNotFoundException
-from airflow.models import DAG, Connection, DagBag, TaskInstance, Variable, taskinstance
+from airflow.models import DAG, Connection, DagBag, TaskInstance, Variable, dagbag, taskinstance
 from airflow.models.taskmixin import DAGNode
 from airflow.serialization.serialized_objects import SerializedDAG
 from sqlalchemy.orm.attributes import set_committed_value
@@ -28,6 +28,7 @@ class Airflow2:
     dag_class = DAG
     node_class = DAGNode
     xcom_module = "airflow.models.xcom"
+    cycle_check = (dagbag, "check_cycle")
     executor_check = (DAG, "validate_executor_field")
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from sqlalchemy.orm.attributes import set_committed_value
 
 from dagtest.engine.airflow2.records import Records
 from dagtest.engine.dryrun.executor import HISTORY, REAL_EVENTS, Services
-from dagtest.engine.dryrun.mapping import index_mapped_dependants
+from dagtest.engine.dryrun.mapping import index_mapped_dependants, is_mapped
 from dagtest.engine.dryrun.operators import base_named
 from dagtest.engine.dryrun.state import RETURN_KEY, UNMAPPED, Attempt, Deferral, Outcome, Run
 from dagtest.engine.patches import Patches
@@ -32,6 +32,8 @@ class Executor2(Records):
         patches.set(TaskInstance, "_run_execute_callback", self._call_back_on_execute)
         patches.set(SkipMixin, "_set_state_to_skipped", staticmethod(self._skip))
         patches.wrap(TaskInstance, "get_template_context", self._context)
+        patches.wrap(TaskInstance, "get_previous_dagrun", self._previous_run)
+        patches.set(TaskInstance, "save_to_db", staticmethod(_save))
         patches.wrap(TaskInstance, "xcom_pull", self._pull)
         patches.wrap(TaskInstance, "_handle_reschedule", self._reschedule)
         for owner, name in _NEEDLESS:
@@ -50,6 +52,8 @@ class Executor2(Records):
             instance.next_method = attempt.resumption and attempt.resumption.method
             instance.next_kwargs = attempt.resumption and attempt.resumption.kwargs
             session.commit()
+            # Nothing else changes its row meanwhile.
+            instance.refresh_from_db = _nothing
             try:
                 instance._run_raw_task(session=session, raise_on_defer=True)
             except TaskDeferred as deferred:
@@ -68,6 +72,9 @@ class Executor2(Records):
         return self.instance(session, run, task, map_index).get_template_context(session)
 
     def _prepare(self, task: Any, patches: Patches) -> None:
+        if is_mapped(task):
+            # The runner overwrites its Params with their values. Any other task it copies first.
+            patches.callback(setattr, task, "params", task.params)
         if base := base_named(task, "TriggerDagRunOperator"):
             patches.set(sys.modules[base.__module__], "trigger_dag", self._trigger)
         if base_named(task, "_BasePythonVirtualenvOperator"):
@@ -92,6 +99,11 @@ class Executor2(Records):
             for name in ("triggering_dataset_events", "inlet_events"):
                 context[name] = Proxy(lambda events=context[name]: self._services.gap(REAL_EVENTS) or events)
         return context
+
+    def _previous_run(self, find: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
+        """Each context asks twice, and nearly always there is none."""
+        runs = [dag_id for dag_id, _ in self._services.runs if dag_id == instance.dag_id]
+        return find(instance, *args, **kwargs) if len(runs) > 1 else None
 
     def _pull(self, pull: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
         asked = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), args, strict=False)) | kwargs
@@ -130,6 +142,12 @@ _NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (tas
 
 def _nothing(*_: Any, **__: Any) -> None:
     pass
+
+
+def _save(ti: Any, session: Any, refresh_dag: bool = False) -> None:
+    if ti not in session:
+        session.merge(ti)
+    session.commit()
 
 
 def _one(*_: Any) -> int:

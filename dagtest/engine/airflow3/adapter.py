@@ -41,6 +41,7 @@ class Airflow3:
     dag_class = DAG
     node_class = DAGNode
     xcom_module = "airflow.sdk.execution_time.xcom"
+    cycle_check = (DAG, "check_cycle")
     executor_check = (dagbag, "_validate_executor_fields")
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:

@@ -43,6 +43,8 @@ class Executor3:
         patches.set(task_runner, "SUPERVISOR_COMMS", self._supervisor)
         patches.set(task_runner, "_run_task_state_change_callbacks", self._call_back)
         patches.set(task_runner, "_send_task_error_email" if _IS_3_1 else "_send_error_email_notification", _nothing)
+        # Only the web UI reads these, and preparing them takes longer than all the rest of a small task.
+        patches.set(task_runner, "_serialize_rendered_fields", _nothing)
         patches.set(timeout, "timeout", services.timeout)
         patches.wrap(task_runner, "_defer_task", self._defer)
         patches.wrap(sdk_context.TriggeringAssetEventsAccessor, "__getitem__", self._read_events)

@@ -40,7 +40,7 @@ class Instance:
         with Patches() as patches:
             self._set_up(patches)
             try:
-                with self.limit.running():
+                with dry_run.watchdog.enforcing(self.limit):
                     outcome = self._attempts()
             except (NotRun, TimeLimitExceeded) as stop:
                 outcome = Outcome("failed", stop)

@@ -1,6 +1,7 @@
 """Ends a task that takes too long, and the programs that a task leaves behind."""
 
 import ctypes
+import math
 import os
 import signal
 import subprocess
@@ -10,7 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from dagtest.engine.dryrun.clock import real_monotonic
 from dagtest.engine.patches import Patches
+
+_CHECK_SECONDS = 0.2
+_PLUMBING = ("subprocess", "wrapt", "dagtest.engine", "dagtest.sandbox", "dagtest.fakes.seams")
 
 
 class TimeLimitExceeded(BaseException):
@@ -56,64 +61,71 @@ def _called_by_a_fake() -> bool:
     return frame.f_globals.get("__name__", "").startswith("dagtest.")
 
 
-_PLUMBING = ("subprocess", "wrapt", "dagtest.engine", "dagtest.sandbox", "dagtest.fakes.seams")
-
-
 class TimeLimit:
-    """Works in any thread. Only in the main one can it also interrupt a call that blocks."""
+    """One task's allowance of real time."""
 
     def __init__(self, seconds: float, programs: Programs) -> None:
         self.exceeded = False
-        self._seconds, self._programs = seconds, programs
+        self.programs = programs
+        self._seconds = seconds
+        self.deadline = math.inf
+
+    def start(self) -> None:
+        self.deadline = real_monotonic() + self._seconds
+
+    def cancel(self) -> None:
+        self.deadline = math.inf
+
+
+class Watchdog:
+    """Works for any thread. Only in the main one can it also interrupt a call that blocks."""
+
+    def __init__(self, patches: Patches) -> None:
         self._thread = threading.current_thread()
+        self._limit: TimeLimit | None = None
         self._lock = threading.Lock()
-        self._stop = threading.Event()
+        if self._thread is threading.main_thread():
+            patches.callback(signal.signal, signal.SIGUSR2, signal.signal(signal.SIGUSR2, _raise))
+        stop = threading.Event()
+        patches.callback(stop.set)
+        threading.Thread(target=self._watch, args=[stop], name="dagtest time limit", daemon=True).start()
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        with Patches() as patches:
-            if self._thread is threading.main_thread():
-                patches.callback(signal.signal, signal.SIGUSR2, signal.signal(signal.SIGUSR2, self._raise))
-            patches.callback(self.cancel)
-            self._arm()
-            yield
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self.cancel()
+    def enforcing(self, limit: TimeLimit | None) -> Iterator[None]:
+        """Hold the thread to a limit, or to none. The one before it starts anew afterwards."""
+        outer = self._switch(limit)
         try:
             yield
         finally:
-            self._arm()
+            self._switch(outer)
 
-    def cancel(self) -> None:
+    def _switch(self, limit: TimeLimit | None) -> TimeLimit | None:
         with self._lock:
-            self._stop.set()
-
-    def _arm(self) -> None:
-        self._stop = threading.Event()
-        threading.Thread(target=self._watch, args=[self._stop], name="dagtest time limit", daemon=True).start()
+            if limit:
+                limit.start()
+            outer, self._limit = self._limit, limit
+        return outer
 
     def _watch(self, stop: threading.Event) -> None:
-        wait = self._seconds
-        while not stop.wait(wait):
+        while not stop.wait(_CHECK_SECONDS):
             with self._lock:
-                if not stop.is_set():
-                    self._interrupt()
-            # The task may catch everything.
-            wait = 1
+                if self._limit and real_monotonic() > self._limit.deadline:
+                    self._interrupt(self._limit)
 
-    def _interrupt(self) -> None:
-        self.exceeded = True
+    def _interrupt(self, limit: TimeLimit) -> None:
+        limit.exceeded = True
+        # The task may catch everything, so this comes again.
+        limit.deadline = real_monotonic() + 1
         ident = self._thread.ident or 0
         if self._thread is threading.main_thread():
             signal.pthread_kill(ident, signal.SIGUSR2)
         else:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(ident), ctypes.py_object(TimeLimitExceeded))
-        self._programs.kill()
+        limit.programs.kill()
 
-    def _raise(self, *_: object) -> None:
-        raise TimeLimitExceeded
+
+def _raise(*_: object) -> None:
+    raise TimeLimitExceeded
 
 
 def keep_signals(patches: Patches) -> None:

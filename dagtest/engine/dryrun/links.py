@@ -25,7 +25,7 @@ class Links:
         dry_run = self._dry_run
         instance = dry_run.current
         _refuse_loop(instance.run, dag_id)
-        with instance.limit.paused():
+        with dry_run.watchdog.enforcing(None):
             dag = self._find(instance.run, dag_id)
             twins = [run for run in dry_run.runs.values() if run.dag is dag and _clashes(run, run_id, logical_date)]
             if twins and not reset:

@@ -7,7 +7,7 @@ from typing import Any
 from dagtest.engine.dryrun.clock import Clock
 from dagtest.engine.dryrun.executor import Services
 from dagtest.engine.dryrun.instance import Instance
-from dagtest.engine.dryrun.limits import keep_signals
+from dagtest.engine.dryrun.limits import Watchdog, keep_signals
 from dagtest.engine.dryrun.links import Links
 from dagtest.engine.dryrun.observation import Observation
 from dagtest.engine.dryrun.prerequisites import fill_params
@@ -35,6 +35,7 @@ class DryRun:
         self.clock = Clock(runtime.code)
         self.clock.install(patches)
         patches.set(runtime.fakes.stage, "now", self.clock.now)
+        self.watchdog = Watchdog(patches)
         keep_signals(patches)
         services = Services(
             runs=self.runs,

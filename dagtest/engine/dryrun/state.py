@@ -103,7 +103,7 @@ class Deferral:
     trigger: Any
     method: str
     kwargs: dict[str, Any]
-    timeout: timedelta | None
+    timeout: timedelta | float | None
     task_instance: Any
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import traceback
 from contextlib import nullcontext
+from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +19,8 @@ class _TriggerTimeout(BaseException):
 
 def await_trigger(deferral: Deferral, clock: Clock) -> tuple[Resumption, Any, BaseException | None]:
     """Run a trigger to its first event. Return how the task goes on, with the event or else the trigger's error."""
-    limit = clock.deadline(deferral.timeout.total_seconds(), _TriggerTimeout) if deferral.timeout else nullcontext()
+    seconds = deferral.timeout.total_seconds() if isinstance(deferral.timeout, timedelta) else deferral.timeout
+    limit = clock.deadline(seconds, _TriggerTimeout) if seconds else nullcontext()
     try:
         with limit:
             event = asyncio.run(_first_event(_rebuild(deferral)))

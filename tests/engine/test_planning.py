@@ -1,0 +1,83 @@
+from datetime import datetime, timezone
+
+import pytest
+
+from dagtest.engine.connections import connection_type, service_type
+from dagtest.model.errors import UsageError
+from dagtest.repo import installation
+
+HEAD = """
+from names import *
+import pendulum
+from dateutil.relativedelta import relativedelta
+from airflow.timetables.interval import CronDataIntervalTimetable as Cron, DeltaDataIntervalTimetable as Delta
+"""
+AT_SIX = "start_date=datetime(2024, 1, 10, 6, tzinfo=timezone.utc)"
+
+
+def plan(bench, arguments, when):
+    (dag,) = bench.load(f"{HEAD}dag = DAG('d', {arguments})").dags
+    return bench.session.plan(dag, when)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "when", "logical_date"),
+    [
+        ("schedule='30 4 * * *'", "2024-03-01", "2024-03-01 04:30"),
+        ("schedule='30 4 * * *'", "2024-03-01T04:29", "2024-02-29 04:30"),
+        ("schedule='30 4 * * *'", "2024-03-01T05:30+01:00", "2024-03-01 04:30"),
+        ("schedule='@hourly'", "2024-03-01", "2024-03-01 00:00"),
+        ("schedule='0 0 * * 1'", "2024-03-01", "2024-02-26 00:00"),
+        ("schedule='* * * 1 *'", "2024-11-01", "2024-01-31 23:59"),
+        ("schedule='0 0 29 2 *'", "2027-01-01", "2024-02-29 00:00"),
+        ("schedule=Cron('0 6 * * *', 'Europe/Oslo')", "2024-07-01", "2024-07-01 04:00"),
+        (f"schedule=Delta(timedelta(days=7)), catchup=True, {AT_SIX}", "2024-01-25", "2024-01-24 06:00"),
+        (f"schedule=Delta(timedelta(days=1)), catchup=False, {AT_SIX}", "2024-01-25", "2024-01-25 00:00"),
+        (f"schedule=Delta(relativedelta(months=1)), catchup=True, {AT_SIX}", "2024-06-01", "2024-05-10 06:00"),
+        ("schedule='@daily', start_date=START, end_date=START + timedelta(days=3)", None, "2024-01-04 00:00"),
+        ("schedule='@daily', start_date=datetime(2124, 1, 1)", None, "2124-01-01 00:00"),
+        (f"schedule='@once', {AT_SIX}", None, "2024-01-10 06:00"),
+        ("schedule=None", "2024-03-01", "2024-03-01 00:00"),
+    ],
+)
+def test_logical_date(bench, arguments, when, logical_date):
+    arguments += "" if "start_date" in arguments else ", start_date=START"
+    assert plan(bench, arguments, when).logical_date.strftime("%F %R") == logical_date
+
+
+def test_the_latest_run_has_an_interval_that_has_ended(bench):
+    latest = plan(bench, "schedule=Cron('0 0 * * *', 'UTC'), start_date=START", None)
+    assert latest.run_after == latest.end
+    assert ((latest.end - latest.start).days, (datetime.now(timezone.utc) - latest.end).days) == (1, 0)
+
+
+def test_a_bad_date(bench):
+    with pytest.raises(UsageError, match="'1 March' is not a date such as"):
+        plan(bench, "schedule=None", "1 March")
+
+
+@pytest.mark.parametrize(
+    ("conn_id", "supplied", "hook", "expected"),
+    [
+        ("mysql_conn_id", {"conn_type": "postgres"}, "mysql", ("postgres", "postgres")),
+        ("airflow_db", None, None, ("mysql", "mysql")),
+        ("warehouse", None, "postgres", ("postgres", "postgres")),
+        ("redshift_dev_db", None, "postgres", ("postgres", "redshift")),
+        ("dwh", {"conn_type": "postgres", "port": 5439}, None, ("postgres", "redshift")),
+        ("aws-redshift", None, None, ("redshift", "redshift")),
+        ("my_s3_conn", None, None, ("aws", "aws")),
+        ("upgrades", None, None, (None, None)),
+    ],
+)
+def test_connection_types(conn_id, supplied, hook, expected):
+    conn_type = connection_type(conn_id, supplied, hook)
+    assert (conn_type, conn_type and service_type(conn_id, conn_type, supplied)) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "message"), [(None, "Airflow is not installed"), ("3.0.6", "Airflow 3.0.6 is not supported")]
+)
+def test_an_unusable_airflow(monkeypatch, version, message):
+    monkeypatch.setattr(installation, "installed_airflow", lambda: version)
+    with pytest.raises(UsageError, match=message):
+        installation.airflow_version()
