@@ -43,7 +43,7 @@ def analyse(sql):
         ("SELECT MAX_BY(name, id) AS m FROM shop.orders WHERE CONTAINS_SUBSTR(name, 'x')", "m STRING"),
         ("SELECT @@project_id AS p, @@error.message AS m, CAST(1 AS BIGINT) AS n", "p STRING, m STRING, n INT64"),
         ("SELECT AS STRUCT 1 AS a", "a INT64"),
-        ("CREATE TABLE d.t (a INT, b STRUCT<c DECIMAL(9, 2)>) PARTITION BY _PARTITIONDATE", "a INT64, b STRUCT<c NUMERIC>"),
+        ("CREATE TABLE d.t (a INT, b STRUCT<c DECIMAL>) PARTITION BY _PARTITIONDATE", "a INT64, b STRUCT<c NUMERIC>"),
         ("CREATE TABLE d.t PARTITION BY day CLUSTER BY id AS SELECT id, day FROM shop.orders", "id INT64, day DATE"),
         ("CREATE VIEW d.v AS SELECT name FROM shop.orders", "name STRING"),
         ("UPDATE shop.orders SET name = 'x' WHERE orders.id = 1", ""),
@@ -51,7 +51,7 @@ def analyse(sql):
         ("ALTER TABLE shop.orders ADD COLUMN note STRING", ""),
         ("CREATE FUNCTION d.f(x ANY TYPE) AS ([x]); SELECT d.f('a') AS a", "a ARRAY<STRING>"),
         ("CREATE TEMP FUNCTION f(x INT64) RETURNS BOOL LANGUAGE js AS 'return 1'; SELECT f(1) AS b", "b BOOL"),
-        ("CREATE TABLE FUNCTION d.f(n INT64) AS SELECT id FROM shop.orders WHERE id > n; SELECT * FROM d.f(1)", "id INT64"),
+        ("CREATE TABLE FUNCTION d.f(n INT64) AS SELECT id FROM shop.orders WHERE id > n; FROM d.f(1)", "id INT64"),
         ("SELECT " + " + ".join("1" * 200) + " AS n", "n INT64"),
     ],
 )  # fmt: skip

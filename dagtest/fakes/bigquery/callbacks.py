@@ -39,7 +39,8 @@ class Callbacks:
         question = f"TO_JSON_STRING(STRUCT({', '.join(arguments)}))"
         answers = self._answers.setdefault(key, {}).items()
         cases = "".join(f"WHEN {string_literal(asked)} THEN {answer} " for asked, answer in answers)
-        ask = f"ERROR({string_literal(f'{_ASKING}{list(self._functions).index(key)} ')} || TO_HEX(CAST({question} AS BYTES)))"
+        asker = string_literal(f"{_ASKING}{list(self._functions).index(key)} ")
+        ask = f"ERROR({asker} || TO_HEX(CAST({question} AS BYTES)))"
         return f"CASE {question} WHEN '' THEN {literal(None, result)} {cases}ELSE {ask} END"
 
     def in_sql(self, definition: Node) -> Node:

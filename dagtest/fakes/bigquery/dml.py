@@ -14,6 +14,9 @@ from dagtest.sql.googlesql.edits import Pieces, fill, joined
 def insert(session: Session, statement: Node) -> Outcome:
     changes = Changes(session, statement)
     table, listed = changes.table, statement.items("column_list")
+    if table.pseudo_columns and not listed:
+        message = f"Omitting INSERT target column list is unsupported for ingestion-time partitioned table {table.name}"
+        raise Refused(message, statement.start)
     positions = [schemas.position(changes.columns, name.dotted) for name in listed]
     if None in positions or len(set(positions)) < len(positions):
         session.analyse(statement)
@@ -37,14 +40,16 @@ def update(session: Session, statement: Node) -> Outcome:
     session.analyse(statement)
     changes = Changes(session, statement)
     paths, values = changes.assignments(statement.items("update_item_list"))
-    # The target comes last, so that it stays out of the outer joins in the FROM clause.
-    others = statement.from_clause.table_expression if statement.from_clause else None
-    tables = "{others}, _target AS {alias}" if others and others.kind == "Join" else "_target AS {alias}, {others}"
+    tables: list[str | Node] = [f"_target AS {changes.alias}"]
+    if statement.from_clause:
+        # After a join the target comes last, so that it stays out of it.
+        others = statement.from_clause.table_expression
+        tables.insert(0 if others.kind == "Join" else 1, others)
     form = fill(
-        f"SELECT {{alias}}.{ROW_NUMBER.name}, {{values}} FROM {tables if others else '_target AS {alias}'} WHERE {{where}}",
-        alias=changes.alias,
+        "SELECT {number}, {values} FROM {tables} WHERE {where}",
+        number=f"{changes.alias}.{ROW_NUMBER.name}",
         values=values,
-        others=others or "",
+        tables=joined(", ", tables),
         where=statement.where,
     )
     for number, cells in session.query(statement, form, _target=changes.scanned()).rows:

@@ -19,16 +19,22 @@ from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Unsupported
 from dagtest.sql.googlesql.types import element
 
+FORMATS = ("CSV", "NEWLINE_DELIMITED_JSON", "PARQUET", "AVRO")
+
+
+def first_file(uri: str) -> str:
+    return uri.replace("*", "0" * 12)
+
 
 def export(warehouse: Warehouse, table: Table, uri: str, file_format: str, config: Json) -> None:
     """All rows go in one file, which takes the first number of a wildcard."""
     name = file_format.upper()
-    if name == "AVRO" or not uri.startswith("gs://"):
-        if name == "AVRO" or "://" in uri:
-            raise Unsupported(f"exporting {name} to {uri}")
+    if not uri.startswith("gs://"):
         raise BigQueryError(f"Invalid extract destination URI '{uri}'. Must be a valid Google Cloud Storage path.")
-    if name not in _WRITERS:
+    if name not in FORMATS:
         raise BigQueryError(f"Invalid value for destinationFormat: {file_format} is not a valid value")
+    if name not in _WRITERS:
+        raise Unsupported(f"exporting {name}")
     data = _WRITERS[name](table, config)
     if name != "PARQUET" and str(config.get("compression")).upper() == "GZIP":
         data = gzip.compress(data, mtime=0)
@@ -36,7 +42,7 @@ def export(warehouse: Warehouse, table: Table, uri: str, file_format: str, confi
         warehouse.gcs.bucket(uri.split("/")[2])
     except NotFoundError:
         raise BigQueryError(f"Not found: URI {uri}", "notFound") from None
-    warehouse.gcs.put(uri.replace("*", "0" * 12), data)
+    warehouse.gcs.put(first_file(uri), data)
 
 
 def _exported_text(value: Any, column: Column) -> str:

@@ -95,7 +95,8 @@ def _csv(data: bytes, config: Json, columns: Sequence[Column]) -> Parsed:
             raise ValueError(record)
         if len(record) < len(columns) and not jagged:
             raise ValueError(
-                f"CSV table references column position {len(columns) - 1}, but line contains only {len(record)} columns."
+                f"CSV table references column position {len(columns) - 1}, "
+                f"but line contains only {len(record)} columns."
             )
         if len(record) > len(columns) and not extra:
             raise ValueError(f"Too many values in line. Found {len(record)} column(s) when expecting {len(columns)}.")

@@ -1,5 +1,6 @@
 """Tables from fixtures/bigquery/ and from tests."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timezone
@@ -20,6 +21,7 @@ from dagtest.repo.yamlfile import read_yaml
 from dagtest.sql.googlesql import PARTITION_COLUMNS, TableName, Unsupported
 from dagtest.sql.googlesql.names import split_name
 
+_POSITION = re.compile(r" at \[(\d+):\d+\]$")
 _PSEUDO = {column.name: column for column in PARTITION_COLUMNS}
 
 
@@ -59,7 +61,9 @@ def _run_scripts(
                 warehouse.contents = before
                 failures.append((name, path, error))
         if len(failures) == len(scripts):
-            raise InputError(failures[0][1], None, str(failures[0][2]))
+            _, path, error = failures[0]
+            cause, *line = _POSITION.split(str(error))
+            raise InputError(path, int(line[0]) if line else None, cause)
         scripts = [(name, path) for name, path, _ in failures]
 
 

@@ -85,6 +85,7 @@ class Jobs:
                 "kind": "bigquery#job",
                 "id": f"{project}:{location}.{job_id}",
                 "jobReference": {"projectId": project, "jobId": job_id, "location": location},
+                "etag": job_id,
                 "user_email": USER,
                 "configuration": config,
                 "statistics": times,
@@ -110,7 +111,7 @@ class Jobs:
         if "session_id" not in settings:
             return new
         if settings["session_id"] not in self._sessions:
-            raise BigQueryError(f"Not found: Session {settings['session_id']}", "notFound")
+            raise BigQueryError("Invalid input session id.")
         statistics["sessionInfo"] = {"sessionId": settings["session_id"]}
         return self._sessions[settings["session_id"]]
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dagtest.fakes.bigquery.changes import ROW_NUMBER, Changes, numbered
+from dagtest.fakes.bigquery.results import storable
 from dagtest.fakes.bigquery.session import Outcome, Session
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import Node
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.syntax import quote
@@ -20,6 +21,9 @@ def merge(session: Session, statement: Node) -> Outcome:
     changes, using = Changes(session, statement), statement.table_expression
     source = _source(session, statement)
     named = using.alias or (using.path_expr and using.path_expr.children[-1])
+    if using.unnest_expr and named and source.columns[0].name == named.dotted:
+        # The alias of an array of plain values names the value, and not a row.
+        named = None
     aliases = {"t": changes.alias, "s": quote(named.dotted) if named else "_source", "row": ROW_NUMBER.name}
 
     def run(match_type: str, template: str, **tables: googlesql.Table) -> Sequence[Row]:
@@ -59,9 +63,7 @@ def _source(session: Session, statement: Node) -> googlesql.Table:
     if using.path_expr and (table := session.contents(statement, using.path_expr.dotted)):
         return table
     source = session.query(statement, ["SELECT * FROM ", using])
-    if using.unnest_expr and using.alias and [column.name for column in source.columns] == [using.alias.dotted]:
-        raise Unsupported("a MERGE whose source is an array of plain values")
-    return source
+    return source._replace(columns=storable(source.columns))
 
 
 def _choice(changes: Changes, clauses: Sequence[Node], source: googlesql.Table) -> tuple[list[Action], Pieces]:
@@ -86,7 +88,5 @@ def _action(changes: Changes, action: Node, source: googlesql.Table) -> tuple[Ac
         paths, values = changes.assignments(action.items("update_item_list"))
         return partial(changes.update, paths), values
     given = [changes.path([name.dotted])[1] for name in action.items("insert_column_list")] or changes.table.columns
-    if not action.items("insert_row") and not all(column.name for column in source.columns):
-        raise Unsupported("INSERT ROW from a source with unnamed columns")
     cells = action.items("insert_row") or [quote(column.name) for column in source.columns]
     return lambda _, row: changes.insert(given, [row]), changes.struct(given, cells)

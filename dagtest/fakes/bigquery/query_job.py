@@ -1,6 +1,7 @@
 """Query jobs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from dagtest.fakes.bigquery import parsing, schemas
@@ -55,6 +56,9 @@ def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run
     if destination and (is_script or last.kind != "QueryStatement"):
         kind = "scripts" if is_script else f"jobs with {'DML' if last.kind in _DML else 'DDL'} statements"
         raise BigQueryError(f"configuration.query.destinationTable cannot be set for {kind}")
+    is_temporary_table = last.kind == "CreateTableStatement" and last.scope == "TEMPORARY"
+    if is_temporary_table and not preamble and "session_id" not in session.system:
+        raise Refused("Use of CREATE TEMPORARY TABLE requires a script or session", last.start)
     if dry_run:
         outcomes = [(last, Outcome("SCRIPT") if is_script else _plan(session, statements))]
     else:
@@ -65,7 +69,10 @@ def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run
     table = final.result and result_table(anonymous, final.result, anonymous=not destination)
     if table and destination and not dry_run:
         defaults = {"writeDisposition": config.get("writeDisposition") or "WRITE_EMPTY"}
-        write(session.warehouse, table_name(destination, session.project), table, config | defaults, check_values=True)
+        name = table_name(destination, session.project)
+        write(session.warehouse, name, table, config | defaults, by_query=True)
+        # Such a job's result is all of its destination, earlier rows too.
+        table = replace(session.warehouse.partition(name), name=anonymous)
     size = str(sum(one.size for one in session.referenced.values()))
     statistics = {
         **({"statementType": "SCRIPT"} if is_script else {"statementType": final.statement_type, **final.statistics}),

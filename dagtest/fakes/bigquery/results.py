@@ -38,7 +38,9 @@ def distinct(columns: Sequence[Column]) -> list[Column]:
 
 def result_table(name: TableName, result: googlesql.Table, anonymous: bool) -> Table:
     columns = storable(result.columns)
-    columns = distinct(columns) if anonymous else columns
-    googlesql.check_storable(columns)
+    if anonymous:
+        columns = distinct(columns)
+    else:
+        googlesql.check_storable(columns)
     fields = schemas.to_fields(columns)
     return Table(name, {"schema": {"fields": fields}}, conform(result.rows, fields))

@@ -4,12 +4,14 @@ Approximate aggregates become exact ones, which agree with BigQuery on data of a
 """
 
 import unicodedata
+from base64 import b32decode, b32encode, b64decode
 from collections.abc import Callable
 
 from dagtest.fakes.bigquery.callbacks import UNSUPPORTED, Callbacks
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Node, Unsupported
-from dagtest.sql.googlesql.edits import Pieces, Rewrite, fill
+from dagtest.sql.googlesql.edits import Pieces, Rewrite, fill, joined
+from dagtest.sql.googlesql.errors import Failed
 
 USER = "dagtest@example.com"
 
@@ -21,7 +23,7 @@ _UNPACK = f"""ARRAY(
   SELECT _item FROM UNNEST({{sketches}}) AS _sketch, UNNEST(SPLIT(IF(
     STARTS_WITH(_sketch, b'{_MARK}'),
     CAST(SUBSTR(_sketch, {len(_MARK) + 1}) AS STRING),
-    IF(_sketch IS NULL, NULL, ERROR('{UNSUPPORTED}sketches that BigQuery itself made'))
+    IF(_sketch IS NULL, CAST(NULL AS STRING), ERROR('{UNSUPPORTED}sketches that BigQuery itself made'))
   ))) AS _item)"""
 _COUNT = "(SELECT COUNT(DISTINCT _item) FROM UNNEST({items}) AS _item)"
 
@@ -41,12 +43,13 @@ _TEMPLATES: dict[str, tuple[tuple[int, ...], str]] = {
     "APPROX_TOP_COUNT": (
         (2,),
         """WITH(_all AS ARRAY_AGG(STRUCT({a} AS value)), IF(_all IS NULL, NULL, ARRAY(
-          SELECT AS STRUCT value, COUNT(*) AS count FROM UNNEST(_all) GROUP BY value ORDER BY count DESC LIMIT {b})))""",
+          SELECT AS STRUCT value, COUNT(*) AS count FROM UNNEST(_all)
+          GROUP BY value ORDER BY count DESC LIMIT {b})))""",
     ),
     "APPROX_TOP_SUM": (
         (3,),
         """WITH(_all AS ARRAY_AGG(STRUCT({a} AS value, {b} AS weight)), IF(_all IS NULL, NULL, ARRAY(
-          SELECT AS STRUCT value, SUM(IF(weight < 0, ERROR('APPROX_TOP_SUM does not support negative weights'), weight)) AS sum
+          SELECT AS STRUCT value, SUM(IF(weight < 0, ERROR('A weight cannot be negative'), weight)) AS sum
           FROM UNNEST(_all) GROUP BY value ORDER BY sum DESC LIMIT {c})))""",
     ),
     "HLL_COUNT.INIT": (
@@ -77,6 +80,8 @@ def rewriter(callbacks: Callbacks) -> Rewrite:
             name = node.function.dotted.upper().removeprefix("SAFE.")
             if name in ("NORMALIZE", "NORMALIZE_AND_CASEFOLD"):
                 return _normalize(node, name != "NORMALIZE", callbacks)
+            if name in _IN_PYTHON:
+                return _in_python(node, name, callbacks)
             return _from_template(node, name) if name in _TEMPLATES else None
         return _BY_KIND[node.kind](node) if node.kind in _BY_KIND else None
 
@@ -120,6 +125,40 @@ def _normalize(call: Node, fold: bool, callbacks: Callbacks) -> Pieces | None:
     ]
 
 
+def _in_python(call: Node, name: str, callbacks: Callbacks) -> Pieces | None:
+    takes, gives, compute = _IN_PYTHON[name]
+    if len(call.arguments or ()) != 1 or call.function.dotted.upper() != name:
+        return None
+    asked = callbacks.lookup(name, ["_given"], lambda arguments: compute(arguments["_given"]), Column("", gives))
+    return [f"WITH(_given AS STRUCT<x {takes}>((", call.arguments[0], f")).x, IF(_given IS NULL, NULL, {asked}))"]
+
+
+def _from_base32(text: str) -> bytes:
+    try:
+        return b32decode(text + "=" * (-len(text) % 8), casefold=True)
+    except ValueError:
+        raise Failed("Failed to decode invalid base32 string") from None
+
+
+def _collated_comparison(comparison: Node) -> Pieces | None:
+    """The module was built without collation tables. Equality under `und:ci` needs none."""
+    operands = [comparison.lhs, *(comparison.items("in_list") or [comparison.rhs])]
+    if (
+        comparison.op not in (None, "EQ", "NE", "NE2", "LIKE")
+        or None in operands
+        or not any(map(_ignores_case, operands))
+    ):
+        return None
+    left, *right = (["LOWER(", one.arguments[0] if _ignores_case(one) else one, ")"] for one in operands)
+    negation = "NOT " if comparison.is_not or comparison.op in ("NE", "NE2") else ""
+    return [*left, f" {negation}{'LIKE' if comparison.op == 'LIKE' else 'IN'} (", *joined(", ", right), ")"]
+
+
+def _ignores_case(operand: Node) -> bool:
+    is_collate = operand.kind == "FunctionCall" and operand.function.dotted.upper() == "COLLATE"
+    return is_collate and len(operand.children) == 3 and operand.children[2].string_value == "und:ci"
+
+
 def _whole_sample(_: Node) -> Pieces:
     """BigQuery samples blocks, and a small table is one block."""
     return [""]
@@ -129,4 +168,14 @@ def _time_travel(_: Node) -> Pieces:
     raise Unsupported("FOR SYSTEM_TIME AS OF needs a table's history")
 
 
-_BY_KIND: dict[str, Callable[[Node], Pieces | None]] = {"SampleClause": _whole_sample, "ForSystemTime": _time_travel}
+_BY_KIND: dict[str, Callable[[Node], Pieces | None]] = {
+    "BinaryExpression": _collated_comparison,
+    "InExpression": _collated_comparison,
+    "SampleClause": _whole_sample,
+    "ForSystemTime": _time_travel,
+}
+# By function: the types of its argument and its result. Bytes reach Python in base64.
+_IN_PYTHON: dict[str, tuple[str, str, Callable[[str], object]]] = {
+    "TO_BASE32": ("BYTES", "STRING", lambda encoded: b32encode(b64decode(encoded)).decode()),
+    "FROM_BASE32": ("STRING", "BYTES", _from_base32),
+}

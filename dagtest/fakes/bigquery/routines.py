@@ -16,7 +16,8 @@ ROUTINE_TYPES = {
 def create_routine(session: Session, statement: Node) -> Outcome:
     written, kind = (statement.function_declaration or statement).name.dotted, ROUTINE_TYPES[statement.kind]
     if statement.sql_function_body or statement.query:
-        session.inside_routine().analyse(statement)
+        temporary = statement.scope == "TEMPORARY"
+        (session.inside_routine() if temporary else session.inside_view(session.name(written))).analyse(statement)
     if statement.scope == "TEMPORARY":
         if written.lower() in session.temporary_routines and not statement.is_or_replace:
             raise Refused(f"Duplicate function name: {written}", statement.start)

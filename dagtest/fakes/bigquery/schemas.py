@@ -1,8 +1,8 @@
 """Schemas in the API's JSON, which says more than a Column does, and the changes that BigQuery allows to them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.model.tables import Column
@@ -81,38 +81,53 @@ def position(columns: Sequence[Column], name: str) -> int | None:
     return next((index for index, column in enumerate(columns) if column.name.lower() == name.lower()), None)
 
 
-def merged(
-    table: str, old: Sequence[Json], new: Sequence[Json], allowed: Collection[str], path: str = ""
-) -> list[Json]:
-    """The schema of a table after rows of another schema are added. `allowed` holds schemaUpdateOptions."""
+def mismatch_with(table: str) -> str:
+    return f"Provided Schema does not match Table {table}."
 
-    def mismatch(problem: str) -> BigQueryError:
-        return BigQueryError(f"Provided Schema does not match Table {table}. {problem}")
 
-    fields = []
-    for field in old:
-        name, given = path + field["name"], find(new, field["name"])
-        relaxed = field["mode"] == "REQUIRED" and (not given or given["mode"] == "NULLABLE")
-        if given and _type(given) != _type(field):
-            raise mismatch(f"Field {name} has changed type from {field['type']} to {given['type']}")
-        if given and (given["mode"] == "REPEATED") != (field["mode"] == "REPEATED"):
-            raise mismatch(f"Field {name} has changed mode from {field['mode']} to {given['mode']}")
-        if relaxed and "ALLOW_FIELD_RELAXATION" in allowed:
+class Evolution(NamedTuple):
+    """How a table's schema may change."""
+
+    complaint: str
+    may_add: bool
+    may_relax: bool
+    checks_values: bool = False
+    """A NULLABLE column may fill a REQUIRED one."""
+    is_restated: bool = False
+    """The new schema is all of the table's, and not that of some rows for it."""
+
+    def merge(self, old: Sequence[Json], new: Sequence[Json], path: str = "") -> list[Json]:
+        fields = [self._merge_field(field, find(new, field["name"]), path + field["name"]) for field in old]
+        for field in (field for field in new if not find(old, field["name"])):
+            if not self.may_add:
+                raise self._error(f"Cannot add fields (field: {path}{field['name']})")
+            if field["mode"] == "REQUIRED" and old:
+                raise self._error(f"Cannot add required fields to an existing schema. (field: {path}{field['name']})")
+            fields.append(field)
+        return fields
+
+    def _merge_field(self, field: Json, given: Json | None, name: str) -> Json:
+        if not given:
+            if self.is_restated or (field["mode"] == "REQUIRED" and not self.may_relax):
+                raise self._error(f"Field {name} is missing in new schema")
+            return field | {"mode": "NULLABLE"} if field["mode"] == "REQUIRED" else field
+        if _type(given) != _type(field):
+            raise self._error(f"Field {name} has changed type from {field['type']} to {given['type']}")
+        modes = field["mode"], given["mode"]
+        permitted = {
+            ("REQUIRED", "NULLABLE"): self.may_relax or self.checks_values,
+            ("NULLABLE", "REQUIRED"): not self.is_restated,
+        }
+        if not permitted.get(modes, modes[0] == modes[1]):
+            raise self._error(f"Field {name} has changed mode from {modes[0]} to {modes[1]}")
+        if modes == ("REQUIRED", "NULLABLE") and self.may_relax:
             field = field | {"mode": "NULLABLE"}
-        elif relaxed and not given:
-            raise mismatch(f"Field {name} is missing in new schema")
-        elif relaxed and "CHECK_VALUES" not in allowed:
-            raise mismatch(f"Field {name} has changed mode from REQUIRED to NULLABLE")
-        if given and field["type"] == "RECORD":
-            field = field | {"fields": merged(table, field["fields"], given["fields"], allowed, f"{name}.")}
-        fields.append(field)
-    for field in (field for field in new if not find(old, field["name"])):
-        if "ALLOW_FIELD_ADDITION" not in allowed:
-            raise mismatch(f"Cannot add fields (field: {path}{field['name']})")
-        if field["mode"] == "REQUIRED":
-            raise mismatch(f"Cannot add required fields to an existing schema. (field: {path}{field['name']})")
-        fields.append(field)
-    return fields
+        return (
+            field | {"fields": self.merge(field["fields"], given["fields"], f"{name}.")} if "fields" in field else field
+        )
+
+    def _error(self, problem: str) -> BigQueryError:
+        return BigQueryError(f"{self.complaint} {problem}")
 
 
 def reshaper(source: Sequence[Column], target: Sequence[Column]) -> Callable[[Row], Row]:
@@ -133,20 +148,3 @@ def _mover(source: Sequence[Column], column: Column) -> Callable[[Row], Any]:
     if column.mode == "REPEATED":
         return lambda row: [reshape(item) for item in row[index] or ()]
     return lambda row: row[index] and reshape(row[index])
-
-
-def check_update(table: str, old: Sequence[Json], new: Sequence[Json]) -> None:
-    """A table's schema may be patched to add columns and to relax them, and no more."""
-    for field in old:
-        given = find(new, field["name"])
-        if not given:
-            raise BigQueryError(
-                f"Provided Schema does not match Table {table}. Field {field['name']} is missing in new schema"
-            )
-        if given["mode"] == "REQUIRED" != field["mode"]:
-            raise BigQueryError(
-                f"Provided Schema does not match Table {table}. Field {field['name']} has changed mode from {field['mode']} to REQUIRED"
-            )
-        check_update(table, field.get("fields") or (), given.get("fields") or ())
-    if old:
-        merged(table, old, new, ("ALLOW_FIELD_ADDITION", "ALLOW_FIELD_RELAXATION"))

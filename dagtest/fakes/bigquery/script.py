@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 
+from dagtest.fakes.bigquery.cells import literal
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
 from dagtest.fakes.bigquery.session import Outcome, Session, located
 from dagtest.fakes.bigquery.statements import BOOLEAN, execute
 from dagtest.fakes.bigquery.variables import Variables
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Refused, Unsupported, Value, declared_type, parse
+from dagtest.sql.googlesql import Node, Refused, Unsupported, Value, check_script, declared_type, parse
+from dagtest.sql.googlesql.refusals import LOOPS
 
 MAX_CALL_DEPTH = 50
 
 _STRING = Column("", "STRING")
-_LOOPS = ("WhileStatement", "RepeatStatement", "ForInStatement")
 
 
 class _Jump(Exception):
@@ -31,6 +32,7 @@ def _label(statement: Node) -> str | None:
 def statements_of(sql: str) -> Sequence[Node]:
     try:
         statements = parse(sql)
+        check_script(statements)
     except Refused as refusal:
         raise located(refusal, sql) from None
     if not statements:
@@ -122,10 +124,13 @@ class _Script:
         self._run(chosen.children if chosen else ())
 
     def _case(self, statement: Node) -> None:
+        subject = statement.expression and self.session.value(statement.expression)
+
         def applies(condition: Node) -> bool:
-            if not statement.expression:
+            if not subject:
                 return self._holds(condition)
-            return self.session.query(condition, ["SELECT (", statement.expression, ") = (", condition, ")"]).rows[0][0]
+            form = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
+            return self.session.query(condition, form).rows[0][0]
 
         clauses = statement.items("when_then_clauses")
         chosen = next((clause.body for clause in clauses if applies(clause.condition)), statement.else_list)
@@ -215,7 +220,7 @@ _STEPS: dict[str, Callable[[_Script, Node], None]] = {
     "BeginEndBlock": _Script._block,
     "IfStatement": _Script._if,
     "CaseStatement": _Script._case,
-    **dict.fromkeys(_LOOPS, _Script._loop),
+    **dict.fromkeys(LOOPS, _Script._loop),
     **dict.fromkeys(("BreakStatement", "ContinueStatement", "ReturnStatement"), _Script._jump),
     "RaiseStatement": _Script._raise,
     "ExecuteImmediateStatement": _Script._execute_immediate,

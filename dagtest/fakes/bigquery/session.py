@@ -2,14 +2,15 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from dagtest.fakes.bigquery.callbacks import Callbacks
 from dagtest.fakes.bigquery.errors import MAX_JOB_SECONDS, BigQueryError
 from dagtest.fakes.bigquery.partition_filter import check_partition_filter
+from dagtest.fakes.bigquery.pruning import Usage, left_to_right
 from dagtest.fakes.bigquery.rewrites import rewriter
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.sources import source
@@ -18,10 +19,14 @@ from dagtest.fakes.bigquery.warehouse import HIDDEN, Contents, Warehouse
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import Node, Refused, Scope, TableName, UnknownRoutine, UnknownTable, Unsupported, Value
-from dagtest.sql.googlesql.edits import Pieces
+from dagtest.sql.googlesql.edits import Pieces, Rewrite
+from dagtest.sql.googlesql.errors import Failed
 from dagtest.sql.googlesql.evaluator import Evaluator
+from dagtest.sql.googlesql.names import INFORMATION_SCHEMA
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.types import type_sql
+
+T = TypeVar("T")
 
 
 class Outcome(NamedTuple):
@@ -123,12 +128,11 @@ class Session:
 
     def analyse(self, node: Node) -> list[Column]:
         with self._explaining(node):
-            return googlesql.analyse(node, self._scope(with_rows=False))
+            return googlesql.analyse(node, self._scope(None))
 
     def query(self, node: Node, form: Pieces = (), **tables: googlesql.Table) -> googlesql.Table:
         """Run a query, or a form made of a statement's parts and of more tables."""
-        with self._explaining(node):
-            result = self._callbacks.settle(node, lambda: self._evaluator().query(node, form or [node], tables))
+        result = self._evaluate(node, lambda evaluator: evaluator.query(node, form or [node], tables))
         only = result.columns[0]
         is_struct = len(result.columns) == 1 and only.fields and not only.name and only.mode != "REPEATED"
         if not form and is_struct and self.analyse(node) != result.columns:
@@ -138,8 +142,7 @@ class Session:
 
     def insertion(self, node: Node, form: Pieces, target: googlesql.Table) -> list[Row]:
         """Run a form that inserts into `_target`, and give the new rows."""
-        with self._explaining(node):
-            return self._callbacks.settle(node, lambda: self._evaluator().insert(node, form, "_target", target))
+        return self._evaluate(node, lambda evaluator: evaluator.insert(node, form, "_target", target))
 
     def value(self, expression: Node, wanted: Column | None = None) -> Value:
         """Evaluate an expression, coercing it as an assignment does."""
@@ -157,21 +160,44 @@ class Session:
             raise Refused(message, expression.start, "type") from None
         return Value(wanted, result.rows[0][0][0])
 
-    def _evaluator(self) -> Evaluator:
-        rewrite, zone = rewriter(self._callbacks), self.system["time_zone"]
-        return Evaluator(self._scope(with_rows=True), rewrite, self.warehouse.now(), zone, self.seconds_left())
+    def _evaluate(self, node: Node, run: Callable[[Evaluator], T]) -> T:
+        def attempt(*rules: Rewrite) -> T:
+            with self._explaining(node):
+                return self._callbacks.settle(node, lambda: run(self._evaluator(node, rules)))
 
-    def _scope(self, with_rows: bool) -> Scope:
+        try:
+            return attempt()
+        except Unsupported:
+            self.analyse(node)
+            raise
+        except Failed:
+            with suppress(Unsupported):
+                return attempt(left_to_right)
+            raise
+
+    def _evaluator(self, node: Node, extra: Sequence[Rewrite]) -> Evaluator:
+        usage = Usage(node, self.routine)
+        rules = rewriter(self._callbacks), usage.prune, *extra
+
+        def rewrite(part: Node) -> Pieces | None:
+            return next(filter(None, (rule(part) for rule in rules)), None)
+
+        now, zone = self.warehouse.now(), self.system["time_zone"]
+        return Evaluator(self._scope(usage), rewrite, now, zone, self.seconds_left())
+
+    def _scope(self, usage: Usage | None) -> Scope:
+        """With no usage, tables come without their rows."""
         found: dict[str, googlesql.Table | None] = {}
 
         def table(written: str) -> googlesql.Table | None:
             if written not in found:
-                found[written] = source(self, self.name(written), with_rows)
-            return found[written]
+                found[written] = source(self, self.name(written), with_rows=bool(usage))
+            contents = found[written]
+            return usage.narrow(contents) if usage and contents else contents
 
         def routine(written: str) -> Node | None:
             definition = self.routine(written)
-            return self._callbacks.in_sql(definition) if definition and with_rows else definition
+            return self._callbacks.in_sql(definition) if definition and usage else definition
 
         return Scope(table, routine, self.variables, self.parameters, self.system)
 
@@ -187,11 +213,18 @@ class Session:
             self.warehouse.missing("Function", self.name(unknown.name))
             raise
         except Refused as refusal:
+            if refusal.kind == "unknown-name" and self._reads_metadata(node):
+                raise Unsupported(
+                    f"INFORMATION_SCHEMA has only its most used columns here ({refusal.message})"
+                ) from None
             if "_PARTITION" in refusal.message.upper() and (table := self._inferred_table(node)):
                 raise table.unknown_partitioning() from None
             raise
         finally:
             self._running.pop()
+
+    def _reads_metadata(self, node: Node) -> bool:
+        return any(INFORMATION_SCHEMA in path.dotted.upper() for path, _ in googlesql.references(node))
 
     def _inferred_table(self, node: Node) -> Table | None:
         tables = (self.warehouse.find(self.name(path.dotted)) for path, _ in googlesql.references(node))

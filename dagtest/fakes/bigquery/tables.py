@@ -171,9 +171,7 @@ class Table:
 
     def _check_partition_column(self) -> None:
         if self._partition_index is None:
-            raise BigQueryError(
-                f"The field specified for partitioning cannot be found in the schema: {self.partition_column}"
-            )
+            raise BigQueryError("The field specified for partitioning cannot be found in the schema.")
         found = self.columns[self._partition_index].type
         if self.partition_unit and found not in ("TIMESTAMP", "DATE", "DATETIME"):
             raise BigQueryError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dagtest.fakes.bigquery import options, schemas
 from dagtest.fakes.bigquery.changes import completed
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
-from dagtest.fakes.bigquery.exports import export
+from dagtest.fakes.bigquery.exports import FORMATS, export, first_file
 from dagtest.fakes.bigquery.external import fetch, needs_schema, read_files
 from dagtest.fakes.bigquery.files import File, flag
 from dagtest.fakes.bigquery.results import result_table
@@ -115,17 +115,16 @@ def load_data(session: Session, statement: Node) -> Outcome:
 
 def export_data(session: Session, statement: Node) -> Outcome:
     config = options.file_config(options.option_values(session, statement.items("options_list")))
-    uri, warehouse = config.get("uri") or "", session.warehouse
-    if uri.startswith("gs://") and uri.count("*") != 1:
-        raise invalid_query(f"Invalid uri specification. Option 'uri' value must be a wild card URI: {uri}")
-    if not config.get("sourceFormat"):
-        raise invalid_query("Option 'format' is missing or empty.")
-    if (
-        uri.startswith("gs://")
-        and not flag(config, "overwrite")
-        and uri.replace("*", "0" * 12) in warehouse.gcs.keys(uri.partition("*")[0])
-    ):
+    for option, key in ("uri", "uri"), ("format", "sourceFormat"):
+        if not config.get(key):
+            raise invalid_query(f"Option '{option}' is missing or empty.")
+    uri, file_format, warehouse = config["uri"], config["sourceFormat"].upper(), session.warehouse
+    if not uri.startswith("gs://"):
+        raise Unsupported(f"exporting to {uri}")
+    if file_format not in FORMATS:
+        raise invalid_query(f"'{file_format}' is not a valid value; failed to set 'format' in EXPORT DATA OPTIONS")
+    if not flag(config, "overwrite") and first_file(uri) in warehouse.gcs.keys(first_file(uri)):
         raise invalid_query(f"Invalid value: {uri}. The destination is not empty; set the option overwrite to true")
     table = result_table(session.temporary, session.query(statement.query), anonymous=False)
-    export(warehouse, table, uri, config["sourceFormat"], {"printHeader": False} | config)
+    export(warehouse, table, uri, file_format, {"printHeader": False} | config)
     return Outcome("EXPORT_DATA", None, {"exportDataStatistics": {"fileCount": "1", "rowCount": str(len(table.rows))}})

@@ -16,8 +16,8 @@ _WRITE_DISPOSITIONS = ("WRITE_APPEND", "WRITE_EMPTY", "WRITE_TRUNCATE", "WRITE_T
 _CREATE_DISPOSITIONS = ("CREATE_IF_NEEDED", "CREATE_NEVER")
 
 
-def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json, check_values: bool = False) -> None:
-    """Write the rows of `new`. With `check_values`, a NULLABLE column may fill a REQUIRED one if it holds no NULL."""
+def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json, by_query: bool = False) -> None:
+    """Write the rows of `new`. A query's NULLABLE column may fill a REQUIRED one if it holds no NULL."""
     name, partition = split_decorator(destination)
     disposition = _choice(config, "writeDisposition", _WRITE_DISPOSITIONS)
     may_create = _choice(config, "createDisposition", _CREATE_DISPOSITIONS) == "CREATE_IF_NEEDED"
@@ -34,11 +34,13 @@ def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json
     elif disposition == "WRITE_TRUNCATE" and partition is None:
         table = _writable(old, layout).holding(()).having(schema={"fields": new.fields})
     else:
-        allowed = [*updates, *(["CHECK_VALUES"] if check_values else [])]
-        table = _writable(old, layout)
-        table = table.with_fields(
-            schemas.merged(label(name), old.fields, new.fields, allowed) if old.fields else new.fields
+        rules = schemas.Evolution(
+            "Invalid schema update." if by_query else schemas.mismatch_with(label(name)),
+            may_add="ALLOW_FIELD_ADDITION" in updates or not old.fields,
+            may_relax="ALLOW_FIELD_RELAXATION" in updates,
+            checks_values=by_query,
         )
+        table = _writable(old, layout).with_fields(rules.merge(old.fields, new.fields))
     table.check_definition()
     rows = fitted(warehouse, table, new, partition)
     kept = [row for row in table.rows if partition is not None and table.partition_id(row) != partition]

@@ -7,7 +7,7 @@ from dagtest.sql.googlesql.analyser import analyse
 from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
 from dagtest.sql.googlesql.install import available, prepare, prepared
 from dagtest.sql.googlesql.names import Reference, TableName, references, resolve_table
-from dagtest.sql.googlesql.refusals import check_storable
+from dagtest.sql.googlesql.refusals import check_script, check_storable
 from dagtest.sql.googlesql.scope import FILE_NAME, PARTITION_COLUMNS, TABLE_SUFFIX, Scope, Table, Value
 from dagtest.sql.googlesql.syntax import Node, line_and_column, parse
 from dagtest.sql.googlesql.types import declared_type
@@ -28,6 +28,7 @@ __all__ = [
     "Value",
     "analyse",
     "available",
+    "check_script",
     "check_storable",
     "declared_type",
     "line_and_column",

@@ -10,6 +10,7 @@ from dagtest.sql.googlesql import protos, refusals, runtime, types
 from dagtest.sql.googlesql.binding import Binding
 from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
 from dagtest.sql.googlesql.extensions import is_undescribed
+from dagtest.sql.googlesql.names import SAFE_PREFIX
 from dagtest.sql.googlesql.scope import Scope
 from dagtest.sql.googlesql.syntax import Node
 
@@ -71,7 +72,7 @@ def _explain(code: int, message: str, offset: int | None) -> Exception:
         name = missing[0].partition(": ")[2].replace("`", "")
         if missing[1] == "Table":
             return UnknownTable(name, offset)
-        name = re.sub(r"(?i)^safe\.", "", name)
+        name = SAFE_PREFIX.sub("", name)
         if is_undescribed(name):
             return Unsupported(f"the function {name.upper()} is not supported")
         if "." in name:

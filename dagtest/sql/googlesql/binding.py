@@ -13,16 +13,15 @@ from dagtest.model.tables import Column
 from dagtest.sql.googlesql import protos, types, values
 from dagtest.sql.googlesql.edits import Pieces, Rewrite, Rewritten, rewrite
 from dagtest.sql.googlesql.errors import Refused, Unsupported
-from dagtest.sql.googlesql.extensions import SYSTEM_VARIABLES, extension_function, range_sessionize
+from dagtest.sql.googlesql.extensions import SYSTEM_VARIABLES, extension_function, is_absent, range_sessionize
 from dagtest.sql.googlesql.language import language_options
-from dagtest.sql.googlesql.names import references
+from dagtest.sql.googlesql.names import SAFE_PREFIX, references
 from dagtest.sql.googlesql.routines import add_routine
 from dagtest.sql.googlesql.scope import PARTITION_COLUMNS, Scope, Table, Value
 from dagtest.sql.googlesql.syntax import Node, quote
 
-_STAND_IN = re.compile(r"_dagtest_(\d+)", re.IGNORECASE)
+_STAND_IN = re.compile(r"(?:Templated_SQL_Function:|UDF:)?_dagtest_(\d+)", re.IGNORECASE)
 _ALIASED = {"TablePathExpression", "UpdateStatement", "DeleteStatement", "MergeStatement"}
-_SAFE_PREFIX = re.compile(r"safe\.", re.IGNORECASE)
 _DATE_PARTS = {
     *("microsecond", "millisecond", "second", "minute", "hour", "day", "dayofweek", "dayofyear", "week", "isoweek"),
     *("month", "quarter", "year", "isoyear", "date", "time", "datetime"),
@@ -121,11 +120,13 @@ class Binding:
         return [name + alias]
 
     def _routine(self, call: Node, written: str) -> Pieces | None:
-        prefix = safe[0] if (safe := _SAFE_PREFIX.match(written)) else ""
+        prefix = safe[0] if (safe := SAFE_PREFIX.match(written)) else ""
         name = written[len(prefix) :]
         named_arguments = any(child.kind == "NamedArgument" for child in call.children)
         definition = self._scope.routine(name) or (None if named_arguments else extension_function(name))
         if not definition:
+            if is_absent(name):
+                raise Refused(f"Function not found: {name}", call.start, "unknown-name")
             return None
         stand_in = self._stand_in("routine", name)
         if self._is_new(stand_in):

@@ -9,7 +9,6 @@ from typing import Any
 
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import protos, refusals, runtime, types, values
-from dagtest.sql.googlesql.analyser import analyse
 from dagtest.sql.googlesql.binding import Binding
 from dagtest.sql.googlesql.edits import Pieces, Rewrite
 from dagtest.sql.googlesql.errors import Failed, Unsupported
@@ -25,7 +24,7 @@ _OWN_LIMIT = re.compile(r"Cannot generate arrays|invalid collation name 'und|Out
 class Evaluator:
     """Each method runs a `form`: SQL made of the parts of `node`, which may also use `tables` by their names.
 
-    Only `node` is the user's, so only its faults are Refused. A fault in the rest of the form is Unsupported.
+    A fault in the data is Failed. Any other is Unsupported, as it may lie in the form: analyse `node` to find out.
     """
 
     scope: Scope
@@ -69,7 +68,6 @@ class Evaluator:
             message = binding.restore_names(status.message)
             if status.code == runtime.OUT_OF_RANGE and not _OWN_LIMIT.search(message):
                 raise Failed(message) from None
-        analyse(node, self.scope)
         raise Unsupported(message)
 
 

@@ -1,4 +1,4 @@
-"""What BigQuery adds to GoogleSQL: functions and system variables."""
+"""How BigQuery's functions and system variables differ from GoogleSQL's."""
 
 import re
 
@@ -31,6 +31,13 @@ _UNDESCRIBED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
+_ABSENT = re.compile(
+    r"""ARRAY_(FILTER|TRANSFORM|INCLUDES(_ALL|_ANY)?|IS_DISTINCT|MAX|MIN|(REMOVE_)?(FIRST|LAST)_N) | APPLY | FLATTEN
+    | APPROX_(COSINE_DISTANCE|DOT_PRODUCT|EUCLIDEAN_DISTANCE) | DOT_PRODUCT | L[12]_NORM | MANHATTAN_DISTANCE
+    | ELEMENTWISE_(AVG|SUM) | IS_(FIRST|LAST) | SAFE_TO_JSON | TIMESTAMP_FROM_UNIX_\w+ | ZSTD_\w+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
 _STRINGS = """
     current_job_id dataset_id dataset_project_id last_job_id location project_id query_label reservation session_id
     time_zone script.job_id error.message error.statement_text error.formatted_stack_trace
@@ -59,6 +66,11 @@ def extension_function(name: str) -> Node | None:
     return parse(definition)[0] if definition else None
 
 
+def is_absent(function: str) -> bool:
+    """Whether GoogleSQL has a function of this name for other engines, and BigQuery does not."""
+    return bool(_ABSENT.fullmatch(function))
+
+
 def is_undescribed(function: str) -> bool:
     """Whether BigQuery has, or may have, a function of this name whose signature we do not know."""
     return bool(_UNDESCRIBED.fullmatch(function))
@@ -66,8 +78,8 @@ def is_undescribed(function: str) -> bool:
 
 _SESSIONS = """(
   SELECT * EXCEPT (_opens, _session), IF({range} IS NULL, NULL, RANGE(
-    IF(LOGICAL_OR(RANGE_START({range}) IS NULL) OVER one_session, NULL, MIN(RANGE_START({range})) OVER one_session),
-    IF(LOGICAL_OR(RANGE_END({range}) IS NULL) OVER one_session, NULL, MAX(RANGE_END({range})) OVER one_session)
+    IF(COUNT(RANGE_START({range})) OVER one = COUNT({range}) OVER one, MIN(RANGE_START({range})) OVER one, NULL),
+    IF(COUNT(RANGE_END({range})) OVER one = COUNT({range}) OVER one, MAX(RANGE_END({range})) OVER one, NULL)
   )) AS session_range
   FROM (
     SELECT *, COUNTIF(_opens) OVER (PARTITION BY {keys} ORDER BY {range}) AS _session
@@ -78,13 +90,13 @@ _SESSIONS = """(
       WINDOW earlier AS (PARTITION BY {keys} ORDER BY {range} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     )
   )
-  WINDOW one_session AS (PARTITION BY {keys}, _session)
+  WINDOW one AS (PARTITION BY {keys}, _session)
 ) {rest}"""
 _SESSION_GAPS = {"MEETS": ">", "OVERLAPS": ">="}
 
 
 def range_sessionize(call: Node) -> Pieces:
-    """The table function RANGE_SESSIONIZE, as a subquery."""
+    """The table function RANGE_SESSIONIZE, as a subquery. To BigQuery a NULL range overlaps every other."""
     source, *arguments = call.argument_entries or [call]
     if len(arguments) not in (2, 3):
         raise Refused("No matching signature for RANGE_SESSIONIZE", call.start, "type")
@@ -101,7 +113,7 @@ def range_sessionize(call: Node) -> Pieces:
         _SESSIONS,
         source=source.table_clause.table_path if source.table_clause else source.expr,
         range=name,
-        keys=", ".join([f"{name} IS NULL", *(quote(key.string_value) for key in keys.elements or ())]),
+        keys=", ".join(quote(key.string_value) for key in keys.elements or ()) or "1 = 1",
         gap=_SESSION_GAPS[mode],
         rest=[call.alias] if call.alias else [],
     )

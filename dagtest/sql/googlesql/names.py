@@ -1,5 +1,6 @@
 """The tables that a statement names, and what those names mean."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -7,6 +8,8 @@ from dagtest.sql.googlesql.errors import Refused
 from dagtest.sql.googlesql.syntax import Node
 
 INFORMATION_SCHEMA = "INFORMATION_SCHEMA"
+SAFE_PREFIX = re.compile(r"^safe\.", re.IGNORECASE)
+
 _TARGETS = {"InsertStatement", "UpdateStatement", "DeleteStatement", "MergeStatement", "TruncateStatement"}
 _SOURCES = {
     "TablePathExpression": "path_expr",
@@ -80,8 +83,7 @@ def references(root: Node) -> Iterator[Reference]:
 
 
 def _is_local(path: Node) -> bool:
-    first = path.names[0].id_string.lower()
-    return _is_with_name(first, path) if len(path.names) == 1 else _is_alias(first, path)
+    return _is_with_name(path.dotted.lower(), path) if len(path.names) == 1 else starts_with_alias(path)
 
 
 def _is_with_name(name: str, path: Node) -> bool:
@@ -100,17 +102,16 @@ def _is_with_name(name: str, path: Node) -> bool:
     return False
 
 
-def _is_alias(name: str, path: Node) -> bool:
+def starts_with_alias(path: Node) -> bool:
     """Whether a FROM item of that name is in sight: to the left in the same FROM, or in an enclosing query."""
-    below, in_table_subquery = path, False
+    name, below, in_table_subquery = path.names[0].dotted.lower(), path, False
     for scope in path.ancestors():
         in_table_subquery |= scope.kind == "TableSubquery"
         if clauses := _from_clauses(scope):
             items = [item for clause in clauses for item in _from_items(clause)]
             if below in clauses:
                 items = [] if in_table_subquery else [item for item in items if item.end <= path.start]
-            aliases = [_alias(item, item.path_expr or item.target_path) for item in items]
-            if name in aliases and not (scope.kind == "MergeStatement" and below is scope.table_expression):
+            if name in map(_alias, items) and not (scope.kind == "MergeStatement" and below is scope.table_expression):
                 return True
             in_table_subquery = False
         below = scope
@@ -135,7 +136,10 @@ def _from_items(node: Node) -> Iterator[Node]:
             pending += node.children
 
 
-def _alias(item: Node, path: Node | None) -> str | None:
-    if item.alias:
-        return item.alias.dotted.lower()
-    return path.children[-1].dotted.lower() if path else None
+def aliases(from_clause: Node) -> set[str | None]:
+    return set(map(_alias, _from_items(from_clause)))
+
+
+def _alias(item: Node) -> str | None:
+    name = item.alias or item.path_expr or item.target_path
+    return name.children[-1].dotted.lower() if name else None

@@ -3,15 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from itertools import takewhile
 
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql.errors import Refused
+from dagtest.sql.googlesql.names import aliases, references, starts_with_alias
 from dagtest.sql.googlesql.partitions import partitioning
 from dagtest.sql.googlesql.syntax import Node
 from dagtest.sql.googlesql.types import api_type, type_sql
 
 MAX_CLUSTERING_COLUMNS = 4
+LOOPS = ("WhileStatement", "RepeatStatement", "ForInStatement")
 
+_COMMON_OPTIONS = (
+    *("description", "friendly_name", "labels", "expiration_timestamp", "require_partition_filter"),
+    *("partition_expiration_days", "skip_leading_rows", "field_delimiter"),
+)
+_SCRIPT_KINDS = ("VariableDeclaration", "RaiseStatement", "BreakStatement", "ContinueStatement")
 _CLUSTERABLE = re.compile(r"INTEGER|BOOLEAN|STRING|DATE|DATETIME|TIMESTAMP|(BIG)?NUMERIC|GEOGRAPHY|RANGE.*")
 _RESERVED_PREFIXES = ("_PARTITION", "_TABLE_", "_FILE_", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER")
 _BAD_CHARACTER = re.compile(r"""[!"$()*,./;?@\[\\\]^`{}~]""")
@@ -41,6 +50,15 @@ _FORMS: dict[str, tuple[Callable[[Node], object], str]] = {
         lambda node: not (node.is_search or node.is_vector),
         "CREATE INDEX statement is not supported, perhaps you meant CREATE SEARCH INDEX or CREATE VECTOR INDEX?",
     ),
+    "FunctionCall": (
+        lambda node: node.function.dotted.upper() == "COLLATE" and node.children[-1].string_value == "binary",
+        "Collation 'binary' in collate function is not supported.",
+    ),
+    "ExpressionSubquery": (
+        lambda node: _picks_from_correlated_table(node.query),
+        "Correlated subqueries that reference other tables are not supported unless they can be de-correlated, "
+        "such as by transforming them into an efficient JOIN.",
+    ),
     "CreateViewStatement": (lambda node: node.scope == "TEMPORARY", "CREATE TEMP VIEW is unsupported"),
     **{
         f"{kind}Statement": (bool, f"Statement not supported: {kind}Statement")
@@ -50,10 +68,50 @@ _FORMS: dict[str, tuple[Callable[[Node], object], str]] = {
 
 
 def check_syntax(root: Node) -> None:
-    for node in root.walk(*_FORMS):
+    for node in root.walk(*_FORMS, "OptionsEntry"):
+        if node.kind == "OptionsEntry":
+            _check_option(node)
+            continue
         is_refused, message = _FORMS[node.kind]
         if is_refused(node):
             raise Refused(message, node.start)
+
+
+def _check_option(option: Node) -> None:
+    """BigQuery keeps adding options, so only a slip in the name of a common one is refused."""
+    name = option.name.dotted.lower()
+    if name not in _COMMON_OPTIONS and (meant := get_close_matches(name, _COMMON_OPTIONS, 1, 0.88)):
+        raise Refused(f"Unknown option: {name}; did you mean {meant[0]}?", option.start, "unknown-name")
+
+
+def check_script(statements: Sequence[Node]) -> None:
+    """Check that a script's own statements stand where they may."""
+    for node in (node for statement in statements for node in statement.walk(*_SCRIPT_KINDS)):
+        enclosing = list(takewhile(lambda one: one.kind != "CreateProcedureStatement", node.ancestors()))
+        if node.kind == "VariableDeclaration":
+            block = enclosing[0]
+            opening = takewhile(lambda one: one.kind == "VariableDeclaration", block.children)
+            if not block.variable_declarations_allowed or node not in opening:
+                raise Refused("Variable declarations are allowed only at the start of a block or script", node.start)
+        elif node.kind == "RaiseStatement":
+            if not node.message and all(one.kind != "ExceptionHandler" for one in enclosing):
+                raise Refused("Cannot re-raise an existing exception outside of an exception handler", node.start)
+        elif node.label:
+            if all(not one.label or one.label.dotted.lower() != node.label.dotted.lower() for one in enclosing):
+                raise Refused(f"Invalid label name: {node.label.dotted}", node.start)
+        elif all(one.kind not in LOOPS for one in enclosing):
+            raise Refused(f"{node.text.upper()} without label is only allowed inside of a loop body", node.start)
+
+
+def _picks_from_correlated_table(query: Node) -> bool:
+    """`(SELECT ... FROM d.t WHERE t.key = outer.key ORDER BY ... LIMIT 1)`, which no join can stand for."""
+    where, tables = query.query_expr.where_clause, query.query_expr.from_clause
+    if not (where and tables and query.order_by and query.limit_offset and any(references(tables))):
+        return False
+    if any(where.walk("Query")):
+        return False
+    paths = (path for path in where.walk("PathExpression") if len(path.names) > 1)
+    return any(path.names[0].dotted.lower() not in aliases(tables) and starts_with_alias(path) for path in paths)
 
 
 def check_definition(statement: Node, columns: Sequence[Column]) -> None:
@@ -105,7 +163,8 @@ def check_clustering(names: Sequence[str], columns: Sequence[Column], offset: in
     for name in names:
         column = known.get(name.lower())
         if not column:
-            raise Refused(f"CLUSTER BY expression must be a top-level column of the table, but is {name}", offset)
+            message = f"The field specified for clustering cannot be found in the schema. Invalid field: {name}"
+            raise Refused(message, offset)
         if column.mode == "REPEATED" or not _CLUSTERABLE.fullmatch(api_type(column.type)):
             raise Refused(
                 f"CLUSTER BY expression must be groupable, but type is {type_sql(column, False)}", offset, "type"

@@ -64,9 +64,6 @@ def _relation(schema: Node | None) -> dict[str, Any]:
 def _argument(parameter: Node) -> dict[str, Any]:
     template = parameter.templated_parameter_type
     if parameter.tvf_schema or (template and template.text.upper().endswith("TABLE")):
-        argument = {"kind": "ARG_TYPE_RELATION"} | _relation(parameter.tvf_schema)
-    else:
-        argument = _typed(parameter.type)
+        return {"kind": "ARG_TYPE_RELATION", "num_occurrences": -1} | _relation(parameter.tvf_schema)
     naming = {"argument_name": parameter.name.dotted, "named_argument_kind": "POSITIONAL_OR_NAMED"}
-    options = argument.get("options", {}) | naming | {"is_not_aggregate": bool(parameter.is_not_aggregate)}
-    return argument | {"options": options}
+    return _typed(parameter.type) | {"options": naming | {"is_not_aggregate": bool(parameter.is_not_aggregate)}}

@@ -120,7 +120,9 @@ def call(method: str, request: Any, response_type: str | None = None) -> Any:
             if isinstance(error, wasmtime.Trap) and error.trap_code == wasmtime.TrapCode.INTERRUPT:
                 raise TimeoutError from None
             if isinstance(error, wasmtime.Trap | wasmtime.WasmtimeError | Exited):
-                raise Unsupported("the statement is too large or too deeply nested for the SQL engine") from None
+                raise Unsupported(
+                    "the SQL engine gave up; the statement may be too large or too deeply nested"
+                ) from None
             raise
     return protos.message_class(response_type).FromString(response) if response_type else None
 

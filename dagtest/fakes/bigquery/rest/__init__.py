@@ -35,6 +35,7 @@ _RESOURCE_ROUTES: list[Route] = [
     ("GET", f"{_DATASET}/routines", routines.list_all),
     ("POST", f"{_DATASET}/routines", routines.insert),
     ("GET", f"{_DATASET}/routines/([^/:]+)", routines.get),
+    ("PUT", f"{_DATASET}/routines/([^/:]+)", routines.update),
     ("DELETE", f"{_DATASET}/routines/([^/:]+)", routines.delete),
 ]
 # These take the jobs, the request, the project and perhaps a job's id.

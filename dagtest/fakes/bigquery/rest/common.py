@@ -15,7 +15,7 @@ def page(items: Sequence[T], query: Mapping[str, Any], token_key: str = "nextPag
     """One page, and the token of the next if there is one."""
     start = int(query.get("pageToken") or query.get("startIndex") or 0)
     end = len(items) if query.get("maxResults") is None else start + int(query["maxResults"])
-    return items[start:end], {token_key: str(end)} if start < end < len(items) else {}
+    return items[start:end], {token_key: str(end)} if end < len(items) else {}
 
 
 def patched(resource: Json, changes: Json) -> Json:

@@ -11,9 +11,8 @@ from dagtest.sql.googlesql import TableName
 
 def get(warehouse: Warehouse, _: Request, name: TableName) -> Json:
     reference = {"projectId": name.project, "datasetId": name.dataset}
-    return tagged(
-        {"kind": "bigquery#dataset", "id": label(name), "datasetReference": reference} | warehouse.dataset(name)
-    )
+    derived = {"kind": "bigquery#dataset", "id": label(name), "datasetReference": reference, "type": "DEFAULT"}
+    return tagged(derived | {"access": [], "maxTimeTravelHours": "168"} | warehouse.dataset(name))
 
 
 def list_all(warehouse: Warehouse, request: Request, project: TableName) -> Json:

@@ -14,7 +14,10 @@ from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.gcs.multipart import split_parts
 from dagtest.fakes.web.messages import Request, Response
 
-_REPEATED_IN_RESULTS = ("totalBytesProcessed", "cacheHit", "numDmlAffectedRows", "dmlStats")
+_REPEATED_IN_RESULTS = (
+    *("totalBytesProcessed", "totalBytesBilled", "cacheHit", "numDmlAffectedRows", "dmlStats", "sessionInfo"),
+    *("creationTime", "startTime", "endTime", "location", "queryId"),
+)
 
 
 def insert(jobs: Jobs, request: Request, project: str) -> Json:
@@ -25,7 +28,7 @@ def upload(jobs: Jobs, request: Request, project: str) -> Response:
     def finish(_: Request, data: bytes, body: Json) -> Response:
         return Response.of_json(jobs.insert(project, body, data).report())
 
-    if request.query.get("uploadType") == "resumable":
+    if request.query.get("uploadType") != "multipart":
         return resumable.answer(jobs.warehouse.gcs, request, finish)
     (_, body), (_, data) = split_parts(request)
     return finish(request, data, json.loads(body))
@@ -75,15 +78,10 @@ def _results(job: Job, paging: Mapping[str, Any]) -> Json:
     job.running_reports = 0
     if job.error:
         raise job.error
-    statistics = job.resource["statistics"]
-    response = {
-        "kind": "bigquery#getQueryResultsResponse",
-        "jobReference": job.resource["jobReference"],
-        "jobComplete": True,
-    }
-    response |= {key: value for key, value in statistics.get("query", {}).items() if key in _REPEATED_IN_RESULTS}
-    if "sessionInfo" in statistics:
-        response["sessionInfo"] = statistics["sessionInfo"]
+    statistics, reference = job.resource["statistics"], job.resource["jobReference"]
+    known = statistics | statistics.get("query", {}) | reference | {"queryId": reference["jobId"]}
+    response = {"kind": "bigquery#getQueryResultsResponse", "jobReference": reference, "jobComplete": True}
+    response |= {key: known[key] for key in _REPEATED_IN_RESULTS if key in known}
     if not job.result:
         return response | {"totalRows": "0", "schema": {"fields": []}}
     return response | {"schema": job.result.resource["schema"]} | page_of_rows(job.result, paging)

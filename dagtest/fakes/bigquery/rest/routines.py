@@ -1,15 +1,17 @@
 """The `routines` methods, which speak of the same definitions as CREATE FUNCTION and its kin."""
 
 from dagtest.fakes.bigquery.cells import string_literal
-from dagtest.fakes.bigquery.rest.common import page
+from dagtest.fakes.bigquery.rest.common import page, patched, tagged
 from dagtest.fakes.bigquery.routines import ROUTINE_TYPES
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.script import run_script
 from dagtest.fakes.bigquery.session import Session
 from dagtest.fakes.bigquery.warehouse import Warehouse, dataset_of
 from dagtest.fakes.web.messages import Request
-from dagtest.sql.googlesql import TableName, Unsupported
+from dagtest.model.tables import Column
+from dagtest.sql.googlesql import Node, TableName, Unsupported, declared_type
 from dagtest.sql.googlesql.syntax import quote
+from dagtest.sql.googlesql.types import element, type_sql
 
 _API_TYPES = {"FUNCTION": "SCALAR_FUNCTION", "TABLE_FUNCTION": "TABLE_VALUED_FUNCTION", "PROCEDURE": "PROCEDURE"}
 
@@ -17,17 +19,19 @@ _API_TYPES = {"FUNCTION": "SCALAR_FUNCTION", "TABLE_FUNCTION": "TABLE_VALUED_FUN
 def get(warehouse: Warehouse, _: Request, name: TableName) -> Json:
     if not (definition := warehouse.contents.routines.get(name)):
         raise warehouse.missing("Routine", name)
-    body = (
-        definition.query
-        or definition.body
-        or (definition.sql_function_body and definition.sql_function_body.expression)
-    )
-    return {
+    body = definition.query or definition.body or next(iter(definition.items("sql_function_body")), None)
+    parameters = (definition.function_declaration or definition).items("parameters")
+    options = {option.name.dotted.lower(): option.value.string_value for option in definition.items("options_list")}
+    resource = {
         "routineReference": {"projectId": name.project, "datasetId": name.dataset, "routineId": name.table},
         "routineType": _API_TYPES[ROUTINE_TYPES[definition.kind]],
         "language": "JAVASCRIPT" if definition.code else "SQL",
         "definitionBody": body.text if body else definition.code and definition.code.string_value,
+        "arguments": [_argument(parameter) for parameter in parameters],
+        "returnType": definition.return_type and _described(declared_type(definition.return_type)),
+        "description": options.get("description"),
     }
+    return tagged(patched({}, resource))
 
 
 def list_all(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
@@ -40,7 +44,18 @@ def list_all(warehouse: Warehouse, request: Request, dataset: TableName) -> Json
 
 def insert(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
     body = request.json()
-    name, text = dataset._replace(table=body["routineReference"]["routineId"]), body.get("definitionBody") or ""
+    name = dataset._replace(table=body["routineReference"]["routineId"])
+    _define(warehouse, "CREATE", name, body)
+    return get(warehouse, request, name)
+
+
+def update(warehouse: Warehouse, request: Request, name: TableName) -> Json:
+    _define(warehouse, "CREATE OR REPLACE", name, get(warehouse, request, name) | request.json())
+    return get(warehouse, request, name)
+
+
+def _define(warehouse: Warehouse, verb: str, name: TableName, body: Json) -> None:
+    text = body.get("definitionBody") or ""
     kind = next((sql for sql, api in _API_TYPES.items() if api == body.get("routineType")), None)
     language = body.get("language") or "SQL"
     if not kind or language not in ("SQL", "JAVASCRIPT") or body.get("remoteFunctionOptions"):
@@ -52,9 +67,11 @@ def insert(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
     returns = f"RETURNS {_type_sql(body['returnType'])}" if body.get("returnType") else ""
     ending = f"BEGIN\n{text.rstrip().rstrip(';')};\nEND" if kind == "PROCEDURE" else f"AS ({text}\n)"
     ending = f"LANGUAGE js AS {string_literal(text)}" if language == "JAVASCRIPT" else ending
-    sql = f"CREATE {kind.replace('_', ' ')} {quote(str(name))}({parameters}) {returns} {ending}"
-    run_script(Session(warehouse, name.project), sql)
-    return body | get(warehouse, request, name)
+    options = f"OPTIONS (description = {string_literal(body['description'])})" if body.get("description") else ""
+    clauses = f"{options} {ending}" if kind != "FUNCTION" else f"{returns} {ending} {options}"
+    run_script(
+        Session(warehouse, name.project), f"{verb} {kind.replace('_', ' ')} {quote(str(name))}({parameters}) {clauses}"
+    )
 
 
 def delete(warehouse: Warehouse, _: Request, name: TableName) -> None:
@@ -70,3 +87,22 @@ def _type_sql(described: Json | None) -> str:
     if struct := described.get("structType"):
         return f"STRUCT<{', '.join(quote(one['name']) + ' ' + _type_sql(one['type']) for one in struct['fields'])}>"
     return described["typeKind"]
+
+
+def _argument(parameter: Node) -> Json:
+    mode = parameter.procedure_parameter_mode
+    argument = {"name": parameter.name.dotted} | ({"mode": mode} if mode not in (None, "NOT_SET") else {})
+    return argument | (
+        {"dataType": _described(declared_type(parameter.type))} if parameter.type else {"argumentKind": "ANY_TYPE"}
+    )
+
+
+def _described(column: Column) -> Json:
+    if column.mode == "REPEATED":
+        return {"typeKind": "ARRAY", "arrayElementType": _described(element(column))}
+    if column.fields:
+        return {
+            "typeKind": "STRUCT",
+            "structType": {"fields": [{"name": one.name, "type": _described(one)} for one in column.fields]},
+        }
+    return {"typeKind": type_sql(column)}

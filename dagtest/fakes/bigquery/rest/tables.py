@@ -50,7 +50,8 @@ def patch(warehouse: Warehouse, request: Request, name: TableName) -> Json:
     if old.kind != "TABLE" or changes.keys() & {"schema", *_KINDS}:
         table = _defined(warehouse, table).require(old.kind)
     if old.kind == "TABLE":
-        schemas.check_update(label(name), old.fields, table.fields)
+        rules = schemas.Evolution(schemas.mismatch_with(label(name)), may_add=True, may_relax=True, is_restated=True)
+        rules.merge(old.fields, table.fields)
         table = table.holding(old.with_fields(table.fields).rows)
     if table.partition_column != old.partition_column and not old.inferred:
         raise BigQueryError("Cannot change partitioning spec for a table")

@@ -1,0 +1,90 @@
+"""What a statement never uses. BigQuery does not compute it, so a fault in its values is no fault."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import compress
+
+from dagtest.sql.googlesql import Node, Table
+from dagtest.sql.googlesql.edits import Pieces, fill, joined
+from dagtest.sql.googlesql.names import SAFE_PREFIX
+
+_TAKE_EVERY_COLUMN = {
+    *("Star", "StarWithModifiers", "DotStar", "DotStarWithModifiers", "FromQuery", "TableClause", "MergeStatement"),
+    *("PivotClause", "UnpivotClause", "MatchRecognizeClause", "PipeSelect"),
+}
+
+
+class Usage:
+    def __init__(self, statement: Node, is_routine: Callable[[str], object]) -> None:
+        self._source = statement.source
+        self._mentions = Counter(name.id_string.lower() for name in statement.walk("Identifier"))
+        calls = (call.function or call.name for call in statement.walk("FunctionCall", "TVF"))
+        # The body of a routine uses names too.
+        self._is_whole = not any(is_routine(SAFE_PREFIX.sub("", call.dotted)) for call in calls)
+        self._by_name_only = self._is_whole and _names_every_column(statement)
+
+    def narrow(self, table: Table) -> Table:
+        """Leave out the columns that are never named, which is quicker and lets a table hold GEOGRAPHY values."""
+        used = [not self._ignores(column.name) for column in table.columns]
+        if all(used):
+            return table
+        used[0] |= not any(used)
+        kept = used + [True] * len(table.pseudo_columns)
+        rows = [tuple(compress(row, kept)) for row in table.rows]
+        return Table(list(compress(table.columns, used)), table.pseudo_columns, rows)
+
+    def _ignores(self, column: str, definitions: int = 0) -> bool:
+        return self._by_name_only and self._mentions[column.lower()] == definitions
+
+    def prune(self, node: Node) -> Pieces | None:
+        """Keep the type of an unused column or WITH query, and compute nothing."""
+        owner = node.parent if node.source is self._source else None
+        if owner and owner.kind == "AliasedQuery" and node is owner.query:
+            unused = self._is_whole and self._mentions[owner.alias.dotted.lower()] == 1
+            return ["(SELECT * FROM (", node, ") LIMIT 0)"] if unused else None
+        if owner and owner.kind == "SelectColumn" and owner.alias and node is owner.expression:
+            unused = node.kind != "PathExpression" and self._ignores(owner.alias.dotted, 1) and _is_optional(owner)
+            return ["IF(FALSE, ", node, ", NULL)"] if unused else None
+        return None
+
+
+def _names_every_column(statement: Node) -> bool:
+    """False if columns can be used without being named: by a star, or as part of a whole row."""
+    tables, values = set(), set()
+    for node in statement.walk():
+        if node.kind in _TAKE_EVERY_COLUMN and not (node.parent and node.parent.kind == "FunctionCall"):
+            return False
+        if node.kind in ("TablePathExpression", "TableSubquery") and (name := node.alias or node.path_expr):
+            tables.add(name.children[-1].dotted.lower())
+        elif node.kind == "PathExpression" and node.parent and node.parent.kind != "TablePathExpression":
+            values.add(node.dotted.lower())
+    return not tables & values
+
+
+def _is_optional(column: Node) -> bool:
+    """Whether its value has no bearing on which rows its query gives, and that query only feeds another."""
+    _, select, query, *outer = column.ancestors()
+    if select.kind != "Select" or query.kind != "Query" or not outer or query.pipe_operator_list:
+        return False
+    positional = any(
+        clause and any(clause.walk("IntLiteral", "GroupByAll")) for clause in (select.group_by, query.order_by)
+    )
+    return outer[0].kind in ("TableSubquery", "AliasedQuery") and not (
+        select.distinct or select.select_as or positional
+    )
+
+
+def left_to_right(node: Node) -> Pieces | None:
+    """Let a condition guard those after it and those outside its subquery, as it does in BigQuery.
+
+    The evaluator computes every operand of AND and OR, and merges filters. This is slower, so it is a second try.
+    """
+    if node.kind in ("AndExpr", "OrExpr"):
+        word, decisive = ("AND", "FALSE") if node.kind == "AndExpr" else ("OR", "TRUE")
+        *guards, _ = node.children
+        branches = (fill(f"WHEN ({{guard}}) IS {decisive} THEN {decisive} ", guard=guard) for guard in guards)
+        return ["CASE ", *joined("", branches), "ELSE (", *joined(f") {word} (", node.children), ") END"]
+    is_source = node.kind == "Query" and node.parent and node.parent.kind in ("TableSubquery", "AliasedQuery")
+    if is_source and node.query_expr.where_clause and not (node.limit_offset or node.pipe_operator_list):
+        return ["((", node, f") LIMIT {2**62})"]
+    return None

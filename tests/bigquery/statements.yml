@@ -1,0 +1,222 @@
+# Each case starts with d.t: (1, 'a'), (2, 'b'), (3, NULL). `rows` are its last statement's, in any order.
+
+# Queries
+- {sql: "SELECT id FROM d.t WHERE id != 2 AND 1 / (id - 2) > 0", rows: [[3]]}
+- {sql: "SELECT id = 2 OR 1 / (id - 2) > 0, name < 'b' AND 1 / (id - 2) < 9 FROM d.t", rows: [[false, true], [true, false], [true, null]]}
+- {sql: "SELECT * FROM (SELECT x FROM UNNEST(['1', 'a']) x WHERE x < 'a') WHERE CAST(x AS INT64) > 0", rows: [["1"]]}
+- {sql: "WITH w AS (SELECT x FROM UNNEST(['1', 'a']) x WHERE x < 'a') SELECT x FROM w WHERE CAST(x AS INT64) > 0", rows: [["1"]]}
+- {sql: "SELECT id FROM d.t WHERE id > 1 AND 1 / (id - 2) > 0", error: division by zero}
+- {sql: "SELECT id FROM (SELECT id, 1 / 0 AS unused FROM d.t) WHERE id = 1", rows: [[1]]}
+- {sql: "WITH unused AS (SELECT 1 / 0 AS x) SELECT 1", rows: [[1]]}
+- {sql: "SELECT TO_JSON_STRING(r) FROM (SELECT id + 1 AS x FROM d.t WHERE id = 1) r", rows: [['{"x":2}']]}
+- {sql: "SELECT COUNT(*) FROM (SELECT DISTINCT id + 1 AS x FROM d.t)", rows: [[3]]}
+- {sql: "SELECT COUNT(*) FROM (SELECT id + 1 AS x FROM d.t GROUP BY 1)", rows: [[3]]}
+- {sql: "SELECT n FROM (SELECT APPROX_COUNT_DISTINCT(id) AS x, SUM(id) OVER () AS y, id AS n FROM d.t GROUP BY id) WHERE n = 1", rows: [[1]]}
+- {sql: "SELECT AS STRUCT id, name FROM d.t WHERE id = 1", rows: [[1, a]]}
+- {sql: "SELECT CAST(NULL AS ARRAY<INT64>), STRUCT(1, 2 AS b)", rows: [[[], {_field_1: 1, b: 2}]]}
+- {sql: "SELECT s.x FROM (SELECT STRUCT([7] AS xs) AS r), r.xs AS n, UNNEST([STRUCT(n AS x)]) s", rows: [[7]]}
+- {sql: "SELECT COUNT(*) FROM d.t TABLESAMPLE SYSTEM (1 PERCENT)", rows: [[3]]}
+- {sql: "FROM d.t |> WHERE id > 1 |> JOIN d.t AS u USING (id) |> AGGREGATE SUM(id)", rows: [[5]]}
+- {sql: "SELECT * FROM d.t PIVOT (SUM(id) FOR name IN ('a', 'b'))", rows: [[1, 2]]}
+- {sql: "SELECT name, SUM(id) FROM d.t WHERE id < 3 GROUP BY ROLLUP (name)", rows: [[a, 1], [b, 2], [null, 3]]}
+- {sql: "SELECT 'ab' LIKE ANY UNNEST(['a%']), 'ab' NOT LIKE ALL ('x%', 'y%')", rows: [[true, true]]}
+- {sql: "SELECT ARRAY_AGG(name) FROM d.t", error: Array cannot have a null element}
+- {sql: "SELECT * FROM t", error: must be qualified with a dataset}
+- {sql: "SELECT * FROM d.T", error: "Not found: Table p:d.T"}
+- {sql: "SELECT * FROM e.t", error: "Not found: Dataset p:e"}
+- {sql: "SELECT *\nFROM d.t WHERE nme", error: "Unrecognized name: nme; Did you mean name? at [2:16]"}
+- {sql: "SELECT ARRAY_TRANSFORM([1], x -> x)", error: "Function not found: ARRAY_TRANSFORM"}
+- {sql: "SELECT (SELECT u.id FROM d.t u WHERE u.id < t.id ORDER BY 1 LIMIT 1) FROM d.t", error: Correlated subqueries}
+- {sql: "SELECT * FROM `d.t$20240101`", error: cannot include decorator}
+- {sql: "-- nothing", error: Unexpected end of script}
+- {sql: "SELECT ST_X(ST_GEOGPOINT(1, 2))", unsupported: st_geogpoint}
+- {sql: "SELECT ARRAY_LENGTH(GENERATE_ARRAY(1, 20000))", unsupported: Cannot generate arrays}
+- {sql: "SELECT * FROM d.t FOR SYSTEM_TIME AS OF CURRENT_TIMESTAMP()", unsupported: history}
+- {sql: "CREATE MODEL d.m OPTIONS (model_type = 'kmeans') AS SELECT 1 AS x", unsupported: CREATE MODEL}
+- {sql: "CREATE TABLE d.g (id INT64, place GEOGRAPHY); SELECT COUNT(*) FROM d.g", rows: [[0]]}
+
+# Functions that the evaluator lacks
+- {sql: "SELECT MAX_BY(name, -id), MIN_BY(id, name) FROM d.t", rows: [[a, 1]]}
+- {sql: "SELECT APPROX_COUNT_DISTINCT(name), APPROX_QUANTILES(id, 2)[OFFSET(1)] FROM d.t", rows: [[2, 2]]}
+- {sql: "SELECT APPROX_QUANTILES(id, 2) IS NULL FROM d.t WHERE FALSE", rows: [[true]]}
+- {sql: "SELECT APPROX_TOP_COUNT(x, 1) FROM UNNEST(['a', 'b', 'b']) x", rows: [[[{value: b, count: 2}]]]}
+- {sql: "SELECT APPROX_TOP_SUM(name, id, 1) FROM d.t WHERE id < 3", rows: [[[{value: b, sum: 2}]]]}
+- sql: SELECT HLL_COUNT.MERGE(s), SUM(HLL_COUNT.EXTRACT(s)) FROM (SELECT HLL_COUNT.INIT(MOD(id, 2)) s FROM d.t GROUP BY id)
+  rows: [[2, 3]]
+- {sql: "SELECT HLL_COUNT.EXTRACT(b'other')", unsupported: sketches}
+- {sql: "SELECT TO_HEX(HLL_COUNT.INIT(id)) FROM d.t", unsupported: bytes of a sketch}
+- {sql: "SELECT CONTAINS_SUBSTR('Blå Ⅸ', 'BLÅ ix'), CONTAINS_SUBSTR((12, 'x'), '3')", rows: [[true, false]]}
+- {sql: "SELECT id, CONTAINS_SUBSTR(t, 'B') FROM d.t", rows: [[1, false], [2, true], [3, null]]}
+- {sql: "SELECT LENGTH(NORMALIZE('é', NFD)), NORMALIZE_AND_CASEFOLD('Straße'), NORMALIZE(NULL)", rows: [[2, strasse, null]]}
+- {sql: "SELECT TO_BASE32(b'abc'), CAST(FROM_BASE32('MFRGG===') AS STRING)", rows: [["MFRGG===", abc]]}
+- {sql: "SELECT id FROM d.t WHERE COLLATE(name, 'und:ci') IN ('A', 'Z')", rows: [[1]]}
+- {sql: "SELECT name FROM d.t ORDER BY COLLATE(name, 'und:ci')", unsupported: collation}
+
+# DML
+- {sql: "INSERT d.t (name, id) SELECT NULL, 4; SELECT * FROM d.t WHERE id = 4", rows: [[4, null]]}
+- {sql: "INSERT d.t (SELECT * FROM d.t); SELECT COUNT(*), @@row_count FROM d.t", rows: [[6, 3]]}
+- {sql: "INSERT d.t WITH x AS (SELECT 9, 'z') SELECT * FROM x; SELECT MAX(id) FROM d.t", rows: [[9]]}
+- {sql: "INSERT d.t VALUES ('4', 'x')", error: cannot be inserted into column id}
+- {sql: "INSERT d.t VALUES (4)", error: Inserted row has wrong column count}
+- {sql: "INSERT d.t (id, id) VALUES (4, 4)", error: duplicate name}
+- {sql: "INSERT OR IGNORE d.t VALUES (4, 'x')", error: not supported}
+- sql: |
+    CREATE TABLE d.u (id INT64 NOT NULL, kind STRING DEFAULT 'new', key STRING DEFAULT GENERATE_UUID(), day DATE);
+    INSERT d.u (id, day) SELECT id, DATE '2024-01-31' FROM d.t;
+    INSERT d.u (id, kind) VALUES (4, DEFAULT), (5, NULL);
+    SELECT COUNTIF(kind = 'new'), COUNT(DISTINCT key), COUNT(day) FROM d.u
+  rows: [[4, 5, 3]]
+- {sql: "CREATE TABLE d.u (a INT64 NOT NULL, b INT64); INSERT d.u (b) VALUES (1)", error: Required field a cannot be null}
+- {sql: "CREATE TABLE d.u (a STRING(2)); INSERT d.u VALUES ('abc')", error: has maximum length 2}
+- {sql: "CREATE TABLE d.u (a NUMERIC(3, 1)); INSERT d.u VALUES (1.25); SELECT CAST(a AS STRING) FROM d.u", rows: [["1.3"]]}
+- {sql: "CREATE TABLE d.u (a NUMERIC(3, 1)); INSERT d.u VALUES (100)", error: has precision 3 and scale 1}
+- {sql: "CREATE TABLE d.u (a ARRAY<INT64>); INSERT d.u VALUES (NULL); SELECT a IS NULL FROM d.u", rows: [[false]]}
+- {sql: "UPDATE d.t SET id = id * 10, name = CAST(id AS STRING) WHERE id < 2; SELECT * FROM d.t WHERE id > 3", rows: [[10, "1"]]}
+- sql: UPDATE d.t x SET x.name = s.n FROM (SELECT 3 AS id, 'c' AS n) s WHERE s.id = x.id; SELECT name FROM d.t
+  rows: [[a], [b], [c]]
+- sql: |
+    UPDATE d.t SET name = u.name FROM d.t u LEFT JOIN d.t v ON v.id = u.id + 9 WHERE t.id = u.id + 1;
+    SELECT * FROM d.t
+  rows: [[1, a], [2, a], [3, b]]
+- {sql: "UPDATE d.t SET name = 'x' FROM UNNEST([1, 1]) n WHERE id = n", error: must match at most one source row}
+- {sql: "UPDATE d.t SET id = 1.5 WHERE TRUE", error: cannot be assigned to id}
+- {sql: "UPDATE d.t SET id = 1", error: UPDATE must have a WHERE clause}
+- sql: |
+    CREATE TABLE d.u AS SELECT STRUCT(1 AS a, [STRUCT(2 AS c)] AS b) AS s;
+    UPDATE d.u SET s.a = 5, s.b = [STRUCT(6)] WHERE TRUE; SELECT s FROM d.u
+  rows: [[{a: 5, b: [{c: 6}]}]]
+- {sql: "DELETE d.t WHERE name != 'a'; SELECT id FROM d.t", rows: [[1], [3]]}
+- {sql: "DELETE FROM d.t x WHERE EXISTS (SELECT 1 FROM d.t y WHERE y.id > x.id); SELECT id FROM d.t", rows: [[3]]}
+- {sql: "TRUNCATE TABLE d.t; SELECT COUNT(*) FROM d.t", rows: [[0]]}
+- sql: |
+    MERGE d.t T USING (SELECT * FROM UNNEST([STRUCT(1 AS id, 'x' AS name), (2, 'drop'), (9, 'new')])) S ON T.id = S.id
+    WHEN MATCHED AND S.name = 'drop' THEN DELETE
+    WHEN MATCHED THEN UPDATE SET name = T.name || S.name
+    WHEN NOT MATCHED THEN INSERT (id, name) VALUES (id, name)
+    WHEN NOT MATCHED BY SOURCE THEN UPDATE SET name = CAST(id AS STRING);
+    SELECT * FROM d.t
+  rows: [[1, ax], [3, "3"], [9, new]]
+- sql: |
+    MERGE d.t USING (SELECT 7, 'z') ON FALSE WHEN NOT MATCHED BY SOURCE AND id > 1 THEN DELETE WHEN NOT MATCHED THEN INSERT ROW;
+    SELECT * FROM d.t
+  rows: [[1, a], [7, z]]
+- sql: MERGE d.t USING UNNEST([2, 8]) AS n ON id = n WHEN NOT MATCHED THEN INSERT (id) VALUES (n); SELECT SUM(id) FROM d.t
+  rows: [[14]]
+- sql: MERGE d.t USING d.t s ON s.id > t.id WHEN MATCHED THEN UPDATE SET name = 'x'
+  error: must match at most one source row
+- {sql: "CREATE VIEW d.v AS SELECT 1 AS a; DELETE d.v WHERE TRUE", error: DML over table p.d.v is not supported}
+
+# DDL and views
+- {sql: "CREATE TABLE d.t (a INT64)", error: "Already Exists: Table p:d.t"}
+- {sql: "CREATE TABLE IF NOT EXISTS d.t (a INT64); SELECT COUNT(id) FROM d.t", rows: [[3]]}
+- {sql: "CREATE OR REPLACE TABLE d.t AS SELECT id + 1 AS id FROM d.t; SELECT MAX(id) FROM d.t", rows: [[4]]}
+- {sql: "CREATE TABLE d.u (a FLOAT64, b DATE) AS SELECT 1, NULL; SELECT TYPEOF(a), b FROM d.u", rows: [[FLOAT64, null]]}
+- {sql: "CREATE TABLE d.u AS SELECT 1", error: must be named}
+- {sql: "CREATE TABLE e.u (a INT64)", error: "Not found: Dataset p:e"}
+- {sql: "CREATE TEMP TABLE u (a INT64)", error: requires a script or session}
+- {sql: "CREATE TABLE d.u (a INT64) OPTIONS (descripton = 'x')", error: "Unknown option: descripton"}
+- {sql: "CREATE TABLE d.u LIKE d.t; CREATE TABLE d.w COPY d.t; SELECT id FROM d.u UNION ALL SELECT MAX(id) FROM d.w", rows: [[3]]}
+- {sql: "CREATE SNAPSHOT TABLE d.s CLONE d.t; DELETE d.t WHERE TRUE; SELECT COUNT(*) FROM d.s", rows: [[3]]}
+- {sql: "CREATE TABLE d.u (a INT64, PRIMARY KEY (a) NOT ENFORCED); INSERT d.u VALUES (1), (1); FROM d.u", rows: [[1], [1]]}
+- sql: CREATE TABLE d.u (a DATE) PARTITION BY a; CREATE OR REPLACE TABLE d.u (a DATE)
+  error: Cannot replace a table with a different partitioning spec
+- sql: |
+    ALTER TABLE d.t ADD COLUMN tags ARRAY<STRING>, ADD COLUMN IF NOT EXISTS id INT64;
+    ALTER TABLE d.t DROP COLUMN name; ALTER TABLE d.t RENAME COLUMN id TO n; ALTER TABLE d.t RENAME TO u;
+    ALTER TABLE d.u ALTER COLUMN n SET DATA TYPE FLOAT64; SELECT n / 2, tags FROM d.u WHERE n = 1
+  rows: [[0.5, []]]
+- {sql: "ALTER TABLE d.t ADD COLUMN id INT64", error: Column already exists}
+- {sql: "ALTER TABLE d.t ADD COLUMN x INT64 NOT NULL", error: Cannot add required fields}
+- {sql: "ALTER TABLE d.t ALTER COLUMN id SET DATA TYPE STRING", error: is assignable to the new type}
+- {sql: "CREATE VIEW d.v (n) AS SELECT id FROM d.t; INSERT d.t (id) VALUES (4); SELECT SUM(n) FROM d.v", rows: [[10]]}
+- {sql: "CREATE VIEW d.v AS SELECT name FROM d.t; ALTER TABLE d.t DROP COLUMN name; FROM d.v", error: failed to parse view}
+- {sql: "CREATE VIEW d.v AS SELECT 1 AS a; CREATE OR REPLACE VIEW d.v AS FROM d.v; FROM d.v", error: references itself}
+- {sql: "CREATE VIEW d.v AS SELECT 1 AS a; DROP TABLE d.v", error: currently has type VIEW}
+- {sql: "DROP SCHEMA d", error: is still in use}
+
+# Partitions, wildcards and metadata
+- sql: |
+    CREATE TABLE d.u (a INT64) PARTITION BY _PARTITIONDATE;
+    INSERT d.u (_PARTITIONTIME, a) VALUES ('2024-01-02', 1); INSERT d.u (a) VALUES (2);
+    SELECT * FROM d.u WHERE _PARTITIONDATE = '2024-01-02'
+  rows: [[1]]
+- sql: CREATE TABLE d.u (a DATE, b INT64) PARTITION BY a OPTIONS (require_partition_filter = TRUE); FROM d.u |> WHERE b = 1
+  error: without a filter over column(s) 'a'
+- sql: |
+    CREATE TABLE d.u (a DATE, b INT64) PARTITION BY a OPTIONS (require_partition_filter = TRUE);
+    CREATE VIEW d.v AS SELECT a AS day FROM d.u; SELECT COUNT(*) FROM d.v WHERE day > '2024-01-01'
+  rows: [[0]]
+- sql: |
+    CREATE TABLE d.u (a DATE, b INT64) PARTITION BY a OPTIONS (require_partition_filter = TRUE);
+    DELETE d.u WHERE a = '2024-01-01' OR b = 1
+  error: without a filter
+- sql: |
+    CREATE TABLE d.u PARTITION BY RANGE_BUCKET(id, GENERATE_ARRAY(0, 3, 2)) AS SELECT id FROM d.t;
+    SELECT partition_id, total_rows FROM d.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = 'u'
+  rows: [["0", 1], ["2", 1], [__UNPARTITIONED__, 1]]
+- sql: |
+    CREATE TABLE d.day_1 AS SELECT 1 AS a; CREATE TABLE d.day_2 AS SELECT 2 AS a, 'x' AS b;
+    SELECT _TABLE_SUFFIX, * FROM `d.day_*`
+  rows: [["1", 1, null], ["2", 2, x]]
+- {sql: "SELECT * FROM `d.none_*`", error: does not match any table}
+- {sql: "SELECT table_id, row_count FROM d.__TABLES__", rows: [[t, 3]]}
+- {sql: "SELECT column_name, data_type FROM p.d.INFORMATION_SCHEMA.COLUMNS", rows: [[id, INT64], [name, STRING]]}
+- {sql: "SELECT ddl FROM d.INFORMATION_SCHEMA.TABLES", unsupported: ddl}
+- {sql: "SELECT * FROM `region-eu`.INFORMATION_SCHEMA.JOBS", unsupported: region}
+
+# Scripts and routines
+- sql: |
+    DECLARE total, i INT64 DEFAULT 0;
+    outer_loop: LOOP
+      SET i = i + 1;
+      FOR r IN (SELECT id FROM d.t ORDER BY id) DO
+        IF r.id = 2 THEN CONTINUE; ELSEIF i = 3 THEN BREAK outer_loop; END IF;
+        SET total = total + r.id;
+      END FOR;
+    END LOOP;
+    REPEAT SET (i, total) = (i - 1, total * 2); UNTIL i = 1 END REPEAT;
+    CASE i WHEN 1 THEN SELECT total; RETURN; ELSE SELECT 0; END CASE;
+    SELECT -1
+  rows: [[32]]
+- {sql: "DECLARE id DEFAULT 9; SELECT MAX(id), (SELECT id) FROM d.t GROUP BY id HAVING id = 1", rows: [[1, 1]]}
+- {sql: "DECLARE day DATE DEFAULT '2024-02-29'; SET day = DATE_ADD(day, INTERVAL 1 DAY); SELECT STRING(day)", rows: [["2024-03-01"]]}
+- {sql: "SELECT 1; DECLARE x INT64", error: only at the start of a block}
+- {sql: "DECLARE x INT64 DEFAULT 'a'", error: Cannot coerce expression 'a' to type INT64}
+- {sql: "SET x = 1", error: "Undeclared variable: x"}
+- {sql: "BEGIN DECLARE x INT64; END; SELECT x", error: "Unrecognized name: x"}
+- {sql: "BREAK", error: only allowed inside of a loop}
+- {sql: "BEGIN RAISE USING MESSAGE = 'no'; EXCEPTION WHEN ERROR THEN SELECT @@error.message; END", rows: [["no"]]}
+- {sql: "BEGIN SELECT ST_GEOGPOINT(1, 2); EXCEPTION WHEN ERROR THEN SELECT 1; END", unsupported: st_geogpoint}
+- {sql: "ASSERT (SELECT COUNT(*) FROM d.t) = 2 AS 'two rows'", error: two rows}
+- {sql: "DECLARE x FLOAT64; EXECUTE IMMEDIATE 'SELECT ? + ?' INTO x USING 1, 2; SELECT x / 2", rows: [[1.5]]}
+- {sql: "EXECUTE IMMEDIATE FORMAT('SELECT @a FROM %s LIMIT 1', 'd.t') USING 'x' AS a", rows: [[x]]}
+- {sql: "SET @@dataset_id = 'd'; SET @@time_zone = 'Asia/Tokyo'; SELECT EXTRACT(HOUR FROM TIMESTAMP_SECONDS(id)) FROM t LIMIT 1", rows: [[9]]}
+- {sql: "CREATE TEMP TABLE u AS SELECT 1 AS a; INSERT _SESSION.u VALUES (2); SELECT SUM(u.a) FROM u", rows: [[3]]}
+- sql: |
+    BEGIN
+      BEGIN TRANSACTION; DELETE d.t WHERE TRUE; SELECT 1 / 0; COMMIT TRANSACTION;
+    EXCEPTION WHEN ERROR THEN ROLLBACK TRANSACTION;
+    END;
+    SELECT COUNT(*) FROM d.t
+  rows: [[3]]
+- {sql: "BEGIN TRANSACTION; DROP TABLE d.t", error: not supported inside a transaction}
+- sql: |
+    CREATE FUNCTION d.twice(x FLOAT64) AS (x * 2); CREATE TEMP FUNCTION first(xs ANY TYPE) AS (xs[OFFSET(0)]);
+    CREATE FUNCTION d.name_of(key INT64) RETURNS STRING AS ((SELECT name FROM d.t WHERE id = key));
+    SELECT TYPEOF(d.twice(1)), first(['x']), `p.d`.name_of(2)
+  rows: [[FLOAT64, x, b]]
+- {sql: "CREATE TEMP FUNCTION f(x INT64) AS (x); SELECT f('a')", error: No matching signature for function f}
+- {sql: "CREATE FUNCTION d.f(x INT64) AS (y)", error: "Unrecognized name: y"}
+- {sql: "CREATE TEMP AGGREGATE FUNCTION span(x INT64) AS (MAX(x) - MIN(x)); SELECT span(id) FROM d.t", rows: [[2]]}
+- {sql: "CREATE TABLE FUNCTION d.above(n INT64) AS SELECT id FROM d.t WHERE id > n; SELECT a.id FROM d.above(2) a", rows: [[3]]}
+- {sql: "CREATE TABLE FUNCTION d.ids(x TABLE<id INT64>) AS SELECT MAX(id) AS m FROM x; FROM d.ids(TABLE d.t)", rows: [[3]]}
+- sql: |
+    DECLARE n INT64 DEFAULT 1;
+    CREATE PROCEDURE d.grow(INOUT x INT64, step INT64) BEGIN SET x = x + step; IF x < 9 THEN CALL d.grow(x, step); END IF; END;
+    CALL d.grow(n, 5); SELECT n
+  rows: [[11]]
+- sql: |
+    CREATE TEMP FUNCTION f(s STRING, n FLOAT64) RETURNS ARRAY<STRING> LANGUAGE js AS 'return s ? [s.repeat(n)] : []';
+    SELECT f(name, id) FROM d.t
+  rows: [[[a]], [[bb]], [[]]]
+- {sql: "CREATE TEMP FUNCTION f() RETURNS BOOL LANGUAGE js AS 'throw Error(\"boom\")'; SELECT f()", error: "Error: boom"}

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dagtest.fakes.bigquery import session
+from dagtest.fakes.bigquery.errors import BigQueryError
+
+CASES = yaml.safe_load(Path(__file__).with_name("statements.yml").read_text(encoding="utf-8"))
+
+
+def cases(key):
+    return [
+        pytest.param(case["sql"], case[key], id=" ".join(case["sql"].split())[:70]) for case in CASES if key in case
+    ]
+
+
+@pytest.mark.parametrize(("sql", "rows"), cases("rows"))
+def test_gives_bigquerys_rows(fakes, sql, rows):
+    got = [list(row.values()) for row in fakes.bigquery.query(sql)]
+    assert sorted(got, key=repr) == sorted(rows, key=repr)
+
+
+@pytest.mark.parametrize(("sql", "words"), cases("error"))
+def test_refuses_what_bigquery_refuses(fakes, sql, words):
+    with pytest.raises(BigQueryError) as caught:
+        fakes.bigquery.query(sql)
+    assert words in caught.value.message
+    assert 400 <= caught.value.status < 500
+
+
+@pytest.mark.parametrize(("sql", "words"), cases("unsupported"))
+def test_admits_what_it_cannot_run(fakes, sql, words):
+    with fakes.task() as activity, pytest.raises(BigQueryError) as caught:
+        fakes.bigquery.query(sql)
+    assert words in caught.value.message
+    assert (caught.value.status, activity.gaps) == (501, [caught.value.message])
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["LOOP END LOOP", "SELECT COUNT(*) FROM UNNEST(GENERATE_ARRAY(1, 9999)), UNNEST(GENERATE_ARRAY(1, 9999))"],
+)
+def test_a_runaway_is_stopped_and_the_next_query_works(fakes, monkeypatch, sql):
+    with monkeypatch.context() as patch, pytest.raises(BigQueryError, match="took longer"):  # noqa: PT012
+        patch.setattr(session, "MAX_JOB_SECONDS", 0.3)
+        fakes.bigquery.query(sql)
+    assert fakes.bigquery.query("SELECT COUNT(*) AS n FROM d.t") == [{"n": 3}]
+
+
+def test_a_failed_script_keeps_its_work_except_for_an_open_transaction(fakes):
+    with pytest.raises(BigQueryError, match="division by zero"):
+        fakes.bigquery.query("DELETE d.t WHERE id = 1; BEGIN TRANSACTION; DELETE d.t WHERE TRUE; SELECT 1 / 0")
+    assert [row["id"] for row in fakes.bigquery.rows("d.t")] == [2, 3]
