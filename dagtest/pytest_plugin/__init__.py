@@ -1,1 +1,47 @@
-"""The pytest plugin."""
+"""The pytest plugin. It loads in every pytest run, so until it is needed it imports nothing but pytest."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from dagtest.pytest_plugin.fixtures import _dagtest_bench, bigquery, dags, gcs, http, mysql, postgres, redshift, s3
+from dagtest.pytest_plugin.shell import SHELL, WORKER_KEY, shell_environ
+
+__all__ = ["_dagtest_bench", "bigquery", "dags", "gcs", "http", "mysql", "postgres", "redshift", "s3"]
+
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    group = parser.getgroup("dagtest", "Airflow DAG tests")
+    group.addoption("--dagtest", action="store_true", help="check and dry-run the DAGs, even with no [tool.dagtest]")
+    group.addoption("--dagtest-update", action="store_true", help="fill in or refresh `expect` in *.test.yml")
+    group.addoption("--dagtest-shard", metavar="I/N", help="check and dry-run only the I-th of N parts of the DAG files")
+    # No later hook is sure to come before the plugins and conftest files that set variables.
+    config: Any = pluginmanager.get_plugin("pytestconfig")
+    config.stash[SHELL] = dict(os.environ)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    options = early_config.known_args_namespace
+    folder = early_config.invocation_params.dir
+    paths = (folder / argument.partition("::")[0] for argument in options.file_or_dir)
+    starts = [Path(os.path.abspath(path)) for path in paths if os.path.exists(path)] or [folder]  # noqa: PTH100, PTH110
+    asked = options.dagtest or options.dagtest_update
+    if asked or any(map(_may_have_settings, starts)):
+        from dagtest.pytest_plugin.activation import activate
+
+        activate(early_config, starts, asked)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput[WORKER_KEY] = shell_environ(node.config)
+
+
+def _may_have_settings(start: Path) -> bool:
+    for folder in (start, *start.parents):
+        project = folder / "pyproject.toml"
+        if (folder / "dagtest.toml").is_file() or (project.is_file() and b"tool.dagtest" in project.read_bytes()):
+            return True
+    return False

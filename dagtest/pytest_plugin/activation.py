@@ -1,0 +1,49 @@
+"""Prepares a pytest run in a DAG repository, before any conftest file can import Airflow."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from dagtest.engine.boot import airflow_environ
+from dagtest.model.errors import UsageError
+from dagtest.model.settings import Settings
+from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_start, shell_environ
+from dagtest.repo.root import find_root
+from dagtest.repo.settings import settings_at
+
+
+def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None:
+    try:
+        roots = {root: file for root, file in map(find_root, starts) if file or asked}
+        configured = {root: file for root, file in roots.items() if file} or dict(list(roots.items())[:1])
+        if len(configured) > 1:
+            raise UsageError(f"run pytest once for each of {' and '.join(map(str, configured))}")
+        for root, file in configured.items():
+            settings = settings_at(root, file)
+            _set_up_airflow(config, settings)
+    except UsageError as error:
+        raise pytest.UsageError(f"dagtest: {error}") from None
+
+
+def _set_up_airflow(config: pytest.Config, settings: Settings) -> None:
+    """Give the user's own `import airflow` a throwaway home, and the default environment's Variables and imports."""
+    exits = ExitStack()
+    config.add_cleanup(exits.close)
+    home = tempfile.mkdtemp(prefix="dagtest-airflow-")
+    exits.callback(partial(shutil.rmtree, home, ignore_errors=True))
+    env, chosen = settings.environment(), set_since_start(config)
+    config.stash[PRESET] = preset = {
+        **airflow_environ(settings, env.environ),
+        **{f"AIRFLOW_VAR_{key.upper()}": value for key, value in env.variables.items()},
+        "AIRFLOW_HOME": home,
+        "AIRFLOW__CORE__PLUGINS_FOLDER": str(settings.path(settings.plugins_folder)),
+    }
+    exits.enter_context(replaced_environ(airflow_environ(settings, shell_environ(config)) | preset | chosen))
+    exits.callback(sys.path.__setitem__, slice(None), list(sys.path))
+    sys.path += [folder for root in settings.import_roots if (folder := str(settings.path(root))) not in sys.path]

@@ -1,0 +1,142 @@
+"""The fakes, the sandbox and the engine that the tests of one repository share."""
+
+import os
+import shutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pytest
+import wrapt
+
+from dagtest.engine.boot import airflow_environ
+from dagtest.fakes import Fakes
+from dagtest.model.errors import UsageError
+from dagtest.model.settings import Environment, Settings
+from dagtest.pytest_plugin.offline import offline
+from dagtest.pytest_plugin.shell import replaced_environ, set_since_start, shell_environ
+from dagtest.repo.discovery import discover
+from dagtest.repo.installation import airflow_version
+from dagtest.repo.root import find_root
+from dagtest.repo.settings import settings_at
+from dagtest.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from dagtest.engine.session import Session
+
+Result = TypeVar("Result")
+
+_BENCHES = pytest.StashKey[dict[Path, "Bench"]]()
+_LOADED_ROOT = pytest.StashKey[str]()
+_THROWAWAY = ("HOME", "AIRFLOW_HOME")
+
+
+def bench_for(config: pytest.Config, test_file: Path) -> "Bench":
+    """Return the bench of the repository that holds a test. Outside any, pytest's root folder stands in."""
+    benches = config.stash.setdefault(_BENCHES, {})
+    if test_file.parent not in benches:
+        root, file = find_root(test_file)
+        is_repository = bool(file) or (root / "dags").is_dir()
+        root = root if is_repository else config.rootpath
+        if root not in benches:
+            bare = Settings(root=str(root), environments=[Environment()])
+            benches[root] = Bench(config, settings_at(root, file) if is_repository else bare, is_repository)
+        benches[test_file.parent] = benches[root]
+    return benches[test_file.parent]
+
+
+class Bench:
+    def __init__(self, config: pytest.Config, settings: Settings, is_repository: bool) -> None:
+        self.config, self.settings, self.is_repository = config, settings, is_repository
+        scratch = Path(tempfile.mkdtemp(prefix="dagtest-"))
+        config.add_cleanup(partial(shutil.rmtree, scratch, ignore_errors=True))
+        # Tasks may write to `tmp_path`.
+        temporary = config._tmp_path_factory.getbasetemp()  # type: ignore[attr-defined]
+        with replaced_environ(shell_environ(config)):
+            self.sandbox = Sandbox(scratch, Path(settings.root), [temporary])
+        self.fakes = Fakes(settings.path(settings.fixtures), settings.real_databases)
+        config.add_cleanup(self.fakes.close)
+        self._throwaway = {name: self.sandbox.environment()[name] for name in _THROWAWAY}
+        self._chosen: dict[str, str] = {}
+        """The variables that conftest files and other fixtures have set."""
+        self._at_setup: dict[str, str] = {}
+        self._set_by_files: dict[str, dict[str, str]] = {}
+        self._awaiting_airflow: ExitStack | None = None
+        wrapt.register_post_import_hook(self._connect_hooks, "airflow")
+
+    @cached_property
+    def files(self) -> list[str]:
+        return discover(self.settings, airflow_version()[0]).candidates if self.is_repository else []
+
+    @cached_property
+    def _session(self) -> "Session":
+        from dagtest.engine.session import Session
+
+        return Session(self.settings, self.fakes, self.sandbox, self.files)
+
+    def reset(self) -> None:
+        self.fakes.reset()
+        self.sandbox.clear()
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """For one test: fresh fakes that clients and hooks reach, and neither credentials nor other machines."""
+        self._chosen = set_since_start(self.config)
+        local = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
+        variables = self.sandbox.environment() | local | self._variables(self.settings.environment(), self._chosen)
+        with ExitStack() as stack:
+            stack.enter_context(replaced_environ(variables))
+            stack.enter_context(self.fakes.connected())
+            stack.enter_context(offline())
+            self.reset()
+            self._at_setup = dict(os.environ)
+            # Airflow takes seconds to import, so a test that never does is spared.
+            self._awaiting_airflow = stack
+            stack.callback(setattr, self, "_awaiting_airflow", None)
+            if "airflow" in sys.modules:
+                self._connect_hooks()
+            yield
+
+    def parse(self, function: Callable[["Session"], Result], env: Environment) -> Result:
+        """Load files in the sandbox. Each is parsed once, so the variables that one test has set stay out."""
+        kept = self._set_by_files.setdefault(env.name, {})
+
+        def parse(session: "Session") -> Result:
+            before = os.environ.copy()
+            result = function(session)
+            kept.update(os.environ.items() - before.items())
+            return result
+
+        return self._call(parse, env, {})
+
+    def call(self, function: Callable[["Session"], Result], env: Environment) -> Result:
+        """Run the repository's code in the sandbox, with the variables that the test has set."""
+        return self._call(function, env, dict(os.environ.items() - self._at_setup.items()))
+
+    def _call(self, function: Callable[["Session"], Result], env: Environment, own: dict[str, str]) -> Result:
+        root = self.config.stash.setdefault(_LOADED_ROOT, self.settings.root)
+        if root != self.settings.root:
+            raise UsageError(f"this pytest run has loaded the DAGs of {root}; run pytest once for each repository")
+        self._connect_hooks()
+        variables = self._variables(env, self._chosen | self._set_by_files.get(env.name, {}) | own)
+        with offline(False), self.sandbox.entered(variables | self.fakes.environment()), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return self.sandbox.call(partial(function, self._session), self.fakes.ports)
+
+    def _variables(self, env: Environment, chosen: dict[str, str]) -> dict[str, str]:
+        return airflow_environ(self.settings, env.environ | chosen) | self._throwaway
+
+    def _connect_hooks(self, _airflow: Any = None) -> None:
+        """Let hooks and Variables work in the test's own code, until it ends."""
+        stack, self._awaiting_airflow = self._awaiting_airflow, None
+        if stack is not None:
+            filters, variables = list(warnings.filters), dict(os.environ)
+            stack.enter_context(self._session.active(self.settings.environment()))
+            # The engine has just silenced warnings, and put the environment's variables over the test's.
+            warnings.filters[:] = filters  # type: ignore[index]
+            os.environ.update(variables)

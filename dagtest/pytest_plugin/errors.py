@@ -1,0 +1,46 @@
+"""How a test learns that something went wrong."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pytest
+
+from dagtest.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from dagtest.pytest_plugin.runs import Run
+
+
+class RunError(AssertionError):
+    def __init__(self, message: str, run: "Run") -> None:
+        super().__init__(message)
+        self.run = run
+
+
+class TaskFailed(RunError):
+    """A task or a callback failed in a dry run, which is kept in `run`."""
+
+    __module__ = "dagtest"
+
+
+class TaskNotRun(RunError):
+    """A task lacked data or a service. It is no TaskFailed, so that it never satisfies a test that expects one."""
+
+    __module__ = "dagtest"
+
+
+class UnknownName(KeyError):
+    """No DAG or task has this id."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Fail the test with the sentence about the user's mistake, and no traceback."""
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None

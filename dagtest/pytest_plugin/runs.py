@@ -1,0 +1,95 @@
+"""A dry run as a test sees it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from textwrap import indent
+
+from dagtest.model.runs import DagRun, State, TaskResult
+from dagtest.model.suggest import with_suggestion
+from dagtest.pytest_plugin.errors import TaskFailed, TaskNotRun, UnknownName
+from dagtest.report.results import failure_details, task_name
+from dagtest.report.words import place, printable
+
+
+class Run(Mapping[str, TaskResult]):
+    """Each task's result by its id. An instance of a mapped task is `run["task[0]"]`."""
+
+    def __init__(self, outcome: DagRun) -> None:
+        self.outcome = outcome
+        self.dag_id: str = outcome.dag
+        self.date: datetime | None = outcome.date
+        self.triggered: list[Run] = [Run(other) for other in outcome.triggered]
+        self._results = {task_name(result): result for result in outcome.tasks}
+
+    def __getitem__(self, task_id: str) -> TaskResult:
+        __tracebackhide__ = True
+        if task_id in self._results:
+            return self._results[task_id]
+        if instances := self.instances(task_id):
+            raise UnknownName(f"{task_id} is mapped; ask for {task_name(instances[0])!r}, or use run.instances()")
+        raise UnknownName(with_suggestion(f"this run of {self.dag_id} has no task {task_id!r}", task_id, self))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.dag_id}: {self.states}>"
+
+    def instances(self, task_id: str) -> list[TaskResult]:
+        """The results of a mapped task, in order."""
+        return [result for result in self.outcome.tasks if result.task == task_id]
+
+    @property
+    def states(self) -> dict[str, State]:
+        return {name: result.state for name, result in self.items()}
+
+    @property
+    def reads(self) -> set[str]:
+        """The tables and objects that its tasks read, as `bigquery://p.d.t`, `s3://b/k` and so on."""
+        return {touch.uri for result in self.values() for touch in result.touches if touch.mode == "read"}
+
+    @property
+    def writes(self) -> set[str]:
+        """The tables and objects that its tasks created, changed or removed."""
+        return {touch.uri for result in self.values() for touch in result.touches if touch.mode != "read"}
+
+    def check(self) -> None:
+        """Raise unless every task passed or was skipped, here and in the runs that this one triggered."""
+        __tracebackhide__ = True
+        if failures := describe_failures(self.outcome):
+            raise TaskFailed("\n\n".join(failures), self)
+        if gaps := describe_gaps(self.outcome):
+            raise TaskNotRun("\n".join(gaps), self)
+
+
+def describe_failures(run: DagRun, expected: frozenset[str] = frozenset()) -> list[str]:
+    """Tell of each failed task and callback, but for the tasks whose names are `expected`."""
+    failures = [
+        f"{task_name(result)} failed in {run.dag}{_at(result)}: {result.reason}"
+        + "".join(f"\n{detail.title}:\n{indent(detail.text, '    ')}" for detail in failure_details(result))
+        for result in run.tasks
+        if result.state == "failed" and expected.isdisjoint((result.task, task_name(result)))
+    ]
+    failures += [
+        f"a callback failed in {run.dag}: {failure.type}: {failure.message}\n{indent(failure.traceback, '    ')}"
+        for failure in run.callback_failures
+    ]
+    return [*map(printable, failures), *(text for other in run.triggered for text in describe_failures(other))]
+
+
+def describe_gaps(run: DagRun, expected: frozenset[str] = frozenset()) -> list[str]:
+    """Tell of each task that was not run, but for those whose names are `expected`."""
+    gaps = [
+        printable(f"{task_name(result)} was not run: {result.reason}")
+        for result in run.tasks
+        if result.state == "not_run" and expected.isdisjoint((result.task, task_name(result)))
+    ]
+    return gaps + [text for other in run.triggered for text in describe_gaps(other)]
+
+
+def _at(result: TaskResult) -> str:
+    location = result.failure.location if result.failure else result.location
+    return f" at {place(location.path, location.line)}" if location else ""
