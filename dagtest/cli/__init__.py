@@ -11,7 +11,7 @@ import click
 
 from dagtest.model.errors import UsageError
 
-COMMANDS = ("check", "run", "render", "explain")
+COMMANDS = ("check", "run", "render", "graph", "explain", "init", "doctor")
 
 
 class Commands(click.Group):
