@@ -1,0 +1,153 @@
+"""Running one statement in a session: transactions around it, the record of it, and who is to blame if it fails."""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot.errors import SqlglotError
+
+from dagtest.fakes.databases import limits
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
+from dagtest.fakes.databases.parsing import Reader, without_versioned_comments
+from dagtest.fakes.databases.session import Session, uri
+from dagtest.fakes.databases.statements.registry import Effect, Result, find_statement
+from dagtest.fakes.databases.storage.store import record
+from dagtest.fakes.databases.storage.tables import TEMPORARY
+from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.model.errors import InputError
+from dagtest.model.runs import Touch
+from dagtest.sql.text.foreign import find_foreign, find_redshift_word
+from dagtest.sql.text.statements import Statement, split
+from dagtest.sql.text.typos import find_typo
+
+_SECRETS = re.compile(
+    r"((?:credentials|access_key_id|secret_access_key|session_token|master_symmetric_key|password|identified\s+by)"
+    r"\s+(?:as\s+)?')[^']*",
+    re.IGNORECASE,
+)
+_DRIVER_CHATTER = re.compile(
+    r"(?is)(?!.*\bfrom\b)select\b.*(version\(|@@|database\(|current_schema)|.*\bpg_(type|class)\b"
+)
+_NEED_TRUE_TYPES = (
+    Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.NO_ARBITER, Fault.UNGROUPED, Fault.BAD_VALUE, Fault.BAD_DATE,
+)  # fmt: skip
+_ENDINGS = ("COMMIT", "ROLLBACK", "END", "ABORT")
+
+
+def masked(sql: str) -> str:
+    return _SECRETS.sub(r"\1***", sql)
+
+
+def statements_of(sql: str, session: Session) -> Sequence[Statement]:
+    return split(without_versioned_comments(sql) if session.flavour is MYSQL else sql, session.flavour.value)
+
+
+def execute(
+    session: Session,
+    statement: Statement,
+    parameters: Sequence[Term] = (),
+    *,
+    describing: bool = False,
+    hold: bool = False,
+) -> Result:
+    """With `hold`, the caller commits: Postgres runs the statements of one message as one transaction."""
+    with session.store.lock:
+        context = Context(session, parameters)
+        context.describing = describing
+        try:
+            return _run(statement, context, hold)
+        except SqlError as error:
+            error = _blamed(error, statement, context)
+            fail(session, error)
+            raise error from None
+        finally:
+            session.store.duck.trim()
+
+
+def fail(session: Session, error: SqlError) -> None:
+    """MySQL undoes only the statement. Postgres gives up the transaction."""
+    if isinstance(error, UnsupportedError) and not session.loading_fixtures:
+        remedy = "stub the task" + (
+            f", or add {session.flavour.value} to real-databases" * (session.flavour in (MYSQL, POSTGRES))
+        )
+        session.store.stage.gap(masked(f"{error.message(session.flavour)}; {remedy}"))
+    if not session.in_transaction:
+        session.workspace.rollback()
+    elif session.flavour is not MYSQL:
+        session.aborted = True
+
+
+def _run(statement: Statement, context: Context, hold: bool) -> Result:
+    session = context.session
+    if session.aborted and statement.verb not in _ENDINGS:
+        raise Fault.ABORTED()
+    _note(statement, context)
+    if fault := find_typo(statement, session.flavour.value) or find_foreign(statement, session.flavour.value):
+        raise Fault.SYNTAX(fault.message)
+    checkpoint = session.workspace.checkpoint()
+    try:
+        reader = Reader(statement.text, session.flavour)
+        run, effect = find_statement(reader)
+        context.strict = effect in ("write", "definition")
+        commits = context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY")
+        if commits:
+            session.end_transaction(commit=True)
+            checkpoint = session.workspace.checkpoint()
+        session.in_transaction |= _opens_transaction(effect, session) and not commits
+        result = run(reader, Scope(context))
+    except BaseException as error:
+        session.workspace.restore(checkpoint)
+        if isinstance(error, RecursionError):
+            raise UnsupportedError("statements that are nested this deeply") from None
+        if isinstance(error, SqlglotError):
+            raise UnsupportedError(f"the syntax of {' '.join(statement.text.split())[:60]!r}") from None
+        if isinstance(error, Exception) and not isinstance(error, SqlError | InputError | ConnectionError):
+            raise UnsupportedError(f"this statement, on which it failed itself ({error!r:.200})") from error
+        raise
+    if context.describing:
+        session.workspace.restore(checkpoint)
+        return result
+    for table in context.reads.values():
+        if table.name.schema != TEMPORARY and not table.is_view and table.name not in context.written:
+            record(session.store.stage, Touch(uri(session.flavour, table.name), "read", len(table.rows)))
+    if not (session.in_transaction or hold):
+        session.workspace.commit()
+    session.row_count = -1 if result.names else result.count or 0
+    return result
+
+
+def _opens_transaction(effect: Effect, session: Session) -> bool:
+    return not session.autocommit and effect != "session"
+
+
+def _note(statement: Statement, context: Context) -> None:
+    """Record what the task itself sent, and fail it if a test asked for that."""
+    store = context.session.store
+    housekeeping = statement.verb in ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", *_ENDINGS)
+    if (
+        housekeeping
+        or context.describing
+        or context.session.loading_fixtures
+        or _DRIVER_CHATTER.match(statement.text[:2000])
+    ):
+        return
+    activity = store.stage.activity
+    if activity is not None and len(activity.sql) < limits.MAX_RECORDED_STATEMENTS:
+        activity.sql.append(masked(statement.text)[: limits.MAX_RECORDED_LENGTH])
+    if store.failures:
+        raise Fault.OTHER(store.failures.pop(0))
+
+
+def _blamed(error: SqlError, statement: Statement, context: Context) -> SqlError:
+    """An error that rests on a guess is not the user's."""
+    if isinstance(error, UnsupportedError):
+        return error
+    if context.saw_guessed_types and error.fault in _NEED_TRUE_TYPES:
+        cause = error.message(context.flavour)
+        return UnsupportedError(
+            f"this on a table whose types and keys it had to guess ({cause}); add its CREATE TABLE to the fixtures"
+        )
+    if context.flavour is POSTGRES and find_redshift_word(statement) is not None:
+        return UnsupportedError("Redshift's SQL; give the connection the type redshift")
+    return error

@@ -1,0 +1,156 @@
+"""A fake database, as tests and the hub see it."""
+
+import importlib.util
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from dagtest.fakes.activity import Stage
+from dagtest.fakes.databases import statements as _registered_statements  # noqa: F401
+from dagtest.fakes.databases.catalog import visible_tables
+from dagtest.fakes.databases.errors import Fault, QueryError, SqlError
+from dagtest.fakes.databases.execution import execute, statements_of
+from dagtest.fakes.databases.fixtures import Fixtures, columns_of, filled, input_columns, table_from
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
+from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.statements.registry import Result
+from dagtest.fakes.databases.storage.store import Store
+from dagtest.fakes.databases.storage.tables import Counter, Table
+from dagtest.fakes.databases.values.plain import to_plain
+from dagtest.fakes.databases.wire.data_api import DataApi
+from dagtest.fakes.objects import ObjectStore
+from dagtest.model.suggest import with_suggestion
+from dagtest.model.tables import Column
+from dagtest.repo.fixtures.tables import coerce_rows
+
+
+class Database:
+    flavour: ClassVar[Flavour]
+
+    def __init__(self, fixtures: Path | None, stage: Stage, s3: ObjectStore | None = None) -> None:
+        if importlib.util.find_spec("duckdb") is None:
+            raise ModuleNotFoundError("No module named 'duckdb'", name="duckdb")
+        self._store = Store(self.flavour, stage, self._fill, s3)
+        self._fixtures = Fixtures(fixtures, self._store)
+        self._fixtures.load()
+
+    def _fill(self, table: Table, reading: bool) -> Table:
+        return self._fixtures.fill(table, reading)
+
+    def serve(self, connection: socket.socket) -> None:
+        """Talk to one client until it leaves."""
+        if self.flavour is MYSQL:
+            from dagtest.fakes.databases.wire.mysql import MySqlConnection
+
+            MySqlConnection(connection, self._store).serve()
+        else:
+            from dagtest.fakes.databases.wire.postgres import PostgresConnection
+
+            PostgresConnection(connection, self._store).serve()
+
+    def load(self, table: str, rows: Any, schema: Any = None) -> None:
+        """Replace a table's rows with dicts, a file or a DataFrame. Without `schema`, a known table keeps its own."""
+        with self._session() as session:
+            state, name = self._store.state, session.resolve(self._parts(table))
+            known = None if schema else state.tables.get(name)
+            if known and known.guessed and (rows if isinstance(rows, list) else True):
+                known = None
+            columns, typed = coerce_rows(rows, input_columns(known) if known else schema, partial=True, source=table)
+            empty = (
+                replace(known, rows={}, indexes={}) if known else table_from(name, columns, self.flavour, not schema)
+            )
+            for sequence in (field.sequence for field in empty.fields if field.sequence):
+                counter = state.counters[sequence]
+                state.counters[sequence] = Counter(counter.start, counter.step, counter.start)
+            state.tables[name] = filled(empty, typed, self._store, table)
+            state.schemas.update(filter(None, [name.schema]))
+            state.unusable.pop(name, None)
+
+    def rows(self, table: str) -> list[dict[str, Any]]:
+        with self._session() as session:
+            found = self._table(table, session)
+            if found.is_view:
+                quote = "`" if self.flavour is MYSQL else '"'
+                return self.query("SELECT * FROM " + ".".join(quote + part + quote for part in found.name if part))
+            names, types = [field.name for field in found.fields], [field.type for field in found.fields]
+            return self._dicts(Result("SELECT", None, names, types, list(found.rows.values())))
+
+    def columns(self, table: str) -> list[Column]:
+        with self._session() as session:
+            return columns_of(self._table(table, session))
+
+    def tables(self) -> list[str]:
+        with self._session() as session:
+            return [str(table.name) for table in visible_tables(session)]
+
+    def query(self, sql: str) -> list[dict[str, Any]]:
+        """Run one or more statements, and give the rows of the last."""
+        with self._session() as session:
+            results = [execute(session, statement) for statement in statements_of(sql, session)]
+            session.end_transaction(commit=True)
+            return self._dicts(results[-1]) if results else []
+
+    def fail_next(self, message: str = "dagtest was told to fail this statement") -> None:
+        """Fail the next statement, apart from those that drivers send by themselves."""
+        self._store.failures.append(message)
+
+    def reset(self) -> None:
+        with self._store.lock:
+            self._fixtures.reset()
+            self._store.failures.clear()
+
+    def close(self) -> None:
+        with self._store.lock:
+            self._store.duck.close()
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        with self._store.lock:
+            try:
+                yield Session(self._store)
+            except SqlError as error:
+                raise QueryError(error.message(self.flavour)) from None
+
+    def _parts(self, table: str) -> list[str]:
+        name = table.rpartition("://")[2]
+        return (name.lower() if self.flavour is REDSHIFT else name).split(".")
+
+    def _table(self, table: str, session: Session) -> Table:
+        try:
+            return session.table(self._parts(table), probing=True)
+        except SqlError as error:
+            if error.fault is not Fault.NO_TABLE:
+                raise
+            raise QueryError(
+                with_suggestion(f"the fake {self.flavour.label} has no table {table}", table, self.tables())
+            ) from None
+
+    def _dicts(self, result: Result) -> list[dict[str, Any]]:
+        columns = list(zip(result.names, result.types, strict=True))
+        return [
+            {name: to_plain(value, type_, self.flavour) for (name, type_), value in zip(columns, row, strict=True)}
+            for row in result.rows
+        ]
+
+
+class MySql(Database):
+    flavour = MYSQL
+
+
+class Postgres(Database):
+    flavour = POSTGRES
+
+
+class Redshift(Database):
+    flavour = REDSHIFT
+
+    def __init__(self, fixtures: Path | None, stage: Stage, s3: ObjectStore) -> None:
+        super().__init__(fixtures, stage, s3)
+        self._data_api = DataApi(self._store)
+
+    def data_api(self, operation: str, request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
+        """Answer a call of the Redshift Data API with an HTTP status and a JSON body."""
+        return self._data_api.answer(operation, request)

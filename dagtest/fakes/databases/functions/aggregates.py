@@ -1,0 +1,267 @@
+"""Aggregate functions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_DOWN, Decimal
+from functools import reduce
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
+from dagtest.fakes.databases.functions.documents import as_json
+from dagtest.fakes.databases.functions.registry import Call, bound, rule
+from dagtest.fakes.databases.functions.windows import over
+from dagtest.fakes.databases.translate.arithmetic import arithmetic
+from dagtest.fakes.databases.translate.calendar import date_arithmetic
+from dagtest.fakes.databases.translate.coercion import as_condition, as_number, cast, sortable, typed
+from dagtest.fakes.databases.translate.ordering import order_by
+from dagtest.fakes.databases.translate.scope import translate, translate_all
+from dagtest.fakes.databases.translate.terms import Term, constant, native
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.collation import folded
+from dagtest.fakes.databases.values.documents import read_json, show_json
+from dagtest.fakes.databases.values.intervals import Interval, read_interval
+from dagtest.fakes.databases.values.show import EXACT, rounded
+
+
+@dataclass
+class _Aggregate:
+    """A call's arguments and modifiers, over which any of DuckDB's aggregates can be written."""
+
+    terms: list[Term]
+    distinct: str
+    order: str
+    suffix: str
+
+    def __call__(self, name: str, *arguments: Term | str) -> str:
+        listed = ", ".join(item if isinstance(item, str) else item.sql for item in arguments)
+        return f"{name}({self.distinct}{listed}{self.order}){self.suffix}"
+
+
+def _aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = False) -> _Aggregate:
+    scope, nodes, order, distinct = call.scope, call.nodes, call.within_group, ""
+    if not scope.allows_aggregates:
+        raise Fault.MISPLACED_AGGREGATE()
+    for at, node in enumerate(nodes):
+        if isinstance(node, exp.Order):
+            order, nodes[at] = node, node.this
+    if nodes and isinstance(nodes[0], exp.Distinct):
+        distinct, nodes[:1] = "DISTINCT ", nodes[0].expressions
+    if call.name == "group_concat" and isinstance(nodes[0], exp.Concat):
+        nodes[0] = exp.Anonymous(this="concat", expressions=[part.copy() for part in nodes[0].expressions])
+    if len(nodes) not in counts or (distinct and call.window):
+        raise call.unsupported()
+    suffix = over(call) if call.window else ""
+    grouped = {} if call.window else {"allows_aggregates": False, "bare": [], "prefers_aliases": False}
+    outer_columns = [len(level.bare) for level in scope.chain()][1:]
+    with scope.with_(allows_windows=False, **grouped):
+        call.terms = translate_all([node for node in nodes if not isinstance(node, exp.Star)], scope)
+        if call.filter:
+            suffix = f" FILTER (WHERE {as_condition(translate(call.filter, scope), call.context).sql}){suffix}"
+        if (
+            not scope.bare
+            and not scope.group_keys
+            and outer_columns != [len(level.bare) for level in scope.chain()][1:]
+        ):
+            raise UnsupportedError("an aggregate over the columns of an outer query only")
+        ordering = order_by(order, scope) if ordered else ""
+    scope.aggregated |= not call.window
+    return _Aggregate([typed(term, call.context) for term in call.terms], distinct, ordering, suffix)
+
+
+@rule("count", windowed=True)
+def count(call: Call) -> Term:
+    apply = _aggregate(call, range(1, 64) if call.context.mysql else (1,))
+    if len(apply.terms) <= 1:
+        return Term(apply("count", *apply.terms or "*"), t.BIGINT)
+    known = " AND ".join(f"{term.sql} IS NOT NULL" for term in apply.terms)
+    row = ", ".join(term.sql for term in apply.terms)
+    return Term(apply("count", f"CASE WHEN {known} THEN row({row}) END"), t.BIGINT)
+
+
+def _summand(call: Call, term: Term) -> Term:
+    if call.context.mysql:
+        return as_number(term, call.context)
+    if term.kind in (*t.NUMBERS, "interval"):
+        return term
+    raise only_in_postgres(call.context.flavour, Fault.NO_FUNCTION(f"{call.name}({term.type.name})"))
+
+
+def _total(apply: _Aggregate, term: Term, call: Call) -> Term:
+    if term.kind == "interval":
+        return call.context.call(
+            _add_intervals, [native(apply("list", f"CAST({term.sql} AS VARCHAR)"), t.array(t.TEXT))], t.INTERVAL
+        )
+    result = t.DOUBLE if term.kind == "float" and call.context.flavour is not POSTGRES else term.type.unbounded()
+    if term.kind == "int":
+        wide = call.context.mysql or (call.context.flavour is POSTGRES and term.type.size == 64)
+        result = t.decimal(0) if wide else t.BIGINT
+    return native(apply("sum", term), replace(result, unsigned=False))
+
+
+def _add_intervals(texts: list[str | None]) -> Interval | None:
+    intervals = [read_interval(text) for text in texts if text is not None]
+    return reduce(Interval.plus, intervals) if intervals else None
+
+
+@rule("sum", windowed=True)
+def total(call: Call) -> Term:
+    apply = _aggregate(call)
+    return _total(apply, _summand(call, apply.terms[0]), call)
+
+
+@rule("avg", windowed=True)
+def average(call: Call) -> Term:
+    apply, context = _aggregate(call), call.context
+    term = _summand(call, apply.terms[0])
+    if term.kind == "float":
+        return native(apply("avg", term), t.DOUBLE)
+    parts = [_total(apply, term, call), Term(f"nullif({apply('count', term)}, 0)", t.BIGINT)]
+    if term.kind == "interval":
+        return date_arithmetic(parts[0], "/", parts[1], context)
+    if context.flavour is REDSHIFT and term.kind == "decimal":
+        return context.call(_truncated_mean, parts, parts[0].type, term.type.stored)
+    if context.flavour is POSTGRES and term.kind == "int":
+        parts[0] = cast(parts[0], t.decimal(0), context)
+    return arithmetic(parts[0], "/", parts[1], context)
+
+
+def _truncated_mean(digits: int, amount: Decimal, rows: int) -> Decimal:
+    return rounded(EXACT.divide(amount, rows), digits, ROUND_DOWN)
+
+
+@rule("min max", windowed=True)
+def extreme(call: Call) -> Term:
+    apply = _aggregate(call)
+    term = apply.terms[0]
+    if call.context.flavour is POSTGRES and term.kind in ("bool", "uuid", "json"):
+        raise Fault.NO_FUNCTION(f"{call.name}({term.type.name})")
+    if term.type.labels and not call.context.mysql:
+        raise call.unsupported()
+    return native(apply(call.name, sortable(term, call.context)), replace(term.type, labels=()))
+
+
+@rule("any_value", windowed=True)
+def any_value(call: Call) -> Term:
+    if call.context.mysql and not call.scope.group_keys:
+        raise UnsupportedError("ANY_VALUE without GROUP BY")
+    apply = _aggregate(call)
+    return native(apply("any_value", apply.terms[0]), apply.terms[0].type)
+
+
+@rule("bool_and bool_or every", POSTGRES_FAMILY, windowed=True)
+def logical(call: Call) -> Term:
+    apply = _aggregate(call)
+    return Term(apply(call.name.replace("every", "bool_and"), as_condition(apply.terms[0], call.context)), t.BOOL)
+
+
+@rule("stddev stddev_pop stddev_samp variance var_pop var_samp", windowed=True)
+@rule("std", [MYSQL], windowed=True)
+def spread(call: Call) -> Term:
+    apply, context = _aggregate(call), call.context
+    term = _summand(call, apply.terms[0])
+    name = "var" if call.name.startswith("var") else "stddev"
+    population = call.name.endswith("_pop") or (context.mysql and "_" not in call.name)
+    result = native(apply(f"{name}_{'pop' if population else 'samp'}", cast(term, t.DOUBLE, context)), t.DOUBLE)
+    return cast(result, t.NUMERIC, context) if context.flavour is POSTGRES and term.kind != "float" else result
+
+
+@rule("percentile_cont percentile_disc", POSTGRES_FAMILY, windowed=True)
+@rule("median", [REDSHIFT], windowed=True)
+def percentile(call: Call) -> Term:
+    context, fraction, descending = call.context, constant(0.5, t.DOUBLE), False
+    if call.name != "median":
+        if call.within_group is None or len(call.within_group.expressions) != 1:
+            raise call.unsupported()
+        (fraction,), (key,) = bound(call, "float"), call.within_group.expressions
+        call.nodes, descending = [key.this], bool(key.args.get("desc"))
+    apply = _aggregate(call)
+    term, share = apply.terms[0], -fraction.value if descending and fraction.constant else fraction.value
+    if term.kind not in t.NUMBERS or not fraction.constant or (descending and not share):
+        raise call.unsupported()
+    if call.name == "percentile_disc":
+        return native(apply("quantile_disc", term, str(share)), term.type)
+    result = native(apply("quantile_cont", cast(term, t.DOUBLE, context), str(share)), t.DOUBLE)
+    if context.flavour is REDSHIFT and term.kind != "float":
+        return cast(result, t.decimal(term.type.stored or 1), context)
+    return result
+
+
+@rule("group_concat", [MYSQL], windowed=True)
+@rule("string_agg", [POSTGRES], windowed=True)
+@rule("listagg", [REDSHIFT], windowed=True)
+def joined_text(call: Call) -> Term:
+    apply, context = _aggregate(call, (2,) if call.name == "string_agg" else (1, 2), ordered=True), call.context
+    value, separator = (*apply.terms, constant("," if context.mysql else "", t.TEXT))[:2]
+    if context.flavour is POSTGRES and value.kind != "text":
+        raise Fault.NO_FUNCTION(f"string_agg({value.type.name}, text)")
+    longest = int(context.session.settings["group_concat_max_len"]) if context.mysql else None
+    items = _listed(apply, cast(value, replace(t.TEXT, binary=value.type.binary), context))
+    return context.call(
+        _join, [items, separator], t.TEXT, bool(apply.distinct), context.mysql and not value.type.binary, longest
+    )
+
+
+def _listed(apply: _Aggregate, term: Term) -> Term:
+    """DuckDB cannot order distinct values by another expression, so with an order they are left for Python to thin."""
+    ordered = (
+        replace(apply, distinct="")
+        if apply.order
+        else replace(apply, order=f" ORDER BY {term.sql}" * bool(apply.distinct))
+    )
+    return native(ordered("list", term), t.array(term.type))
+
+
+def _join(distinct: bool, fold: bool, longest: int | None, items: list[str | None], separator: str) -> str | None:
+    texts = [item for item in items if item is not None]
+    if distinct:
+        first: dict[str, str] = {}
+        for text in texts:
+            first.setdefault(folded(text) if fold else text, text)
+        texts = list(first.values())
+    return separator.join(texts).encode()[:longest].decode(errors="ignore") if texts else None
+
+
+@rule("array_agg", [POSTGRES], windowed=True)
+def array_agg(call: Call) -> Term:
+    apply = _aggregate(call, ordered=True)
+    items = _listed(apply, apply.terms[0])
+    return call.context.call(_thinned, [items], items.type) if apply.distinct else items
+
+
+def _thinned(items: list[object]) -> list[object]:
+    return list(dict.fromkeys(items))
+
+
+@rule("json_agg jsonb_agg", [POSTGRES], windowed=True)
+@rule("json_arrayagg", [MYSQL], windowed=True)
+def json_array_agg(call: Call) -> Term:
+    apply = _aggregate(call, ordered=True)
+    items = _listed(apply, as_json(apply.terms[0], call.context))
+    result = t.JSONB if call.name.startswith("jsonb") else t.JSON
+    return call.context.call(_json_array, [items], result, bool(apply.distinct))
+
+
+def _json_array(distinct: bool, items: list[str]) -> str:
+    return f"[{', '.join(dict.fromkeys(items) if distinct else items)}]"
+
+
+@rule("json_object_agg jsonb_object_agg", [POSTGRES], windowed=True)
+@rule("json_objectagg", [MYSQL], windowed=True)
+def json_object_agg(call: Call) -> Term:
+    apply, context = _aggregate(call, (2,), ordered=True), call.context
+    parts = cast(apply.terms[0], t.TEXT, context), as_json(apply.terms[1], context)
+    lists = [native(apply("list", part), t.array(t.TEXT)) for part in parts]
+    return context.call(_json_object, lists, t.JSONB if call.name.startswith("jsonb") else t.JSON)
+
+
+def _json_object(keys: list[str | None], values: list[str]) -> str:
+    if None in keys:
+        raise Fault.BAD_ARGUMENT("a JSON object's key must not be null")
+    return show_json(dict(zip(keys, map(read_json, values), strict=True)))
+
+
+@rule("grouping")
+def grouping(call: Call) -> Term:
+    return native(f"grouping({', '.join(term.sql for term in call.terms)})", t.INT)

@@ -1,0 +1,204 @@
+"""JSON in Postgres and Redshift."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
+from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.translate.coercion import typed
+from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.documents import json_text, read_json, show_json
+from dagtest.fakes.databases.values.show import show
+
+ABSENT: Any = object()
+
+
+def as_json(term: Term, context: Context) -> Term:
+    """A value as the text of a JSON value; SQL's null becomes JSON's."""
+    term = typed(term, context)
+    return context.call(_as_json, [term], t.JSON, term.type, context.flavour, takes_nulls=True)
+
+
+def _as_json(type_: t.SqlType, flavour: Flavour, value: Any) -> str:
+    if value is None or type_.kind == "bool":
+        return json.dumps(value)
+    if type_.kind == "array":
+        return f"[{', '.join(_as_json(type_.item, flavour, item) for item in value)}]"
+    text = show(value, type_, flavour)
+    if type_.kind in ("timestamp", "timestamptz"):
+        text = (
+            value.isoformat(" ", "microseconds")
+            if flavour is MYSQL
+            else text.replace(" ", "T").replace("+00", "+00:00")
+        )
+    return text if type_.kind in ("json", *t.NUMBERS) else show_json(text)
+
+
+def step_into(value: Any, key: str | int) -> Any:
+    if isinstance(value, dict) and isinstance(key, str):
+        return value.get(key, ABSENT)
+    if isinstance(value, list) and isinstance(key, int) and -len(value) <= key < len(value):
+        return value[key]
+    return ABSENT
+
+
+def _at_path(value: Any, path: tuple[str, ...] | list[str]) -> Any:
+    for key in path:
+        value = step_into(value, int(key) if isinstance(value, list) and key.lstrip("-").isdigit() else key)
+    return value
+
+
+@rule("-> ->> #> #>> json_extract_path jsonb_extract_path json_extract_path_text jsonb_extract_path_text", [POSTGRES])
+def extract(call: Call) -> Term:
+    if call.terms[0].kind == "text":
+        raise Fault.NO_OPERATOR(f"text {call.name} {call.terms[-1].type.name}")
+    as_text = call.name.endswith((">>", "_text"))
+    if call.name.startswith("->"):
+        parameters = "json int" if call.terms[1].kind == "int" else "json text"
+    else:
+        parameters = "json texts" if call.name.startswith("#") else "json text*"
+    result = t.TEXT if as_text else t.JSONB
+    return call.context.call(_extract, bound(call, parameters), result, as_text, call.name.startswith("->"))
+
+
+def _extract(as_text: bool, one_step: bool, document: str, *path: Any) -> str | None:
+    value = read_json(document)
+    value = step_into(value, path[0]) if one_step else _at_path(value, path[0] if isinstance(path[0], list) else path)
+    return None if value is ABSENT else json_text(value) if as_text else show_json(value)
+
+
+@rule("to_json to_jsonb", [POSTGRES])
+def to_json(call: Call) -> Term:
+    (term,) = call.arguments(1)
+    converted = call.context.call(
+        normalised, [as_json(term, call.context)], t.JSONB if call.name == "to_jsonb" else t.JSON
+    )
+    return Term(f"(CASE WHEN {term.sql} IS NOT NULL THEN {converted.sql} END)", converted.type)
+
+
+def normalised(document: str) -> str:
+    return show_json(read_json(document))
+
+
+@rule("json_build_object jsonb_build_object json_build_array jsonb_build_array", [POSTGRES])
+@rule("json_object json_array", [MYSQL])
+def build(call: Call) -> Term:
+    terms = [as_json(term, call.context) for term in call.terms]
+    binary = call.name.startswith("jsonb")
+    if call.name.endswith("object") and len(terms) % 2:
+        raise Fault.BAD_ARGUMENT("argument list must have even number of elements")
+    flags = call.name.endswith("object"), binary or call.context.mysql
+    return call.context.call(_build, terms, t.JSONB if binary else t.JSON, *flags)
+
+
+def _build(as_object: bool, normalise: bool, *items: str) -> str:
+    if not as_object:
+        text = f"[{', '.join(items)}]"
+    elif "null" in items[::2]:
+        raise Fault.BAD_ARGUMENT("a JSON object's key must not be null")
+    else:
+        keys = (key if key.startswith('"') else show_json(key) for key in items[::2])
+        text = "{" + ", ".join(f"{key} : {value}" for key, value in zip(keys, items[1::2], strict=True)) + "}"
+    return normalised(text) if normalise else text
+
+
+@scalar("json_array_length jsonb_array_length", "json", t.INT, [POSTGRES])
+@scalar("json_array_length", "text", t.INT, [REDSHIFT])
+def array_length(document: str) -> int:
+    if not isinstance(value := read_json(document), list):
+        raise Fault.BAD_ARGUMENT("cannot get array length of a non-array")
+    return len(value)
+
+
+@scalar("json_typeof jsonb_typeof", "json", t.TEXT, [POSTGRES])
+def type_of(document: str) -> str:
+    names = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", Decimal: "number"}
+    return names.get(type(read_json(document)), "null")
+
+
+@scalar("jsonb_exists", "json text", t.BOOL, [POSTGRES])
+def has_key(document: str, key: str) -> bool:
+    value = read_json(document)
+    return key in value if isinstance(value, dict | list) else key == value
+
+
+@scalar("jsonb_set", "json texts json", t.JSONB, [POSTGRES])
+def jsonb_set(document: str, path: list[str], new: str) -> str:
+    value = read_json(document)
+    parent = _at_path(value, path[:-1])
+    if isinstance(parent, list) or not path:
+        raise UnsupportedError("jsonb_set on an array")
+    if isinstance(parent, dict):
+        parent[path[-1]] = read_json(new)
+    return show_json(value)
+
+
+def merge_json(left: str, right: str) -> str:
+    values = [read_json(left), read_json(right)]
+    if all(isinstance(value, dict) for value in values):
+        return show_json(values[0] | values[1])
+    return show_json([item for value in values for item in (value if isinstance(value, list) else [value])])
+
+
+def contains_json(document: str, wanted: str) -> bool:
+    value, part = read_json(document), read_json(wanted)
+    return _contains(value, [part] if isinstance(value, list) and not isinstance(part, dict | list) else part)
+
+
+def _contains(value: Any, part: Any) -> bool:
+    if isinstance(value, dict) and isinstance(part, dict):
+        return all(key in value and _contains(value[key], part[key]) for key in part)
+    if isinstance(value, list) and isinstance(part, list):
+        return all(any(_contains(item, wanted) for item in value) for wanted in part)
+    return value == part and isinstance(value, bool) == isinstance(part, bool)
+
+
+@rule("json_extract_path_text json_extract_array_element_text", [REDSHIFT])
+def extract_from_text(call: Call) -> Term:
+    lenient = call.terms[-1].kind == "bool" and bool(call.terms.pop().value is True)
+    terms = bound(call, "text text*" if "path" in call.name else "text int")
+    return call.context.call(_extract_from_text, terms, t.TEXT, lenient)
+
+
+def _extract_from_text(lenient: bool, document: str, *path: str | int) -> str | None:
+    try:
+        value = read_json(document)
+    except SqlError:
+        if lenient:
+            return None
+        raise
+    for key in path:
+        value = step_into(value, key)
+    if value is ABSENT or value is None:
+        # Redshift's reference and its releases disagree on whether this is null or empty.
+        raise UnsupportedError("extracting a JSON path that is absent or null")
+    return value if isinstance(value, str) else _compact(value)
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=float)
+
+
+@scalar("json_parse", "text", t.SqlType("json", "super"), [REDSHIFT])
+def json_parse(text: str) -> str:
+    return _compact(read_json(text))
+
+
+@rule("json_serialize", [REDSHIFT])
+def json_serialize(call: Call) -> Term:
+    if call.arguments(1)[0].kind != "json":
+        raise call.unsupported()
+    return call.context.call(json_parse, call.terms, t.TEXT)
+
+
+@scalar("is_valid_json can_json_parse", "text", t.BOOL, [REDSHIFT])
+@scalar("json_valid", "text", t.BOOL, [MYSQL])
+def is_valid(text: str) -> bool:
+    try:
+        read_json(text)
+    except SqlError:
+        return False
+    return True

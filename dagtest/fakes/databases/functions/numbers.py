@@ -1,0 +1,131 @@
+"""Functions on numbers."""
+
+import math
+import random
+from collections.abc import Callable
+from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from typing import Any
+
+from dagtest.fakes.databases.errors import Fault, StrictModeError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT, Flavour
+from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.translate.arithmetic import arithmetic
+from dagtest.fakes.databases.translate.coercion import cast
+from dagtest.fakes.databases.translate.terms import Term, constant, native
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.show import EXACT, rounded
+
+_ROUNDINGS = {
+    "round": ROUND_HALF_UP, "trunc": ROUND_DOWN, "truncate": ROUND_DOWN, "floor": ROUND_FLOOR, "ceil": ROUND_CEILING,
+    "ceiling": ROUND_CEILING,
+}  # fmt: skip
+_REAL: dict[str, Callable[..., float]] = {
+    "sqrt": math.sqrt, "exp": math.exp, "ln": math.log, "log10": math.log10, "log2": math.log2, "power": math.pow,
+    "pow": math.pow,
+}  # fmt: skip
+_PRECISE: dict[str, Callable[..., Decimal]] = {
+    "sqrt": EXACT.sqrt, "exp": EXACT.exp, "ln": EXACT.ln, "log10": EXACT.log10, "power": EXACT.power, "pow": EXACT.power,
+}  # fmt: skip
+
+for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "degrees", "radians"):
+    scalar(_name, "float", t.DOUBLE)(getattr(math, _name))
+scalar("atan2", "float float", t.DOUBLE)(math.atan2)
+scalar("rand", "", t.DOUBLE, [MYSQL], volatile=True)(random.random)
+scalar("random", "", t.DOUBLE, POSTGRES_FAMILY, volatile=True)(random.random)
+
+
+@scalar("pi", "", t.DOUBLE)
+def pi() -> float:
+    return math.pi
+
+
+@rule("round floor ceil ceiling")
+@rule("trunc", POSTGRES_FAMILY)
+@rule("truncate", [MYSQL])
+def rounding(call: Call) -> Term:
+    context, mode = call.context, _ROUNDINGS[call.name]
+    if context.flavour is REDSHIFT and [term.kind for term in call.terms] in (["timestamp"], ["timestamptz"], ["date"]):
+        return cast(call.terms[0], t.DATE, context)
+    value, *given = bound(call, "number" if mode in (ROUND_FLOOR, ROUND_CEILING) else "number int?")
+    digits = given[0] if given else constant(0, t.BIGINT)
+    if context.flavour is POSTGRES and value.kind == "float" and given:
+        raise Fault.NO_FUNCTION(f"{call.name}({value.type.name}, integer)")
+    if context.flavour is POSTGRES and value.kind == "int":
+        value = cast(value, t.decimal(0) if given else t.DOUBLE, context)
+    if value.kind == "float":
+        return context.call(_round_float, [value, digits], t.DOUBLE, mode, context.flavour is REDSHIFT)
+    if not digits.constant or digits.value is None:
+        raise call.unsupported()
+    result = value.type if value.kind == "int" else t.decimal(min(max(digits.value, 0), t.MAX_SCALE))
+    if context.mysql and mode in (ROUND_FLOOR, ROUND_CEILING) and (value.type.size or 0) - value.type.stored < 19:
+        result = t.BIGINT
+    return context.call(_round_exact, [value, digits], result, mode, result.kind == "int")
+
+
+def _round_exact(mode: str, whole: bool, value: int | Decimal, digits: int) -> int | Decimal:
+    result = rounded(Decimal(value), max(min(digits, t.MAX_SCALE), -t.MAX_DIGITS), mode)
+    return int(result) if whole else result
+
+
+def _round_float(mode: str, half_up: bool, value: float, digits: int) -> float:
+    """MySQL and Postgres leave a tie to C's rint, which rounds to even."""
+    scale = 10.0 ** abs(digits)
+    scaled = value * scale if digits >= 0 else value / scale
+    whole = round(scaled) if mode == ROUND_HALF_UP and not half_up else int(rounded(Decimal(scaled), 0, mode))
+    return whole / scale if digits >= 0 else whole * scale
+
+
+@rule("abs")
+def absolute(call: Call) -> Term:
+    (value,) = bound(call, "number")
+    return native(f"abs({value.sql})", value.type)
+
+
+@rule("sign")
+def sign(call: Call) -> Term:
+    (value,) = bound(call, "number")
+    result = t.BIGINT if call.context.mysql else t.decimal(0) if value.kind == "decimal" else t.DOUBLE
+    return native(f"sign({value.sql})", result)
+
+
+@rule("mod")
+def remainder(call: Call) -> Term:
+    left, right = call.arguments(2)
+    return arithmetic(left, "%", right, call.context)
+
+
+@rule("sqrt exp ln log log10 power pow")
+@rule("log2", [MYSQL])
+def transcendental(call: Call) -> Term:
+    context, name = call.context, call.name
+    terms = bound(call, "number number" if name.startswith("pow") else "number")
+    if name == "log":
+        name = "ln" if context.mysql else "log10"
+    kinds = {term.kind for term in terms}
+    if context.flavour is POSTGRES and "decimal" in kinds and "float" not in kinds:
+        return context.call(_precisely, terms, t.NUMERIC, name)
+    return context.call(_in_floats, [cast(term, t.DOUBLE, context) for term in terms], t.DOUBLE, name, context.flavour)
+
+
+def _in_floats(name: str, flavour: Flavour, *values: float) -> float | None:
+    if name not in ("exp", "power", "pow") and (values[0] < 0 or (values[0] == 0 and name != "sqrt")):
+        error = Fault.BAD_ARGUMENT(f"cannot take {name} of {values[0]}")
+        if flavour is MYSQL and name == "sqrt":
+            return None
+        raise StrictModeError(error) if flavour is MYSQL else error
+    return _REAL[name](*values)
+
+
+def _precisely(name: str, *values: Any) -> Decimal:
+    """Postgres gives at least 16 significant digits."""
+    result = _PRECISE[name](*map(Decimal, values))
+    return rounded(result, min(max(16 - max(result.adjusted(), 0) - (name == "sqrt"), 0), t.MAX_SCALE))
+
+
+@rule("format", [MYSQL])
+def with_thousands(call: Call) -> Term:
+    return call.context.call(_with_thousands, bound(call, "number int"), t.TEXT)
+
+
+def _with_thousands(value: Any, digits: int) -> str:
+    return f"{rounded(Decimal(str(value)), min(max(digits, 0), 30)):,f}"

@@ -1,0 +1,243 @@
+"""Dates and times in Postgres and Redshift. The session's time zone is always UTC."""
+
+import calendar
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from decimal import Decimal
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY, REDSHIFT
+from dagtest.fakes.databases.functions.registry import Call, argument, bound, rule, scalar
+from dagtest.fakes.databases.translate.coercion import cast
+from dagtest.fakes.databases.translate.scope import translate
+from dagtest.fakes.databases.translate.terms import Term, constant
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.intervals import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    UNITS,
+    Interval,
+    micros_of,
+    shifted,
+    time_of_day,
+    unit_named,
+)
+from dagtest.fakes.databases.values.moments import read_offset
+
+EPOCH = datetime(1970, 1, 1)
+
+_MOMENT_PARTS: dict[str, Callable[[datetime], Any]] = {
+    "year": lambda moment: moment.year,
+    "isoyear": lambda moment: moment.isocalendar().year,
+    "quarter": lambda moment: (moment.month + 2) // 3,
+    "month": lambda moment: moment.month,
+    "week": lambda moment: moment.isocalendar().week,
+    "day": lambda moment: moment.day,
+    "dow": lambda moment: moment.isoweekday() % 7,
+    "isodow": lambda moment: moment.isoweekday(),
+    "doy": lambda moment: moment.timetuple().tm_yday,
+    "epoch": lambda moment: Decimal(micros_of(moment - EPOCH)) / SECOND,
+    "hour": lambda moment: moment.hour,
+    "minute": lambda moment: moment.minute,
+    "second": lambda moment: Decimal(time_of_day(moment) % MINUTE) / SECOND,
+}
+_INTERVAL_PARTS: dict[str, Callable[[Interval], Any]] = {
+    "year": lambda span: Decimal(span.months) // 12,
+    "month": lambda span: Decimal(span.months) % 12,
+    "day": lambda span: span.days,
+    "hour": lambda span: Decimal(span.micros) // HOUR,
+    "minute": lambda span: Decimal(span.micros) % HOUR // MINUTE,
+    "second": lambda span: Decimal(span.micros) % MINUTE / SECOND,
+    "epoch": lambda span: (
+        (Decimal(span.months) // 12 * Decimal("365.25") + Decimal(span.months) % 12 * 30 + span.days) * 86400
+        + Decimal(span.micros) / SECOND
+    ),
+}
+_PART_ALIASES = {"dayofweek": "dow", "dw": "dow", "weekday": "dow", "dayofyear": "doy"}
+
+
+def _unit(call: Call) -> str:
+    """Take the first argument, which Redshift also accepts without quotes."""
+    node = call.nodes.pop(0) if call.nodes else exp.Null()
+    bare = isinstance(node, exp.Var) or (isinstance(node, exp.Column) and call.context.flavour is REDSHIFT)
+    name = node.name if bare else translate(node, call.scope).value
+    if not isinstance(name, str):
+        raise UnsupportedError(f"{call.name} with a unit that varies")
+    return _PART_ALIASES.get(name.lower(), unit_named(name))
+
+
+@rule("now current_timestamp transaction_timestamp statement_timestamp clock_timestamp localtimestamp", POSTGRES_FAMILY)
+@rule("getdate sysdate", [REDSHIFT])
+def now(call: Call) -> Term:
+    moment = call.context.now.replace(microsecond=0) if call.name == "getdate" else call.context.now
+    type_ = t.TIMESTAMP if call.name in ("localtimestamp", "getdate", "sysdate") else t.TIMESTAMPTZ
+    digits = next((term.value for term in bound(call, "int?")), None)
+    return cast(constant(moment, type_), replace(type_, scale=digits), call.context)
+
+
+@rule("extract date_part", POSTGRES_FAMILY)
+def extract(call: Call) -> Term:
+    unit, context = _unit(call), call.context
+    (source,) = call.arguments(1)
+    if context.flavour is POSTGRES and source.kind in ("text", "unknown", *t.NUMBERS):
+        raise Fault.NO_FUNCTION(f"{call.name}(unknown, {source.type.name})")
+    span = source.kind in ("interval", "time")
+    part = (_INTERVAL_PARTS if span else _MOMENT_PARTS).get(unit)
+    if part is None or (source.kind == "date" and unit in ("hour", "minute", "second")):
+        raise UnsupportedError(f"extracting {unit} from {source.type.name}")
+    source = cast(source, t.INTERVAL if span else t.TIMESTAMP, context)
+    if call.name == "date_part":
+        return context.call(_part, [source], t.DOUBLE, part, float)
+    if context.flavour is REDSHIFT:
+        return context.call(_part, [source], t.INT, part, int)
+    fractional = unit in ("second", "epoch") and call.terms[0].kind != "date"
+    return context.call(_part, [source], t.decimal(6 * fractional), part, Decimal)
+
+
+def _part(part: Callable[[Any], Any], as_type: type, value: Any) -> Any:
+    return as_type(part(value))
+
+
+@rule("date_trunc", POSTGRES_FAMILY)
+def date_trunc(call: Call) -> Term:
+    unit, redshift = _unit(call), call.context.flavour is REDSHIFT
+    (source,) = call.arguments(1)
+    if not redshift and source.kind in ("text", "unknown"):
+        raise Fault.NO_FUNCTION(f"date_trunc(unknown, {source.type.name})")
+    if unit not in UNITS or source.kind in ("interval", "time", *t.NUMBERS):
+        raise UnsupportedError(f"truncating {source.type.name} to {unit}")
+    naive = source.kind == "timestamp" or (redshift and source.kind != "timestamptz")
+    return call.context.call(
+        truncated, [cast(source, t.TIMESTAMP, call.context)], t.TIMESTAMP if naive else t.TIMESTAMPTZ, unit
+    )
+
+
+def truncated(unit: str, moment: datetime) -> datetime:
+    step = UNITS[unit]
+    if step.months:
+        return datetime(moment.year, (moment.month - 1) // step.months * step.months + 1, 1)
+    # The first day of year 1 is a Monday, so weeks start on one.
+    return moment - (moment - datetime.min) % timedelta(days=step.days, microseconds=step.micros)
+
+
+def _redshift_moment(term: Term, call: Call) -> Term:
+    if term.kind not in ("date", "timestamp", "text", *t.UNTYPED):
+        raise call.unsupported()
+    return cast(term, t.TIMESTAMP, call.context)
+
+
+@rule("dateadd date_add", [REDSHIFT])
+def dateadd(call: Call) -> Term:
+    unit = _unit(call)
+    amount, start = argument(call.arguments(2)[0], "int", call.context), _redshift_moment(call.terms[1], call)
+    if amount is None or unit not in UNITS:
+        raise call.unsupported()
+    return call.context.call(_add_units, [amount, start], t.TIMESTAMP, unit)
+
+
+def _add_units(unit: str, amount: int, start: datetime) -> datetime:
+    return shifted(start, UNITS[unit].times(amount))
+
+
+@rule("datediff date_diff", [REDSHIFT])
+def datediff(call: Call) -> Term:
+    unit = _unit(call)
+    if unit not in UNITS:
+        raise call.unsupported()
+    return call.context.call(_boundaries, [_redshift_moment(term, call) for term in call.arguments(2)], t.BIGINT, unit)
+
+
+def _boundaries(unit: str, start: datetime, end: datetime) -> int:
+    """Redshift counts the boundaries crossed, and here its weeks start on Sunday."""
+    step = UNITS[unit]
+    start, end = (truncated(unit, moment + timedelta(days=unit == "week")) for moment in (start, end))
+    if step.months:
+        return ((end.year - start.year) * 12 + end.month - start.month) // step.months
+    return micros_of(end - start) // (step.days * DAY + step.micros)
+
+
+@scalar("add_months", "moment int", t.TIMESTAMP, [REDSHIFT])
+def add_months(moment: datetime, months: int) -> datetime:
+    result = shifted(moment, Interval(months))
+    at_end = moment.day == calendar.monthrange(moment.year, moment.month)[1]
+    return result.replace(day=calendar.monthrange(result.year, result.month)[1]) if at_end else result
+
+
+@rule("age", [POSTGRES])
+def age(call: Call) -> Term:
+    terms = bound(call, "moment moment?")
+    midnight = constant(truncated("day", call.context.now), t.TIMESTAMPTZ)
+    return call.context.call(_age, terms if len(terms) == 2 else [midnight, *terms], t.INTERVAL)
+
+
+def _age(end: datetime, start: datetime) -> Interval:
+    if end < start:
+        return _age(start, end).times(-1)
+    borrowed, micros = divmod(time_of_day(end) - time_of_day(start), DAY)
+    months, days = (end.year - start.year) * 12 + end.month - start.month, end.day - start.day + borrowed
+    if days < 0:
+        months, days = months - 1, days + calendar.monthrange(start.year, start.month)[1]
+    return Interval(months, days, micros)
+
+
+scalar("make_date", "int int int", t.DATE, [POSTGRES])(date)
+
+
+@rule("make_interval", [POSTGRES])
+def make_interval(call: Call) -> Term:
+    if not all(isinstance(node, exp.Kwarg) and unit_named(node.name) in UNITS for node in call.nodes):
+        raise call.unsupported()
+    units = tuple(unit_named(node.name) for node in call.nodes)
+    call.nodes = [node.expression for node in call.nodes]
+    return call.context.call(_interval_of, bound(call, "float*"), t.INTERVAL, units)
+
+
+def _interval_of(units: tuple[str, ...], *amounts: float) -> Interval:
+    total = Interval()
+    for unit, amount in zip(units, amounts, strict=True):
+        total = total.plus(UNITS[unit].times(amount))
+    return total
+
+
+def _zone(name: str, offsets: bool) -> tzinfo:
+    """Postgres reads the sign of a bare offset the POSIX way, and CET or EST as fixed offsets; both are refused."""
+    if name.upper() in ("UTC", "GMT", "Z", "SYSTEM"):
+        return timezone.utc
+    if offsets and re.fullmatch(r"[+-]\d\d?:\d\d", name):
+        return timezone(read_offset(name))
+    try:
+        if "/" in name:
+            return ZoneInfo(name)
+    except ZoneInfoNotFoundError:
+        pass
+    raise UnsupportedError(f"the time zone {name!r}")
+
+
+def convert_zone(moment: datetime, source: str, target: str, offsets: bool = False) -> datetime:
+    # A time that a change of clocks makes ambiguous or impossible is read as standard time.
+    readings = [moment.replace(tzinfo=_zone(source, offsets), fold=fold).astimezone(timezone.utc) for fold in (0, 1)]
+    return max(readings).astimezone(_zone(target, offsets)).replace(tzinfo=None)
+
+
+@rule("timezone", POSTGRES_FAMILY)
+def at_time_zone(call: Call) -> Term:
+    zone, moment = bound(call, "text moment")
+    utc = constant("UTC", t.TEXT)
+    if call.terms[1].kind == "timestamp":
+        return call.context.call(convert_zone, [moment, zone, utc], t.TIMESTAMPTZ)
+    return call.context.call(convert_zone, [moment, utc, zone], t.TIMESTAMP)
+
+
+@rule("convert_timezone", [REDSHIFT])
+def convert_timezone(call: Call) -> Term:
+    *zones, moment = call.arguments(2, 3)
+    zones = [cast(zone, t.TEXT, call.context) for zone in (constant("UTC", t.TEXT), *zones)]
+    return call.context.call(convert_zone, [_redshift_moment(moment, call), *zones[-2:]], t.TIMESTAMP)

@@ -1,0 +1,142 @@
+"""One connection: its transaction, its settings, and how it finds tables."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from dagtest.fakes.activity import Stage
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, Flavour
+from dagtest.fakes.databases.storage.store import Checkpoint, Store, Workspace, record
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
+from dagtest.fakes.databases.values.types import SqlType
+from dagtest.fakes.databases.variables import DEFAULT_SETTINGS
+from dagtest.model.runs import Touch
+from dagtest.model.tables import Mode
+
+SYSTEM_SCHEMAS = ("information_schema", "pg_catalog", "performance_schema", "mysql", "sys")
+
+
+class Client(Protocol):
+    """The other end of COPY and LOAD DATA LOCAL."""
+
+    def receive_file(self, name: str, width: int) -> bytes: ...
+
+    def send_file(self, lines: list[str], width: int) -> None: ...
+
+
+class Session:
+    def __init__(self, store: Store, database: str = "", client: Client | None = None) -> None:
+        self.store, self.flavour, self.database, self.client = store, store.flavour, database, client
+        self.workspace = Workspace(store)
+        self.search_path = [database if self.flavour is MYSQL else self.flavour.default_schema]
+        self.settings = dict(DEFAULT_SETTINGS[self.flavour])
+        self.variables: dict[str, tuple[Any, SqlType]] = {}
+        self.in_transaction = False
+        self.aborted = False
+        self.savepoints: list[tuple[str, Checkpoint]] = []
+        self.last_insert_id = 0
+        self.row_count = -1
+        self.counts_found_rows = False
+        self.loading_fixtures = False
+
+    @property
+    def autocommit(self) -> bool:
+        return self.settings.get("autocommit", 1) == 1
+
+    @property
+    def checks_foreign_keys(self) -> bool:
+        return not self.loading_fixtures and self.settings.get("foreign_key_checks", 1) == 1
+
+    def end_transaction(self, commit: bool) -> None:
+        keep = commit and not self.aborted
+        self.in_transaction = self.aborted = False
+        self.savepoints.clear()
+        if keep:
+            self.workspace.commit()
+        else:
+            self.workspace.rollback()
+
+    def use(self, database: str) -> None:
+        self.require_schema(database)
+        self.search_path = [database]
+
+    def connected_client(self) -> Client:
+        if self.client is None:
+            raise UnsupportedError("sending or receiving a file without a client")
+        return self.client
+
+    def resolve(self, parts: Sequence[str]) -> Name:
+        """The table that a dotted name means, whether or not it exists. A leading database is the only one there is."""
+        if len(parts) > 1:
+            return Name(parts[-2], parts[-1])
+        schemas = [TEMPORARY, *self.search_path]
+        if self.search_path == [""]:
+            schemas += sorted(self.store.state.schemas)
+        names = (Name(schema, parts[0]) for schema in schemas)
+        found = [name for name in names if self.workspace.find(name) or name in self.store.state.unusable]
+        if len(found) > 1 and found[0].schema not in (TEMPORARY, *self.search_path):
+            raise UnsupportedError(f"choosing between {found[0]} and {found[1]}; give the connection a schema")
+        return found[0] if found else Name(self.default_schema, parts[0])
+
+    @property
+    def default_schema(self) -> str:
+        schemas = self.store.state.schemas
+        if self.search_path == [""]:
+            return self.store.only_database
+        return next((name for name in self.search_path if name in schemas or self.on_demand), self.search_path[0])
+
+    @property
+    def on_demand(self) -> bool:
+        return self.loading_fixtures or self.store.stage.activity is not None
+
+    def new_name(self, parts: Sequence[str], temporary: bool = False) -> Name:
+        if temporary or parts[-1].startswith("#"):
+            return Name(TEMPORARY, parts[-1])
+        name = Name(parts[-2] if len(parts) > 1 else self.default_schema, parts[-1])
+        self.require_schema(name.schema)
+        return name
+
+    def require_schema(self, schema: str) -> None:
+        if schema not in ("", TEMPORARY, *self.store.state.schemas):
+            if not self.on_demand:
+                raise Fault.NO_SCHEMA(schema)
+            self.store.state.schemas.add(schema)
+
+    def table(self, parts: Sequence[str], *, reading: bool = False, probing: bool = False) -> Table:
+        name = self.resolve(parts)
+        if reason := self.store.state.unusable.get(name):
+            raise UnsupportedError(reason)
+        table = self.workspace.find(name)
+        if table is None:
+            if name.schema in SYSTEM_SCHEMAS or name.table.startswith(("pg_", "stl_", "stv_", "svl_", "svv_", "sys_")):
+                raise UnsupportedError(f"the system table {'.'.join(parts)}")
+            if not (probing or self.workspace.was_dropped(name) or name.table.startswith("#")):
+                note_missing(self.store.stage, self.flavour, name)
+            raise Fault.NO_TABLE(name if self.flavour is MYSQL else ".".join(parts))
+        if table.unfilled and not self.loading_fixtures and self.store.state.tables.get(name) is table:
+            return self.store.fill(table, reading)
+        return table
+
+    def write(self, table: Table, mode: Mode, **counts: int) -> None:
+        self.workspace.put(table.name, table, Touch(uri(self.flavour, table.name), mode, len(table.rows), **counts))
+
+    def write_nothing(self, name: Name) -> None:
+        """CREATE TABLE IF NOT EXISTS counts as a touch even when the table is there."""
+        record(self.store.stage, Touch(uri(self.flavour, name), "create"))
+
+    def drop(self, name: Name) -> None:
+        self.workspace.put(name, None, Touch(uri(self.flavour, name), "drop"))
+
+
+def uri(flavour: Flavour, name: Name) -> str:
+    return f"{flavour.value}://{name}"
+
+
+def fixture_path(flavour: Flavour, name: Name) -> str:
+    return "/".join(filter(None, ("fixtures", flavour.value, *name))) + ".csv"
+
+
+def note_missing(stage: Stage, flavour: Flavour, name: Name) -> None:
+    if stage.activity is not None and uri(flavour, name) not in stage.activity.missing:
+        stage.activity.missing.append(uri(flavour, name))
+        stage.gap(f"nobody supplied or created the table {uri(flavour, name)}; add {fixture_path(flavour, name)}")

@@ -1,0 +1,277 @@
+"""CREATE."""
+
+from dataclasses import replace
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
+from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.definition import Definition, read_counter
+from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.validation import validated
+from dagtest.fakes.databases.storage.tables import Counter, Field, Table
+from dagtest.fakes.databases.translate.queries import query
+from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.sources import check_distinct_names
+from dagtest.fakes.databases.translate.terms import Context, Relation
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.convert import store
+
+_MYSQL_OPTIONS = ("ENGINE", "CHARSET", "CHARACTER SET", "COLLATE", "COMMENT", "ROW_FORMAT", "AUTO_INCREMENT")
+_REDSHIFT_OPTIONS = ("DISTSTYLE", "DISTKEY", "SORTKEY", "COMPOUND SORTKEY", "INTERLEAVED SORTKEY", "BACKUP", "ENCODE")
+_HARMLESS_EXTENSIONS = ("uuid-ossp", "pgcrypto", "pg_stat_statements", "plpgsql")
+
+
+@statement("CREATE", "definition")
+def create(reader: Reader, scope: Scope) -> Result:
+    reader.expect("CREATE")
+    replaces = bool(reader.accept("OR REPLACE"))
+    while reader.accept("ALGORITHM =", "DEFINER =", "SQL SECURITY", "@"):
+        reader.take()
+    temporary = bool(reader.accept("LOCAL TEMPORARY", "LOCAL TEMP", "GLOBAL TEMPORARY", "TEMPORARY", "TEMP"))
+    reader.accept("UNLOGGED")
+    if not replaces and reader.accept("TABLE"):
+        return _table(reader, scope, temporary)
+    if kind := reader.accept("VIEW", "MATERIALIZED VIEW"):
+        return _view(reader, scope, kind, temporary, replaces)
+    if kind := reader.accept("INDEX", "UNIQUE INDEX"):
+        return _index(reader, scope.context, kind != "INDEX")
+    if reader.accept("SCHEMA") or (reader.flavour is MYSQL and reader.accept("DATABASE")):
+        return _schema(reader, scope.context)
+    if reader.flavour is POSTGRES and (kind := reader.accept("SEQUENCE", "TYPE", "EXTENSION")):
+        return _postgres_object(reader, scope.context, kind)
+    raise UnsupportedError(f"CREATE {reader.word()}")
+
+
+def _table(reader: Reader, scope: Scope, temporary: bool) -> Result:
+    context, session = scope.context, scope.context.session
+    lenient = reader.accept("IF NOT EXISTS")
+    name = session.new_name(reader.dotted_name(), temporary)
+    if session.workspace.find(name):
+        if not lenient:
+            raise Fault.TABLE_EXISTS(name.table)
+        session.write_nothing(name)
+        return Result("CREATE TABLE")
+    definition = Definition(Table(name, any_case=context.mysql), reader, context)
+    names = []
+    if reader.word() == "(" and reader.word(2) in (",", ")") and not context.mysql:
+        names = reader.enclosed(reader.name)
+    elif reader.sees("(") and not reader.sees_query():
+        reader.enclosed(lambda: _element(definition))
+    elif context.mysql and reader.sees("LIKE"):
+        _element(definition)
+    table = _with_options(definition.table, reader, context)
+    if reader.accept("AS") or (context.mysql and reader.sees_query()):
+        if table.fields:
+            raise UnsupportedError("CREATE TABLE with both column definitions and a query")
+        relation = query(reader.query(), scope)
+        empty = reader.accept("WITH NO DATA", "WITH DATA") == "WITH NO DATA"
+        reader.finish()
+        return create_from_query(table, replace(relation, names=names + relation.names[len(names) :]), scope, empty)
+    reader.finish()
+    session.write(validated(replace(table, unfilled=session.loading_fixtures), [], context), "create")
+    return Result("CREATE TABLE")
+
+
+def _element(definition: Definition) -> None:
+    if definition.reader.accept("LIKE"):
+        _copy_definition(definition)
+    elif definition.sees_constraint():
+        definition.constraint()
+    else:
+        field = definition.column()
+        definition.table = replace(definition.table, fields=(*definition.table.fields, field))
+
+
+def _copy_definition(definition: Definition) -> None:
+    reader, context = definition.reader, definition.context
+    source, included = context.table(reader.dotted_name()), set()
+    while word := reader.accept("INCLUDING", "EXCLUDING"):
+        part = reader.expect("ALL", "DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED", "COMMENTS")
+        parts = {"DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED"} if part == "ALL" else {part}
+        included = included | parts if word == "INCLUDING" else included - parts
+    fields = []
+    for field in source.fields:
+        if field.sequence and (
+            context.mysql or (field.always and included & {"IDENTITY", "DEFAULTS" * (context.flavour is REDSHIFT)})
+        ):
+            field = definition.numbered(field, Counter())
+        elif not context.mysql:
+            field = replace(field, always=False, computed=field.computed if "GENERATED" in included else None)
+            field = field if "DEFAULTS" in included else replace(field, default=None, sequence=None)
+        fields.append(field)
+    checks = source.checks if context.mysql or "CONSTRAINTS" in included else ()
+    own = definition.table
+    definition.table = replace(
+        own,
+        fields=(*own.fields, *fields),
+        checks=(*own.checks, *checks),
+        any_case=source.any_case,
+        guessed=source.guessed,
+    )
+    for key in source.keys if context.mysql or "INDEXES" in included else ():
+        definition.add_key(key.name if context.mysql else "", key.columns, key.unique, key.primary)
+
+
+def _with_options(table: Table, reader: Reader, context: Context) -> Table:
+    while context.mysql and (reader.accept("DEFAULT", ",") or reader.sees(*_MYSQL_OPTIONS)):
+        option = reader.expect(*_MYSQL_OPTIONS)
+        reader.accept("=")
+        value = reader.take().text.lower()
+        if option == "AUTO_INCREMENT":
+            for field in table.fields:
+                if field.sequence:
+                    context.session.store.advance_past(field.sequence, int(value) - 1)
+        elif option == "COLLATE" and value.endswith("_bin"):
+            fields = (
+                replace(field, type=replace(field.type, binary=field.type.kind == "text")) for field in table.fields
+            )
+            table = replace(table, fields=tuple(fields))
+    while context.flavour is REDSHIFT and (option := reader.accept(*_REDSHIFT_OPTIONS)):
+        if not (option.endswith("KEY") and reader.sees("(")):
+            reader.take()
+        elif (columns := reader.enclosed(reader.name)) and table.fields:
+            table.positions(columns)
+    if context.flavour is POSTGRES and (ending := reader.accept("ON COMMIT DROP", "ON COMMIT PRESERVE ROWS")):
+        return replace(table, drop_on_commit=ending.endswith("DROP"))
+    return table
+
+
+def _fields(relation: Relation, context: Context) -> tuple[Field, ...]:
+    def stored(type_: t.SqlType) -> t.SqlType:
+        if type_.kind in t.UNTYPED or type_ == t.TEXT:
+            return (
+                t.TEXT
+                if context.flavour is POSTGRES
+                else t.SqlType("text", "varchar" if context.mysql else t.VARCHAR.name)
+            )
+        if type_.kind == "decimal" and context.flavour is POSTGRES and type_.size is None:
+            return type_ if type_.scale else t.NUMERIC
+        if type_.kind == "decimal" and type_.scale is not None:
+            return replace(type_, stored=type_.scale)
+        return t.INT if type_.kind == "bool" and context.mysql else type_
+
+    check_distinct_names(relation.names, context)
+    return tuple(Field(name, stored(type_)) for name, type_ in zip(relation.names, relation.types, strict=True))
+
+
+def create_from_query(table: Table, relation: Relation, scope: Scope, empty: bool = False) -> Result:
+    context = scope.context
+    if context.session.workspace.find(table.name):
+        raise Fault.TABLE_EXISTS(table.name.table)
+    return Result("SELECT", fill_from_query(table, relation, context, empty))
+
+
+def fill_from_query(table: Table, relation: Relation, context: Context, empty: bool) -> int:
+    fields, guessed = _fields(relation, context), context.saw_guessed_types
+    targets = list(zip(relation.types, fields, strict=True))
+    rows = [
+        tuple(
+            store(context.flavour, source, field.type, value)
+            for (source, field), value in zip(targets, row, strict=True)
+        )
+        for row in ([] if empty else context.rows(relation))
+    ]
+    table = replace(table, fields=fields, guessed=guessed, any_case=context.mysql or guessed)
+    context.session.write(validated(table, rows, context), "replace", added=len(rows))
+    return len(rows)
+
+
+def _view(reader: Reader, scope: Scope, kind: str, temporary: bool, replaces: bool) -> Result:
+    context, session = scope.context, scope.context.session
+    lenient = reader.accept("IF NOT EXISTS")
+    name = session.new_name(reader.dotted_name(), temporary)
+    names = reader.enclosed(reader.name) if reader.sees("(") else []
+    old = session.workspace.find(name)
+    if old and lenient:
+        return Result(f"CREATE {kind}")
+    if old and not (replaces and old.is_view):
+        raise Fault.WRONG_OBJECT(name.table, "VIEW") if replaces else Fault.TABLE_EXISTS(name.table)
+    _with_options(Table(name), reader, context)
+    reader.expect("AS")
+    node = reader.query()
+    ending = reader.accept("WITH NO SCHEMA BINDING", "WITH DATA")
+    reader.finish()
+    context.defining = True
+    relation = query(node, scope)
+    node.meta["names"] = relation.names
+    relation = replace(relation, names=names + relation.names[len(names) :])
+    bound = frozenset(() if context.mysql or "NO SCHEMA" in ending else context.reads)
+    view = Table(name, _fields(relation, context), query=node, depends_on=bound, any_case=context.mysql)
+    context.reads.clear()
+    if kind != "VIEW":
+        return Result("SELECT", fill_from_query(replace(view, materialized=True), relation, context, False))
+    if old and bound and [field.name for field in old.fields] != relation.names[: len(old.fields)]:
+        raise Fault.BAD_DEFINITION("cannot drop or rename columns of a view")
+    session.write(view, "replace")
+    return Result("CREATE VIEW")
+
+
+@statement("REFRESH", "definition", POSTGRES_FAMILY)
+def refresh(reader: Reader, scope: Scope) -> Result:
+    reader.expect("REFRESH MATERIALIZED VIEW CONCURRENTLY", "REFRESH MATERIALIZED VIEW")
+    view = scope.context.table(reader.dotted_name())
+    reader.finish()
+    if view.query is None or not view.materialized:
+        raise Fault.WRONG_OBJECT(view.name.table, "materialized view")
+    relation = query(view.query, scope)
+    fill_from_query(view, replace(relation, names=[field.name for field in view.fields]), scope.context, False)
+    return Result("REFRESH MATERIALIZED VIEW")
+
+
+def _index(reader: Reader, context: Context, unique: bool) -> Result:
+    session = context.session
+    if reader.accept("CONCURRENTLY") and session.in_transaction:
+        raise Fault.IN_TRANSACTION("CREATE INDEX CONCURRENTLY")
+    lenient = not context.mysql and reader.accept("IF NOT EXISTS")
+    name = "" if reader.sees("ON") else reader.name()
+    reader.expect("ON ONLY", "ON")
+    table = context.table(reader.dotted_name())
+    neighbours = (
+        [table]
+        if context.mysql
+        else [other for other in session.workspace.tables() if other.name.schema == table.name.schema]
+    )
+    if any(key.name == name for other in neighbours for key in other.keys):
+        if lenient:
+            return Result("CREATE INDEX")
+        raise Fault.INDEX_EXISTS(name)
+    if reader.accept("USING"):
+        reader.take()
+    definition = Definition(table, reader, context)
+    definition.add_key(name, definition.key_columns(unique), unique)
+    if not unique and reader.sees("WHERE", "INCLUDE", "WITH"):
+        reader.skip_rest()
+    reader.finish()
+    session.workspace.put(table.name, validated(definition.table, list(table.rows.values()), context))
+    return Result("CREATE INDEX")
+
+
+def _schema(reader: Reader, context: Context) -> Result:
+    lenient, name = reader.accept("IF NOT EXISTS"), reader.name()
+    session = context.session
+    if name in session.store.state.schemas and not (lenient or session.loading_fixtures):
+        raise Fault.SCHEMA_EXISTS(name)
+    if reader.sees("AUTHORIZATION", "DEFAULT", "CHARACTER SET", "CHARSET", "COLLATE", "QUOTA"):
+        reader.skip_rest()
+    reader.finish()
+    session.store.state.schemas.add(name)
+    return Result("CREATE SCHEMA", 1 if context.mysql else None)
+
+
+def _postgres_object(reader: Reader, context: Context, kind: str) -> Result:
+    state, lenient, parts = context.session.store.state, reader.accept("IF NOT EXISTS"), reader.dotted_name()
+    if kind == "EXTENSION":
+        if parts[0] not in _HARMLESS_EXTENSIONS:
+            raise UnsupportedError(f"the extension {parts[0]}")
+        reader.skip_rest()
+    elif kind == "TYPE":
+        reader.expect("AS ENUM")
+        if parts[-1] in state.enums:
+            raise Fault.TABLE_EXISTS(parts[-1])
+        state.enums[parts[-1]] = tuple(reader.enclosed(reader.string))
+    else:
+        name, counter = str(context.session.new_name(parts)), read_counter(reader)
+        if state.counters.setdefault(name, counter) is not counter and not lenient:
+            raise Fault.TABLE_EXISTS(name)
+    reader.finish()
+    return Result(f"CREATE {kind}")

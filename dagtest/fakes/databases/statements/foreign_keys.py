@@ -1,0 +1,64 @@
+"""Foreign keys, checked when a statement ends. Redshift does not enforce them."""
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.session import Session, fixture_path
+from dagtest.fakes.databases.storage.editor import Editor, key_value
+from dagtest.fakes.databases.storage.tables import ForeignKey, Name, Row, Table
+
+
+def children(name: Name, session: Session) -> list[tuple[Table, ForeignKey]]:
+    return [(table, key) for table in session.workspace.tables() for key in table.references(name)]
+
+
+def enforce_foreign_keys(editor: Editor, session: Session) -> None:
+    if session.flavour is REDSHIFT:
+        return
+    table = editor.table
+    for key in table.foreign_keys:
+        positions = table.positions(key.columns)
+        moved = [new for old, new in editor.changed if any(old[at] != new[at] for at in positions)]
+        check_parents(table, key, [*editor.added, *moved], session)
+    if editor.removed or editor.changed:
+        for child, key in children(table.name, session):
+            _follow(editor, session.table(child.name), key, session)
+
+
+def check_parents(table: Table, key: ForeignKey, rows: list[Row], session: Session) -> None:
+    wanted = _values(table, key.columns, rows, session)
+    if not wanted:
+        return
+    parent = session.table(key.parent)
+    if wanted - _values(parent, key.parent_columns or parent.primary_key, list(parent.rows.values()), session):
+        if parent.unfilled:
+            session.store.stage.gap(
+                f"nobody supplied rows for {parent.name}; add {fixture_path(session.flavour, parent.name)}"
+            )
+        raise Fault.NO_PARENT(table.name.table, key.name)
+
+
+def _values(table: Table, columns: tuple[str, ...], rows: list[Row], session: Session) -> set[Row]:
+    positions = table.positions(columns)
+    return {value for row in rows if (value := key_value(table, row, positions, session.flavour)) is not None}
+
+
+def _follow(parent: Editor, child: Table, key: ForeignKey, session: Session) -> None:
+    columns = key.parent_columns or parent.table.primary_key
+    kept = _values(parent.table, columns, list(parent.rows.values()), session)
+    removed = _values(parent.table, columns, parent.removed, session)
+    renamed = _values(parent.table, columns, [old for old, _ in parent.changed], session) - kept
+    editor, positions = Editor(child, session.flavour), child.positions(key.columns)
+    for row_id, row in child.rows.items() if removed or renamed else ():
+        value = key_value(child, row, positions, session.flavour)
+        action = key.on_delete if value in removed else key.on_update if value in renamed else None
+        if action == "RESTRICT":
+            raise Fault.HAS_CHILDREN(parent.table.name.table, key.name)
+        if action == "SET NULL":
+            editor.update(row_id, tuple(None if at in positions else cell for at, cell in enumerate(row)))
+        elif action == "CASCADE" and value in removed:
+            editor.delete(row_id)
+        elif action:
+            raise UnsupportedError(f"carrying out {action} for the foreign key {key.name}")
+    if editor.changed or editor.removed:
+        session.write(editor.finish(), "modify", changed=len(editor.changed), removed=len(editor.removed))
+        enforce_foreign_keys(editor, session)

@@ -1,0 +1,149 @@
+"""INSERT and REPLACE."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
+from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.assignments import read_assignments, value_or_default
+from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.upsert import OnConflict, Upsert, carry_columns, read_on_conflict
+from dagtest.fakes.databases.statements.writer import Given, Writer
+from dagtest.fakes.databases.storage.tables import Row, Table
+from dagtest.fakes.databases.translate.queries import query
+from dagtest.fakes.databases.translate.scope import Scope, translate
+from dagtest.fakes.databases.translate.terms import Term
+
+_Cells = list[exp.Expr | None]
+_VALUES_A_QUERY = 500
+
+
+def read_returning(reader: Reader) -> list[exp.Expr]:
+    return reader.several(reader.projection) if reader.flavour is POSTGRES and reader.accept("RETURNING") else []
+
+
+def listed_positions(table: Table, names: Sequence[str]) -> list[int]:
+    positions = table.positions(names)
+    for name, at in zip(names, positions, strict=True):
+        if positions.count(at) > 1:
+            raise Fault.COLUMN_TWICE(name)
+    return positions
+
+
+@statement("INSERT", "write")
+@statement("REPLACE", "write", [MYSQL])
+def insert(reader: Reader, scope: Scope) -> Result:
+    context = scope.context
+    replaces = reader.expect("INSERT", "REPLACE") == "REPLACE"
+    reader.accept("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
+    ignores = context.mysql and bool(reader.accept("IGNORE"))
+    (reader.accept if context.mysql else reader.expect)("INTO")
+    table = context.table(reader.dotted_name())
+    alias = reader.name() if not context.mysql and reader.accept("AS") else ""
+    names, source = _read_source(reader)
+    conflict = read_on_conflict(reader, table)
+    returning = read_returning(reader)
+    reader.finish()
+    if conflict is None and (replaces or ignores):
+        conflict = OnConflict([key for key in table.keys if key.unique], replaces)
+    context.strict = not ignores
+    writer = Writer(table, context, lenient=ignores)
+    if isinstance(source, list):
+        given, carried = from_values(source, names, writer, scope), [()] * len(source)
+    else:
+        given, carried = _from_query(source, names, writer, conflict, scope)
+    rows = [] if context.describing else writer.completed(given)
+    count, written = _store(rows, carried, Upsert(writer, conflict or OnConflict([]), alias, scope))
+    updates = conflict is not None and (replaces or bool(conflict.assignments) or bool(conflict.keys))
+    writer.finish("modify" if updates else "append")
+    result = writer.result("INSERT 0", count, returning, written, alias)
+    if context.mysql:
+        result.insert_id = _note_insert_id(writer, written)
+    return result
+
+
+def _read_source(reader: Reader) -> tuple[list[str] | None, list[_Cells] | exp.Expr]:
+    if reader.flavour is MYSQL and reader.accept("SET"):
+        assignments = read_assignments(reader)
+        return [assignment.target[-1] for assignment in assignments], [[assignment.value for assignment in assignments]]
+    if reader.accept("DEFAULT VALUES", "( ) VALUES ( )", "VALUES ( )"):
+        return [], [[]]
+    names = None
+    if reader.sees("(") and not reader.sees_query():
+        names = reader.enclosed(lambda: reader.dotted_name()[-1])
+    if reader.accept("VALUES", "VALUE"):
+        return names, reader.several(lambda: reader.enclosed(lambda: value_or_default(reader)))
+    return names, reader.query()
+
+
+def _targets(names: list[str] | None, width: int, writer: Writer) -> list[int]:
+    """With no list of columns, Postgres fills the first ones and MySQL wants all."""
+    everything = list(range(len(writer.table.fields)))
+    if names is not None:
+        positions = listed_positions(writer.table, names)
+    else:
+        positions = everything if writer.context.mysql else everything[:width]
+    if len(positions) != width:
+        raise Fault.VALUE_COUNT()
+    return positions
+
+
+def from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, scope: Scope) -> list[Given]:
+    if len({len(cells) for cells in rows}) > 1:
+        raise Fault.VALUE_COUNT()
+    positions = _targets(names, len(rows[0]), writer)
+    given: list[Given] = [{} for _ in rows]
+    waiting: list[tuple[Given, int, Term]] = []
+    for row, cells in zip(given, rows, strict=True):
+        for at, cell in zip(positions, cells, strict=True):
+            if cell is not None:
+                term = translate(cell, scope)
+                writer.check_source(term.type, at)
+                if term.constant:
+                    row[at] = writer.stored(term.value, term.type, at)
+                else:
+                    waiting.append((row, at, term))
+    for start in range(0, len(waiting), _VALUES_A_QUERY):
+        batch = waiting[start : start + _VALUES_A_QUERY]
+        for values in scope.context.select([term for _, _, term in batch]):
+            for (row, at, term), value in zip(batch, values, strict=True):
+                row[at] = writer.stored(value, term.type, at)
+    return given
+
+
+def _from_query(
+    select: exp.Expr, names: list[str] | None, writer: Writer, conflict: OnConflict | None, scope: Scope
+) -> tuple[list[Given], list[Row]]:
+    carried = carry_columns(conflict, select, writer.table) if conflict and scope.context.mysql else []
+    relation = query(select, scope)
+    width = len(relation.terms) - len(carried)
+    if conflict:
+        conflict.carried = list(zip(carried, relation.terms[width:], strict=True))
+    columns = list(zip(_targets(names, width, writer), relation.types, strict=False))
+    for at, type_ in columns:
+        writer.check_source(type_, at)
+    rows = scope.context.rows(relation)
+    given = [
+        {at: writer.stored(value, type_, at) for (at, type_), value in zip(columns, row, strict=False)} for row in rows
+    ]
+    return given, [row[width:] for row in rows]
+
+
+def _store(rows: list[Row], carried: Sequence[Row], upsert: Upsert) -> tuple[int, list[Row]]:
+    for row, extra in zip(rows, carried, strict=False):
+        upsert.add(row, extra)
+    upsert.flush()
+    return upsert.count, upsert.written
+
+
+def _note_insert_id(writer: Writer, written: list[Row]) -> int:
+    """LAST_INSERT_ID() takes the first generated id. The client is also told of an explicit one."""
+    at = next((at for at, field in enumerate(writer.table.fields) if field.sequence), None)
+    if at is None or not written:
+        return 0
+    generated = set(writer.generated_ids)
+    if first := next((row[at] for row in writer.editor.added if row[at] in generated), None):
+        writer.context.session.last_insert_id = first
+    return max(first or written[-1][at], 0)

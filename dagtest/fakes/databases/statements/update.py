@@ -1,0 +1,154 @@
+"""UPDATE and DELETE: a query finds the rows and their new values."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT
+from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.assignments import Assignment, assigned_terms, given_values, read_assignments
+from dagtest.fakes.databases.statements.insert import read_returning
+from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.writer import Given, Writer
+from dagtest.fakes.databases.translate.coercion import as_condition
+from dagtest.fakes.databases.translate.ordering import order_by, row_count
+from dagtest.fakes.databases.translate.queries import query
+from dagtest.fakes.databases.translate.scope import Scope, Source, translate
+from dagtest.fakes.databases.translate.sources import Sources, table_parts
+from dagtest.fakes.databases.translate.terms import Term
+from dagtest.fakes.databases.values.types import BIGINT
+
+
+def row_id(source: Source) -> Term:
+    return Term(f"{source.alias}.id", BIGINT)
+
+
+def writer_for(source: Source | None, scope: Scope) -> Writer:
+    if source is None or source.table is None:
+        raise UnsupportedError("changing rows through a view or a subquery")
+    return Writer(scope.context.table(source.table.name), scope.context)
+
+
+def _sources(scope: Scope) -> list[Source]:
+    return list(dict.fromkeys(entry.source for entry in scope.entries if entry.source))
+
+
+def _from(nodes: Sequence[exp.Expr], scope: Scope) -> str:
+    return "FROM " + ", ".join(Sources(scope, query).joined(node) for node in nodes)
+
+
+def _read_filter(reader: Reader, scope: Scope, values: Sequence[exp.Expr | None] = ()) -> str:
+    where = reader.expression() if reader.accept("WHERE") else None
+    sql = f" WHERE {as_condition(translate(where, scope), scope.context).sql}" if where else ""
+    if not scope.context.mysql:
+        return sql
+    single = len(_sources(scope)) == 1
+    if single:
+        _refuse_target_in_subquery([node for node in (where, *values) if node], _sources(scope)[0], scope)
+    elif reader.sees("ORDER BY", "LIMIT"):
+        raise Fault.SYNTAX("a statement on several tables cannot have ORDER BY or LIMIT")
+    sql += order_by(reader.ordering(), scope)
+    return sql + (f" LIMIT {row_count(reader.expression(), scope)}" if reader.accept("LIMIT") else "")
+
+
+def _refuse_target_in_subquery(nodes: Sequence[exp.Expr], target: Source, scope: Scope) -> None:
+    """MySQL allows it only inside a derived table."""
+    for table in (table for node in nodes for table in node.find_all(exp.Table)):
+        derived = table.parent_select and table.parent_select.find_ancestor(exp.From, exp.Join, exp.CTE)
+        if (
+            not derived
+            and target.table
+            and scope.context.session.resolve(table_parts(table, scope)) == target.table.name
+        ):
+            raise Fault.TARGET_IN_SUBQUERY(table.name)
+
+
+@statement("UPDATE", "write")
+def update(reader: Reader, scope: Scope) -> Result:
+    context = scope.context
+    reader.expect("UPDATE")
+    reader.accept("LOW_PRIORITY")
+    if reader.sees("IGNORE"):
+        raise UnsupportedError("UPDATE IGNORE")
+    tables = [reader.tables(joins=context.mysql)]
+    reader.expect("SET")
+    assignments = read_assignments(reader)
+    if not context.mysql and reader.accept("FROM"):
+        tables.append(reader.tables())
+    rest = _from(tables, scope) + _read_filter(reader, scope, [assignment.value for assignment in assignments])
+    returning = read_returning(reader)
+    reader.finish()
+    plans = []
+    for source, own in _by_target(assignments, scope).items():
+        writer = writer_for(source, scope)
+        terms = assigned_terms(own, writer, source, scope, in_order=context.mysql and len(_sources(scope)) == 1)
+        plans.append((source, writer, terms, context.select([row_id(source), *terms.values()], rest)))
+    if len({writer.table.name for _, writer, _, _ in plans}) < len(plans):
+        raise UnsupportedError("updating one table under two aliases")
+    result = Result("UPDATE", 0)
+    for source, writer, terms, found in plans:
+        changes: dict[int, Given] = {}
+        for key, *values in found:
+            if key is not None and key not in changes:
+                changes[key] = given_values(terms, tuple(values), writer)
+        if context.flavour is REDSHIFT and len(changes) < len(set(map(repr, found))):
+            raise UnsupportedError("an UPDATE whose join gives one row several different values")
+        rows = writer.update(changes)
+        writer.finish("modify")
+        count = len(writer.editor.changed) if context.mysql and not context.session.counts_found_rows else len(rows)
+        result = writer.result("UPDATE", (result.count or 0) + count, returning, rows, source.name)
+    return result
+
+
+def _by_target(assignments: list[Assignment], scope: Scope) -> dict[Source, list[Assignment]]:
+    if not scope.context.mysql:
+        return {_sources(scope)[0]: assignments}
+    targets: dict[Source, list[Assignment]] = {}
+    for assignment in assignments:
+        *qualifier, name = assignment.target
+        entry = scope.find(name, qualifier[-1] if qualifier else None)
+        if entry is None:
+            raise Fault.NO_COLUMN(".".join(assignment.target))
+        targets.setdefault(entry.source or _sources(scope)[0], []).append(assignment)
+    return targets
+
+
+@statement("DELETE", "write")
+def delete(reader: Reader, scope: Scope) -> Result:
+    context = scope.context
+    reader.expect("DELETE")
+    names, tables = _read_delete_targets(reader)
+    rest = _from(tables, scope) + _read_filter(reader, scope)
+    returning = read_returning(reader)
+    reader.finish()
+    sources = _sources(scope)
+    targets = [source for source in sources if source.name in names] if names else sources[:1]
+    if len(targets) < len(names):
+        raise Fault.NO_TABLE_TO_DROP(", ".join(names))
+    for source in targets:
+        writer_for(source, scope)
+    found = context.select([row_id(source) for source in targets], rest)
+    result = Result("DELETE", 0)
+    for at, source in enumerate(targets):
+        writer = writer_for(source, scope)
+        for key in dict.fromkeys(row[at] for row in found):
+            if key in writer.editor.rows:
+                writer.editor.delete(key)
+        writer.finish("modify")
+        removed = writer.editor.removed
+        result = writer.result("DELETE", (result.count or 0) + len(removed), returning, removed, source.name)
+    return result
+
+
+def _read_delete_targets(reader: Reader) -> tuple[list[str], list[exp.Expr]]:
+    """The names of the tables to delete from, or none for the first; and all the tables to read."""
+    if reader.flavour is MYSQL and not reader.sees("FROM"):
+        names = reader.several(lambda: reader.dotted_name()[-1])
+        reader.expect("FROM")
+        return names, [reader.tables()]
+    (reader.accept if reader.flavour is REDSHIFT else reader.expect)("FROM")
+    first = reader.tables(joins=False)
+    if not reader.accept("USING"):
+        return [], [first]
+    return ([first.name], [reader.tables()]) if reader.flavour is MYSQL else ([], [first, reader.tables()])

@@ -1,0 +1,142 @@
+"""What an INSERT does with a row whose key is taken."""
+
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
+from dagtest.fakes.databases.functions.system import INSERTED
+from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.assignments import Assignment, assigned_terms, given_values, read_assignments
+from dagtest.fakes.databases.statements.writer import Writer
+from dagtest.fakes.databases.storage.tables import Key, Row, Table
+from dagtest.fakes.databases.translate.coercion import as_condition
+from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, translate
+from dagtest.fakes.databases.translate.terms import Term, column
+
+
+@dataclass
+class OnConflict:
+    keys: list[Key]
+    """The keys that it handles. A conflict on any other is an error."""
+    replaces: bool = False
+    assignments: list[Assignment] = field(default_factory=list)
+    condition: exp.Expr | None = None
+    row_alias: str = ""
+    carried: list[tuple[exp.Column, Term]] = field(default_factory=list)
+    """Columns of the SELECT's own tables that MySQL's assignments use. Their values follow each new row."""
+
+
+def read_on_conflict(reader: Reader, table: Table) -> OnConflict | None:
+    keys = [key for key in table.keys if key.unique]
+    if reader.flavour is MYSQL:
+        alias = reader.name() if reader.accept("AS") else ""
+        if not reader.accept("ON DUPLICATE KEY UPDATE"):
+            return None
+        return OnConflict(keys, assignments=read_assignments(reader), row_alias=alias)
+    if reader.flavour is not POSTGRES or not reader.accept("ON CONFLICT"):
+        return None
+    targeted = not reader.sees("DO")
+    if reader.accept("ON CONSTRAINT"):
+        name = reader.name()
+        keys = [key for key in keys if key.name == name]
+    elif targeted:
+        positions = set(table.positions(reader.enclosed(reader.name)))
+        keys = [key for key in keys if set(table.positions(key.columns)) == positions]
+    action = reader.expect("DO NOTHING", "DO UPDATE SET")
+    if targeted and not keys:
+        raise Fault.NO_ARBITER()
+    if action == "DO NOTHING":
+        return OnConflict(keys)
+    if not targeted:
+        raise Fault.SYNTAX("ON CONFLICT DO UPDATE requires inference specification or constraint name")
+    assignments = read_assignments(reader)
+    return OnConflict(keys, False, assignments, reader.expression() if reader.accept("WHERE") else None, "excluded")
+
+
+class Upsert:
+    """Rows go in one by one. Their updates are computed in batches, as long as no batch holds one row twice."""
+
+    def __init__(self, writer: Writer, conflict: OnConflict, alias: str, outer: Scope) -> None:
+        self.writer, self.conflict, self.mysql = writer, conflict, writer.context.mysql
+        self.count = 0
+        self.written: list[Row] = []
+        self._pending: dict[int, Row] = {}
+        self._touched: set[int] = set()
+        scope = replace(writer.row_scope(alias), parent=outer)
+        source = Source(alias or writer.table.name.table, "w")
+        scope.entries += self._new_row_entries()
+        self._terms = assigned_terms(conflict.assignments, writer, source, scope, in_order=self.mysql)
+        self._condition = as_condition(translate(conflict.condition or exp.true(), scope), writer.context)
+        key_positions = {at for key in writer.table.keys if key.unique for at in writer.table.positions(key.columns)}
+        self._moves_keys = bool(key_positions & set(self._terms))
+
+    def _new_row_entries(self) -> list[Entry]:
+        table, entries = self.writer.table, []
+        width = len(table.fields)
+        for name in filter(None, (self.conflict.row_alias, INSERTED * self.mysql)):
+            for at, own in enumerate(table.fields, width):
+                entries.append(
+                    Entry(own.name, column(f"w.c{at}", own.type), Source(name, "w"), table.any_case, self.mysql)
+                )
+        for at, (node, term) in enumerate(self.conflict.carried, 2 * width):
+            entries.append(
+                Entry(node.name, column(f"w.c{at}", term.type), Source(node.table, "w"), True, bool(node.table))
+            )
+        return entries
+
+    def add(self, row: Row, carried: Row) -> None:
+        editor = self.writer.editor
+        editor.check_required(row)
+        taken = self._taken(row)
+        if self._pending and (self._pending.keys() & taken or (self._moves_keys and len(self.conflict.keys) > 1)):
+            self.flush()
+            taken = self._taken(row)
+        if self.conflict.replaces:
+            for row_id in taken:
+                editor.delete(row_id)
+            self.count += len(taken)
+        if not taken or self.conflict.replaces:
+            self._touched.add(editor.insert(row))
+            self.written.append(row)
+            self.count += 1
+        elif self._terms:
+            if taken[0] in self._touched and not self.mysql:
+                raise Fault.ROW_TWICE("ON CONFLICT DO UPDATE")
+            self._pending[taken[0]] = (*editor.rows[taken[0]], *row, *carried)
+
+    def _taken(self, row: Row) -> list[int]:
+        conflicts = self.writer.editor.conflicts(row)
+        keys = sorted(self.conflict.keys, key=lambda key: not key.primary)
+        return list(dict.fromkeys(conflicts[key] for key in keys if key in conflicts))
+
+    def flush(self) -> None:
+        writer, editor = self.writer, self.writer.editor
+        extra = [*(own.type for own in writer.table.fields), *(term.type for _, term in self.conflict.carried)]
+        computed = writer.evaluate([self._condition, *self._terms.values()], list(self._pending.values()), extra)
+        pairs = zip(self._pending, computed, strict=True)
+        changes = {row_id: given_values(self._terms, values[1:], writer) for row_id, values in pairs if values[0]}
+        before = len(editor.changed)
+        self.written += writer.update(changes)
+        changed = len(editor.changed) - before
+        found = writer.context.session.counts_found_rows
+        self.count += 2 * changed + found * (len(changes) - changed) if self.mysql else len(changes)
+        self._touched.update(changes)
+        self._pending.clear()
+
+
+def carry_columns(conflict: OnConflict, select: exp.Expr, table: Table) -> list[exp.Column]:
+    """Add to the SELECT the columns that the assignments take from its tables."""
+    own = ("", table.name.table, conflict.row_alias)
+    used = {
+        (node.table, node.name.lower()): node
+        for assignment in conflict.assignments
+        for node in (assignment.value.find_all(exp.Column) if assignment.value else ())
+        if not node.parent_select and (node.table not in own or (not node.table and table.find(node.name) is None))
+    }
+    if used and (not isinstance(select, exp.Select) or select.args.get("group") or select.args.get("distinct")):
+        raise UnsupportedError("ON DUPLICATE KEY UPDATE with columns of a grouped or combined query")
+    for node in used.values():
+        select.append("expressions", node.copy())
+    return list(used.values())

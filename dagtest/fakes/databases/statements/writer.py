@@ -1,0 +1,159 @@
+"""Writing rows: conversions, defaults, generated columns and constraints."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.statements.foreign_keys import enforce_foreign_keys
+from dagtest.fakes.databases.statements.lenient import lenient_value
+from dagtest.fakes.databases.statements.registry import Result
+from dagtest.fakes.databases.storage.editor import Editor
+from dagtest.fakes.databases.storage.tables import Row, Table
+from dagtest.fakes.databases.translate.coercion import as_condition, check_assignable
+from dagtest.fakes.databases.translate.queries import projections
+from dagtest.fakes.databases.translate.scope import Scope, Source, translate
+from dagtest.fakes.databases.translate.sources import given_rows, table_entries
+from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.values.convert import store
+from dagtest.fakes.databases.values.types import SqlType
+from dagtest.model.tables import Mode
+
+Given = dict[int, Any]
+"""Values by the position of their column. The other columns get their defaults."""
+
+
+class Writer:
+    def __init__(self, table: Table, context: Context, *, lenient: bool = False) -> None:
+        if table.query is not None:
+            raise UnsupportedError("writing to a view")
+        self.table, self.context = table, context
+        self.lenient = lenient
+        """MySQL's IGNORE: a value that does not fit is replaced by the nearest that does."""
+        self.editor = Editor(table, context.flavour)
+        self.generated_ids: list[int] = []
+
+    def stored(self, value: Any, source: SqlType, at: int) -> Any:
+        field = self.table.fields[at]
+        try:
+            if value is None and self.lenient and field.required and not field.sequence:
+                raise Fault.NOT_NULL(field.name, self.table.name.table)
+            return store(self.context.flavour, source, field.type, value)
+        except UnsupportedError:
+            raise
+        except SqlError as error:
+            if self.lenient:
+                return lenient_value(value, field.type)
+            raise error.at(f"column '{field.name}'") from None
+
+    def check_source(self, source: SqlType, at: int) -> None:
+        field = self.table.fields[at]
+        if field.computed or field.always:
+            raise Fault.GENERATED(field.name)
+        check_assignable(source, field.type, field.name, self.context)
+
+    def completed(self, rows: Sequence[Given]) -> list[Row]:
+        """Whole rows that pass the table's checks."""
+        filled = [dict(row) for row in rows]
+        for at, field in enumerate(self.table.fields):
+            if field.sequence:
+                self._number(filled, at, field.sequence)
+            elif lacking := [row for row in filled if at not in row]:
+                for row, value in zip(lacking, self._defaults(at, len(lacking)), strict=True):
+                    row[at] = value
+        return self.checked([tuple(row[at] for at in range(len(self.table.fields))) for row in filled])
+
+    def _number(self, rows: list[Given], at: int, sequence: str) -> None:
+        session, mysql = self.context.session, self.context.mysql
+        for row in rows:
+            if at not in row or (mysql and not row[at]):
+                row[at] = self.stored(session.store.next_value(sequence), self.table.fields[at].type, at)
+                self.generated_ids.append(row[at])
+            elif (mysql or session.loading_fixtures) and row[at] is not None:
+                session.store.advance_past(sequence, row[at])
+
+    def _defaults(self, at: int, count: int) -> list[Any]:
+        field = self.table.fields[at]
+        if field.default is None:
+            if not (self.context.mysql and field.required) or field.computed:
+                return [None] * count
+            if not (self.lenient or field.type.labels):
+                raise Fault.NO_DEFAULT(field.name)
+            return [field.type.labels[0] if field.type.labels else lenient_value(None, field.type)] * count
+        term = translate(field.default, Scope(self.context))
+        if term.constant:
+            return [self.stored(term.value, term.type, at)] * count
+        return [self.stored(value, term.type, at) for (value,) in self.context.select([term], f"FROM range({count})")]
+
+    def checked(self, rows: list[Row]) -> list[Row]:
+        """Compute the generated columns, and apply the CHECK constraints."""
+        for at, field in enumerate(self.table.fields):
+            if field.computed and rows:
+                term = translate(field.computed, self.row_scope())
+                pairs = zip(rows, self.evaluate([term], rows), strict=True)
+                rows = [(*row[:at], self.stored(value, term.type, at), *row[at + 1 :]) for row, (value,) in pairs]
+        if self.table.checks and rows:
+            terms = [
+                as_condition(translate(check.condition, self.row_scope()), self.context) for check in self.table.checks
+            ]
+            for outcomes in self.evaluate(terms, rows):
+                if False in outcomes:
+                    raise Fault.CHECK(self.table.checks[outcomes.index(False)].name)
+        return rows
+
+    def row_scope(self, name: str = "") -> Scope:
+        """For terms that `evaluate` will compute."""
+        return Scope(self.context, entries=table_entries(self.table, Source(name or self.table.name.table, "w")))
+
+    def evaluate(self, terms: Sequence[Term], rows: Sequence[Row], extra: Sequence[SqlType] = ()) -> list[Row]:
+        types = [*(field.type for field in self.table.fields), *extra]
+        return self.context.select(terms, f"FROM {given_rows(types, rows, 'w')} ORDER BY w.id") if rows else []
+
+    def update(self, changes: dict[int, Given]) -> list[Row]:
+        """Apply new values to rows by their ids, and give the new rows."""
+        rows = []
+        for row_id, given in changes.items():
+            old = self.editor.rows[row_id]
+            if any(old[at] != value for at, value in given.items()):
+                given = self._on_update() | given
+            rows.append(tuple(given.get(at, value) for at, value in enumerate(old)))
+        rows = self.checked(rows)
+        for row_id, row in zip(changes, rows, strict=True):
+            self.editor.update(row_id, row)
+        return rows
+
+    def _on_update(self) -> Given:
+        fields = enumerate(self.table.fields)
+        terms = {at: translate(field.on_update, Scope(self.context)) for at, field in fields if field.on_update}
+        return {at: self.stored(term.value, term.type, at) for at, term in terms.items()}
+
+    def result(self, tag: str, count: int, returning: Sequence[exp.Expr], rows: list[Row], alias: str = "") -> Result:
+        result = Result(tag, count)
+        if returning:
+            scope = self.row_scope(alias)
+            for column in (column for node in returning for column in node.find_all(exp.Column)):
+                if column.table and not scope.of_source(scope.name(column.args["table"])):
+                    raise UnsupportedError("RETURNING a column of another table")
+            result.names, terms = projections(returning, scope)
+            result.types, result.rows = [term.type for term in terms], self.evaluate(terms, rows)
+        return result
+
+    def append(self, rows: Sequence[Given]) -> None:
+        for row in self.completed(rows):
+            self.editor.insert(row)
+        self.finish("append")
+
+    def finish(self, mode: Mode) -> None:
+        editor, session = self.editor, self.context.session
+        self.context.written.add(self.table.name)
+        table = replace(editor.finish(), unfilled=self.table.unfilled and session.loading_fixtures and not editor.rows)
+        session.write(table, mode, added=len(editor.added), changed=len(editor.changed), removed=len(editor.removed))
+        if session.checks_foreign_keys:
+            try:
+                enforce_foreign_keys(editor, session)
+            except SqlError:
+                if self.lenient:
+                    raise UnsupportedError("ignoring rows that break a foreign key") from None
+                raise

@@ -1,0 +1,138 @@
+"""One server's committed state, and one connection's uncommitted changes to it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from dagtest.fakes.activity import Stage
+from dagtest.fakes.databases.errors import UnsupportedError
+from dagtest.fakes.databases.flavour import Flavour
+from dagtest.fakes.databases.storage.duck import Duck
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, Name, Table
+from dagtest.fakes.objects import ObjectStore
+from dagtest.model.runs import Touch
+
+
+@dataclass
+class State:
+    schemas: set[str] = field(default_factory=set)
+    tables: dict[Name, Table] = field(default_factory=dict)
+    counters: dict[str, Counter] = field(default_factory=dict)
+    enums: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    dropped: set[Name] = field(default_factory=set)
+    """Tables known not to exist, so that using one is the user's error and not a missing fixture."""
+    unusable: dict[Name, str] = field(default_factory=dict)
+    """Fixture tables whose DDL the fake could not run, with the reason."""
+
+    def copy(self) -> "State":
+        return State(**{name: part.copy() for name, part in vars(self).items()})
+
+
+class Store:
+    def __init__(
+        self, flavour: Flavour, stage: Stage, fill: Callable[[Table, bool], Table], s3: ObjectStore | None
+    ) -> None:
+        self.flavour, self.stage, self.s3 = flavour, stage, s3
+        self.fill = fill
+        """Gives a fixture table its rows; told whether they are about to be read."""
+        self.duck = Duck(flavour)
+        self.lock = threading.RLock()
+        self.state = State()
+        self.failures: list[str] = []
+        self.only_database = ""
+        """Where a MySQL connection that names no database puts its tables: the fixtures' database, if there is one."""
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """For waiting on a client, which may itself be reading from another connection."""
+        self.lock.release()
+        try:
+            yield
+        finally:
+            self.lock.acquire()
+
+    def next_value(self, sequence: str) -> int:
+        counter = self.state.counters.get(sequence, Counter())
+        self.state.counters[sequence] = replace(counter, next=counter.next + counter.step)
+        return counter.next
+
+    def advance_past(self, sequence: str, value: int) -> None:
+        counter = self.state.counters.get(sequence, Counter())
+        if value >= counter.next:
+            self.state.counters[sequence] = replace(counter, next=value + counter.step)
+
+
+Checkpoint = tuple[dict[Name, Table | None], int]
+
+
+class Workspace:
+    """Reads see what is committed, under this connection's own changes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._temporary: dict[Name, Table] = {}
+        self._changes: dict[Name, Table | None] = {}
+        self._originals: dict[Name, Table | None] = {}
+        self._touches: list[Touch] = []
+
+    def find(self, name: Name) -> Table | None:
+        return self._changes[name] if name in self._changes else self._home(name).get(name)
+
+    def tables(self) -> list[Table]:
+        merged: dict[Name, Table | None] = {**self._store.state.tables, **self._temporary, **self._changes}
+        return [table for table in merged.values() if table]
+
+    def was_dropped(self, name: Name) -> bool:
+        return name in self._changes or name in self._store.state.dropped
+
+    def put(self, name: Name, table: Table | None, touch: Touch | None = None) -> None:
+        if name not in self._changes:
+            self._originals[name] = self._home(name).get(name)
+        self._changes[name] = table
+        if touch and name.schema != TEMPORARY:
+            self._touches.append(touch)
+
+    def checkpoint(self) -> Checkpoint:
+        return dict(self._changes), len(self._touches)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._changes = dict(checkpoint[0])
+        del self._touches[checkpoint[1] :]
+
+    def rollback(self) -> None:
+        self.restore(({}, 0))
+
+    def commit(self) -> None:
+        changes, touches = self._changes, list(self._touches)
+        self.rollback()
+        for name in changes:
+            if self._home(name).get(name) is not self._originals[name]:
+                raise UnsupportedError(f"two open transactions that both write {name}")
+        for name, table in changes.items():
+            if table and not table.drop_on_commit:
+                self._home(name)[name] = table
+            else:
+                self._home(name).pop(name, None)
+                self._store.state.dropped.add(name)
+        for touch in touches:
+            record(self._store.stage, touch)
+
+    def _home(self, name: Name) -> dict[Name, Table]:
+        return self._temporary if name.schema == TEMPORARY else self._store.state.tables
+
+
+def record(stage: Stage, touch: Touch) -> None:
+    """A loop of single-row statements counts as one touch."""
+    if stage.activity is None:
+        return
+    for earlier in reversed(stage.activity.touches[-8:]):
+        if (earlier.uri, earlier.mode) == (touch.uri, touch.mode):
+            earlier.rows = touch.rows
+            earlier.added += touch.added
+            earlier.changed += touch.changed
+            earlier.removed += touch.removed
+            return
+        if earlier.uri == touch.uri and earlier.mode != "read":
+            break
+    stage.activity.touches.append(touch)

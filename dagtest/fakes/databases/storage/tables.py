@@ -1,0 +1,118 @@
+"""What a table is. A change makes a new one, so a transaction, a savepoint or a reset is only a kept reference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault
+from dagtest.fakes.databases.values.types import SqlType
+
+Row = tuple[Any, ...]
+TEMPORARY = "pg_temp"
+"""The schema of a session's temporary tables, in every dialect."""
+
+
+class Name(NamedTuple):
+    schema: str
+    table: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.table}" if self.schema not in ("", TEMPORARY) else self.table
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: SqlType
+    required: bool = False
+    default: exp.Expr | None = None
+    on_update: exp.Expr | None = None
+    computed: exp.Expr | None = None
+    sequence: str | None = None
+    """The counter behind AUTO_INCREMENT, SERIAL or IDENTITY."""
+    always: bool = False
+    """An identity that takes no explicit value."""
+
+
+@dataclass(frozen=True)
+class Key:
+    """An index, or the constraint that it stands for."""
+
+    name: str
+    columns: tuple[str, ...]
+    unique: bool = False
+    primary: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    condition: exp.Expr
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    name: str
+    columns: tuple[str, ...]
+    parent: Name
+    parent_columns: tuple[str, ...]
+    """Empty for the parent's primary key."""
+    on_delete: str = "RESTRICT"
+    on_update: str = "RESTRICT"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: Name
+    fields: tuple[Field, ...] = ()
+    keys: tuple[Key, ...] = ()
+    checks: tuple[Check, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    rows: Mapping[int, Row] = field(default_factory=dict)
+    indexes: Mapping[Key, Mapping[Row, int]] = field(default_factory=dict)
+    """For each enforced key, the id of the row that holds each value."""
+    query: exp.Expr | None = None
+    """Set for a view."""
+    materialized: bool = False
+    depends_on: frozenset[Name] = frozenset()
+    any_case: bool = False
+    """Column names match in any letter case."""
+    guessed: bool = False
+    """Its types were inferred from a data file, so the real table's types and keys are unknown."""
+    unfilled: bool = False
+    """A fixture whose rows have not been read or generated yet."""
+    drop_on_commit: bool = False
+
+    @property
+    def is_view(self) -> bool:
+        return self.query is not None and not self.materialized
+
+    @property
+    def primary_key(self) -> tuple[str, ...]:
+        return next((key.columns for key in self.keys if key.primary), ())
+
+    def find(self, column: str) -> int | None:
+        for position, known in enumerate(self.fields):
+            if known.name == column or (self.any_case and known.name.lower() == column.lower()):
+                return position
+        return None
+
+    def position(self, column: str, fault: Fault = Fault.NO_COLUMN) -> int:
+        if (position := self.find(column)) is None:
+            raise fault(column)
+        return position
+
+    def positions(self, columns: Sequence[str]) -> list[int]:
+        return [self.position(column) for column in columns]
+
+    def references(self, parent: Name) -> Iterator[ForeignKey]:
+        return (key for key in self.foreign_keys if key.parent == parent)
+
+
+@dataclass(frozen=True)
+class Counter:
+    next: int = 1
+    step: int = 1
+    start: int = 1

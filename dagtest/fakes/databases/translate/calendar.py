@@ -1,0 +1,114 @@
+"""Arithmetic on dates, times and intervals."""
+
+import re
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
+from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT
+from dagtest.fakes.databases.translate.coercion import cast
+from dagtest.fakes.databases.translate.scope import Scope, translate, translates, unsupported
+from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
+from dagtest.fakes.databases.values import convert
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.intervals import DAY, UNITS, Interval, micros_of, shifted, unit_named
+from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS
+
+
+@translates(exp.Interval)
+def interval_literal(node: exp.Interval, scope: Scope) -> Term:
+    unit = node.text("unit").lower()
+    if scope.context.mysql or (unit and not re.fullmatch(r"\s*[+-]?\d+\s*", node.name)):
+        raise unsupported(node, scope)
+    return cast(constant(f"{node.name} {unit}", t.UNKNOWN), t.INTERVAL, scope.context)
+
+
+def date_arithmetic(left: Term, symbol: str, right: Term, context: Context) -> Term:
+    """Postgres's operators on anything but two numbers."""
+    if symbol in "+*" and (left.kind in NUMBERS or (left.kind in ("interval", "time") and right.kind in MOMENTS)):
+        left, right = right, left
+    if right.kind in t.UNTYPED and left.kind in (*MOMENTS, "interval") and symbol in "+-":
+        literal_is_span = symbol == "+" and left.kind != "date"
+        if symbol == "-" or literal_is_span:
+            right = cast(right, t.INTERVAL if literal_is_span else left.type, context)
+    elif left.kind in t.UNTYPED and right.kind in MOMENTS and symbol == "-":
+        left = cast(left, right.type, context)
+    sign = -1 if symbol == "-" else 1
+    moment = left.type if left.kind in ("timestamp", "timestamptz") else t.TIMESTAMP
+    match left.kind, symbol, right.kind:
+        case "date", "+" | "-", "int":
+            return context.call(_add_days, [left, right], t.DATE, sign)
+        case "timestamp" | "timestamptz", "+" | "-", "int" if context.flavour is REDSHIFT:
+            return context.call(_add_days, [left, right], moment, sign)
+        case "date", "-", "date":
+            return native(f"{left.sql} - {right.sql}", t.INT)
+        case "date" | "timestamp" | "timestamptz", "+" | "-", "interval" | "time":
+            operands = [cast(left, moment, context), cast(right, t.INTERVAL, context)]
+            return context.call(_shift, operands, replace(moment, scale=None), sign)
+        case "date" | "timestamp" | "timestamptz", "-", "date" | "timestamp" | "timestamptz":
+            return context.call(_elapsed, [cast(term, t.TIMESTAMP, context) for term in (left, right)], t.INTERVAL)
+        case ("interval", "+" | "-", "interval") | ("time", "-", "time"):
+            return context.call(_add, [cast(term, t.INTERVAL, context) for term in (left, right)], t.INTERVAL, sign)
+        case "time", "+" | "-", "interval":
+            return context.call(_turn_clock, [left, right], t.TIME, sign)
+        case "interval", "*" | "/", "int" | "decimal" | "float":
+            return context.call(_scale, [left, cast(right, t.NUMERIC, context)], t.INTERVAL, symbol)
+    error = Fault.NO_OPERATOR(f"{left.type.name} {symbol} {right.type.name}")
+    if {left.kind, right.kind} & {"json", "array", "time", *t.UNTYPED}:
+        raise UnsupportedError(f"the operator {error.details[0]}")
+    raise only_in_postgres(context.flavour, error)
+
+
+def _add_days(sign: int, day: date, days: int) -> date:
+    return day + timedelta(days=sign * days)
+
+
+def _shift(sign: int, moment: datetime, interval: Interval) -> datetime:
+    return shifted(moment, interval.times(sign))
+
+
+def _elapsed(later: datetime, earlier: datetime) -> Interval:
+    micros = micros_of(later - earlier)
+    return Interval(0, *divmod(abs(micros), DAY)).times(-1 if micros < 0 else 1)
+
+
+def _add(sign: int, left: Interval, right: Interval) -> Interval:
+    return left.plus(right.times(sign))
+
+
+def _turn_clock(sign: int, clock: int, interval: Interval) -> int:
+    return (clock + sign * interval.micros) % DAY
+
+
+def _scale(symbol: str, interval: Interval, factor: Decimal) -> Interval:
+    if symbol == "/" and not factor:
+        raise Fault.DIVISION_BY_ZERO()
+    return interval.times(factor if symbol == "*" else round(1 / factor, 24) + Decimal("1e-24"))
+
+
+def mysql_shift(start: Term, interval: exp.Expr, sign: int, scope: Scope) -> Term:
+    """`start + INTERVAL n unit`. A date stays a date unless the unit has a time, and text stays text."""
+    context, unit = scope.context, unit_named(interval.text("unit"))
+    if unit not in UNITS or start.kind not in ("date", "timestamp", "text", "null"):
+        raise unsupported(interval, scope)
+    amount = translate(interval.this, scope)
+    if unit == "second" and amount.kind != "int" and not (amount.constant and str(amount.value).lstrip("-").isdigit()):
+        raise UnsupportedError("an INTERVAL in fractions of a second")
+    amount, step = cast(amount, t.BIGINT, context), UNITS[unit].times(sign)
+    if start.kind in ("text", "null"):
+        return context.call(_shift_text, [start, amount], t.TEXT, step)
+    moment = replace(t.TIMESTAMP, scale=6 if unit == "microsecond" else 0 if start.kind == "date" else start.type.scale)
+    result = context.call(_shift_steps, [cast(start, t.TIMESTAMP, context), amount], moment, step)
+    return cast(result, t.DATE, context) if start.kind == "date" and not step.micros else result
+
+
+def _shift_steps(step: Interval, moment: datetime, amount: int) -> datetime:
+    return shifted(moment, step.times(amount))
+
+
+def _shift_text(step: Interval, text: str, amount: int) -> str:
+    moment = _shift_steps(step, convert.cast(MYSQL, t.TEXT, t.TIMESTAMP, text), amount)
+    return str(moment if step.micros or len(text.strip()) > len("YYYY-MM-DD") else moment.date())

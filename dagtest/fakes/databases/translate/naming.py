@@ -1,0 +1,57 @@
+"""The names that the servers give to result columns."""
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.catalog import internal_type_name
+from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.terms import Term
+
+_KEYWORDS: dict[type[exp.Expr], str] = {
+    exp.CurrentDate: "current_date", exp.CurrentTimestamp: "current_timestamp", exp.Localtimestamp: "localtimestamp",
+    exp.CurrentUser: "current_user", exp.CurrentSchema: "current_schema", exp.Exists: "exists", exp.Array: "array",
+    exp.Extract: "extract", exp.Substring: "substring", exp.StrPosition: "position", exp.AtTimeZone: "timezone",
+}  # fmt: skip
+_MYSQL_LONGEST_NAME = 255
+
+
+def output_name(node: exp.Expr, term: Term, scope: Scope) -> str:
+    if isinstance(node, exp.Alias):
+        return scope.name(node.args["alias"])
+    if not scope.context.mysql:
+        return _postgres_name(node, scope) or _fallback(node.unnest(), term, scope)
+    inner = node if isinstance(node, exp.Subquery) else node.unnest()
+    if isinstance(inner, exp.Column) or inner.is_string:
+        return inner.name
+    return str(node.meta.get("text") or node.sql("mysql"))[:_MYSQL_LONGEST_NAME]
+
+
+def _fallback(node: exp.Expr, term: Term, scope: Scope) -> str:
+    if isinstance(node, exp.Cast | exp.Interval):
+        return internal_type_name(term.type.item)
+    if isinstance(node, exp.Boolean) and scope.context.flavour is REDSHIFT:
+        return "bool"
+    return "case" if isinstance(node, exp.Case) else "?column?"
+
+
+def _postgres_name(node: exp.Expr | None, scope: Scope) -> str | None:
+    match node:
+        case exp.Alias():
+            return scope.name(node.args["alias"])
+        case exp.Column() if not node.is_star:
+            return scope.name(node.this)
+        case exp.Anonymous() if node.name.isidentifier():
+            return node.name.lower()
+        case exp.Trim():
+            return {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.text("position"), "btrim")
+        case exp.Dot():
+            return _postgres_name(node.expression, scope)
+        case exp.Case():
+            return _postgres_name(node.args.get("default"), scope)
+        case exp.Select():
+            return _postgres_name(node.expressions[0], scope)
+        case exp.Cast() | exp.Paren() | exp.Subquery() | exp.Window() | exp.Filter() | exp.WithinGroup():
+            return _postgres_name(node.this, scope)
+        case exp.Bracket() | exp.Collate() | exp.IgnoreNulls():
+            return _postgres_name(node.this, scope)
+    return _KEYWORDS.get(type(node)) if node else None

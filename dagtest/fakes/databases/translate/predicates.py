@@ -1,0 +1,173 @@
+"""Comparisons and logic."""
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
+from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.storage.physical import quoted
+from dagtest.fakes.databases.translate.coercion import as_condition, cast, comparable, converts_implicitly, typed
+from dagtest.fakes.databases.translate.queries import query
+from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, translates, unsupported
+from dagtest.fakes.databases.translate.terms import Context, Term, column
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.documents import show_json
+
+_OPERATORS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+
+
+def _condition(node: exp.Expr, scope: Scope) -> str:
+    return as_condition(translate(node, scope), scope.context).sql
+
+
+def _truth(sql: str) -> Term:
+    return Term(f"({sql})", t.BOOL)
+
+
+@translates(exp.And, exp.Or)
+def connective(node: exp.Connector, scope: Scope) -> Term:
+    return _truth(f" {node.key} ".join(_condition(operand, scope) for operand in node.flatten()))
+
+
+@translates(exp.Xor)
+def exclusive_or(node: exp.Xor, scope: Scope) -> Term:
+    return _truth(f"{_condition(node.this, scope)} <> {_condition(node.expression, scope)}")
+
+
+@translates(exp.Not)
+def negation(node: exp.Not, scope: Scope) -> Term:
+    return _truth(f"NOT {_condition(node.this, scope)}")
+
+
+@translates(exp.Is)
+def is_test(node: exp.Is, scope: Scope) -> Term:
+    verb = "IS NOT" if node.args.get("negate") else "IS"
+    if isinstance(node.expression, exp.Null):
+        return _truth(f"{translate(node.this, scope).sql} {verb} NULL")
+    if not isinstance(node.expression, exp.Boolean):
+        raise unsupported(node, scope)
+    return _truth(f"{_condition(node.this, scope)} {verb} {node.expression.this}")
+
+
+def _row(node: exp.Expr, scope: Scope) -> list[Term]:
+    return translate_all(node.expressions if isinstance(node, exp.Tuple) else [node], scope)
+
+
+def compare(left: list[Term], operator: str, right: list[Term], context: Context) -> str:
+    """Rows compare column by column."""
+    if len(left) != len(right):
+        raise Fault.SUBQUERY_WIDTH(len(left))
+    if len(left) == 1:
+        pair = _json_as_text(left[0], operator, right[0], context)
+        return "({1.sql} {0} {2.sql})".format(operator, *pair or comparable([*left, *right], operator, context))
+    if operator in ("=", "<>"):
+        parts = (compare([one], operator, [other], context) for one, other in zip(left, right, strict=True))
+        return f"({(' AND ' if operator == '=' else ' OR ').join(parts)})"
+    decided, tied = (compare(left[:1], test, right[:1], context) for test in (operator[0], "="))
+    return f"({decided} OR ({tied} AND {compare(left[1:], operator, right[1:], context)}))"
+
+
+def _json_as_text(left: Term, operator: str, right: Term, context: Context) -> tuple[Term, Term] | None:
+    """MySQL compares a JSON value with text as with a JSON string."""
+    if context.mysql and operator in ("=", "<>") and (left.kind, right.kind) == ("json", "text"):
+        return left, context.call(show_json, [right], t.JSON)
+    return None
+
+
+@translates(*_OPERATORS)
+def comparison(node: exp.Binary, scope: Scope) -> Term:
+    operator, left = _OPERATORS[type(node)], _row(node.this, scope)
+    if isinstance(node.expression, exp.Any | exp.All):
+        return _quantified(left, operator, node.expression.this, isinstance(node.expression, exp.All), scope)
+    if isinstance(node.expression, exp.Anonymous) and node.expression.name.upper() in ("ALL", "SOME"):
+        return _quantified(left, operator, node.expression.expressions[0], node.expression.name.upper() == "ALL", scope)
+    return _truth(compare(left, operator, _row(node.expression, scope), scope.context))
+
+
+@translates(exp.NullSafeEQ, exp.NullSafeNEQ)
+def null_safe_comparison(node: exp.Binary, scope: Scope) -> Term:
+    pairs = zip(_row(node.this, scope), _row(node.expression, scope), strict=False)
+    same = " AND ".join(
+        "{0.sql} IS NOT DISTINCT FROM {1.sql}".format(*comparable(pair, "=", scope.context)) for pair in pairs
+    )
+    return _truth(same if isinstance(node, exp.NullSafeEQ) else f"NOT ({same})")
+
+
+@translates(exp.Between)
+def between(node: exp.Between, scope: Scope) -> Term:
+    allow_only(node, "this", "low", "high")
+    value, low, high = (_row(node.args[part], scope) for part in ("this", "low", "high"))
+    return _truth(f"{compare(value, '>=', low, scope.context)} AND {compare(value, '<=', high, scope.context)}")
+
+
+@translates(exp.In)
+def membership(node: exp.In, scope: Scope) -> Term:
+    allow_only(node, "this", "expressions", "query")
+    left = _row(node.this, scope)
+    if subquery := node.args.get("query"):
+        return _quantified(left, "=", subquery, False, scope)
+    if not node.expressions:
+        raise Fault.SYNTAX("IN needs at least one value")
+    rows = [_row(item, scope) for item in node.expressions]
+    if len(left) == 1 and left[0].kind != "json" and len({row[0].kind for row in rows}) == 1:
+        value, *items = comparable([*left, *(term for row in rows for term in row)], "=", scope.context)
+        return _truth(f"{value.sql} IN ({', '.join(item.sql for item in items)})")
+    return _truth(" OR ".join(compare(left, "=", row, scope.context) for row in rows))
+
+
+def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, scope: Scope) -> Term:
+    context, alias = scope.context, scope.context.alias()
+    if isinstance(source.unnest(), exp.Query | exp.Values):
+        if context.mysql and source.unnest().args.get("limit"):
+            raise Fault.LIMIT_IN_SUBQUERY()
+        relation = query(source, scope)
+        rows, right = f"({relation.sql}) {alias}", [typed(term, context) for term in relation.columns(alias)]
+    else:
+        items = translate(source, scope)
+        if items.kind in t.UNTYPED:
+            items = cast(items, t.array(typed(left[0], context).type.unbounded()), context)
+        if items.kind != "array" or context.flavour is REDSHIFT:
+            raise unsupported(source, scope)
+        rows, right = f"(SELECT unnest({items.sql}) AS c0) {alias}", [column(f"{alias}.c0", items.type.item)]
+    if len(left) == len(right) == 1:
+        value, item = comparable([*left, *right], operator, context)
+        return _truth(f"{value.sql} {operator} {'ALL' if every else 'ANY'} (SELECT {item.sql} FROM {rows})")
+    test = "NOT " * every + compare(left, operator, right, context)
+    found, unknown = (f"EXISTS (SELECT 1 FROM {rows} WHERE {part})" for part in (test, f"({test}) IS NULL"))
+    return _truth(f"CASE WHEN {found} THEN {not every} WHEN {unknown} THEN NULL ELSE {every} END")
+
+
+@translates(exp.Exists)
+def exists(node: exp.Exists, scope: Scope) -> Term:
+    return _truth(f"EXISTS ({query(node.this, scope).sql})")
+
+
+@translates(exp.Subquery, exp.Select)
+def scalar_subquery(node: exp.Expr, scope: Scope) -> Term:
+    relation = query(node, scope)
+    if len(relation.terms) != 1:
+        if isinstance(node.parent, exp.Predicate):
+            raise UnsupportedError("comparing a row with a subquery")
+        raise Fault.SUBQUERY_WIDTH(1)
+    return column(f"({relation.sql})", typed(relation.terms[0], scope.context).type)
+
+
+@translates(exp.Like, exp.ILike, exp.Escape)
+def like(node: exp.Expr, scope: Scope) -> Term:
+    context, escape = scope.context, "\\"
+    if isinstance(node, exp.Escape):
+        escape, node = node.expression.name, node.this
+    if not isinstance(node, exp.Like | exp.ILike):
+        raise unsupported(node, scope)
+    patterns = [node.expression]
+    if isinstance(node.expression, exp.Any) and isinstance(listed := node.expression.this.unnest(), exp.Array):
+        patterns = listed.expressions
+    terms = translate_all([node.this, *patterns], scope)
+    if not all(converts_implicitly(term.type, t.TEXT, context) for term in terms):
+        raise only_in_postgres(context.flavour, Fault.NO_OPERATOR(f"{terms[0].type.name} ~~ {terms[1].type.name}"))
+    exact = any(term.type.binary or term.kind in ("bytes", "json") for term in terms)
+    fold = "lower({})" if isinstance(node, exp.ILike) else "{}"
+    if context.mysql and not exact:
+        fold = "translate(strip_accents(lower({})), 'øđł', 'odl')"
+    value, *texts = (f'({fold.format(cast(term, t.TEXT, context).sql)} COLLATE "binary")' for term in terms)
+    negate = "NOT " * bool(node.args.get("negate"))
+    return _truth(" OR ".join(f"{negate}like_escape({value}, {text}, {quoted(escape)})" for text in texts))

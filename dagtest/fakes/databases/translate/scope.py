@@ -1,0 +1,151 @@
+"""Name resolution, and the table of rules by which nodes are translated."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.parsing import identifier
+from dagtest.fakes.databases.storage.tables import Table
+from dagtest.fakes.databases.translate.terms import Context, Relation, Term
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table or subquery in a FROM clause."""
+
+    name: str
+    alias: str
+    """What DuckDB calls it."""
+    table: Table | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A column that expressions can name."""
+
+    name: str
+    term: Term
+    source: Source | None
+    any_case: bool = False
+    qualified_only: bool = False
+
+    def matches(self, name: str) -> bool:
+        return self.name == name or (self.any_case and self.name.lower() == name.lower())
+
+
+@dataclass
+class Scope:
+    context: Context
+    parent: "Scope | None" = None
+    entries: list[Entry] = field(default_factory=list)
+    common_tables: dict[str, Relation] = field(default_factory=dict)
+    aliases: dict[str, exp.Expr] = field(default_factory=dict)
+    """The select list's names, while a clause that may use them is translated."""
+    prefers_aliases: bool = False
+    windows: dict[str, exp.Expr] = field(default_factory=dict)
+    allows_aggregates: bool = False
+    allows_windows: bool = False
+    aggregated: bool = False
+    group_keys: list[str] = field(default_factory=list)
+    bare: list[Entry] = field(default_factory=list)
+    """Columns used outside any aggregate or grouping expression."""
+
+    def child(self) -> "Scope":
+        return Scope(self.context, self)
+
+    def chain(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def name(self, node: exp.Expr) -> str:
+        return identifier(node, self.context.flavour)
+
+    @contextmanager
+    def with_(self, **changes: Any) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in changes}
+        vars(self).update(changes)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+    def find(self, name: str, qualifier: str | None = None) -> Entry | None:
+        if qualifier is None:
+            found = [entry for entry in self.entries if entry.matches(name) and not entry.qualified_only]
+        else:
+            found = [entry for entry in self.of_source(qualifier) if entry.matches(name)]
+        if len(found) > 1:
+            raise Fault.AMBIGUOUS(name)
+        return found[0] if found else None
+
+    def of_source(self, qualifier: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.source and entry.source.name == qualifier]
+
+    def lookup(self, name: str, qualifier: str | None) -> Term:
+        for scope in self.chain():
+            alias = None if qualifier else scope.aliases.get(name.lower())
+            entry = (
+                None if alias and scope.prefers_aliases and not scope._groups_by(name) else scope.find(name, qualifier)
+            )
+            if entry:
+                if entry.term.sql not in scope.group_keys:
+                    scope.bare.append(entry)
+                return entry.term
+            if alias:
+                earlier = {key: node for key, node in scope.aliases.items() if node is not alias}
+                with scope.with_(aliases=earlier, prefers_aliases=False):
+                    return translate(alias, scope)
+        if any(scope.of_source(name) for scope in self.chain()) and not self.context.mysql:
+            raise UnsupportedError(f"using {name} as a whole row")
+        if qualifier and not any(scope.of_source(qualifier) for scope in self.chain()):
+            if any(scope.find(qualifier) for scope in self.chain()) and not self.context.mysql:
+                raise UnsupportedError(f"navigating into the column {qualifier}")
+            raise Fault.NO_QUALIFIER(qualifier, name)
+        raise Fault.NO_COLUMN(f"{qualifier}.{name}" if qualifier else name)
+
+    def _groups_by(self, name: str) -> bool:
+        return any(entry.matches(name) and entry.term.sql in self.group_keys for entry in self.entries)
+
+
+Rule = TypeVar("Rule", bound=Callable[[Any, Scope], Term])
+_RULES: dict[type[exp.Expr], Callable[[Any, Scope], Term]] = {}
+
+
+def translates(*nodes: type[exp.Expr]) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(nodes, rule))
+        return rule
+
+    return register
+
+
+def translate(node: exp.Expr, scope: Scope) -> Term:
+    rule = _RULES.get(type(node))
+    if rule is None:
+        raise unsupported(node, scope)
+    bare = len(scope.bare)
+    term = rule(node, scope)
+    if term.sql in scope.group_keys:
+        del scope.bare[bare:]
+    return term
+
+
+def translate_all(nodes: Sequence[exp.Expr], scope: Scope) -> list[Term]:
+    return [translate(node, scope) for node in nodes]
+
+
+def unsupported(node: exp.Expr, scope: Scope) -> UnsupportedError:
+    return UnsupportedError(repr(node.sql(scope.context.flavour.value)[:80]))
+
+
+def allow_only(node: exp.Expr, *parts: str) -> None:
+    """Refuse a node that has a part which its rule would ignore."""
+    for part, value in node.args.items():
+        if value and part not in parts:
+            raise UnsupportedError(f"{part.strip('_').upper()} in {node.key.upper()}")

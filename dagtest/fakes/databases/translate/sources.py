@@ -1,0 +1,200 @@
+"""FROM clauses: tables, subqueries and joins."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from dagtest.fakes.databases.catalog import system_table
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.flavour import POSTGRES
+from dagtest.fakes.databases.storage.physical import rows_query
+from dagtest.fakes.databases.storage.tables import Row, Table
+from dagtest.fakes.databases.translate.coercion import as_condition, comparable, typed, unify
+from dagtest.fakes.databases.translate.rowsets import ROWSETS, rowset
+from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, allow_only, translate, unsupported
+from dagtest.fakes.databases.translate.terms import Context, Relation, Term, column, select_list
+from dagtest.fakes.databases.values.types import SqlType
+
+Query = Callable[[exp.Expr, Scope], Relation]
+
+
+def table_parts(node: exp.Expr, scope: Scope) -> list[str]:
+    return [scope.name(part) for key in ("catalog", "db", "this") if (part := node.args.get(key))]
+
+
+def table_entries(table: Table, source: Source) -> list[Entry]:
+    return [
+        Entry(field.name, column(f"{source.alias}.c{at}", field.type), source, table.any_case)
+        for at, field in enumerate(table.fields)
+    ]
+
+
+def scan(table: Table, name: str, scope: Scope) -> str:
+    """Bring a stored table into scope. InnoDB returns rows in key order, the others as they were inserted."""
+    context = scope.context
+    source = Source(name, context.alias(), table)
+    scope.entries += table_entries(table, source)
+    keys = [f"c{at}, " for at in table.positions(table.primary_key)] if context.mysql else []
+    return f"(SELECT * FROM {context.session.store.duck.mirror(table)} ORDER BY {''.join(keys)}id) {source.alias}"
+
+
+def given_rows(types: Sequence[SqlType], rows: Iterable[Row], alias: str) -> str:
+    return f"({rows_query(enumerate(rows), types)}) {alias}"
+
+
+class Sources:
+    """Adds the columns of each source to a scope, and gives the SQL that reads them."""
+
+    def __init__(self, scope: Scope, query: Query) -> None:
+        self._scope, self._query = scope, query
+        self._context: Context = scope.context
+
+    def joined(self, first: exp.Expr, joins: Sequence[exp.Expr] = ()) -> str:
+        start = len(self._scope.entries)
+        sql = self._source(first)
+        for join in [*(first.args.get("joins") or ()), *joins]:
+            if any(join.args.get(part) for part in ("side", "kind", "method", "on", "using")) or self._context.mysql:
+                sql += self._join(join, start)
+            else:
+                start = len(self._scope.entries)
+                sql += ", " + self.joined(join.this)
+        return sql
+
+    def _nested(self, node: exp.Expr) -> str:
+        return f"({self.joined(node)})" if node.args.get("joins") else self._source(node)
+
+    def _join(self, join: exp.Expr, start: int) -> str:
+        allow_only(join, "this", "side", "kind", "method", "on", "using")
+        scope, side, kind = self._scope, join.text("side").upper(), join.text("kind").upper()
+        if kind not in ("", "INNER", "OUTER", "CROSS", "STRAIGHT_JOIN") or join.text("method") not in ("", "NATURAL"):
+            raise unsupported(join, scope)
+        if side == "FULL" and self._context.mysql:
+            raise Fault.SYNTAX("MySQL has no FULL JOIN")
+        middle = len(scope.entries)
+        right = self._nested(join.this)
+        names = [
+            scope.name(name.this if isinstance(name, exp.Column) else name) for name in join.args.get("using") or ()
+        ]
+        if join.text("method"):
+            others = [entry for entry in scope.entries[middle:] if not entry.qualified_only]
+            visible = (entry.name for entry in scope.entries[start:middle] if not entry.qualified_only)
+            names = [name for name in visible if any(other.matches(name) for other in others)]
+        if names:
+            condition = self._using(names, side, start, middle)
+        elif on := join.args.get("on"):
+            condition = as_condition(translate(on, scope), self._context).sql
+        elif kind == "CROSS" or join.text("method") or (self._context.mysql and not side):
+            condition = "TRUE"
+        else:
+            raise Fault.SYNTAX("a JOIN needs ON or USING")
+        return f" {side} JOIN {right} ON {condition}"
+
+    def _using(self, names: list[str], side: str, start: int, middle: int) -> str:
+        """Each named column appears once, before all others."""
+        entries, context = self._scope.entries, self._context
+        halves = [Scope(context, entries=entries[start:middle]), Scope(context, entries=entries[middle:])]
+        merged, tests = [], []
+        for name in names:
+            left, right = (half.find(name) for half in halves)
+            if left is None or right is None:
+                raise Fault.NO_COLUMN(name)
+            tests.append("{0.sql} = {1.sql}".format(*comparable([left.term, right.term], "=", context)))
+            term = right.term if side == "RIGHT" else left.term
+            if side == "FULL":
+                one, other = unify([left.term, right.term], "JOIN/USING", context)
+                term = column(f"coalesce({one.sql}, {other.sql})", one.type)
+            merged.append(replace(left, term=term, source=None))
+            entries[:] = [replace(entry, qualified_only=True) if entry in (left, right) else entry for entry in entries]
+        if side == "RIGHT" and context.mysql:
+            entries[start:] = entries[middle:] + entries[start:middle]
+        entries[start:start] = merged
+        return " AND ".join(tests)
+
+    def _source(self, node: exp.Expr) -> str:
+        scope = self._scope
+        inner = node.this if isinstance(node, exp.Table | exp.Lateral) else node
+        if isinstance(inner, exp.Dot):
+            inner = inner.expression
+        if isinstance(inner, exp.Unnest) or (isinstance(inner, exp.Anonymous) and inner.name.lower() in ROWSETS):
+            return self._derived(rowset(inner, scope), node if node.args.get("alias") else inner, function=True)
+        if isinstance(node, exp.Table):
+            return self._table(node)
+        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table) and not node.alias:
+            return self._nested(node.this)
+        if not isinstance(inner, exp.Subquery | exp.Values):
+            raise unsupported(node, scope)
+        named = node if node.args.get("alias") else inner
+        if not named.alias and self._context.mysql:
+            raise Fault.NO_ALIAS()
+        outer = scope if isinstance(node, exp.Lateral) else Scope(self._context, scope.parent, [], scope.common_tables)
+        return self._derived(self._query(inner.this if isinstance(inner, exp.Subquery) else inner, outer), named)
+
+    def _table(self, node: exp.Table) -> str:
+        allow_only(node, "this", "db", "catalog", "alias", "joins", "hints", "only")
+        if not isinstance(node.this, exp.Identifier):
+            raise unsupported(node, self._scope)
+        parts, context = table_parts(node, self._scope), self._context
+        levels = self._scope.chain() if len(parts) == 1 else ()
+        if common := next((level.common_tables[parts[0]] for level in levels if parts[0] in level.common_tables), None):
+            return self._derived(common, node)
+        if table := system_table(parts, context.session):
+            source = Source(self._new_name(node), context.alias())
+            self._scope.entries += table_entries(table, source)
+            return given_rows([field.type for field in table.fields], table.rows.values(), source.alias)
+        table = context.table(node.meta.get("resolved", parts), reading=True)
+        if context.defining:
+            node.meta["resolved"] = table.name
+        if table.query is not None and table.is_view:
+            relation = self._query(table.query, Scope(context))
+            width = len(table.fields)
+            if relation.names[:width] != list(table.query.meta["names"]):
+                raise UnsupportedError(f"the view {table.name}, whose tables have changed their columns")
+            return self._derived(
+                Relation(relation.sql, [field.name for field in table.fields], relation.terms[:width]), node
+            )
+        if node.args.get("alias") and node.args["alias"].columns:
+            raise UnsupportedError("column aliases on a table")
+        return scan(table, self._new_name(node), self._scope)
+
+    def _new_name(self, node: exp.Expr) -> str:
+        alias = node.args.get("alias")
+        if alias and alias.this:
+            name = self._scope.name(alias.this)
+        elif isinstance(node.this, exp.Identifier):
+            name = self._scope.name(node.this)
+        else:
+            return ""
+        if self._scope.of_source(name):
+            if not alias and node.args.get("db"):
+                raise UnsupportedError(f"two tables named {name} without aliases")
+            raise Fault.DUPLICATE_ALIAS(name)
+        return name
+
+    def _derived(self, relation: Relation, node: exp.Expr, function: bool = False) -> str:
+        context = self._context
+        source = Source(self._new_name(node), context.alias())
+        given = [self._scope.name(name) for name in node.args["alias"].columns] if node.args.get("alias") else []
+        if function and not given and source.name and relation.names[0] not in ("key", "value"):
+            given = [source.name]
+        if function and isinstance(ordinality := node.args.get("offset"), exp.Identifier):
+            given.append(self._scope.name(ordinality))
+        names = given + relation.names[len(given) :]
+        if len(names) != len(relation.terms):
+            raise Fault.MISMATCH(f"{source.name} has {len(relation.terms)} columns, but {len(names)} are named")
+        if context.mysql:
+            check_distinct_names(names, context)
+        terms: list[Term] = [typed(term, context) for term in relation.columns("r")]
+        any_case = context.flavour is not POSTGRES or context.saw_guessed_types
+        for at, (name, term) in enumerate(zip(names, terms, strict=True)):
+            self._scope.entries.append(Entry(name, column(f"{source.alias}.c{at}", term.type), source, any_case))
+        return f"(SELECT {select_list(terms)} FROM ({relation.sql}) r) {source.alias}"
+
+
+def check_distinct_names(names: Sequence[str], context: Context) -> None:
+    seen = set()
+    for name in names:
+        key = name.lower() if context.mysql else name
+        if key in seen:
+            raise Fault.DUPLICATE_COLUMN(name)
+        seen.add(key)

@@ -1,0 +1,150 @@
+"""Translated expressions and queries, and the state of the statement that they belong to."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from typing import Any
+
+from dagtest.fakes.databases.errors import SqlError, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL
+from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.storage.duck import PythonFunction
+from dagtest.fakes.databases.storage.physical import exporting, literal, physical
+from dagtest.fakes.databases.storage.tables import Name, Row, Table
+from dagtest.fakes.databases.values.types import UNTYPED, SqlType
+
+VARIES: Any = object()
+
+
+@dataclass(frozen=True)
+class Term:
+    sql: str
+    type: SqlType
+    value: Any = VARIES
+
+    @property
+    def constant(self) -> bool:
+        return self.value is not VARIES
+
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    def retyped(self, type_: SqlType) -> "Term":
+        return replace(self, type=type_)
+
+
+def constant(value: Any, type_: SqlType) -> Term:
+    return Term(_collated(literal(value, type_), type_), type_, value)
+
+
+def column(sql: str, type_: SqlType) -> Term:
+    return Term(_collated(sql, type_), type_)
+
+
+def native(sql: str, type_: SqlType) -> Term:
+    """The result of one of DuckDB's own operators or functions, whose types are not always the server's."""
+    return column(f"CAST({sql} AS {physical(type_)})", type_)
+
+
+def _collated(sql: str, type_: SqlType) -> str:
+    return f'({sql} COLLATE "binary")' if type_.binary or type_.kind == "json" else sql
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A query whose columns are called c0, c1 and so on."""
+
+    sql: str
+    names: list[str]
+    terms: list[Term]
+    row: Row | None = None
+    """Its one row, where that is known without asking DuckDB."""
+
+    @property
+    def types(self) -> list[SqlType]:
+        return [term.type for term in self.terms]
+
+    def columns(self, alias: str) -> list[Term]:
+        """An untyped literal stays one, to take its type from an INSERT or a UNION."""
+        return [
+            term if term.kind in UNTYPED and term.constant else column(f"{alias}.c{at}", term.type)
+            for at, term in enumerate(self.terms)
+        ]
+
+
+def select_list(terms: Sequence[Term]) -> str:
+    return ", ".join(f"{term.sql} AS c{at}" for at, term in enumerate(terms))
+
+
+class Context:
+    def __init__(self, session: Session, parameters: Sequence[Term] = ()) -> None:
+        self.session, self.flavour, self.parameters = session, session.flavour, parameters
+        self.mysql = self.flavour is MYSQL
+        self.strict = False
+        """Set for a write, in which MySQL's warnings are errors."""
+        self.describing = False
+        """Only the result's columns are wanted, so nothing may run."""
+        self.defining = False
+        """A view is being created, so its tables' names are fixed now."""
+        self.prefix = ""
+        """The WITH clause of a write, which goes before each of its queries."""
+        self.written: set[Name] = set()
+        self.reads: dict[Name, Table] = {}
+        self.saw_guessed_types = False
+        clock = session.store.stage.now
+        self.now = (clock() if clock else datetime.now()).astimezone(timezone.utc).replace(tzinfo=None)
+        self._aliases = itertools.count()
+
+    def alias(self) -> str:
+        return f"t{next(self._aliases)}"
+
+    def table(self, parts: Sequence[str], *, reading: bool = False) -> Table:
+        table = self.session.table(parts, reading=reading)
+        self.saw_guessed_types |= table.guessed
+        if reading:
+            self.reads[table.name] = table
+        return table
+
+    def call(
+        self,
+        body: Callable[..., Any],
+        arguments: Sequence[Term],
+        returns: SqlType,
+        *bound: Any,
+        takes_nulls: bool = False,
+        volatile: bool = False,
+    ) -> Term:
+        """Apply a Python function: at once to constants, otherwise from inside DuckDB."""
+        if returns.kind == "text" and any(argument.type.binary for argument in arguments):
+            returns = replace(returns, binary=True)
+        types = tuple(argument.type for argument in arguments)
+        function = PythonFunction(body, bound, types, returns, takes_nulls, volatile)
+        if not volatile and all(argument.constant for argument in arguments):
+            try:
+                return constant(function([argument.value for argument in arguments], self.strict), returns)
+            except UnsupportedError:
+                raise
+            except SqlError:
+                # It may lie in a branch that no row takes, so it fails only when it runs.
+                pass
+        name = self.session.store.duck.function(function)
+        return native(f"{name}({', '.join(exporting(term.sql, term.type) for term in arguments)})", returns)
+
+    def rows(self, relation: Relation) -> list[Row]:
+        if self.describing:
+            return []
+        if relation.row is not None:
+            return [relation.row]
+        columns = ", ".join(exporting(f"c{at}", type_) for at, type_ in enumerate(relation.types))
+        sql = f"{self.prefix}SELECT {columns} FROM ({relation.sql})"
+        return self.session.store.duck.rows(sql, relation.types, self.strict)
+
+    def select(self, terms: Sequence[Term], rest: str = "") -> list[Row]:
+        known = not rest and all(term.constant for term in terms)
+        row = tuple(term.value for term in terms) if known else None
+        return self.rows(Relation("" if known else f"SELECT {select_list(terms)} {rest}", [], list(terms), row))
+
+    def value(self, term: Term) -> Any:
+        return term.value if term.constant else next(iter(self.select([term])), (None,))[0]

@@ -1,0 +1,1 @@
+"""Types, and single values: how each server reads, converts and prints them."""

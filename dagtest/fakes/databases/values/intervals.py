@@ -1,0 +1,116 @@
+"""Postgres intervals, and calendar arithmetic."""
+
+import calendar
+import re
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+
+class Interval(NamedTuple):
+    months: int = 0
+    days: int = 0
+    micros: int = 0
+
+    def times(self, factor: float | Decimal) -> "Interval":
+        """Fractions spill downwards, at 30 days a month."""
+        months = self.months * Decimal(factor)
+        days = round(self.days * Decimal(factor) + months % 1 * 30, 12)
+        return Interval(int(months), int(days), round(self.micros * Decimal(factor) + days % 1 * DAY))
+
+    def plus(self, other: "Interval") -> "Interval":
+        return Interval(self.months + other.months, self.days + other.days, self.micros + other.micros)
+
+
+_SPELLINGS = {
+    "microsecond": "microseconds us usec usecs",
+    "millisecond": "milliseconds ms msec msecs",
+    "second": "seconds s sec secs",
+    "minute": "minutes m min mins",
+    "hour": "hours h hr hrs",
+    "day": "days d",
+    "week": "weeks w",
+    "month": "months mon mons",
+    "quarter": "quarters qtr qtrs",
+    "year": "years y yr yrs",
+}
+_UNIT_NAMES = {alias: unit for unit, aliases in _SPELLINGS.items() for alias in (unit, *aliases.split())}
+UNITS = {
+    "microsecond": Interval(micros=1),
+    "millisecond": Interval(micros=1000),
+    "second": Interval(micros=SECOND),
+    "minute": Interval(micros=MINUTE),
+    "hour": Interval(micros=HOUR),
+    "day": Interval(days=1),
+    "week": Interval(days=7),
+    "month": Interval(months=1),
+    "quarter": Interval(months=3),
+    "year": Interval(months=12),
+}
+_PART = re.compile(r"\s*(?:([+-]?)(\d+):(\d\d?)(?::(\d\d?(?:\.\d+)?))?|([+-]?\s*[\d.]+)\s*([a-z]+)),?")
+
+
+def unit_named(name: str) -> str:
+    return _UNIT_NAMES.get(name.lower(), name.lower())
+
+
+def read_interval(text: str) -> Interval:
+    words, total, position = text.lower().strip().removesuffix(" ago"), Interval(), 0
+    if not any(map(str.isdigit, words)):
+        raise Fault.BAD_DATE("interval", text)
+    while position < len(words):
+        part = _PART.match(words, position)
+        if part is None or (part[6] and unit_named(part[6]) not in UNITS):
+            raise UnsupportedError(f"the interval '{text}'")
+        sign, hours, minutes, seconds, amount, unit = part.groups()
+        if unit:
+            total = total.plus(UNITS[unit_named(unit)].times(Decimal(amount.replace(" ", ""))))
+        else:
+            micros = int(hours) * HOUR + int(minutes) * MINUTE + round(Decimal(seconds or 0) * SECOND)
+            total = total.plus(Interval(micros=-micros if sign == "-" else micros))
+        position = part.end()
+    return total.times(-1) if text.lower().rstrip().endswith(" ago") else total
+
+
+def show_interval(value: Interval) -> str:
+    years = int(value.months / 12)
+    parts, negative = [], False
+    for amount, unit in ((years, "year"), (value.months - years * 12, "mon"), (value.days, "day")):
+        if amount:
+            parts.append(f"{'+' * (negative and amount > 0)}{amount} {unit}{'s' * (amount != 1)}")
+            negative = amount < 0
+    if value.micros or not parts:
+        parts.append("+" * (negative and value.micros > 0) + show_clock(value.micros, None))
+    return " ".join(parts)
+
+
+def show_clock(micros: int, digits: int | None) -> str:
+    """With no fixed number of digits, trailing zeros are left out."""
+    seconds, fraction = divmod(abs(micros), SECOND)
+    shown = f"{fraction:06}".rstrip("0") if digits is None else f"{fraction:06}"[:digits]
+    return (
+        f"{'-' * (micros < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{'.' * bool(shown)}{shown}"
+    )
+
+
+def shifted(moment: datetime, interval: Interval) -> datetime:
+    """The day is clamped to the end of a shorter month."""
+    if interval.months:
+        year, month = divmod(moment.year * 12 + moment.month - 1 + interval.months, 12)
+        moment = moment.replace(year, month + 1, min(moment.day, calendar.monthrange(year, month + 1)[1]))
+    return moment + timedelta(days=interval.days, microseconds=interval.micros)
+
+
+def micros_of(span: timedelta) -> int:
+    return span // timedelta(microseconds=1)
+
+
+def time_of_day(moment: datetime) -> int:
+    return moment.hour * HOUR + moment.minute * MINUTE + moment.second * SECOND + moment.microsecond

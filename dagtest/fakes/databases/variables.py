@@ -1,0 +1,58 @@
+"""Server settings: what clients may read, and what they may change."""
+
+import re
+
+from dagtest.fakes.databases.errors import UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
+
+Setting = str | int
+
+_POSTGRES: dict[str, Setting] = {
+    "server_version": "16.4", "server_version_num": "160004", "server_encoding": "UTF8", "client_encoding": "UTF8",
+    "datestyle": "ISO, MDY", "intervalstyle": "postgres", "timezone": "UTC", "integer_datetimes": "on",
+    "standard_conforming_strings": "on", "transaction_isolation": "read committed", "max_identifier_length": "63",
+    "default_transaction_isolation": "read committed", "transaction_read_only": "off", "application_name": "",
+}  # fmt: skip
+DEFAULT_SETTINGS: dict[Flavour, dict[str, Setting]] = {
+    MYSQL: {
+        "version": "8.0.40", "version_comment": "dagtest", "autocommit": 1, "foreign_key_checks": 1, "unique_checks": 1,
+        "sql_mode": "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,"
+        "NO_ENGINE_SUBSTITUTION",
+        "transaction_isolation": "REPEATABLE-READ", "transaction_read_only": 0, "lower_case_table_names": 0,
+        "time_zone": "+00:00", "system_time_zone": "UTC", "max_allowed_packet": 16 << 20, "group_concat_max_len": 1024,
+        "character_set_client": "utf8mb4", "character_set_connection": "utf8mb4", "character_set_results": "utf8mb4",
+        "character_set_server": "utf8mb4", "character_set_database": "utf8mb4", "local_infile": 1, "sql_notes": 1,
+        "collation_connection": "utf8mb4_0900_ai_ci", "collation_server": "utf8mb4_0900_ai_ci", "wait_timeout": 28800,
+        "auto_increment_increment": 1, "sql_safe_updates": 0, "sql_log_bin": 1,
+    },
+    POSTGRES: _POSTGRES,
+    REDSHIFT: _POSTGRES | {"server_version": "8.0.2", "standard_conforming_strings": "off"},
+}  # fmt: skip
+VERSIONS = {
+    MYSQL: "8.0.40",
+    POSTGRES: "PostgreSQL 16.4 (dagtest)",
+    REDSHIFT: "PostgreSQL 8.0.2 (dagtest), Redshift 1.0.0",
+}
+
+_HARMLESS = re.compile(
+    r"autocommit|foreign_key_checks|unique_checks|group_concat_max_len|sql_notes|sql_log_bin|local_infile|gtid_purged"
+    r"|\w*(timeout|_mem|_size|_cost|isolation|_workers\w*|_messages)|max_execution_time|max_allowed_packet|innodb_\w+"
+    r"|application_name|query_group|wlm_\w+|enable_(?!case_sens|numeric_round)\w+|synchronous_commit|jit|role|row_security"
+    r"|character_set_\w+|collation_connection|check_function_bodies|xmloption|default_(tablespace|table_access_method)"
+    r"|extra_float_digits|\w+\.\w+"
+)
+_FIXED = {
+    "time_zone": r"[+-]0?0:00|UTC|SYSTEM",
+    "timezone": r"(Etc/)?(UTC|GMT)|0",
+    "client_encoding": r"UTF-?8|UNICODE",
+    "datestyle": r"ISO(, ?MDY)?",
+    "standard_conforming_strings": "on",
+    "sql_safe_updates": "0",
+    "sql_mode": r"(?=.*(STRICT_|TRADITIONAL))(?!.*(ANSI|PIPES|NO_BACKSLASH|NO_AUTO_VALUE|PAD_CHAR|NO_UNSIGNED)).*",
+}
+"""Settings that change answers, with the values under which the fake's answers stay right."""
+
+
+def check_setting(name: str, value: Setting) -> None:
+    if not (_HARMLESS.fullmatch(name) or re.fullmatch(_FIXED.get(name, "(?!)"), str(value), re.IGNORECASE)):
+        raise UnsupportedError(f"setting {name} to {value!r}")

@@ -1,0 +1,110 @@
+"""Values in the Postgres protocol's text and binary formats."""
+
+import struct
+import uuid
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from dagtest.fakes.databases.catalog import ARRAY_OIDS, TYPE_OIDS, type_oid
+from dagtest.fakes.databases.errors import UnsupportedError
+from dagtest.fakes.databases.flavour import POSTGRES, Flavour
+from dagtest.fakes.databases.translate.terms import Term, constant
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.convert import store
+from dagtest.fakes.databases.values.intervals import Interval, micros_of
+from dagtest.fakes.databases.values.show import rounded, show, shown_decimal
+from dagtest.fakes.databases.values.typenames import type_named
+from dagtest.fakes.databases.values.types import SqlType
+
+_EPOCH = datetime(2000, 1, 1)
+_PACKED = {"bool": "?", "int2": "h", "int4": "i", "int8": "q", "float4": "f", "float8": "d", "time": "q"}
+_FORMATS = {TYPE_OIDS[name]: "!" + code for name, code in _PACKED.items()}
+_SCALARS = {oid: type_named(name, POSTGRES) for name, oid in TYPE_OIDS.items() if name != "super"}
+_TYPES = _SCALARS | {array: t.array(_SCALARS[oid]) for oid, array in ARRAY_OIDS.items()}
+
+
+def encode(value: Any, type_: SqlType, binary: bool, flavour: Flavour) -> bytes:
+    if not binary:
+        return show(value, type_, flavour).encode()
+    if packing := _FORMATS.get(type_oid(type_)):
+        return struct.pack(packing, value)
+    match type_.kind:
+        case "bytes":
+            return value
+        case "date":
+            return struct.pack("!i", (value - _EPOCH.date()).days)
+        case "timestamp" | "timestamptz":
+            return struct.pack("!q", micros_of(value - _EPOCH))
+        case "interval":
+            return struct.pack("!qii", value.micros, value.days, value.months)
+        case "uuid":
+            return uuid.UUID(value).bytes
+        case "decimal":
+            return _encode_numeric(shown_decimal(value, type_))
+        case "array":
+            items = b"".join(
+                with_length(item if item is None else encode(item, type_.item, True, flavour)) for item in value
+            )
+            return struct.pack("!5i", 1, None in value, type_oid(type_.item), len(value), 1) + items
+    return b"\1" * (type_.name == "jsonb") + show(value, type_, flavour).encode()
+
+
+def with_length(data: bytes | None) -> bytes:
+    return struct.pack("!i", -1) if data is None else struct.pack("!i", len(data)) + data
+
+
+def _encode_numeric(value: Decimal) -> bytes:
+    """Digits in base 10,000."""
+    whole, _, fraction = f"{value.copy_abs():f}".partition(".")
+    text = "0" * (-len(whole) % 4) + whole + fraction + "0" * (-len(fraction) % 4)
+    digits = [int(text[at : at + 4]) for at in range(0, len(text), 4)]
+    return struct.pack(
+        f"!hhHh{len(digits)}h", len(digits), (len(whole) - 1) // 4, 0x4000 * (value < 0), len(fraction), *digits
+    )
+
+
+def parameter(data: bytes | None, oid: int, binary: bool, flavour: Flavour) -> Term:
+    """A bound value. One of no stated type is a literal, which takes the type of its surroundings."""
+    type_ = _TYPES.get(oid, t.UNKNOWN)
+    if data is None:
+        return constant(None, t.NULL if type_ == t.UNKNOWN else type_)
+    value = _decode(data, type_) if binary else store(flavour, t.UNKNOWN, type_, data.decode())
+    if type_.kind == "decimal":
+        written = value if binary else Decimal(data.decode())
+        type_ = t.decimal(min(max(-int(written.as_tuple().exponent), 0), t.MAX_SCALE))
+    return constant(value, type_)
+
+
+def _decode(data: bytes, type_: SqlType) -> Any:
+    if packing := _FORMATS.get(type_oid(type_)):
+        return struct.unpack(packing, data)[0]
+    match type_.kind:
+        case "bytes":
+            return data
+        case "date":
+            return date(2000, 1, 1) + timedelta(days=struct.unpack("!i", data)[0])
+        case "timestamp" | "timestamptz":
+            return _EPOCH + timedelta(microseconds=struct.unpack("!q", data)[0])
+        case "interval":
+            return Interval(*reversed(struct.unpack("!qii", data)))
+        case "uuid":
+            return str(uuid.UUID(bytes=data))
+        case "decimal":
+            count, weight, sign, scale = struct.unpack_from("!hhHh", data)
+            digits = "".join(f"{digit:04}" for digit in struct.unpack_from(f"!{count}h", data, 8))
+            return rounded(Decimal(f"{'-' * bool(sign)}{digits or 0}e{4 * (weight + 1 - count)}"), scale)
+        case "array":
+            return _decode_array(data, type_.item)
+    return store(POSTGRES, t.UNKNOWN, type_, data.removeprefix(b"\1").decode())
+
+
+def _decode_array(data: bytes, item: SqlType) -> list[Any]:
+    if struct.unpack_from("!i", data)[0] > 1:
+        raise UnsupportedError("arrays of several dimensions")
+    items, position = [], 20
+    while position < len(data):
+        size = struct.unpack_from("!i", data, position)[0]
+        items.append(None if size < 0 else _decode(data[position + 4 : position + 4 + size], item))
+        position += 4 + max(size, 0)
+    return items
