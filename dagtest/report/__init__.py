@@ -21,6 +21,8 @@ def write_report(report: Report, name: str = "text", output: Path | None = None,
     """Send a report to a file or to stdout."""
     if name == "text" and output is None:
         terminal.print_report(report, verbose)
+    elif name == "github" and output is None:
+        terminal.write_verbatim(FORMATS[name](report))
     else:
         write_output(FORMATS[name](report), output)
     # GitHub shows only ten annotations of each level for a step, so the step summary carries the whole report.

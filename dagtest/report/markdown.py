@@ -9,13 +9,14 @@ from dagtest.model.report import Report
 from dagtest.report.changes import Change, changes
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import plain
-from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts
+from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts, verdict
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import count, listing, one_line, place, printable, scope
 
 # GitHub drops a step summary above 1 MiB.
 MAX_BYTES = 1_000_000
 MAX_NAMES = 20
+VERDICTS = {"error": "❌ failed", "warning": "⚠️ warnings", "gap": "➖ not all was checked", "passed": "✅ passed"}
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 
@@ -32,8 +33,7 @@ def format_report(report: Report) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    verdict = "❌ failed" if report.failed else "⚠️ warnings" if report.findings else "✅ no findings"
-    yield f"## dagtest {'run' if report.runs else 'check'}: {verdict}"
+    yield f"## dagtest {'run' if report.runs else 'check'}: {VERDICTS[verdict(report)]}"
     subject, outcome = summary_parts(report)
     yield f"{subject}**{outcome}**"
     if report.findings:
@@ -73,7 +73,7 @@ def _change_blocks(report: Report) -> Iterator[str]:
         yield "No DAG, task, dependency, schedule, rendered SQL or written table changes."
     for dag_id, dag_changes in found.items():
         yield f"#### {_code(dag_id)}"
-        for change, envs in dag_changes.items():
+        for change, envs in sorted(dag_changes.items(), key=lambda item: bool(item[0].diff)):
             yield _change(change, "" if set(envs) >= set(report.envs) else f" (in {_text(listing(envs))})")
 
 

@@ -11,7 +11,7 @@ from dagtest.model.runs import DagRun, TaskResult, Touch
 from dagtest.report.words import clip, count
 
 LOG_LINES = 20
-LOG_WIDTH = 200
+LOG_WIDTH = 160
 
 
 def all_runs(report: Report) -> list[DagRun]:

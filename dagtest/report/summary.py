@@ -1,6 +1,7 @@
 """Counting what passed, what failed and what was not checked."""
 
 from collections import Counter, defaultdict
+from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -91,6 +92,12 @@ def summarise(report: Report) -> Summary:
         not_checked=states["not_run"] + states["upstream_failed"] + len(other_gaps(report)),
         skipped=states["skipped"],
     )
+
+
+def verdict(report: Report) -> Literal["error", "warning", "gap", "passed"]:
+    if report.findings:
+        return "error" if report.failed else "warning"
+    return "gap" if report.not_checked else "passed"
 
 
 def summary_parts(report: Report) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Printing to stdout. rich takes a fifth of a warm check to import, so only coloured output pays for it."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from inspect import cleandoc
@@ -21,9 +22,18 @@ STYLES = {
     "title": "bold",
     "faint": "dim",
 }
+# GitHub's runner obeys `::name::` at the start of a line, and `##[name]` anywhere in it.
+_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:.*::)|#(?=#\[)", re.MULTILINE)
 
 
 def write(text: str) -> None:
+    """Write text in which nothing is meant for a CI runner."""
+    if os.environ.get("GITHUB_ACTIONS"):
+        text = _WORKFLOW_COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", text)
+    write_verbatim(text)
+
+
+def write_verbatim(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
     sys.stdout.flush()

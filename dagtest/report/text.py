@@ -7,7 +7,7 @@ from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import Span, block, line, plain
-from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts
+from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts, verdict
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import clip, count, listing, one_line, place, scope
 
@@ -37,7 +37,7 @@ def report_spans(report: Report, verbose: bool = False) -> Iterator[Span]:
         yield from finding_spans(finding)
         yield from line()
     subject, outcome = summary_parts(report)
-    yield from line(subject, (outcome, "error" if report.failed else "warning" if report.findings else "passed"))
+    yield from line(subject, (outcome, verdict(report)))
 
 
 def finding_spans(finding: Finding) -> Iterator[Span]:
@@ -60,12 +60,16 @@ def finding_spans(finding: Finding) -> Iterator[Span]:
         yield from line(bullet, note)
     for detail in finding.details:
         yield from line(bullet, (f"{detail.title}:", "title"))
-        yield from block(detail.text, f"{margin}  ", "sql" if "SQL" in detail.title else "")
+        yield from block(detail.text, f"{margin}  ", _detail_style(detail.title))
     if finding.help:
         advice, _, rest = finding.help.partition("\n")
         yield from line(bullet, ("help: ", "help"), advice)
         if rest:
             yield from block(rest, f"{margin}  ")
+
+
+def _detail_style(title: str) -> str:
+    return "sql" if "SQL" in title else "faint" if title.startswith("log") else ""
 
 
 def _excerpt(source: str, column: int | None) -> tuple[str, int | None]:

@@ -18,6 +18,7 @@ MARKS: dict[State, Span] = {
 LINE_WIDTH = 120
 NAME_WIDTH = 48
 CELL_WIDTH = 40
+FAILURE_WIDTH = 100
 
 
 def run_spans(run: DagRun, verbose: bool = False, triggered_by: str | None = None) -> Iterator[Span]:
@@ -42,7 +43,7 @@ def _task_spans(result: TaskResult, width: int) -> Iterator[Span]:
     facts: list[Span] = [(describe_touch(touch), "") for touch in result.touches]
     if state := describe_state(result):
         # A failure is told in full further down, as a finding.
-        facts = [(clip(state.partition("\n")[0], LINE_WIDTH), "") if result.state == "failed" else (state, mark[1])]
+        facts = [(clip(state.partition("\n")[0], FAILURE_WIDTH), "") if result.state == "failed" else (state, mark[1])]
     facts += [(note, "faint") for note in result.notes]
     if result.tries > 1:
         facts.append((f"{result.tries} tries", "faint"))

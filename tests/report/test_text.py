@@ -99,6 +99,7 @@ def test_a_long_list_of_what_was_not_checked_is_grouped_unless_verbose(capsys):
 )
 def test_colour_changes_no_text(monkeypatch, capsys, variables, coloured):
     monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
     for name in ("FORCE_COLOR", "NO_COLOR"):
         monkeypatch.setenv(name, "1" if name in variables else "")
     terminal.print_report(hostile_report())

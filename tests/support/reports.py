@@ -11,7 +11,7 @@ from dagtest.model.tables import Access
 
 HOSTILE = (
     "<img src=x onerror=\"document.title='owned'\"></script></details>'&amp; [a](http://b.test) **c** ``` | ]]>"
-    " 100%0A\n::error::d\r::stop-commands::e\x1b[2J\x9b\x00\u202e\udcff [bold]$style å\\"
+    " 100%0A\n::error::d\r::stop-commands::e\x1b[2J\x9b\x00\u202e\udcff ##[bold]$style å\\"
 )
 
 

@@ -12,7 +12,7 @@ from dagtest.report.html.dags import dag_data, dags_with_runs
 from dagtest.report.html.lineage import lineage_data
 from dagtest.report.json import plain_data
 from dagtest.report.results import detailed_findings
-from dagtest.report.summary import summarise, summary_parts
+from dagtest.report.summary import summarise, summary_parts, verdict
 from dagtest.report.words import headline, scope
 
 SCRIPTS = ("dom.js", "picture.js", "findings.js", "dags.js", "lineage.js", "main.js")
@@ -34,7 +34,7 @@ def _page_data(report: Report) -> dict[str, Any]:
     findings = detailed_findings(report)
     return {
         "command": "run" if report.runs else "check",
-        "failed": report.failed,
+        "verdict": verdict(report),
         "subject": summary_parts(report)[0].rstrip(": "),
         "summary": summarise(report),
         "baselined": report.baselined,

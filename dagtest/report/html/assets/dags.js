@@ -88,7 +88,8 @@ function taskCard(dag, task) {
   const table = (uri) => h("p", { class: "places" }, link(route("lineage", { env: dag.env, table: uri }), uri));
   const written = (uri) => {
     const sample = effects.has(uri) && dag.samples.find((item) => item.uri === uri);
-    const effect = h("p", { class: "faint" }, effects.get(uri));
+    const repeated = sample && effects.get(uri) === count(sample.total, "row");
+    const effect = !repeated && h("p", { class: "faint" }, effects.get(uri));
     return h("div", { class: "written" }, table(uri), effect, sample && sampleTable(sample));
   };
   const fields = Object.entries(task.fields).map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("pre", {}, value))]);

@@ -13,7 +13,7 @@ const STATES = {
   gap: ["–", "not checked"],
   upstream_failed: ["–", "upstream failed"],
   success: ["✓", "passed"],
-  checked: ["✓", "no findings"],
+  checked: ["✓", "clean"],
   skipped: ["○", "skipped"],
   idle: ["·", "not in this run"],
 };

@@ -1,5 +1,6 @@
 // The header, and the view that the address names.
 
+const VERDICT = { error: "failed", passed: "success" }[DATA.verdict] ?? DATA.verdict;
 const VIEWS = new Map([
   ["findings", ["Findings", findingsView, DATA.findings.length]],
   ["dags", ["DAGs", dagsView, DAGS.size]],
@@ -17,13 +18,14 @@ function masthead(current) {
   return h(
     "header",
     { class: "masthead" },
-    h("h1", {}, dot(DATA.failed ? "failed" : DATA.findings.length ? "warning" : "success"), `dagtest ${DATA.command}`),
+    h("h1", {}, dot(VERDICT), `dagtest ${DATA.command}`),
     h("p", { class: "faint" }, DATA.subject),
     h(
       "p",
       { class: "push" },
       figure("success", total.passed, `${unit}${total.passed === 1 ? "" : "s"} passed`),
       figure("failed", total.failed, "failed"),
+      total.skipped && figure("skipped", total.skipped, "skipped"),
       total.warnings && figure("warning", total.warnings, total.warnings === 1 ? "warning" : "warnings"),
       figure("gap", total.not_checked, "not checked"),
     ),
@@ -42,6 +44,6 @@ function render() {
   app.querySelector("aside [aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
-document.title = `dagtest ${DATA.command}: ${DATA.failed ? "failed" : "no errors"}`;
+document.title = `dagtest ${DATA.command}: ${STATES[VERDICT][1]}`;
 addEventListener("hashchange", render);
 render();
