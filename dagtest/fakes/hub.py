@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from dagtest.fakes import routing, seams
 from dagtest.fakes.activity import Activity, Stage
 from dagtest.fakes.aws import front as aws
+from dagtest.fakes.faults import note_fault
 from dagtest.fakes.listeners import HOST, Listeners
 from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.model.tables import Column
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from dagtest.fakes.web.stubs import HttpStubs
 
 DATABASES = ("mysql", "postgres", "redshift")
+_EXTRAS = ("bigquery", "databases")
 _GOOGLE_TYPES = ("google_cloud_platform", "gcpbigquery")
 _AWS_TYPES = ("aws", "s3", "emr")
 
@@ -80,8 +82,9 @@ class Fakes:
     def http(self) -> HttpStubs:
         return self._fake("http", "web.stubs:HttpStubs", self.stage)
 
-    def is_started(self, name: str) -> bool:
-        return name in self._started
+    @property
+    def has_http_stubs(self) -> bool:
+        return "http" in self._started and not self.http.is_empty
 
     @property
     def project(self) -> str:
@@ -163,19 +166,21 @@ class Fakes:
                 try:
                     fake = getattr(importlib.import_module(f"dagtest.fakes.{module}"), factory)(*arguments)
                 except ModuleNotFoundError as error:
+                    if module not in _EXTRAS:
+                        raise
                     raise MissingExtraError(f"the fake {factory}", module) from error
                 self._started[name] = fake
             return self._started[name]
 
     def _serve(self, name: str, connection: socket.socket) -> None:
-        if name not in DATABASES:
-            from dagtest.fakes.web.server import Conversation
-
-            Conversation(connection, self.url(name), partial(routing.answer_on_port, self, name))
-            return
         try:
-            database = getattr(self, name)
-        except UsageError as error:
-            self.stage.gap(str(error))
-        else:
-            database.serve(connection)
+            if name in DATABASES:
+                getattr(self, name).serve(connection)
+            else:
+                from dagtest.fakes.web.server import Conversation
+
+                Conversation(connection, self.url(name), partial(routing.answer_on_port, self, name))
+        except ConnectionError:
+            return
+        except Exception as error:
+            note_fault(self.stage, name, error)

@@ -22,10 +22,12 @@ class MissingObjects:
         activity = self._stage.activity
         if activity is not self._activity:
             self._activity, self._gaps = activity, {}
-        # File systems such as s3fs follow a missed key with a look for a folder of that name.
+        # File systems such as s3fs look for a key and for a folder of that name, in either order.
         is_echo = uri.removesuffix("*").removesuffix("/") in self._gaps
         if activity is None or uri in self._gaps or is_echo or len(self._gaps) >= _MAX_NOTED:
             return
+        if f"{uri}/*" in self._gaps:
+            self._forget(activity, f"{uri}/*")
         self._gaps[uri] = f"it needs {uri}, which nobody supplied; add {fixture}"
         activity.missing.append(uri)
         activity.gaps.append(self._gaps[uri])
@@ -35,5 +37,8 @@ class MissingObjects:
         if self._activity is None or self._activity is not self._stage.activity:
             return
         for wanted in [wanted for wanted in self._gaps if matches(uri, wanted) or uri.startswith(f"{wanted}/")]:
-            self._activity.missing.remove(wanted)
-            self._activity.gaps.remove(self._gaps.pop(wanted))
+            self._forget(self._activity, wanted)
+
+    def _forget(self, activity: Activity, uri: str) -> None:
+        activity.missing.remove(uri)
+        activity.gaps.remove(self._gaps.pop(uri))

@@ -178,29 +178,31 @@ class ObjectStore:
 
     def write(self, bucket: str, key: str, data: bytes, content_type: str | None, attributes: dict[str, Any]) -> Blob:
         blobs = self.bucket(bucket).blobs
-        self.check_size(len(data))
-        self._release(blobs.get(key))
-        self._stored += len(data)
+        self.check_size(len(data), replaced=_in_memory(blobs.get(key)))
+        self._stored += len(data) - _in_memory(blobs.get(key))
         blob = blobs[key] = Blob(data, self._next_generation(), self.now(), content_type, attributes)
         self.touch(bucket, key, "replace")
         self._missing.supplied(self.uri(bucket, key))
         return blob
 
     def remove(self, bucket: str, key: str) -> None:
-        self._release(self.blob(bucket, key))
+        self._stored -= _in_memory(self.blob(bucket, key))
         del self.bucket(bucket).blobs[key]
         self.bucket(bucket).deleted.add(key)
         self.touch(bucket, key, "drop")
 
-    def check_size(self, size: int) -> None:
-        if size > MAX_OBJECT_BYTES or self._stored + size > MAX_STORE_BYTES:
+    def check_size(self, size: int, replaced: int = 0) -> None:
+        if size > MAX_OBJECT_BYTES or self._stored - replaced + size > MAX_STORE_BYTES:
             limits = f"{MAX_OBJECT_BYTES >> 20} MB an object and {MAX_STORE_BYTES >> 20} MB in all"
             raise UsageError(f"the fake {self.folder.upper()} holds at most {limits}; use less test data")
 
     def note_missing(self, bucket: str, pattern: str) -> None:
         """Record a key, or a pattern with `*`, that matched nothing."""
         known = self.bucket(bucket)
-        if pattern in known.deleted or ("*" in pattern and any(matches(key, pattern) for key in known.deleted)):
+        name = pattern.removesuffix("/*")
+        if name in known.blobs or name in known.deleted:
+            return
+        if "*" in pattern and any(matches(key, pattern) for key in known.deleted):
             return
         self._missing.note(self.uri(bucket, pattern), f"fixtures/{self.folder}/{bucket}/{pattern}")
 
@@ -209,10 +211,6 @@ class ObjectStore:
         activity, touch = self.stage.activity, Touch(self.uri(bucket, key), mode)
         if activity is not None and activity.touches[-1:] != [touch]:
             activity.touches.append(touch)
-
-    def _release(self, blob: Blob | None) -> None:
-        if blob and isinstance(blob.source, bytes):
-            self._stored -= blob.size
 
     def _next_generation(self) -> int:
         self._generation += 1
@@ -233,3 +231,7 @@ class ObjectStore:
             raise UsageError(f"{uri} is not in {self.folder.upper()}; write it as {self.scheme}://bucket/key")
         bucket, _, key = rest.partition("/")
         return bucket, key
+
+
+def _in_memory(blob: Blob | None) -> int:
+    return blob.size if blob and isinstance(blob.source, bytes) else 0

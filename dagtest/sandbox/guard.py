@@ -3,9 +3,10 @@
 import errno
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -16,6 +17,8 @@ from dagtest.sandbox.layout import Layout
 from dagtest.sandbox.patches import Patches
 
 _MAX_ATTEMPTS = 20
+_BRIEF_WAIT = 0.001
+_real_sleep = time.sleep
 
 
 class BlockedError(PermissionError):
@@ -35,6 +38,7 @@ class Watch:
     ports: Collection[int]
     blocked: list[str] = field(default_factory=list)
     listeners: WeakSet[Any] = field(default_factory=WeakSet)
+    cleanup: ExitStack = field(default_factory=ExitStack)
     _attempts: Counter[str] = field(default_factory=Counter)
 
     def note(self, sentence: str) -> None:
@@ -45,9 +49,16 @@ class Watch:
         """Code that copes with an unreachable host expects an OSError; a retry loop ends only on something else."""
         self.note(sentence)
         self._attempts[sentence] += 1
+        self._stop_waiting()
         if self._attempts[sentence] > _MAX_ATTEMPTS:
             return RuntimeError(f"blocked by dagtest, again and again: {sentence}")
         return BlockedError(sentence)
+
+    def _stop_waiting(self) -> None:
+        """No wait will make a retry succeed. A dry run's virtual clock, if there is one, is left in charge."""
+        if time.sleep is _real_sleep:
+            time.sleep = lambda seconds: _real_sleep(min(seconds, _BRIEF_WAIT))  # type: ignore[assignment, type-var]
+            self.cleanup.callback(setattr, time, "sleep", _real_sleep)
 
 
 class _Trust(threading.local):
@@ -78,6 +89,7 @@ def watching(watch: Watch) -> Iterator[list[str]]:
         yield watch.blocked
     finally:
         patches.state = outer
+        watch.cleanup.close()
 
 
 @contextmanager

@@ -35,6 +35,8 @@ _TMP_IN_TEXT = re.compile(r"(?:(?<![\w./~})*-])|(?<=file://))/tmp(?![\w.-])(?:/+
 @contextmanager
 def private_tmp(layout: Layout) -> Iterator[None]:
     """Send what Python does under /tmp to the scratch area."""
+    import sqlite3  # noqa: F401 (it opens files in C, so it must be there to be wrapped)
+
     owners = [(sys.modules.get(module), names) for module, names in _FUNCTIONS.items()]
     # Python 3.10's pathlib holds its own references to these functions.
     owners.append((getattr(sys.modules["pathlib"], "_normal_accessor", None), _FUNCTIONS["os"]))

@@ -59,13 +59,16 @@ class Sandbox:
             self._confined = outer
 
     @contextmanager
-    def watch(self) -> Iterator[list[str]]:
-        """Guard all of the process's Python code, and list what was blocked, as sentences that start with "it"."""
+    def watch(self, ports: Collection[int] = ()) -> Iterator[list[str]]:
+        """Guard all of the process's Python code, and list what was blocked, as sentences that start with "it".
+
+        Connections are allowed to `ports`, and to those that `confine` or `call` was given.
+        """
         active = self._protections if self._confined else kernel.Protections()
         with ExitStack() as stack:
             if not active.namespaces:
                 stack.enter_context(redirect.private_tmp(self._layout))
-            yield stack.enter_context(guard.watching(guard.Watch(self._layout, active, self._ports)))
+            yield stack.enter_context(guard.watching(guard.Watch(self._layout, active, {*self._ports, *ports})))
 
     @contextmanager
     def entered(self, variables: Mapping[str, str]) -> Iterator[None]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote
 
 from dagtest.fakes.aws.documents import xml_response
+from dagtest.fakes.faults import note_fault
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
 from dagtest.model.sql import MADE_UP
@@ -41,9 +42,8 @@ def answer(fakes: Fakes, request: Request) -> Response:
             sentence = f"it calls AWS {service} ({operation or f'{request.method} {request.path}'}), which has no fake"
             note_blocked(sentence)
             raise UsageError(sentence)
-        except UsageError as error:
-            fakes.stage.gap(str(error))
-            return _not_implemented(service, str(error), is_form=is_form)
+        except Exception as error:
+            return _not_implemented(service, note_fault(fakes.stage, service, error), is_form=is_form)
 
 
 def _sts(operation: str, form: dict[str, str]) -> Response:

@@ -53,9 +53,11 @@ def answer(store: ObjectStore, request: Request) -> Response:
 
 
 def _route(store: ObjectStore, request: Request) -> Response:
-    if failure := store.next_failure():
-        raise GoogleError(failure.status, "forbidden" if failure.status < 500 else "backendError", failure.message)
     for methods, path, handler in _ROUTES:
         if request.method in methods and (match := path.fullmatch(request.path)):
+            # The client fetches a bucket's metadata of its own accord, in the background.
+            if handler is not buckets.get and (failure := store.next_failure()):
+                reason = "forbidden" if failure.status < 500 else "backendError"
+                raise GoogleError(failure.status, reason, failure.message)
             return handler(store, request, *map(unquote, match.groups()))
     raise UsageError(f"the fake GCS does not support {request.method} {request.path}")

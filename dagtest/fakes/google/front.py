@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from dagtest.fakes.faults import note_fault
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.web.messages import Request, Response
-from dagtest.fakes.faults import note_fault
 from dagtest.sandbox.guard import unguarded
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
 from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -16,10 +16,12 @@ from dagtest.fakes.web.messages import Request, Response
 if TYPE_CHECKING:
     from dagtest.fakes.hub import Fakes
 
+_GOOGLE_REQUESTS = "google.auth.transport.requests"
 
-# `responses` replaces the adapter's `send`, and requests-mock `Session.get_adapter`: the subclass gets past both.
-@patches.wraps("requests.sessions:Session.get_adapter", "google.auth.transport.requests:AuthorizedSession.get_adapter")
-def _requests(fakes: Fakes, original: Any, session: Any, args: Any, kwargs: Any) -> Any:
+
+# `responses` replaces the usual adapter's `send`, so it gets whatever is not answered here.
+@patches.wraps("requests.sessions:Session.get_adapter")
+def _requests(fakes: Fakes, original: Any, _session: Any, args: Any, kwargs: Any) -> Any:
     from dagtest.fakes.web.adapter import InProcessAdapter
 
     if routing.may_answer(fakes, args[0] if args else kwargs["url"]):
@@ -27,21 +29,27 @@ def _requests(fakes: Fakes, original: Any, session: Any, args: Any, kwargs: Any)
     return original(*args, **kwargs)
 
 
-@patches.wraps("google.auth.transport.requests:Request.__call__")
-def _google_tokens(fakes: Fakes, original: Any, _transport: Any, args: Any, kwargs: Any) -> Any:
-    """These go through a plain session, which requests-mock would take."""
-    request = _request("url", args, kwargs)
-    if not google.serves(request.url):
-        return original(*args, **kwargs)
-    response = google.answer(fakes, request)
-    return SimpleNamespace(status=response.status, headers=response.headers, data=response.body)
+@patches.wraps(f"{_GOOGLE_REQUESTS}:AuthorizedSession.request", f"{_GOOGLE_REQUESTS}:Request.__call__")
+def _google_session(_fakes: Fakes, original: Any, caller: Any, args: Any, kwargs: Any) -> Any:
+    """requests-mock replaces `Session.send`, which a session's own attribute comes before."""
+    session = getattr(caller, "session", caller)
+    vars(session).setdefault("send", partial(_send, weakref.proxy(session)))
+    return original(*args, **kwargs)
+
+
+def _send(session: Any, request: Any, **options: Any) -> Any:
+    if patches.state and google.serves(request.url):
+        return session.get_adapter(request.url).send(request, **options)
+    return session.__class__.send(session, request, **options)
 
 
 @patches.wraps("httplib2:Http.request")
 def _httplib2(fakes: Fakes, original: Any, _http: Any, args: Any, kwargs: Any) -> Any:
     import httplib2
 
-    if response := routing.answer(fakes, _request("uri", args, kwargs)):
+    call = dict(zip(("uri", "method", "body", "headers"), args, strict=False)) | kwargs
+    request = Request.build(call.get("method", "GET"), call["uri"], call.get("headers") or {}, call.get("body"))
+    if response := routing.answer(fakes, request):
         return httplib2.Response({"status": response.status, **response.wire_headers()}), response.body
     return original(*args, **kwargs)
 
@@ -103,8 +111,3 @@ def _for_urllib(response: Response, url: str) -> Any:
     opened = addinfourl(BytesIO(response.body), headers, url, response.status)
     vars(opened).update(dict.fromkeys(("msg", "reason"), responses.get(response.status, "")))
     return opened
-
-
-def _request(url_name: str, args: Any, kwargs: Any) -> Request:
-    call = dict(zip((url_name, "method", "body", "headers"), args, strict=False)) | kwargs
-    return Request.build(call.get("method", "GET"), call[url_name], call.get("headers") or {}, call.get("body"))

@@ -2,12 +2,11 @@
 
 import io
 import json
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 
 @dataclass
@@ -59,32 +58,6 @@ class Response:
 
 
 Handler = Callable[[Request], Response]
-
-
-def call_wsgi(app: Callable[..., Iterable[bytes]], request: Request) -> Response:
-    parts = urlsplit(request.url)
-    environ = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in request.headers.items()} | {
-        "REQUEST_METHOD": request.method,
-        "SCRIPT_NAME": "",
-        "PATH_INFO": unquote(parts.path, "latin-1"),
-        "QUERY_STRING": parts.query,
-        "CONTENT_TYPE": request.headers.get("content-type", ""),
-        "CONTENT_LENGTH": str(len(request.body)),
-        "HTTP_HOST": parts.netloc,
-        "SERVER_NAME": parts.hostname,
-        "SERVER_PORT": str(parts.port or 443),
-        "SERVER_PROTOCOL": "HTTP/1.1",
-        "wsgi.url_scheme": parts.scheme,
-        "wsgi.input": io.BytesIO(request.body),
-        "wsgi.errors": sys.stderr,
-    }
-    response = Response()
-
-    def start_response(status: str, headers: list[tuple[str, str]], _error: Any = None) -> None:
-        response.status, response.headers = int(status.split()[0]), dict(headers)
-
-    response.body = b"".join(app(environ, start_response))
-    return response
 
 
 def read_chunks(stream: io.BufferedIOBase) -> bytes:

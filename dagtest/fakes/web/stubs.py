@@ -24,6 +24,10 @@ class HttpStubs:
         self.calls: list[Request] = []
         """The requests that were answered, each with its method, url, headers, body and `json()`."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._registry.registered
+
     def add(
         self,
         url: str,

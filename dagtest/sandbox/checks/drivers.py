@@ -19,21 +19,14 @@ _GRPC_CALLS = [
     "grpc._channel:Channel.subscribe",
     "grpc.aio._channel:Channel.channel_ready",
 ]
-_async_targets: dict[int, str] = {}
-"""gRPC's asynchronous channels do not keep their target."""
-
-
-@patches.wraps("grpc.aio._channel:Channel.__init__")
-def _remember_target(_watch: Watch, original: Any, channel: Any, args: Any, kwargs: Any) -> None:
-    original(*args, **kwargs)
-    _async_targets[id(channel._channel)] = args[0] if args else kwargs["target"]
 
 
 @patches.wraps(*_GRPC_CALLS)
 def _grpc(watch: Watch, _original: Any, caller: Any, *_: Any) -> None:
-    channel = caller._channel
-    target = channel.target().decode() if hasattr(channel, "target") else _async_targets.get(id(channel), "a server")
-    raise watch.block(connects_to(target.removeprefix("dns:///").removesuffix(":443")) + " over gRPC")
+    """Making a channel connects to nothing, so clients may be built while a DAG file is imported."""
+    target = getattr(caller._channel, "target", b"a server")
+    host = (target() if callable(target) else target).decode().removeprefix("dns:///").removesuffix(":443")
+    raise watch.block(f"{connects_to(host)} over gRPC")
 
 
 @patches.wraps("psycopg2:_connect")
@@ -44,7 +37,7 @@ def _psycopg2(watch: Watch, original: Any, _instance: None, args: Any, kwargs: A
     return original(*args, **kwargs)
 
 
-@patches.wraps("psycopg:Connection.connect", "psycopg:AsyncConnection.connect")
+@patches.wraps("psycopg.connection:Connection.connect", "psycopg.connection_async:AsyncConnection.connect")
 def _psycopg(watch: Watch, original: Any, _class: Any, args: Any, kwargs: Any) -> Any:
     from psycopg.conninfo import conninfo_to_dict
 

@@ -24,9 +24,14 @@ def answer(
         )
     if upload_id not in store.uploads:
         raise GoogleError(404, "notFound", "No such upload.")
+    if request.method == "DELETE":
+        del store.uploads[upload_id]
+        return Response(499)
     opening, data = store.uploads[upload_id]
     extent = _CONTENT_RANGE.fullmatch(request.headers.get("content-range", ""))
     start = int(extent["start"]) if extent and extent["start"] else len(data)
+    if start > len(data):
+        raise GoogleError(400, "invalid", f"The chunk starts at byte {start}, but only {len(data)} were received.")
     store.check_size(start + len(request.body))
     data[start:] = request.body
     if extent and extent["total"] != str(len(data)):

@@ -1,0 +1,75 @@
+import pytest
+
+from dagtest.fakes import objects
+from dagtest.model.errors import UsageError
+from dagtest.model.runs import Touch
+
+
+@pytest.fixture(params=["gcs", "s3"])
+def store(request, fakes):
+    return getattr(fakes, request.param)
+
+
+def test_fixtures_are_objects_and_reset_brings_them_back(store, fakes):
+    supplied = store.uri("lake", "in/rows.csv")
+    store.delete(supplied)
+    store.put(store.uri("other", "ø"), "blå")
+    assert store.keys() == [store.uri("other", "ø")]
+    assert fakes.object(store.uri("other", "ø")) == "blå".encode()
+    fakes.reset()
+    assert store.keys() == store.keys(store.uri("lake", "in/")) == [supplied]
+    assert store.get(supplied) == b"a,b\r\n1,2\r\n"
+
+
+def test_buckets_are_assumed_only_while_a_task_runs(store, fakes):
+    with pytest.raises(objects.NoBucketError):
+        store.bucket("new")
+    with fakes.task():
+        assert store.bucket("new").assumed
+        store.delete_bucket("new")
+        for name in ("new", "{{ bucket }}", ".."):
+            with pytest.raises(objects.NoBucketError):
+                store.bucket(name)
+
+
+def test_a_missing_object_names_the_file_to_add(store, fakes):
+    uri = store.uri("lake", "in/other.csv")
+    with fakes.task() as activity, pytest.raises(objects.NotFoundError):
+        store.get(uri)
+    assert activity.missing == [uri]
+    assert activity.gaps == [f"it needs {uri}, which nobody supplied; add fixtures/{store.folder}/lake/in/other.csv"]
+
+
+def test_an_object_that_the_task_goes_on_to_write_was_not_missing(store, fakes):
+    with fakes.task() as activity:
+        store.note_missing("lake", "out/a")
+        store.note_missing("lake", "out/*")
+        store.put(store.uri("lake", "out/a"), b"")
+    assert (activity.missing, activity.gaps) == ([], [])
+    assert activity.touches == [Touch(store.uri("lake", "out/a"), "replace")]
+
+
+def test_missing_what_the_dag_deleted_is_its_own_fault(store, fakes):
+    uri = store.uri("lake", "in/rows.csv")
+    store.delete(uri)
+    with fakes.task() as activity, pytest.raises(objects.NotFoundError):
+        store.get(uri)
+    assert activity.gaps == []
+
+
+def test_size_limits(store, monkeypatch):
+    monkeypatch.setattr(objects, "MAX_OBJECT_BYTES", 6)
+    monkeypatch.setattr(objects, "MAX_STORE_BYTES", 10)
+    with pytest.raises(UsageError, match=r"rows\.csv: a fixture object may hold at most"):
+        store.get("lake/in/rows.csv")
+    for _ in range(3):
+        store.put("lake/a", b"123456")
+    for key, data in {"a": b"1234567", "b": b"12345"}.items():
+        with pytest.raises(UsageError, match="holds at most"):
+            store.put(f"lake/{key}", data)
+
+
+@pytest.mark.parametrize(("uri", "cause"), [("ftp://lake/a", "is not in"), ("lake", "names a bucket")])
+def test_a_wrong_uri_is_explained(store, uri, cause):
+    with pytest.raises(UsageError, match=cause):
+        store.put(uri, b"")

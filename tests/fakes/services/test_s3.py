@@ -1,0 +1,85 @@
+import pytest
+import requests
+
+from dagtest.model.sql import MADE_UP
+
+boto3 = pytest.importorskip("boto3")
+calls = pytest.importorskip("support.s3_calls")
+
+
+@pytest.fixture(scope="module")
+def session(hub):
+    return boto3.Session()
+
+
+@pytest.fixture(scope="module", params=[None, "https://s3.amazonaws.com"], ids=["from the environment", "explicit"])
+def s3(request, session):
+    style = {"addressing_style": "virtual" if request.param else "path"}
+    return session.client("s3", endpoint_url=request.param, config=boto3.session.Config(s3=style))
+
+
+@pytest.mark.parametrize("name", calls.CALLS)
+def test_it_answers_as_s3_does(fakes, s3, name):
+    call, expected = calls.CALLS[name]
+    assert calls.outcome(call, s3) == expected
+
+
+def test_a_presigned_url(fakes, s3):
+    assert requests.get(s3.generate_presigned_url("get_object", calls.OBJECT)).content == calls.ROWS
+
+
+def test_fail_next_fails_once(fakes, s3):
+    fakes.s3.fail_next()
+    assert [calls.outcome(calls.CALLS["get"][0], s3) for _ in range(2)] == ["AccessDenied", calls.ROWS]
+
+
+def test_an_empty_listing_names_the_fixture(fakes, s3):
+    with fakes.task() as activity:
+        s3.list_objects_v2(Bucket="landing", Prefix="2024/")
+    assert activity.gaps == ["it needs s3://landing/2024/*, which nobody supplied; add fixtures/s3/landing/2024/*"]
+
+
+def test_old_versions_are_a_gap(fakes, s3):
+    s3.put_bucket_versioning(Bucket="lake", VersioningConfiguration={"Status": "Enabled"})
+    with fakes.task() as activity:
+        assert calls.outcome(calls.CALLS["versions"][0], s3) == "NotImplemented"
+    assert activity.gaps == ["the fake S3 keeps no old versions of objects"]
+
+
+@pytest.mark.parametrize(
+    ("service", "operation"), [("ecs", "list_clusters"), ("sns", "list_topics"), ("lambda", "list_functions")]
+)
+def test_another_service_is_a_gap(fakes, blocked, session, service, operation):
+    with fakes.task() as activity:
+        assert calls.outcome(lambda client: getattr(client, operation)(), session.client(service)) == "NotImplemented"
+    assert activity.gaps == blocked
+    assert blocked[0].startswith(f"it calls AWS {service} (")
+
+
+def test_sts(fakes, session):
+    sts = session.client("sts")
+    role = sts.assume_role(RoleArn="arn:aws:iam::123456789012:role/loader", RoleSessionName="test")
+    assert role["Credentials"]["SessionToken"]
+    assert sts.get_caller_identity()["Account"] == "123456789012"
+
+
+def test_a_secret_is_made_up(fakes, session):
+    with fakes.task() as activity:
+        assert session.client("secretsmanager").get_secret_value(SecretId="db")["SecretString"] == MADE_UP
+    assert "the secret db" in activity.gaps[0]
+
+
+def test_a_bug_in_a_fake_is_a_gap(fakes, s3, monkeypatch):
+    monkeypatch.setattr(fakes.s3, "read", lambda *_: 1 / 0)
+    with fakes.task() as activity:
+        assert calls.outcome(calls.CALLS["get"][0], s3) == "NotImplemented"
+    assert activity.gaps[0].startswith("a bug in dagtest's fake s3: ZeroDivisionError")
+
+
+def test_pandas_paths(fakes):
+    pytest.importorskip("s3fs")
+    pandas = pytest.importorskip("pandas")
+    with fakes.task() as activity:
+        pandas.read_csv("s3://lake/in/rows.csv").to_csv("s3://fresh/out/rows.csv", index=False)
+    assert fakes.s3.get("s3://fresh/out/rows.csv") == b"a,b\n1,2\n"
+    assert activity.gaps == []
