@@ -2,6 +2,7 @@
 
 import importlib.machinery
 import os
+import signal
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from types import CodeType, ModuleType
@@ -29,6 +30,10 @@ class FileLoader:
             if "AIRFLOW__CORE__EXECUTOR" not in os.environ:
                 patches.set(*self._adapter.executor_check, lambda *_: None)
             _keep_linear(self._adapter, patches)
+            # The bag answers a segfault with a Python handler, which returns to the fault for ever.
+            patches.wrap(
+                signal, "signal", lambda set_, number, to: None if number == signal.SIGSEGV else set_(number, to)
+            )
             bag = self._adapter.new_bag(loaded.folder)
             patches.wrap(self._adapter.dag_class, "validate", self._validate)
             patches.wrap(bag, "bag_dag", self._watch)
@@ -74,7 +79,9 @@ class FileLoader:
     def _validate(self, validate: Callable[[Any], None], dag: Any) -> None:
         if self._loaded.module is None and not self._loaded.path.endswith(".zip"):
             return validate(dag)
-        self._loaded.dags.append(dag)
+        # Airflow finds a DAG twice if its hash has changed since its `with` block.
+        if not any(dag is other for other in self._loaded.dags):
+            self._loaded.dags.append(dag)
         return self._watch(lambda dag: validate(dag), dag)
 
     def _watch(self, step: Callable[..., None], dag: Any, **options: Any) -> None:
