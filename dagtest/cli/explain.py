@@ -1,6 +1,7 @@
 """`dagtest explain`."""
 
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from click.shell_completion import CompletionItem
 from dagtest.model.errors import UsageError
 from dagtest.repo.settings import load_settings
 from dagtest.report import terminal
+from dagtest.report.rules_page import rules_page
 from dagtest.rules.registry import all_rules, matching
 
 
@@ -18,7 +20,8 @@ def _complete(context: click.Context, parameter: click.Parameter, start: str) ->
 
 @click.command()
 @click.argument("rule", required=False, shell_complete=_complete)
-def explain(rule: str | None) -> None:
+@click.option("--markdown", is_flag=True, help="Write the manual page of all rules.")
+def explain(rule: str | None, markdown: bool) -> None:
     """List the rules, or explain one.
 
     \b
@@ -31,7 +34,10 @@ def explain(rule: str | None) -> None:
     with suppress(UsageError):  # Outside a repository there are still the built-in rules.
         settings = load_settings(Path.cwd())
     rules = all_rules(settings)
-    if rule is None:
+    if markdown:
+        by_family = groupby(rules.values(), lambda each: each.family)
+        terminal.write(rules_page({family: [each.info for each in group] for family, group in by_family}))
+    elif rule is None:
         terminal.print_rules([each.info for each in rules.values()])
     for name in sorted(matching(rules, [rule])) if rule else ():
         terminal.print_rule(rules[name].info)

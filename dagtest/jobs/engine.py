@@ -18,6 +18,7 @@ from dagtest.repo.cachedir import user_cache_dir
 from dagtest.sandbox import Sandbox
 from dagtest.sandbox.masking import MASK, Masker
 from dagtest.workers.inputs import ROOT, state_of
+from dagtest.workers.patience import Patience
 from dagtest.workers.protocol import Done, Extend, Renew, Setup
 from dagtest.workers.tracking import Record, Tracker
 
@@ -29,7 +30,7 @@ _CHANGES_PROCESS = re.compile(r"\b(setattr|patch\w*|register\w*|Thread|tzset|set
 class EngineService:
     def __init__(self, setup: Setup, renew: Renew) -> None:
         self._settings = settings = setup.settings
-        self._renew = renew
+        self._renew = Patience(renew)
         self._sandbox = sandbox = Sandbox(Path(setup.scratch, "sandbox"), Path(settings.root), [Path(setup.scratch)])
         sandbox.isolate()
         inherited = {name: state_of(f"env:{name}", "") for name in (*sandbox.environment(), "TZ", "USER", "LANG")}
@@ -52,6 +53,7 @@ class EngineService:
             yield
 
     def handle(self, job: Job) -> Done:
+        self._renew(Extend(self._settings.limits.load_seconds, getattr(job, "path", None) or "."))
         self._sandbox.clear()
         self._fakes.reset()
         os.chdir(self._sandbox.workdir)
@@ -60,6 +62,7 @@ class EngineService:
                 self._session.prepare(self._settings.environment())
         with self._tracker.recording() as record:
             result = self._result(job, record)
+        self._renew(None)
         return self._done(result, record, self._set_up)
 
     def _result(self, job: Job, record: Record) -> object:

@@ -4,6 +4,7 @@ import faulthandler
 import gc
 import os
 import pkgutil
+import resource
 import select
 import shutil
 import signal
@@ -62,6 +63,7 @@ def _supervise(service: Service, channel: Connection, lifeline: int, scratch: Pa
 
 def _serve(service: Service, channel: Connection, scratch: Path) -> NoReturn:
     try:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         trace = (scratch / TRACE_FILE).open("w")
         faulthandler.enable(trace)
         faulthandler.register(signal.SIGUSR1, trace)

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.machinery import SourceFileLoader
 from types import FrameType
 from typing import Any
 
@@ -49,6 +51,7 @@ class Tracker:
         for owner, name in [(os, "stat"), (os, "lstat"), (os, "access"), *accessor]:
             wrapper = FunctionWrapper(getattr(owner, name), self._look)
             setattr(owner, name, wrapper if owner is os else staticmethod(wrapper))
+        SourceFileLoader.get_code = self._from_source(SourceFileLoader.get_code)  # type: ignore[method-assign]
         type(os.environ).__getitem__ = self._watch_environ(type(os.environ).__getitem__)  # type: ignore[method-assign]
 
     @contextmanager
@@ -87,6 +90,16 @@ class Tracker:
         if self._record and args:
             self._note(self._record, "file", args[0])
         return function(*args, **kwargs)
+
+    def _from_source(self, get_code: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
+        """Cached bytecode would hide the read, and goes by size and whole seconds, so that it can miss an edit."""
+        compiled = lru_cache(256)(lambda source, path: compile(source, path, "exec", dont_inherit=True))
+
+        def code_of(loader: Any, name: str) -> Any:
+            is_ours = self._subject(loader.path)
+            return compiled(loader.get_data(loader.path), loader.path) if is_ours else get_code(loader, name)
+
+        return code_of
 
     def _watch_environ(self, get: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         def getitem(environ: Any, key: Any) -> Any:

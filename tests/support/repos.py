@@ -26,7 +26,8 @@ def write(root, files):
 
 def dag_file(dag_id, command="true", before=""):
     """A DAG whose one task is on the fourth line after `before`."""
-    return f"{HEADER}{before}with DAG({dag_id!r}, schedule=None):\n    BashOperator(task_id='t', bash_command={command!r})\n"
+    task = f"BashOperator(task_id='t', bash_command={command!r})"
+    return f"{HEADER}{before}with DAG({dag_id!r}, schedule=None):\n    {task}\n"
 
 
 def git(root, *arguments):

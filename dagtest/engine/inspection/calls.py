@@ -1,6 +1,7 @@
 """Tests a Python task's arguments against its function, as the operator will pass them."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -38,4 +39,4 @@ def call_mismatch(task: Any, site: Site, context_names: Callable[[], Collection[
 
 def _has_own_methods(task: Any) -> bool:
     methods = (getattr(type(task), name, None) for name in ("execute", "poke", "determine_kwargs", "execute_callable"))
-    return any(not method.__module__.startswith("airflow.") for method in methods if method)
+    return any(not re.fullmatch(r"airflow\..*\.python", method.__module__) for method in methods if method)

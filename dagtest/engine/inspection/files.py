@@ -97,7 +97,7 @@ def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
 
 def _lookups(loaded: Loaded) -> Iterator[Lookup]:
     for lookup in loaded.lookups:
-        if lookup.stack:
+        if lookup.stack and lookup.kind in ("Variable", "Connection"):
             yield Lookup(lookup.kind, lookup.key, lookup.stack[0])
     for sentence, location in loaded.blocked:
         if "connects" in sentence:

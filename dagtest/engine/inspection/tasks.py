@@ -30,7 +30,7 @@ _SHIFTED = re.compile(r"\b(add|subtract|ds_add|start_of|end_of|timedelta|replace
 class TaskInspector:
     def __init__(self, scope: FileScope, dag: Any, plan: Plan) -> None:
         self._scope, self._dag, self._plan = scope, dag, plan
-        self._templates = Templates(dag)
+        self._templates = Templates(dag, scope.settings.deploy_paths)
 
     def inspect(self, task: Any) -> Task:
         scope = self._scope

@@ -18,7 +18,7 @@ from dagtest.sandbox.guard import BlockedError
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
 _NO_ATTRIBUTE = re.compile(r"has no attribute '(\w+)'")
 _CONDITION = re.compile(r"\{[{%][^}]*\bif\b")
-_NEEDS_SERVER = re.compile(r"airflow/(sdk/execution_time|models|utils/session)|sqlalchemy")
+_NEEDS_SERVER = re.compile(r"airflow/(sdk/execution_time|models|utils/session)|sqlalchemy|dagtest/engine/airflow")
 
 
 def is_ours(error: Exception, made_up_values: bool) -> bool:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -44,8 +45,8 @@ class Rendering:
 class Templates:
     """A DAG's Jinja environment, which compiles each text once and tells which files it loads."""
 
-    def __init__(self, dag: Any) -> None:
-        self.dag = dag
+    def __init__(self, dag: Any, deploy_paths: Collection[str]) -> None:
+        self.dag, self._deploy_paths = dag, deploy_paths
         self.loaded: list[str] = []
 
     @cached_property
@@ -61,6 +62,12 @@ class Templates:
 
             environment.loader.get_source = noting
         return environment
+
+    def outside_folders(self, site: Site) -> list[str]:
+        """The search path's folders whose content we cannot know."""
+        folders = (Path(folder) for folder in as_list(self.dag.template_searchpath))
+        deployed = (site.sources.root, *map(Path, self._deploy_paths))
+        return [str(path) for path in folders if path.is_absolute() and not any(map(path.is_relative_to, deployed))]
 
     def has_markup(self, text: str) -> bool:
         return "{" in text or bool(self.dag.jinja_environment_kwargs)
@@ -148,7 +155,12 @@ class Renderer:
         except Exception as error:
             output = MadeUp()
             unsure = self._stand_ins or any(lookup.missing or lookup.kind == "Connection" for lookup in self._lookups)
-            if is_ours(error, bool(unsure)):
+            if isinstance(error, jinja2.TemplateNotFound) and (folders := templates.outside_folders(self._site)):
+                reason = f"{error.name} may lie in {folders[0]}, outside the repository; map it in deploy-paths"
+                result.gaps.append(
+                    Gap(self._site.argument(name), f"{reason} or, if a task writes it, try `dagtest run`")
+                )
+            elif is_ours(error, bool(unsure)):
                 reason = f"{name} needs values that only a real run has ({type(error).__name__}); try `dagtest run`"
                 result.gaps.append(Gap(self._site.argument(name), reason))
             else:

@@ -15,6 +15,7 @@ from dagtest.engine.schedule import Plan
 from dagtest.engine.session import Session
 from dagtest.model.dags import Timing
 
+_FIRST_YEAR = 1900
 _UNDATED = datetime(2025, 1, 1, tzinfo=timezone.utc)
 # A week of runs in winter and in summer, and a run in each other month.
 _SAMPLES = [(0, 8), (182, 8), *((30 * month + 3, 1) for month in (1, 2, 3, 4, 5, 7, 8, 9, 10, 11))]
@@ -24,6 +25,8 @@ def first_run(session: Session, dag: Any) -> tuple[Timing, Plan]:
     """The first run is the same whenever we look, which lets a check be cached."""
     timetable = session.timetable(dag)
     start = dag.start_date or min((task.start_date for task in dag.tasks if task.start_date), default=None)
+    # Cron arithmetic fails near datetime.min, which some DAGs use for "always".
+    start = None if start and start.year < _FIRST_YEAR else start
     timing = Timing(start_date=plain_date(start), end_date=plain_date(dag.end_date))
     timing.periodic = bool(timetable.can_be_scheduled and timetable.periodic)
     if timing.periodic:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dagtest.model.dags import Link, Task
-from dagtest.model.findings import NotChecked, Problem
+from dagtest.model.findings import Location, NotChecked, Problem
 from dagtest.model.snapshot import Snapshot
 from dagtest.model.suggest import did_you_mean
 
@@ -16,13 +16,15 @@ def links(repo: Snapshot, *kinds: str) -> Iterator[tuple[Task, Link]]:
 
 
 def unknown_dags(repo: Snapshot, *kinds: str) -> Iterator[Problem | NotChecked]:
+    first_mention: dict[tuple[str, str], Location] = {}
     for task, link in links(repo, *kinds):
         if repo.dag(link.dag_id, task.env):
             continue
         if not repo.may_exist(link.dag_id):
             others = {dag.dag_id for dag in repo.dags if dag.env == task.env} - {task.dag_id}
             help = did_you_mean(link.dag_id, others) or "if it lives in another repository, list it in external-dags"
-            yield task.problem(link.location, f"no DAG has the id {link.dag_id!r}", help)
+            location = first_mention.setdefault((link.location.path, link.dag_id), link.location)
+            yield task.problem(location, f"no DAG has the id {link.dag_id!r}", help)
         else:
             reason = f"whether the DAG {link.dag_id!r} exists cannot be told until every file loads"
             yield NotChecked(reason, link.location.path, link.location.line, task.dag_id, task.task_id)

@@ -1,0 +1,139 @@
+"""A stale pass is the worst bug that dagtest can have."""
+
+import sqlite3
+
+import msgspec
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support.repos import HEADER, dag_file, places, write
+
+from dagtest.api import Workspace
+from dagtest.repo.settings import load_settings
+from dagtest.workers import cache as cache_module
+from dagtest.workers.cache import Cache
+from dagtest.workers.inputs import TODAY, States
+from dagtest.workers.protocol import Done
+
+READER = f"""{HEADER}import glob, json, os, pathlib
+here = pathlib.Path(__file__).parent
+try:
+    from lib.words import WORD
+except ImportError:
+    WORD = "{{{{ no_helper }}}}"
+with DAG("reader", schedule=None):
+    BashOperator(task_id="helper", bash_command=WORD)
+    BashOperator(task_id="template", bash_command="job.sh")
+    if (here / "flag").exists():
+        BashOperator(task_id="flag", bash_command="{{{{ flagged }}}}")
+    for file in glob.glob(f"{{here}}/jobs/*.json"):
+        BashOperator(task_id=os.path.basename(file), bash_command=json.load(open(file)))
+"""
+
+TEXTS = {
+    "dags/reader.py": [READER],
+    "dags/other.py": [
+        dag_file("other"),
+        dag_file("reader"),
+        dag_file("other", before="from lib import words\n"),
+        "dag airflow (",
+    ],
+    "dags/lib/words.py": ["WORD = 'true'", "WORD = 'tru{{'", "from lib.deeper import WORD", "WORD ="],
+    "dags/lib/deeper.py": ["WORD = 'true'", "WORD = '{{ deep }}'"],
+    "dags/job.sh": ["true", "{{ in_file }}", "{% include 'part.sh' %}"],
+    "dags/part.sh": ["true", "{{ in_part }}"],
+    "dags/flag": [""],
+    "dags/jobs/a.json": ['"true"', '"{{ a }}"'],
+    "dags/jobs/b.json": ['"true"', '"{{ b }}"'],
+    "dags/.airflowignore": ["other", "other.py", ""],
+}
+EDITABLE = sorted(set(TEXTS) - {"dags/reader.py"})
+WRITES = st.sampled_from([(name, text) for name in EDITABLE for text in (*TEXTS[name], None)])
+RENAMES = st.sampled_from(
+    [
+        ("dags/jobs/a.json", "dags/jobs/b.json"),
+        ("dags/part.sh", "dags/job.sh"),
+        ("dags/lib/deeper.py", "dags/lib/words.py"),
+    ]
+)
+
+
+def test_cached_and_uncached_results_are_equal_after_any_edits(tmp_path, empty_cache):
+    write(tmp_path, {name: texts[0] for name, texts in TEXTS.items()})
+    loaded = load_settings(tmp_path)
+    with Workspace(loaded) as cached, Workspace(loaded, cache=False) as uncached:
+
+        @settings(
+            max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        )
+        @given(st.lists(WRITES | RENAMES, min_size=1, max_size=3))
+        def edit_and_compare(edits):
+            for name, change in edits:
+                if change not in TEXTS:
+                    write(tmp_path, {name: change})
+                elif (tmp_path / name).exists():
+                    (tmp_path / name).replace(tmp_path / change)
+                cached.crew.refresh()
+                uncached.crew.refresh()
+                assert msgspec.to_builtins(cached.check()) == msgspec.to_builtins(uncached.check())
+
+        edit_and_compare()
+
+
+def test_a_second_check_starts_no_worker_until_an_input_changes(tmp_path, empty_cache, monkeypatch):
+    before = "import os, local\nWHO = os.environ.get('USER')\n"
+    write(tmp_path / "one", {"dags/a.py": dag_file("a", "{{ nope }}", before), "plugins/local.py": ""})
+
+    def check(folder):
+        with Workspace(load_settings(tmp_path / folder)) as workspace:
+            assert places(workspace.check()) == [("template-undefined", "dags/a.py", 6)]
+            return workspace.crew.started
+
+    assert check("one")
+    assert not check("one")
+    (tmp_path / "one").rename(tmp_path / "moved")
+    assert not check("moved")
+    monkeypatch.setenv("USER", "another")
+    assert check("moved")
+    write(tmp_path / "moved", {"plugins/added.py": ""})
+    assert check("moved")
+
+
+@pytest.fixture
+def new_cache(tmp_path, empty_cache):
+    write(tmp_path, {"dags/a.py": ""})
+    return lambda: Cache(load_settings(tmp_path), stored=True)
+
+
+def store(cache, key, inputs=None, text="result"):
+    cache.put(key, Done(msgspec.Raw(msgspec.msgpack.encode(text)), inputs or {}))
+    cache.save()
+
+
+def test_a_result_that_depends_on_the_date_expires(new_cache, time_machine):
+    cache = new_cache()
+    time_machine.move_to("2030-01-01 12:00Z")
+    store(cache, "key", {TODAY: States("")[TODAY]})
+    assert cache.get("key", States(""))
+    time_machine.move_to("2030-01-02 12:00Z")
+    assert not cache.get("key", States(""))
+
+
+def test_a_corrupt_file_or_entry_is_a_miss(new_cache, empty_cache):
+    store(cache := new_cache(), "key")
+    cache.close()
+    with sqlite3.connect(empty_cache / "results.sqlite") as database:
+        database.execute("UPDATE results SET entry = substr(entry, 2)")
+    assert new_cache().get("key", States("")) is None
+    (empty_cache / "results.sqlite").write_bytes(b"rubbish" * 999)
+    store(cache := new_cache(), "key")
+    assert cache.get("key", States(""))
+
+
+def test_the_oldest_results_go_when_the_cache_is_full(new_cache, monkeypatch):
+    monkeypatch.setattr(cache_module, "MAX_BYTES", 200)
+    cache = new_cache()
+    for number in range(20):
+        store(cache, f"key {number}")
+    assert cache.get("key 19", States(""))
+    assert not cache.get("key 0", States(""))

@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from support.repos import PROJECT, dag_file, write
+
+from dagtest.api import shard
+
+
+def dagtest(folder, *arguments, before=""):
+    command = [sys.executable, "-c", f"{before}\nfrom dagtest.cli import main; main()", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "sentence"),
+    [
+        ({}, ["check"], "has no dags/ folder"),
+        ({"dags/notes.txt": ""}, ["check"], "there is no Python file to check in dags"),
+        (
+            {"dags/a.py": "", "dagtest.toml": "\ndag-folder = []"},
+            ["check"],
+            "dagtest.toml:2: unknown setting 'dag-folder'; did you mean 'dag-folders'?",
+        ),
+        ({"dags/a.py": ""}, ["check", "--env", "QA"], "no environment is named 'QA'"),
+        ({"dags/a.py": ""}, ["check", "--select", "dag-cycel"], "did you mean 'dag-cycle'?"),
+        ({"dags/a.py": ""}, ["check", "dags/b.py"], "dags/b.py does not exist"),
+        ({"dags/a.py": ""}, ["run", "--conf", "[1]"], "--conf must be a JSON object"),
+        ({"dags/a.py": ""}, ["run", "--shard", "3/2"], "a shard is written I/N"),
+    ],
+)
+def test_a_mistake_is_one_sentence_and_exit_code_2(tmp_path, files, arguments, sentence):
+    done = dagtest(write(tmp_path, files), *arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert sentence in done.stderr
+
+
+def test_missing_airflow_is_one_sentence(tmp_path):
+    hide = "import dagtest.repo.installation as it; it.installed_airflow = lambda: None"
+    done = dagtest(write(tmp_path, {"dags/a.py": ""}), "check", before=hide)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "Airflow is not installed" in done.stderr
+
+
+def test_warnings_fail_only_when_strict_and_a_warm_check_imports_little(tmp_path):
+    write(tmp_path, {"dags/a.py": dag_file("a", before="# dagtest: ignore[dag-cycle]\n")})
+    assert dagtest(tmp_path.parent, "check", tmp_path.name).returncode == 0
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    done = dagtest(tmp_path, "check", "--strict", "--format", "json", before=report)
+    assert done.returncode == 1
+    assert [finding["rule"] for finding in json.loads(done.stdout)["findings"]] == ["unused-ignore"]
+    assert not {"airflow", "sqlglot", "rich", "psutil"} & set(done.stderr.split())
+
+
+def test_own_rules_and_severities(tmp_path):
+    own = '''
+        from dagtest.rules import Severity, rule
+
+        @rule("no-bash", Severity.ERROR)
+        def no_bash(repo):
+            """A task uses Bash."""
+            return (task.problem(task.location, "use Python") for task in repo.tasks if task.operator == "BashOperator")
+    '''
+    settings = "rule-files = ['rules.py']\nseverity = {no-bash = 'warning'}"
+    write(tmp_path, {"dags/a.py": dag_file("a"), "rules.py": own, "dagtest.toml": settings})
+    done = dagtest(tmp_path, "check")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "warning[no-bash]: use Python")
+    assert "A task uses Bash." in dagtest(tmp_path, "explain", "no-bash").stdout
+
+
+def test_render_and_run_take_a_dag_id_and_a_date(tmp_path):
+    write(tmp_path, {"dags/a.py": dag_file("orders", "echo {{ ds }}")})
+    assert "bash_command: echo 2024-02-29" in dagtest(tmp_path, "render", "orders", "--date", "2024-02-29").stdout
+    done = dagtest(tmp_path, "run", "orders", "--date", "2024-02-29", "--format", "json")
+    assert json.loads(done.stdout)["runs"][0]["tasks"][0]["return_value"] == "2024-02-29"
+    assert "did you mean 'orders'?" in dagtest(tmp_path, "run", "order").stderr
+
+
+def test_shards_hold_each_file_once():
+    files = [f"dags/{number}.py" for number in range(10)]
+    assert sorted(file for part in ("1/3", "2/3", "3/3") for file in shard(files, part)) == files
+
+
+def test_the_rules_page_is_what_explain_writes():
+    assert dagtest(PROJECT, "explain", "--markdown").stdout == (PROJECT / "docs" / "rules.md").read_text()

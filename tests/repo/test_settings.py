@@ -1,0 +1,135 @@
+import pytest
+from support.repos import write
+
+from dagtest.model.errors import UsageError
+from dagtest.repo.config import read_config
+from dagtest.repo.settings import load_settings
+from dagtest.repo.yamlfile import parse_yaml
+
+
+def settings_of(root, files):
+    return load_settings(write(root, {"dags/a.py": ""} | files))
+
+
+def test_the_saga_preset_is_detected_and_can_be_added_to(tmp_path):
+    files = {
+        "dags/t/d/a.dag.py": "from pipeline import (\n  SagaContext,\n  make_pipeline)",
+        "pyproject.toml": b"\xef\xbb\xbf[tool.dagtest.environments.PROD]\r\nvariables = {size = 3}\r\n",
+    }
+    settings = settings_of(tmp_path, files)
+    assert (settings.preset, settings.environment().name) == ("saga", "STM")
+    production = settings.environment("prod")
+    assert (production.production, production.variables, production.environ["SAGA_ENV"]) == (
+        True,
+        {"size": "3"},
+        "PROD",
+    )
+
+
+def test_variables_and_connections_come_from_fixtures_dotenv_and_settings(tmp_path):
+    files = {
+        "dagtest.toml": "[environments.STM]\n[environments.PROD]\ndotenv = 'prod.env'",
+        "fixtures/variables.yml": "country: NO\nzip: 0150\nsizes: {a: 1}\ntold: {value: x, description: y}",
+        "fixtures/Variables.prod.json": '[{"key": "country", "value": "SE"}]',
+        "fixtures/connections.json": '{"crm": {"conn_type": "MySQL", "port": "3306", "extra": "{\\"a\\": 1}"}}',
+        "prod.env": "AIRFLOW_VAR_ZIP=9\nexport AIRFLOW_CONN_DWH='postgresql://u:p%40@host:5439/dev?a=b'\nOTHER=1",
+    }
+    staging, production = settings_of(tmp_path, files).environments
+    assert staging.variables == {"country": "NO", "zip": "0150", "sizes": '{"a": 1}', "told": "x"}
+    assert (production.variables["country"], production.variables["zip"], production.environ) == (
+        "SE",
+        "9",
+        {"OTHER": "1"},
+    )
+    assert [staging.connections["crm"][key] for key in ("conn_type", "port", "extra")] == ["mysql", 3306, {"a": 1}]
+    assert production.connections["dwh"] == {
+        "conn_type": "postgres", "host": "host", "schema": "dev", "login": "u", "password": "p@", "port": 5439, "extra": {"a": "b"},
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("files", "roots"),
+    [
+        ({}, ["dags"]),
+        ({"plugins/a.py": "", "tests/test_a.py": ""}, ["dags", "plugins"]),
+        ({"utils/a.py": "", "src/b/c.py": ""}, ["dags", ".", "src"]),
+        ({"Dockerfile": "ENV PYTHONPATH=/opt/airflow"}, ["dags", "."]),
+        ({"utils/a.py": "", "dagtest.toml": "import-roots = []"}, ["dags"]),
+    ],
+)
+def test_the_root_is_importable_only_on_evidence(tmp_path, files, roots):
+    assert settings_of(tmp_path, files).import_roots == roots
+
+
+def test_only_options_that_shape_dags_are_taken_from_the_deployment(tmp_path):
+    files = {
+        "airflow.cfg": "[core]\ndefault_timezone = Europe/Oslo\n[secrets]\nbackend = vault",
+        "docker-compose.yaml": "  AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS: 'true'\n  # AIRFLOW__CORE__XCOM_BACKEND: a.B",
+    }
+    assert settings_of(tmp_path, files).airflow == {
+        "core.default_timezone": "Europe/Oslo",
+        "scheduler.create_cron_data_intervals": "true",
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (
+            {"dagtest.toml": "[limits]\nload_seconds = 3"},
+            "dagtest.toml:2: unknown setting 'load_seconds'; did you mean 'load-seconds'",
+        ),
+        ({"dagtest.toml": "\nignore = 'a'"}, "dagtest.toml:2: the setting 'ignore' is wrong: expected `array`"),
+        ({"dagtest.toml": "a = ["}, "not valid TOML"),
+        ({"dagtest.toml": "a = " + "[" * 9999}, "nested"),
+        ({"dagtest.toml": "dag-folders = ['x']"}, "the DAG folder 'x' does not exist"),
+        ({"dagtest.toml": "a = 'å'".encode("latin-1")}, "dagtest.toml:1: the file is not UTF-8"),
+        ({"dagtest.toml": "", "pyproject.toml": "[tool.dagtest]"}, "keep one"),
+        ({"fixtures/connections.yml": "\ncrm: {hots: a}"}, "connections.yml:2: connection 'crm': unknown field 'hots'"),
+        ({"fixtures/variables.json": '{"a": 1,\n"a": 2}'}, "variables.json:2: duplicate key 'a'"),
+    ],
+)
+def test_bad_settings_name_the_file_the_line_and_the_cause(tmp_path, files, message):
+    with pytest.raises(UsageError) as raised:
+        settings_of(tmp_path, files)
+    assert message in str(raised.value)
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(BOMB, "limit of 500,000 values"), ("[" * 999 + "]" * 999, "limit of 64"), ("&a [*a]", "no anchor")],
+    ids=["bomb", "deep", "circle"],
+)
+def test_oversized_yaml_is_refused(text, cause):
+    with pytest.raises(UsageError, match=cause):
+        parse_yaml(text, "a.yml")
+
+
+def test_yaml_merges_keys_without_calling_them_duplicates():
+    assert parse_yaml("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}", "a.yml").data()["b"] == {"x": 1, "y": 3}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "faults"),
+    [
+        ("config.yml", b"\xef\xbb\xbfSTM:\r\n  default_project: a\r\n\r\nPROD:\r\n  default_project: b\r\n", []),
+        ("config.json", '{\n\t"STM": {"default_project": "a"},\n\t"PROD": {"default_project": "b"}}', []),
+        ("config.yml", "stm: {default_project: a}\nPROD: {default_project: b}", [(1, "unknown key 'stm' in the file")]),
+        ("config.yml", "STM: {default_project: a}\nSTM: {}", [(2, "duplicate key 'STM': it is already on line 1")]),
+        (
+            "config.yml",
+            "STM: a\nPROD: {}",
+            [(1, "STM must hold `default_project: <project id>`"), (2, "PROD has no default_project")],
+        ),
+        ("config.yml", "", [(1, "expected a section for each of STM, PROD")]),
+    ],
+)
+def test_config_files(tmp_path, name, text, faults):
+    config = read_config(
+        settings_of(tmp_path, {"dagtest.toml": "preset = 'saga'", f"dags/t/d/{name}": text}), "dags/t/d"
+    )
+    assert [(fault.location.line, fault.message) for fault in config.faults] == faults
+    assert faults or [project.id for project in config.projects] == ["a", "b"]
