@@ -15,7 +15,6 @@ from dagtest.model.settings import Settings
 from dagtest.repo.installation import airflow_version
 
 _FORCED = {
-    "core.load_examples": "False",
     "core.dagbag_import_timeout": "0",
     "core.fernet_key": "",
     "core.lazy_load_plugins": "True",
@@ -50,7 +49,8 @@ def option_variable(option: str) -> str:
 
 def airflow_environ(settings: Settings, environ: Mapping[str, str]) -> dict[str, str]:
     """Return an environment's variables together with Airflow's options, less those that we must control."""
-    wanted = {option_variable(option): str(value) for option, value in settings.airflow.items()} | dict(environ)
+    options = {"core.load_examples": False, **settings.airflow}
+    wanted = {option_variable(option): str(value) for option, value in options.items()} | dict(environ)
     withheld = ["AIRFLOW_HOME", "AIRFLOW_CONFIG", *map(option_variable, _WITHHELD)]
     return {
         **{name: value for name, value in wanted.items() if not any(fnmatch(name, glob) for glob in withheld)},

@@ -9,6 +9,7 @@ from traceback import walk_tb
 
 from dagtest.model.findings import Location
 from dagtest.model.runs import Failure
+from dagtest.model.sql import MADE_UP
 
 Stack = tuple[Location, ...]
 """The user's frames of a call stack, deepest first."""
@@ -78,6 +79,12 @@ def causes(error: BaseException) -> Iterator[BaseException]:
         seen.add(id(current))
         yield current
         current = current.__cause__ or current.__context__
+
+
+def is_plain_mistake(error: BaseException) -> bool:
+    """Tell the errors that no data, setting or service would have prevented."""
+    kinds = (NameError, SyntaxError, IndentationError, TabError, ImportError, ModuleNotFoundError)
+    return type(error) in kinds and MADE_UP not in f"{error} {getattr(error, 'text', '')}"
 
 
 def _message(error: BaseException) -> str:

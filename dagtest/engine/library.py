@@ -8,6 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from dagtest.engine.customisation import customise
+from dagtest.engine.frames import is_plain_mistake
 from dagtest.engine.loaded import Loaded, LoadError
 from dagtest.engine.loader import FileLoader
 from dagtest.engine.logs import discard_output
@@ -86,7 +87,7 @@ class Library:
             environ, modules = os.environ.copy(), runtime.modules.names()
             FileLoader(runtime.adapter, runtime.code, loaded).load()
             runtime.imports(env).environ.update(os.environ.copy().items() - environ.items())
-            if any(lookup.missing for lookup in secrets.lookups) or loaded.blocked:
+            if any(lookup.missing or lookup.unset for lookup in secrets.lookups) or loaded.blocked:
                 # The next file that imports the same helpers must learn what they lacked.
                 runtime.modules.remove(runtime.modules.names() - modules - {getattr(loaded.module, "__name__", "")})
         loaded.lookups = secrets.lookups
@@ -97,11 +98,12 @@ class Library:
         return loaded
 
     def _excuse(self, loaded: Loaded, gaps: Sequence[str]) -> None:
-        if not loaded.errors or all(isinstance(error.exception, _NEVER_EXCUSED) for error in loaded.errors):
+        if not loaded.errors or any(is_plain_mistake(error.exception) for error in loaded.errors):
             return
         here = Location(loaded.path)
+        lacking = [lookup for lookup in loaded.lookups if lookup.explains(loaded.errors[0].exception)]
         excuses = [
-            *((lookup.reason(self._runtime.settings.fixtures), (*lookup.stack, here)[0]) for lookup in loaded.missing),
+            *((lookup.reason(self._runtime.settings.fixtures), (*lookup.stack, here)[0]) for lookup in lacking),
             *((f"while it is parsed, {sentence}; move that call into a task", at) for sentence, at in loaded.blocked),
             *((gap, loaded.errors[0].failure.location) for gap in gaps),
         ]
@@ -129,10 +131,6 @@ class Library:
     def _folder_of(self, path: str) -> Path:
         file = Path(os.path.normpath(self._runtime.code.root / path))
         return next((folder for folder in self._runtime.dag_folders if file.is_relative_to(folder)), file.parent)
-
-
-# No value of a Variable would have made these go away.
-_NEVER_EXCUSED = (SyntaxError, NameError)
 
 
 def _words(text: str) -> set[str]:

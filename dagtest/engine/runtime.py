@@ -14,6 +14,7 @@ import msgspec
 
 from dagtest.engine.boot import airflow_environ, boot
 from dagtest.engine.deploy import DeployPaths
+from dagtest.engine.environ import watch_environ
 from dagtest.engine.frames import UserCode
 from dagtest.engine.loaded import Loaded
 from dagtest.engine.logs import Logs
@@ -83,15 +84,16 @@ class Runtime:
         """Give Airflow this environment's options, Variables, Connections and modules. It may be nested."""
         imports = self.imports(env)
         with Patches() as patches:
-            if not self._secrets:
+            outermost = not self._secrets
+            self._secrets.append(Secrets(env, self.fakes, self.code.stack, self._parse_connection, make_up))
+            patches.callback(self._secrets.pop)
+            if outermost:
                 self._install(patches)
-            if not self._secrets or imports is not self._current:
+            if outermost or imports is not self._current:
                 patches.environ(imports.options | imports.environ)
             if imports is not self._current:
                 patches.callback(self._switch, self._current)
                 self._switch(imports)
-            self._secrets.append(Secrets(env, self.fakes, self.code.stack, self._parse_connection, make_up))
-            patches.callback(self._secrets.pop)
             yield self.secrets
 
     def supplied_connection(self, conn_id: str, env: Environment) -> dict[str, Any] | None:
@@ -105,6 +107,7 @@ class Runtime:
         from airflow import settings
 
         self.adapter.install(patches, lambda: self.secrets)
+        watch_environ(patches, self.code, lambda: self.secrets)
         self._logs.install(patches)
         self._deploy_paths.install(patches)
         for module in filter(None, (settings, sys.modules.get("airflow.sdk.settings"))):

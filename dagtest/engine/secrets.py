@@ -21,13 +21,21 @@ _HOOK_METHODS = {"get_connection", "aget_connection"}
 
 @dataclass
 class Lookup:
-    kind: Literal["Variable", "Connection"]
+    kind: Literal["Variable", "Connection", "environment variable"]
     key: str
     stack: Stack
     missing: bool = False
     """Nobody supplied it, and the code gave no default."""
+    unset: bool = False
+    """Nobody supplied it, and the code got None."""
+
+    def explains(self, error: BaseException) -> bool:
+        """Tell whether an error may be due to this look-up."""
+        return self.missing or (self.unset and any(word in str(error) for word in ("None", self.key)))
 
     def reason(self, fixtures: str) -> str:
+        if self.kind == "environment variable":
+            return f"needs the environment variable {self.key}; give it under environ or dotenv in the settings"
         return f"needs {self.kind} {self.key}; add it to {fixtures}/{self.kind.lower()}s.json"
 
 

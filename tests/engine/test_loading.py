@@ -24,6 +24,8 @@ CONNECT = "__import__('socket').create_connection(('127.0.0.1', 9))"
             "DuplicateTaskIdFound",
             ("dags/d.py", 4),
         ),
+        ("", "import os\nos.getenv('DEBUG')\n1 / 0", "ZeroDivisionError", ("dags/d.py", 3)),
+        ("", "import os\nos.environ['STAGE']\nimport nonsense", "ModuleNotFoundError", ("dags/d.py", 3)),
         ("", dag_source("pass", arguments="schedule='61 * * * *'"), "AirflowTimetableInvalid", ("dags/d.py", 2)),
     ],
 )
@@ -56,6 +58,10 @@ def test_origins(bench):
     assert {edge: stack[0].line for edge, stack in origin.edges.items()} == {("a", "g.b"): 6, ("g.b", "a"): 7}
 
 
+def test_a_dag_that_grows_after_its_block_is_found_once(bench):
+    assert len(bench.load(dag_source("pass\n") + "EmptyOperator(task_id='late', dag=dag)").dags) == 1
+
+
 def test_a_dag_that_airflow_does_not_find(bench):
     loaded = bench.load("from names import *\ndef make(): DAG('lost', schedule=None)\nmake()")
     assert (loaded.dags, [dag.dag_id for dag in loaded.unregistered]) == ([], ["lost"])
@@ -68,6 +74,8 @@ def test_a_dag_that_airflow_does_not_find(bench):
         ("Variable.get('absent', 'fallback')", "fallback", []),
         ("Variable.get('absent')", MADE_UP, ["absent"]),
         ("Variable.get('absent', deserialize_json=True)['a'].get('b')[0]", MADE_UP, ["absent"]),
+        ("os.environ['UNSET_HERE']", MADE_UP, ["UNSET_HERE"]),
+        ("os.getenv('UNSET_HERE')", None, []),
         ("BaseHook.get_connection('shop').schema", "s", []),
         ("BaseHook.get_connection('crm').host", MADE_UP, ["crm"]),
     ],
@@ -82,6 +90,7 @@ def test_lookups_while_parsing(bench, expression, value, missing):
     ("statement", "reason"),
     [
         ("int(Variable.get('absent'))", "needs Variable absent; add it to fixtures/variables.json"),
+        ("int(os.getenv('N'))", "needs the environment variable N; give it under environ or dotenv in the settings"),
         (CONNECT, "while it is parsed, it connects to 127.0.0.1:9; move that call into a task"),
     ],
 )

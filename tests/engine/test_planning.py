@@ -37,6 +37,8 @@ def plan(bench, arguments, when):
         ("schedule='@daily', start_date=START, end_date=START + timedelta(days=3)", None, "2024-01-04 00:00"),
         ("schedule='@daily', start_date=datetime(2124, 1, 1)", None, "2124-01-01 00:00"),
         (f"schedule='@once', {AT_SIX}", None, "2024-01-10 06:00"),
+        ("schedule='@daily', start_date=datetime.min", "2024-03-01", "2024-03-01 00:00"),
+        ("schedule=timedelta(days=1), catchup=True, start_date=datetime.min", "2024-03-01", "2024-03-01 00:00"),
         ("schedule=None", "2024-03-01", "2024-03-01 00:00"),
     ],
 )

@@ -118,6 +118,6 @@ def test_a_run_leaves_the_process_as_it_was(bench):
         "task(task_id='a')(lambda: os.environ.update(LEAK='1'))() >> task(task_id='b')(lambda: os.environ['LEAK'])()",
         date="2020-01-01",
     )
-    assert states(run) == {"a": "success", "b": "failed"}
+    assert states(run) == {"a": "success", "b": "not_run"}
     assert (dict(os.environ), time.sleep, time.monotonic) == before
     assert datetime.now().year > 2020

@@ -18,6 +18,7 @@ def python(statement, options=""):
         (python("Variable.get('absent')"), "needs Variable absent; add it to fixtures/variables.json"),
         ("BashOperator(task_id='t', bash_command='echo {{ var.value.absent }}')", "needs Variable absent"),
         (python("BaseHook.get_connection('crm')"), "needs Connection crm"),
+        (python("os.environ['API_HOST']"), "needs the environment variable API_HOST"),
         (python(CONNECT), "it connects to 127.0.0.1:9; stub it with --stub t"),
         (python(f"with __import__('contextlib').suppress(Exception): {CONNECT}"), "it connects to 127.0.0.1:9"),
         (python("import a_package_from_production"), "it imports a_package_from_production, which is not installed"),

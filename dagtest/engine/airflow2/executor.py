@@ -19,7 +19,7 @@ from dagtest.engine.airflow2.records import Records
 from dagtest.engine.dryrun.executor import HISTORY, REAL_EVENTS, Services
 from dagtest.engine.dryrun.mapping import index_mapped_dependants, is_mapped
 from dagtest.engine.dryrun.operators import base_named
-from dagtest.engine.dryrun.state import RETURN_KEY, UNMAPPED, Attempt, Deferral, Outcome, Run
+from dagtest.engine.dryrun.state import RETURN_KEY, Attempt, Deferral, Outcome, Run
 from dagtest.engine.patches import Patches
 
 
@@ -119,7 +119,8 @@ class Executor2(Records):
 
     def _skip(self, dag_run: Any, tasks: Sequence[str | tuple[str, int]], session: Any) -> None:
         run = self._services.runs[dag_run.dag_id, dag_run.run_id]
-        run.skipped |= {(task, UNMAPPED) if isinstance(task, str) else task for task in tasks}
+        run.skip(task for task in tasks if isinstance(task, str))
+        run.skipped.update(task for task in tasks if isinstance(task, tuple))
 
     def _reschedule(
         self, handle: Callable[..., None], instance: Any, start: Any, error: Any, *args: Any, **kwargs: Any

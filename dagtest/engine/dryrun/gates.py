@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 from airflow.ti_deps.dep_context import DepContext
+from airflow.ti_deps.deps.not_previously_skipped_dep import NotPreviouslySkippedDep
 from airflow.ti_deps.deps.trigger_rule_dep import TriggerRuleDep
 
+from dagtest.engine.dryrun.mapping import is_mapped
 from dagtest.engine.dryrun.state import UNMAPPED, Run
 from dagtest.model.runs import State, TaskResult
+
+_DEPENDS = "it depends on "
 
 
 @dataclass
@@ -22,7 +27,9 @@ class _Node:
     state: str | None = None
     upstream_list: list["_Node"] = field(default_factory=list)
     setups: list["_Node"] = field(default_factory=list)
-    map_index = UNMAPPED
+    map_index: int = UNMAPPED
+    get_direct_relatives: Any = None
+    xcom_pull: Any = None
     dag = None
 
     def __post_init__(self) -> None:
@@ -54,11 +61,11 @@ class Gates:
     def stop(self, task: Any, map_index: int) -> tuple[State, str | None] | None:
         """Return the state of an instance that does not run, and its reason. All of its upstream has finished."""
         run = self._run
-        if not run.skipped.isdisjoint({(task.task_id, map_index), (task.task_id, UNMAPPED)}):
+        if (task.task_id, map_index) in run.skipped:
             return "skipped", None
         upstream = self._relevant(task, map_index, task.upstream_list)
         setups = self._relevant(task, map_index, task.get_upstreams_only_setups()) if self._has_setups else []
-        if any(self._passes_over(result, task, map_index) for result in upstream):
+        if self._is_passed_over(task, map_index):
             return "skipped", None
         if task.trigger_rule == "all_success" and all(result.state == "success" for result in upstream + setups):
             return None
@@ -80,11 +87,23 @@ class Gates:
             relevant += [results[map_index]] if shared else results.values()
         return relevant
 
-    def _passes_over(self, parent: TaskResult, task: Any, map_index: int) -> bool:
-        choice = self._run.followed.get((parent.task, parent.map_index))
-        if choice is None or parent.map_index not in (UNMAPPED, map_index):
+    def _is_passed_over(self, task: Any, map_index: int) -> bool:
+        """Ask Airflow whether a branch has skipped the instance. Its releases differ on this for mapped tasks."""
+        choices = self._run.followed
+        branches = [
+            SimpleNamespace(task_id=parent.task_id, is_mapped=is_mapped(parent), inherits_from_skipmixin=True)
+            if hasattr(parent, "inherits_from_skipmixin")
+            else parent
+            for parent in task.upstream_list
+            if parent.task_id in choices
+        ]
+        if not branches:
             return False
-        return task.task_id in choice.get("skipped", ()) or task.task_id not in choice.get("followed", [task.task_id])
+        node = _Node(task.task_id, task.is_setup, map_index=map_index)
+        node.get_direct_relatives = lambda upstream: branches
+        node.xcom_pull = lambda task_ids, map_indexes=UNMAPPED, **_: choices[task_ids].get(map_indexes)
+        _evaluate(NotPreviouslySkippedDep(), node, branches)
+        return node.state == "skipped"
 
     def _apply_rule(self, task: Any, upstream: list[TaskResult], setups: list[TaskResult]) -> tuple[Any, bool]:
         tasks = self._run.dag.task_dict
@@ -94,13 +113,15 @@ class Gates:
         }
         parents, scope = ([nodes[id(result)] for result in results] for results in (upstream, setups))
         node = _Node(task.task_id, task.is_setup, task.is_teardown, task.trigger_rule, None, parents, scope)
-        context = DepContext(flag_upstream_failed=True)
-        context.finished_tis = [other for other in nodes.values() if other.state != "not_run"]
-        statuses = list(TriggerRuleDep()._get_dep_statuses(ti=node, dep_context=context, session=None))
-        return node.state, all(status.passed for status in statuses)
+        allowed = _evaluate(TriggerRuleDep(), node, [other for other in nodes.values() if other.state != "not_run"])
+        return node.state, allowed
 
 
-_DEPENDS = "it depends on "
+def _evaluate(dependency: Any, node: _Node, finished: list[Any]) -> bool:
+    context = DepContext(flag_upstream_failed=True)
+    context.finished_tis = finished
+    statuses = list(dependency._get_dep_statuses(ti=node, dep_context=context, session=None))
+    return all(status.passed for status in statuses)
 
 
 def depends_on(task_id: str) -> str:

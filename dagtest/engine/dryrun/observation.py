@@ -7,7 +7,7 @@ from tempfile import gettempdir
 
 from dagtest.engine.dryrun.limits import Programs
 from dagtest.engine.dryrun.state import NotRun, Run
-from dagtest.engine.frames import causes
+from dagtest.engine.frames import causes, is_plain_mistake
 from dagtest.engine.patches import Patches
 from dagtest.engine.runtime import Runtime
 from dagtest.model.errors import MissingExtraError
@@ -37,8 +37,11 @@ class Observation:
         """Return why the code counts as not run, with the remedy, or None if its outcome stands."""
         if self.blocked:
             return self.with_remedy(self.blocked[0])
-        # No data or service would have defined a misspelt name.
-        if error is None or type(error) is NameError:
+        if error is None:
+            return None
+        if absent := next(filter(None, map(_not_installed, causes(error))), None):
+            return absent
+        if is_plain_mistake(error):
             return None
         return next(self._excuses(error, f"{error}\n{log}"), None)
 
@@ -50,12 +53,9 @@ class Observation:
         stops = [str(cause) for cause in causes(error) if isinstance(cause, NotRun)]
         yield from (self.with_remedy(gap) for gap in (*self.activity.gaps, *stops))
         for lookup in self._lookups:
-            if lookup.missing:
+            if lookup.explains(error):
                 alternative = f", or {self._remedy}" if lookup.kind == "Connection" and self._remedy else ""
                 yield lookup.reason(settings.fixtures) + alternative
-        for cause in causes(error):
-            if reason := _not_installed(cause):
-                yield reason
         yield from map(self.with_remedy, blocked_in(text))
         programs = [*self.programs.not_found, *(first or second for first, second in _NO_COMMAND.findall(text))]
         for program in programs if self.programs.not_found or self.programs.started else ():
@@ -70,8 +70,7 @@ class Observation:
                 yield f"""needs the conf key {key!r}; pass it with --conf '{{"{key}": ...}}'"""
         for name in run.guessed:
             yield f"it fails with a made-up value for the Param {name!r}; give the Param examples, or pass --conf"
-        for lookup in run.loaded.missing:
-            yield lookup.reason(settings.fixtures)
+        yield from (lookup.reason(settings.fixtures) for lookup in run.loaded.lookups if lookup.explains(error))
         if run.absent and "No such file" in text:
             yield "it needs a file that an upstream task may write; add --with-upstream"
 

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from dagtest.engine.dryrun.clock import real_monotonic
@@ -30,6 +31,10 @@ class Scheduler:
     def execute(self) -> None:
         run = self._run
         self._executor.begin(run)
+        # Airflow expands over literals when it creates the run, which changes how those tasks are skipped.
+        for task in run.dag.tasks:
+            with suppress(UnknownLength):
+                self._create_instances(task, count_instances(run, task))
         for task in _in_order(run.dag):
             if task.task_id not in run.absent:
                 self._schedule(task)
@@ -64,6 +69,13 @@ class Scheduler:
     def _expand(self, task: Any) -> tuple[State, str | None] | None:
         """Create a mapped task's instances, or else return the state of the one that stands for them."""
         run = self._run
+        if task.task_id in run.counts or not task.get_needs_expansion():
+            return None
+        # In a mapped group, whether an instance runs depends on its own share of the group.
+        in_group = task.get_closest_mapped_task_group() is not None
+        stop = self._gate(task, UNMAPPED)
+        if stop and stop[0] != "not_run" and not (in_group and run.counts.keys() & task.upstream_task_ids):
+            return stop
         try:
             count = count_instances(run, task)
         except UnknownLength as unknown:
@@ -71,13 +83,14 @@ class Scheduler:
                 return "not_run", self._dry_run.lacking(run, unknown.task_id, RETURN_KEY)
             if any(result.state == "not_run" for result in run.results.get(unknown.task_id, {}).values()):
                 return "not_run", depends_on(unknown.task_id)
-            return self._gate(task, UNMAPPED) or ("upstream_failed", f"{unknown.task_id} left no list to expand over")
-        if count == 0:
-            return self._gate(task, UNMAPPED) or ("skipped", None)
-        if count and (task.task_id, UNMAPPED) not in run.skipped:
-            run.counts[task.task_id] = count
-            self._executor.expand(run, task)
-        return None
+            return stop or ("upstream_failed", f"{unknown.task_id} left no list to expand over")
+        self._create_instances(task, count)
+        return None if count else ("skipped", None)
+
+    def _create_instances(self, task: Any, count: int | None) -> None:
+        if count:
+            self._run.counts[task.task_id] = count
+            self._executor.expand(self._run, task)
 
     def _decide(self, task: Any, result: TaskResult, stop: tuple[State, str | None] | None, delay: float) -> None:
         run, clock = self._run, self._dry_run.clock
@@ -102,7 +115,7 @@ class Scheduler:
     def _collect(self, result: TaskResult) -> None:
         xcoms = self._executor.xcoms(self._run, result.task, result.map_index)
         if choice := xcoms.pop(SKIP_KEY, None):
-            self._run.followed[result.task, result.map_index] = choice
+            self._run.followed.setdefault(result.task, {})[result.map_index] = choice
         result.xcom = {key: value for key, value in xcoms.items() if not key.startswith("_link_")}
         result.return_value = xcoms.get(RETURN_KEY)
 

@@ -1,6 +1,6 @@
 """The state of a DAG run, and what one attempt at a task comes to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -59,8 +59,8 @@ class Run:
     """How many instances each expanded task has."""
     skipped: set[tuple[str, int]] = field(default_factory=set)
     """The instances that other tasks have skipped outright."""
-    followed: dict[tuple[str, int], dict[str, list[str]]] = field(default_factory=dict)
-    """What each branching instance chose, in the form of Airflow's `skipmixin_key` XCom."""
+    followed: dict[str, dict[int, dict[str, list[str]]]] = field(default_factory=dict)
+    """What branches chose, by task and map index, in the form of Airflow's `skipmixin_key` XCom."""
     triggered: list["Run"] = field(default_factory=list)
     callback_failures: list[Failure] = field(default_factory=list)
 
@@ -70,6 +70,9 @@ class Run:
 
     def indexes(self, task_id: str) -> range:
         return range(self.counts[task_id]) if task_id in self.counts else range(UNMAPPED, 0)
+
+    def skip(self, task_ids: Iterable[str]) -> None:
+        self.skipped.update((task_id, index) for task_id in task_ids for index in self.indexes(task_id))
 
     def all_results(self) -> Iterator[TaskResult]:
         return (result for results in self.results.values() for result in results.values())

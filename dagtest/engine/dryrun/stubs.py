@@ -32,8 +32,8 @@ def apply_stub(executor: Executor, run: Run, task: Any, map_index: int) -> None:
     if base_named(task, "BranchMixIn", "BranchPythonOperator", "BranchSQLOperator"):
         chosen = {value} if isinstance(value, str) else set(value)
         joins = (run.dag.get_task(name).get_flat_relative_ids(upstream=False) for name in chosen)
-        run.followed[task.task_id, map_index] = {"followed": list(chosen.union(*joins))}
+        run.followed.setdefault(task.task_id, {})[map_index] = {"followed": list(chosen.union(*joins))}
     elif base_named(task, "ShortCircuitOperator") and not value:
         everything = getattr(task, "ignore_downstream_trigger_rules", True)
         below = task.get_flat_relatives(upstream=False) if everything else task.downstream_list
-        run.skipped |= {(other.task_id, map_index) for other in below if not other.is_teardown}
+        run.skip(other.task_id for other in below if not other.is_teardown)

@@ -104,8 +104,6 @@ def test_example(bench, both, file):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_shape(bench, both, name):
-    if name == "skipped_literal_mapping" and not AIRFLOW_3:
-        pytest.skip("Airflow 2's branches fail to skip a task that is mapped over a literal list")
     loaded = bench.load(dag_source(SAME + SHAPES[name], name), f"dags/{name}.py")
     assert not loaded.errors
     ours, theirs = both(loaded.dags[0])

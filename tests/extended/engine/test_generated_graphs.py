@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support.engine import AIRFLOW_3, dag_source
 
@@ -59,7 +59,8 @@ def racing(graph, outcomes):
     return raced
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+# Shrinking is left out, as each example takes Airflow seconds.
+@settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(graph=graphs())
 def test_states_and_values_agree(bench, both, graph):
     dag_id = f"graph_{next(NUMBERS)}"
