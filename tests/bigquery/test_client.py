@@ -220,7 +220,9 @@ def test_a_schema_may_grow_and_not_shrink(client, fakes):
 
 def test_views_and_routines_through_the_api(client):
     routine = bigquery.Routine("p.d.twice", type_="SCALAR_FUNCTION", language="SQL", body="x * 2")
-    routine.arguments = [bigquery.RoutineArgument(name="x", data_type=bigquery.StandardSqlDataType("INT64"))]
+    routine.arguments = [
+        bigquery.RoutineArgument(name="x", data_type=bigquery.StandardSqlDataType(bigquery.StandardSqlTypeNames.INT64))
+    ]
     routine = client.create_routine(routine)
     view = bigquery.Table("p.d.v")
     view.view_query = "SELECT d.twice(MAX(id)) AS n FROM d.t"

@@ -8,7 +8,8 @@ from support.engine import Bench, by_name, dag_source
 FILES = {
     "fixtures/bigquery/p/d/t.csv": "id,name,day\n1,a,2024-01-01\n2,b,2024-01-02\n",
     "fixtures/bigquery/p/d/t.sql": "CREATE TABLE t (id INT64, name STRING, day DATE) PARTITION BY day",
-    "fixtures/bigquery/p/d/plain.csv": "id\n1\n",
+    "fixtures/bigquery/p/d/plain.csv": "name\na\n",
+    "fixtures/bigquery/p/d/stream.csv": "id\n1\n",
     "fixtures/gcs/b/in/rows.csv": "id,name\n7,x\n8,y\n",
 }
 PRELUDE = """
@@ -25,7 +26,7 @@ def job(sql, task_id, deferrable=False, **more):
     config = {"query": {"query": sql, "useLegacySql": False, **more}}
     return bq.BigQueryInsertJobOperator(task_id=task_id, configuration=config, deferrable=deferrable)
 def hook(use, task_id):
-    return PythonOperator(task_id=task_id, python_callable=lambda: use(BigQueryHook(**NEW)))
+    return PythonOperator(task_id=task_id, python_callable=lambda: use(BigQueryHook(location="US", **NEW)))
 """
 SUCCESS = "success"
 # By task: its operator and arguments, its state, and its return value or words in its reason.
@@ -39,7 +40,7 @@ TASKS = {
     "check_fails": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) = 0 FROM d.t', **NEW", "failed", "Test failed"),
     "check_legacy": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) FROM [p:d.t]', use_legacy_sql=True", SUCCESS, None),
     "value": ("bq.BigQueryValueCheckOperator(sql='SELECT SUM(id) FROM d.t', pass_value=3, **NEW", SUCCESS, None),
-    "get_data": ("bq.BigQueryGetDataOperator(**T, selected_fields='id,name', max_results=1, **NEW", SUCCESS, [[1, "a"]]),
+    "get_data": ("bq.BigQueryGetDataOperator(**T | {'table_id': 'plain'}, max_results=1, as_dict=True, **NEW", SUCCESS, [{"name": "a"}]),
     "exists": ("sensors.BigQueryTableExistenceSensor(**T", SUCCESS, None),
     "partition": ("sensors.BigQueryTablePartitionExistenceSensor(**T, partition_id='20240102'", SUCCESS, None),
     "extract": ("BigQueryToGCSOperator(source_project_dataset_table='p.d.t', destination_cloud_storage_uris=['gs://b/t-*.csv']", SUCCESS, None),
@@ -62,7 +63,7 @@ TASKS |= DEFERRED | {
     "external": ("GCSToBigQueryOperator(bucket='b', source_objects=['in/rows.csv'], destination_project_dataset_table='p.out.e', external_table=True", SUCCESS, None),
     "records": ("hook(lambda h: h.get_records('SELECT id FROM d.t WHERE id = 2')", SUCCESS, [[2]]),
     "frame": ("hook(lambda h: int(h.get_df('SELECT id FROM d.t').id.sum())", SUCCESS, 3),
-    "stream": ("hook(lambda h: h.insert_all(rows=[{'id': 5}], fail_on_error=True, **T | {'table_id': 'plain'})", SUCCESS, None),
+    "stream": ("hook(lambda h: h.insert_all(rows=[{'id': 5}], fail_on_error=True, **T | {'table_id': 'stream'})", SUCCESS, None),
 }  # fmt: skip
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dagtest.fakes.bigquery import session
+from dagtest.fakes.bigquery import evaluation, session
 from dagtest.fakes.bigquery.errors import BigQueryError
 
 CASES = yaml.safe_load(Path(__file__).with_name("statements.yml").read_text(encoding="utf-8"))
@@ -52,3 +52,24 @@ def test_a_failed_script_keeps_its_work_except_for_an_open_transaction(fakes):
     with pytest.raises(BigQueryError, match="division by zero"):
         fakes.bigquery.query("DELETE d.t WHERE id = 1; BEGIN TRANSACTION; DELETE d.t WHERE TRUE; SELECT 1 / 0")
     assert [row["id"] for row in fakes.bigquery.rows("d.t")] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "id > (SELECT AVG(id) FROM d.t)",
+        "id IN (SELECT id + 1 FROM d.t)",
+        "id + 0.0 IN (SELECT id FROM d.t)",
+        "name NOT IN (SELECT name FROM d.t WHERE id != 2)",
+        "name NOT IN (SELECT name FROM d.t WHERE FALSE)",
+        "name IN (SELECT name FROM w WHERE id IN (SELECT MIN(id) FROM w))",
+        "EXISTS (SELECT 1 FROM d.t u WHERE u.id > t.id)",
+        "(SELECT COUNT(*) FROM (SELECT 2 AS n FROM d.t) WHERE n > id) > 0",
+        "IF(id > 0, TRUE, (SELECT id FROM d.t) = 1)",
+    ],
+)
+def test_a_subquery_gives_the_same_when_it_is_computed_once(fakes, monkeypatch, condition):
+    sql = f"WITH w AS (SELECT * FROM d.t) SELECT id, {condition} AS holds FROM d.t ORDER BY id"
+    for_each_row = fakes.bigquery.query(sql)
+    monkeypatch.setattr(evaluation, "MIN_ROWS", 1)
+    assert fakes.bigquery.query(sql) == for_each_row

@@ -41,8 +41,8 @@ def csv_columns(records: Sequence[list[str]], skip: int | None, nulls: Collectio
 
 def is_header(record: Sequence[str], columns: Sequence[Column]) -> bool:
     """A header is only recognised by holding text where the rows below do not, so a file of strings has none."""
-    return all(_type_of(cell) == "STRING" for cell in record) and any(
-        cell and column.type != "STRING" for cell, column in zip(record, columns, strict=False)
+    return all(_type_of(cell) in ("STRING", "BOOLEAN") for cell in record) and any(
+        cell and column.type not in ("STRING", _type_of(cell)) for cell, column in zip(record, columns, strict=False)
     )
 
 

@@ -123,5 +123,9 @@ def literal(value: Any, column: Column) -> str:
         return f"{kind}[{', '.join(literal(one, element(column)) for one in value)}]"
     if column.type == "RECORD":
         return f"{kind}({', '.join(map(literal, value, column.fields))})"
-    spelling = {"BYTES": "FROM_BASE64({})", "JSON": "JSON {}"}.get(column.type, f"CAST({{}} AS {kind})")
+    if column.type.startswith("RANGE"):
+        return f"RANGE({', '.join(literal(end, Column('', column.type[6:-1])) for end in value)})"
+    spelling = {"BYTES": "FROM_BASE64({})", "JSON": "PARSE_JSON({}, wide_number_mode => 'round')"}.get(
+        column.type, f"CAST({{}} AS {kind})"
+    )
     return spelling.format(string_literal(text(value, column)))

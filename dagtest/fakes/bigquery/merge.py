@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dagtest.fakes.bigquery.changes import ROW_NUMBER, Changes, numbered
+from dagtest.fakes.bigquery.evaluation import Evaluation
 from dagtest.fakes.bigquery.results import storable
 from dagtest.fakes.bigquery.session import Outcome, Session
 from dagtest.sql import googlesql
@@ -60,7 +61,7 @@ def merge(session: Session, statement: Node) -> Outcome:
 
 def _source(session: Session, statement: Node) -> googlesql.Table:
     using = statement.table_expression
-    if using.path_expr and (table := session.contents(statement, using.path_expr.dotted)):
+    if using.path_expr and (table := Evaluation(session, statement).contents(using.path_expr.dotted)):
         return table
     source = session.query(statement, ["SELECT * FROM ", using])
     return source._replace(columns=storable(source.columns))

@@ -2,31 +2,23 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery.callbacks import Callbacks
 from dagtest.fakes.bigquery.errors import MAX_JOB_SECONDS, BigQueryError
+from dagtest.fakes.bigquery.evaluation import Evaluation
 from dagtest.fakes.bigquery.partition_filter import check_partition_filter
-from dagtest.fakes.bigquery.pruning import Usage, left_to_right
-from dagtest.fakes.bigquery.rewrites import rewriter
 from dagtest.fakes.bigquery.schemas import Json
-from dagtest.fakes.bigquery.sources import source
 from dagtest.fakes.bigquery.tables import Table
 from dagtest.fakes.bigquery.warehouse import HIDDEN, Contents, Warehouse
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, Scope, TableName, UnknownRoutine, UnknownTable, Unsupported, Value
-from dagtest.sql.googlesql.edits import Pieces, Rewrite
-from dagtest.sql.googlesql.errors import Failed
-from dagtest.sql.googlesql.evaluator import Evaluator
-from dagtest.sql.googlesql.names import INFORMATION_SCHEMA
+from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported, Value
+from dagtest.sql.googlesql.edits import Pieces
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.types import type_sql
-
-T = TypeVar("T")
 
 
 class Outcome(NamedTuple):
@@ -49,9 +41,9 @@ class Session:
         self.before_transaction: Contents | None = None
         self.referenced: dict[TableName, Table] = {}
         self.open_views: tuple[TableName, ...] = ()
-        self._running: list[Node] = []
+        self.running: list[Node] = []
         """The statement, and the queries of the views that it is reading."""
-        self._callbacks = Callbacks()
+        self.callbacks = Callbacks()
         self.start_job()
 
     def start_job(self) -> None:
@@ -114,7 +106,7 @@ class Session:
 
     def reading(self, table: Table, rows: int) -> None:
         self.warehouse.read(table, rows)
-        self.scanning(table, *self._running)
+        self.scanning(table, *self.running)
 
     def scanning(self, table: Table, *statements: Node) -> None:
         self.referenced[table.name] = table
@@ -122,17 +114,12 @@ class Session:
         if any(field.get("collation") for field in table.fields):
             raise Unsupported(f"{table.name} has a column with a collation")
 
-    def contents(self, statement: Node, written: str) -> googlesql.Table | None:
-        with self._explaining(statement):
-            return source(self, self.name(written), with_rows=True)
-
     def analyse(self, node: Node) -> list[Column]:
-        with self._explaining(node):
-            return googlesql.analyse(node, self._scope(None))
+        return Evaluation(self, node).analyse()
 
     def query(self, node: Node, form: Pieces = (), **tables: googlesql.Table) -> googlesql.Table:
         """Run a query, or a form made of a statement's parts and of more tables."""
-        result = self._evaluate(node, lambda evaluator: evaluator.query(node, form or [node], tables))
+        result = Evaluation(self, node).run(lambda evaluator: evaluator.query(node, form or [node], tables))
         only = result.columns[0]
         is_struct = len(result.columns) == 1 and only.fields and not only.name and only.mode != "REPEATED"
         if not form and is_struct and self.analyse(node) != result.columns:
@@ -142,7 +129,7 @@ class Session:
 
     def insertion(self, node: Node, form: Pieces, target: googlesql.Table) -> list[Row]:
         """Run a form that inserts into `_target`, and give the new rows."""
-        return self._evaluate(node, lambda evaluator: evaluator.insert(node, form, "_target", target))
+        return Evaluation(self, node).run(lambda evaluator: evaluator.insert(node, form, "_target", target))
 
     def value(self, expression: Node, wanted: Column | None = None) -> Value:
         """Evaluate an expression, coercing it as an assignment does."""
@@ -159,76 +146,6 @@ class Session:
             message = f"Cannot coerce expression {expression.text} to type {type_sql(wanted, quoted=False)}"
             raise Refused(message, expression.start, "type") from None
         return Value(wanted, result.rows[0][0][0])
-
-    def _evaluate(self, node: Node, run: Callable[[Evaluator], T]) -> T:
-        def attempt(*rules: Rewrite) -> T:
-            with self._explaining(node):
-                return self._callbacks.settle(node, lambda: run(self._evaluator(node, rules)))
-
-        try:
-            return attempt()
-        except Unsupported:
-            self.analyse(node)
-            raise
-        except Failed:
-            with suppress(Unsupported):
-                return attempt(left_to_right)
-            raise
-
-    def _evaluator(self, node: Node, extra: Sequence[Rewrite]) -> Evaluator:
-        usage = Usage(node, self.routine)
-        rules = rewriter(self._callbacks), usage.prune, *extra
-
-        def rewrite(part: Node) -> Pieces | None:
-            return next(filter(None, (rule(part) for rule in rules)), None)
-
-        now, zone = self.warehouse.now(), self.system["time_zone"]
-        return Evaluator(self._scope(usage), rewrite, now, zone, self.seconds_left())
-
-    def _scope(self, usage: Usage | None) -> Scope:
-        """With no usage, tables come without their rows."""
-        found: dict[str, googlesql.Table | None] = {}
-
-        def table(written: str) -> googlesql.Table | None:
-            if written not in found:
-                found[written] = source(self, self.name(written), with_rows=bool(usage))
-            contents = found[written]
-            return usage.narrow(contents) if usage and contents else contents
-
-        def routine(written: str) -> Node | None:
-            definition = self.routine(written)
-            return self._callbacks.in_sql(definition) if definition and usage else definition
-
-        return Scope(table, routine, self.variables, self.parameters, self.system)
-
-    @contextmanager
-    def _explaining(self, node: Node) -> Iterator[None]:
-        """Tell what nobody supplied from what is wrong."""
-        self._running.append(node)
-        try:
-            yield
-        except UnknownTable as unknown:
-            raise self.warehouse.missing("Table", self.name(unknown.name)) from None
-        except UnknownRoutine as unknown:
-            self.warehouse.missing("Function", self.name(unknown.name))
-            raise
-        except Refused as refusal:
-            if refusal.kind == "unknown-name" and self._reads_metadata(node):
-                raise Unsupported(
-                    f"INFORMATION_SCHEMA has only its most used columns here ({refusal.message})"
-                ) from None
-            if "_PARTITION" in refusal.message.upper() and (table := self._inferred_table(node)):
-                raise table.unknown_partitioning() from None
-            raise
-        finally:
-            self._running.pop()
-
-    def _reads_metadata(self, node: Node) -> bool:
-        return any(INFORMATION_SCHEMA in path.dotted.upper() for path, _ in googlesql.references(node))
-
-    def _inferred_table(self, node: Node) -> Table | None:
-        tables = (self.warehouse.find(self.name(path.dotted)) for path, _ in googlesql.references(node))
-        return next((table for table in tables if table and table.inferred), None)
 
 
 def located(refusal: Refused, sql: str) -> BigQueryError:

@@ -142,11 +142,21 @@ class Table:
             f"(add its CREATE TABLE as fixtures/bigquery/{'/'.join(self.name)}.sql)"
         )
 
-    def check_decorator(self, partition: str) -> None:
+    def partitions_summary(self) -> "Table":
+        """What the client's `list_partitions` reads."""
+        self._require_partitions()
+        columns = [Column(name, "STRING") for name in ("project_id", "dataset_id", "table_id", "partition_id")]
+        rows = [(*self.name, partition) for partition in sorted(set(map(self.partition_id, self.rows)), key=str)]
+        return Table(self.name, {"schema": {"fields": schemas.to_fields(columns)}}, rows)
+
+    def _require_partitions(self) -> None:
         if self.inferred and not self.partition_column:
             raise self.unknown_partitioning()
         if not self.partition_column:
             raise BigQueryError(f"Cannot read partition information from a table that is not partitioned: {self.name}")
+
+    def check_decorator(self, partition: str) -> None:
+        self._require_partitions()
         try:
             if partition in (NULL_PARTITION, NO_PARTITION) or not self.partition_unit:
                 valid = re.fullmatch(rf"-?\d+|{NULL_PARTITION}|{NO_PARTITION}", partition) is not None

@@ -121,6 +121,8 @@ class Warehouse:
         table = self.table(name)
         if partition is None:
             return table
+        if partition == "__PARTITIONS_SUMMARY__":
+            return table.partitions_summary()
         table.check_decorator(partition)
         return table.holding(row for row in table.rows if table.partition_id(row) == partition)
 
