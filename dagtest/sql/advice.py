@@ -16,8 +16,8 @@ def unknown_column(message: str, name: str, offset: int, names: Sequence[str], t
     hints = [did_you_mean(name, names) or (names and f"the columns are {listing}")]
     if origins := " and ".join(dict.fromkeys(table.origin for table in tables)):
         hints.append(f"(according to {origins})")
-    needs = None if any(is_slip(name.lower(), known.lower()) for known in names) else "names"
-    return Fault("unknown-name", offset, message, " ".join(filter(None, hints)) or None, needs)  # type: ignore[arg-type]
+    is_sure = any(is_slip(name.lower(), known.lower()) for known in names)
+    return Fault("unknown-name", offset, message, " ".join(filter(None, hints)) or None, None if is_sure else "names")
 
 
 def is_slip(written: str, meant: str) -> bool:

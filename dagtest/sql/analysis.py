@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from dagtest.model.findings import Location
 from dagtest.model.sql import SqlError, SqlFacts, SqlGap, SqlStep, SqlText
@@ -19,6 +20,8 @@ from dagtest.sql.text.transactions import Transaction, find_shared_call
 from dagtest.sql.text.typos import SERVERS
 
 MAX_CHARACTERS = 2 * 2**20
+
+_T = TypeVar("_T")
 
 
 class Analyser:
@@ -45,17 +48,21 @@ class Analyser:
             if reason := _obstacle(sql):
                 facts.gaps.append(SqlGap(sql.lines[0] if sql.lines else Location(""), reason))
                 flow.lose_track()
-            elif sql.dialect == "bigquery":
-                check_job(Sheet(sql, flow, facts, Session(), self._fixtures))
             else:
-                _check_call(Sheet(sql, flow, facts, session, self._fixtures), transaction)
+                # Each BigQuery job stands alone, while a task's other statements share a connection.
+                own_session = Session() if sql.dialect == "bigquery" else session
+                _check(Sheet(sql, flow, facts, own_session, self._fixtures), transaction)
         for change in step.changes:
             apply_change(change, flow)
         for error in self._catalog.errors:
             location = Location(self._catalog.relative(error.path), error.line)
             facts.errors.append(SqlError("fixture", location, error.cause))
         self._catalog.errors.clear()
-        return SqlFacts(*(list(dict.fromkeys(found)) for found in (facts.errors, facts.accesses, facts.gaps)))  # type: ignore[arg-type]
+        return SqlFacts(_distinct(facts.errors), _distinct(facts.accesses), _distinct(facts.gaps))
+
+
+def _distinct(items: list[_T]) -> list[_T]:
+    return list(dict.fromkeys(items))
 
 
 def _obstacle(sql: SqlText) -> str | None:
@@ -73,6 +80,17 @@ def _is_in_sqlglot(dialect: str) -> bool:
     from sqlglot import Dialect
 
     return Dialect.get(dialect) is not None
+
+
+def _check(sheet: Sheet, transaction: Transaction) -> None:
+    try:
+        if sheet.dialect == "bigquery":
+            check_job(sheet)
+        else:
+            _check_call(sheet, transaction)
+    except RecursionError:
+        sheet.gap(0, "the SQL is nested too deeply to be checked")
+        sheet.lose_track()
 
 
 def _check_call(sheet: Sheet, transaction: Transaction) -> None:

@@ -109,4 +109,4 @@ def _type_of(value: exp.Expr) -> str | None:
         if not value.is_string:
             return "INTEGER" if value.is_int else "FLOAT"
         return next((kind for pattern, kind in _BY_TEXT.items() if re.fullmatch(pattern, value.name)), "STRING")
-    return {exp.Boolean: "BOOLEAN", exp.CurrentDate: "DATE", exp.CurrentTimestamp: "TIMESTAMP"}.get(type(value))
+    return {"boolean": "BOOLEAN", "currentdate": "DATE", "currenttimestamp": "TIMESTAMP"}.get(value.key)

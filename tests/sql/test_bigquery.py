@@ -112,6 +112,7 @@ def test_a_script_is_checked_in_full_and_touches_only_real_tables():
         ("EXECUTE IMMEDIATE 'ALTER TABLE d.roads ADD COLUMN w INT64'; SELECT w FROM d.roads", "EXECUTE IMMEDIATE"),
         ("BEGIN SELECT nope FROM d.roads; EXCEPTION WHEN ERROR THEN SELECT @@error.message; END", "handler"),
         ("DECLARE n DEFAULT (SELECT a FROM x.y); SELECT n + 1", "x.y"),
+        pytest.param("BEGIN " * 900 + "END; " * 900, "nested too deeply", id="deep"),
         (f"SELECT id FROM d.orders {MADE_UP} ORDER BY 1", "only a real run"),
         (f"SELECT id FROM d.orders WHERE id = {MADE_UP} LIMIT {MADE_UP}", "only a real run"),
         (f"SELECT CAST('{MADE_UP}' AS INT64), NUMERIC '{MADE_UP}'", "only a real run"),

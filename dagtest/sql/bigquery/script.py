@@ -179,8 +179,9 @@ def _set_default(variable: str, value: Node, sheet: Sheet) -> None:
 
 
 def _check_fit(value: Node, given: Column | None, declared: Column, context: Context) -> None:
-    """Numbers never coerce to or from other types. NULL has the type of a number here, and fits anything."""
-    if given and (given.type in _NUMBERS) != (declared.type in _NUMBERS) and not any(value.walk("NullLiteral")):
-        if value.kind != "ArrayConstructor" or value.elements:
-            message = f"Cannot coerce {value.text[:60]} of type {type_sql(given)} to type {type_sql(declared)}"
-            context.report(Fault("type", value.start, message, "CAST it; a date or a text needs quotes"))
+    """Numbers never coerce to or from other types. NULL and [] are typed as numbers here, and fit anything."""
+    if not given or any(value.walk("NullLiteral")) or (value.kind == "ArrayConstructor" and not value.elements):
+        return
+    if (given.type in _NUMBERS) != (declared.type in _NUMBERS):
+        message = f"Cannot coerce {value.text[:60]} of type {type_sql(given)} to type {type_sql(declared)}"
+        context.report(Fault("type", value.start, message, "CAST it; a date or a text needs quotes"))

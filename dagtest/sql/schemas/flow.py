@@ -18,7 +18,7 @@ _RIVALS_COMPARED = 32
 
 class Flow:
     def __init__(self, steps: Sequence[SqlStep], fixture: Lookup) -> None:
-        self.steps, self._ancestors, self._descendants = _ordered(steps)
+        self._steps, self._ancestors, self._descendants = _ordered(steps)
         self._fixture = fixture
         self._versions: dict[Name, dict[int, Known | None]] = defaultdict(dict)
         self._shapers: dict[Name, int] = defaultdict(int)
@@ -33,9 +33,9 @@ class Flow:
 
     def __iter__(self) -> Iterator[SqlStep]:
         """Visit each task. A second visit knows what the first one learnt of parallel tasks."""
-        for self._index, step in enumerate(self.steps):
+        for index, step in enumerate(self._steps):
+            self._index, self.origin = index, self._task(index)
             self._visited.clear()
-            self.origin = self._task(self._index)
             yield step
             if step.opaque:
                 self.lose_track()
@@ -75,7 +75,7 @@ class Flow:
         return known
 
     def _task(self, index: int) -> str:
-        return f"task {self.steps[index].task_id}"
+        return f"task {self._steps[index].task_id}"
 
     def _version(self, name: Name, index: int) -> Known | None:
         """Where a task leaves a table's columns or types open, a fixture may state them."""

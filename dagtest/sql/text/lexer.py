@@ -40,16 +40,21 @@ _KEYS = {"name": "_", "number": "0", "string": "'", "placeholder": "?"}
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 
 
-def tokenize(sql: str, dialect: str, start: int = 0) -> list[Token]:
+def tokenize(sql: str, dialect: str) -> list[Token]:
     """Comments are left out. A quote or comment that never ends gives a last token of the kind `unclosed`."""
     tokens: list[Token] = []
     next_token = _pattern(dialect).match
+    start, nests = 0, dialect not in ("mysql", "bigquery")
     while found := next_token(sql, start):
         kind: Kind = found.lastgroup  # type: ignore[assignment]
         text, start = found[kind], found.end()
         offset = start - len(text)
-        if text == "/*" and (start := _comment_end(sql, start, nests=dialect not in ("mysql", "bigquery"))):
-            continue
+        if text == "/*":
+            # Engines differ on whether comments nest. A text in which they cannot is read as if they do not.
+            end = nests and _nested_comment_end(sql, start)
+            nests = bool(end)
+            if (start := end or sql.find("*/", start) + 2) > 1:
+                continue
         if kind == "unclosed":
             return [*tokens, Token(kind, text, sql[offset:], offset)]
         if kind == "word" and tokens and tokens[-1].key == ".":
@@ -58,15 +63,14 @@ def tokenize(sql: str, dialect: str, start: int = 0) -> list[Token]:
     return tokens
 
 
-def _comment_end(sql: str, start: int, nests: bool) -> int:
+def _nested_comment_end(sql: str, start: int) -> int:
     """Zero if the comment never ends."""
     depth = 1
-    for mark in _COMMENT_MARKS.finditer(sql, start) if nests else ():
+    for mark in _COMMENT_MARKS.finditer(sql, start):
         depth += 1 if mark[0] == "/*" else -1
         if not depth:
             return mark.end()
-    end = sql.find("*/", start)
-    return 0 if end < 0 else end + 2
+    return 0
 
 
 @cache
@@ -81,7 +85,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
         rf"(?=(?P<space>(?:\s+|(?:{comments})[^\n]*)*))(?P=space)(?:(?P<string>{quoting.special}|{strings})"
         rf"|(?P<quoted>{names})|(?P<number>(?:\d+\.?\d*|(?<![\w`\"])\.\d+)(?:[eE][-+]?\d+)?(?![\w$]))"
         r"|(?P<word>@{0,2}\w[\w$]*)|(?P<placeholder>%\(\w+\)s|%s\b|\$\d+)"
-        r"|(?P<unclosed>/\*|['\"`])|(?P<symbol>::|:=|=>|<=>|[<>!=]=|<>|\|\||\|>|->>?|\S))",
+        r"|(?P<unclosed>/\*|['\"`]|\$\w*\$)|(?P<symbol>::|:=|=>|<=>|[<>!=]=|<>|\|\||\|>|->>?|\S))",
         re.DOTALL,
     )
 

@@ -44,21 +44,21 @@ class Shape:
         words = {token.text.strip("`").lower() for token in tokens}
         # A routine's definition is kept for other texts, in which its stand-ins would mean nothing.
         is_kept = "function" in words or "procedure" in words
-        mentioned = {token.text for before, token in pairwise(tokens) if before.key not in _BEFORE_TABLE}
+        # A table's name, or its last part, may also serve as its alias or be part of a longer name.
+        in_use = {token.text for before, token in pairwise(tokens) if before.key not in _BEFORE_TABLE}
+        in_use |= {token.text for token, after in pairwise(tokens) if after.key == "."}
         found = []
-        for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
+        for before, token in pairwise(tokens):
             if is_made_up(token.text):
                 found += [(token, f"'{MADE_UP_TEXT}'")] if token.text[0] in "'\"" else []
             elif is_kept:
                 continue
             elif before.key in _OPERATORS and _NUMBER.fullmatch(token.text) and len(self._stand_ins) < 10_000:
                 found.append((token, self._stand_in(token.text, str(_FIRST_NUMBER + len(self._stand_ins)))))
-            elif before.key in _BEFORE_TABLE and (table := _TABLE.fullmatch(token.text)):
-                # The name, or its last part, may also be the table's alias.
-                if table[1].lower() not in words and token.text not in mentioned and not (after and after.key == "."):
-                    alias = f"_shape{len(self._stand_ins)}"
-                    self._originals[alias] = table[1]
-                    found.append((token, f"`{self._stand_in(token.text[1:-1], f'{alias}.{alias}')}`"))
+            elif token.text not in in_use and (table := _TABLE.fullmatch(token.text)) and table[1].lower() not in words:
+                alias = f"_shape{len(self._stand_ins)}"
+                self._originals[alias] = table[1]
+                found.append((token, f"`{self._stand_in(token.text[1:-1], f'{alias}.{alias}')}`"))
         return found
 
     def _stand_in(self, original: str, fresh: str) -> str:

@@ -59,7 +59,8 @@ _ON_SERVERS = (
     (r" AS (?=(?:WHERE|GROUP BY|ORDER BY) \w|FROM (?!FROM )\w|[,)] |$)", "AS has no name after it", None),
     (r" (?:WHEN (?=THEN )|THEN (?=WHEN |ELSE |END )|ELSE (?=END ))", "{0} has no value after it", None),
     (
-        r"^ (?:SELECT|INSERT|UPDATE|DELETE|CREATE TABLE) .*? (INSERT(?= INTO)|DELETE(?= FROM)|(?:CREATE|DROP)(?= TABLE)) ",
+        r"^ (?:SELECT|INSERT|UPDATE|DELETE|CREATE TABLE) .*?(?<! \()"
+        r" (INSERT(?= INTO)|DELETE(?= FROM)|(?:CREATE|DROP)(?= TABLE)) ",
         "a new statement starts here",
         "end the one before it with a semicolon",
     ),

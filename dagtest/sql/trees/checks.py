@@ -50,11 +50,7 @@ def _check_names(
     tree: exp.Expr, start: int, sheet: Sheet, lookup: Lookup, variables: Collection[str] = ()
 ) -> Known | None:
     resolver = Resolver(sheet.dialect, lookup, variables)
-    try:
-        names = resolve(tree, resolver)
-    except RecursionError:
-        sheet.gap(start, "the statement is nested too deeply to have its columns checked")
-        return None
+    names = resolve(tree, resolver)
     if isinstance(tree, exp.Query) and (sheet.sql.destination or tree.args.get("into")):
         check_storable(tree, names, resolver)
     # One wrong name is often used several times.

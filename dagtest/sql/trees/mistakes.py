@@ -117,9 +117,10 @@ def _punctuation(tokens: list[Token], dialect: str) -> Iterator[_Repair]:
             yield _Repair(token, "", "it is written twice")
         elif token.key == "," and before.key in _CORE - {"END", "NULL", "DESC"}:
             yield _Repair(token, "", "remove the comma")
+        elif token.kind == "string" and before.kind != "number":
+            continue
         elif _is_operand(token, dialect) and (before.key in (")", "NULL", "END") or _is_operand(before, dialect)):
-            if token.kind != "string" or before.kind == "number":
-                yield _Repair(token, f",{token.text}", "is a comma, an operator or a keyword missing before it?")
+            yield _Repair(token, f",{token.text}", "is a comma, an operator or a keyword missing before it?")
 
 
 def _is_operand(token: Token, dialect: str) -> bool:

@@ -98,9 +98,9 @@ def _without_alias(table: exp.Expr) -> exp.Expr:
 
 def _require_all(columns: Sequence[exp.Expr], target: Source, resolver: Resolver) -> None:
     for column in columns:
-        if isinstance(column, exp.Identifier) or (isinstance(column, exp.Column) and not column.table):
-            if not column.name.upper().startswith("_PARTITION"):
-                resolver.require(column.name, column, [target])
+        is_bare = isinstance(column, exp.Identifier) or (isinstance(column, exp.Column) and not column.table)
+        if is_bare and not column.name.upper().startswith("_PARTITION"):
+            resolver.require(column.name, column, [target])
 
 
 def _check_count(values: int, node: exp.Expr, listed: Sequence[exp.Expr], target: Source, resolver: Resolver) -> None:
@@ -114,8 +114,8 @@ def _check_count(values: int, node: exp.Expr, listed: Sequence[exp.Expr], target
         return
     message = f"INSERT gives {values} value{'s' * (values != 1)} for {columns} column{'s' * (columns != 1)}"
     advice = "give one value for each listed column" if listed else f"the columns are {', '.join(target.names or ())}"
-    needs = None if listed and isinstance(node, exp.Tuple) else "names"
-    resolver.faults.append(Fault("invalid", start_of(node), f"{message} of {target.label}", advice, needs))  # type: ignore[arg-type]
+    fault = Fault("invalid", start_of(node), f"{message} of {target.label}", advice)
+    resolver.faults.append(fault if listed and isinstance(node, exp.Tuple) else fault._replace(needs="names"))
 
 
 def _change(tree: exp.Expr, resolver: Resolver, scope: Scope) -> None:
