@@ -40,7 +40,7 @@ class Fakes:
     def __init__(self, fixtures: Path | None, real_databases: Collection[str] = ()) -> None:
         self.fixtures, self.real_databases = fixtures, real_databases
         self.stage = Stage()
-        self._listeners = Listeners(["aws", "google", "proxy", *DATABASES])
+        self._listeners = Listeners(["aws", "google", "proxy", *DATABASES], [f"real {name}" for name in real_databases])
         self._started: dict[str, Any] = {}
         self._starting = threading.RLock()
 
@@ -68,11 +68,11 @@ class Fakes:
 
     @property
     def mysql(self) -> MySql:
-        return self._fake("mysql", "databases:MySql", self.fixtures, self.stage)
+        return self._database("mysql", "MySql")
 
     @property
     def postgres(self) -> Postgres:
-        return self._fake("postgres", "databases:Postgres", self.fixtures, self.stage)
+        return self._database("postgres", "Postgres")
 
     @property
     def redshift(self) -> Redshift:
@@ -158,6 +158,11 @@ class Fakes:
             if close := getattr(fake, "close", None):
                 close()
         self._started.clear()
+
+    def _database(self, name: str, factory: str) -> Any:
+        if name in self.real_databases:
+            return self._fake(name, f"databases.real:Real{factory}", self.fixtures, self.stage, self.port(f"real {name}"))
+        return self._fake(name, f"databases:{factory}", self.fixtures, self.stage)
 
     def _fake(self, name: str, target: str, *arguments: Any) -> Any:
         with self._starting, unguarded():

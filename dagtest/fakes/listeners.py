@@ -13,9 +13,15 @@ Serve = Callable[[str, socket.socket], None]
 
 
 class Listeners:
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], reserved: Iterable[str] = ()) -> None:
+        """A reserved port is bound without listening, which keeps it free for a server that is started later."""
         self._sockets = {name: socket.create_server((HOST, 0), backlog=128) for name in names}
         self.ports: dict[str, int] = {name: listener.getsockname()[1] for name, listener in self._sockets.items()}
+        self._reserved = {name: socket.socket() for name in reserved}
+        for name, placeholder in self._reserved.items():
+            placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            placeholder.bind((HOST, 0))
+            self.ports[name] = placeholder.getsockname()[1]
 
     @contextmanager
     def serving(self, serve: Serve) -> Iterator[None]:
@@ -32,7 +38,7 @@ class Listeners:
             stopped.close()
 
     def close(self) -> None:
-        for listener in self._sockets.values():
+        for listener in (*self._sockets.values(), *self._reserved.values()):
             listener.close()
 
     def _accept(self, serve: Serve, stopped: socket.socket) -> None:
