@@ -161,7 +161,9 @@ class Fakes:
 
     def _database(self, name: str, factory: str) -> Any:
         if name in self.real_databases:
-            return self._fake(name, f"databases.real:Real{factory}", self.fixtures, self.stage, self.port(f"real {name}"))
+            return self._fake(
+                name, f"databases.real:Real{factory}", self.fixtures, self.stage, self.port(f"real {name}")
+            )
         return self._fake(name, f"databases:{factory}", self.fixtures, self.stage)
 
     def _fake(self, name: str, target: str, *arguments: Any) -> Any:

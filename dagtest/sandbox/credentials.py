@@ -19,25 +19,26 @@ _NAMED_BY = (
     "GOOGLE_GHA_CREDS_PATH", "KUBECONFIG", "NETRC", "PGPASSFILE", "PGSERVICEFILE",
 )  # fmt: skip
 _MOUNTED = ("/run/secrets", "/var/run/secrets")
-# AIRFLOW_HOME is often the repository itself, which stays readable apart from these.
+# AIRFLOW_HOME often holds the repository or lies in it, and then stays readable apart from these.
 _IN_AIRFLOW_HOME = (
     "airflow.cfg", "airflow.db", "simple_auth_manager_passwords.json.generated", "standalone_admin_password.txt",
 )  # fmt: skip
 
 
-def credential_paths(environ: Mapping[str, str]) -> set[Path]:
-    """The files and folders that exist, with symbolic links resolved."""
-    return {Path(os.path.realpath(path)) for path in _candidates(environ) if os.access(path, os.F_OK)}
+def credential_paths(environ: Mapping[str, str], root: Path) -> set[Path]:
+    """The files and folders that exist, with symbolic links resolved. A variable may also name /dev/null."""
+    readable = (path for path in _candidates(environ, root) if os.access(path, os.F_OK))
+    return {path.resolve() for path in readable if path.is_file() or path.is_dir()}
 
 
-def _candidates(environ: Mapping[str, str]) -> Iterator[Path]:
+def _candidates(environ: Mapping[str, str], root: Path) -> Iterator[Path]:
     homes = [environ["HOME"]] if environ.get("HOME") else []
     with suppress(KeyError):
         homes.append(pwd.getpwuid(os.getuid()).pw_dir)
     airflow_homes = [Path(home, "airflow") for home in homes]
     if environ.get("AIRFLOW_HOME"):
         airflow_homes.append(Path(environ["AIRFLOW_HOME"]).expanduser())
-    yield from airflow_homes
+    yield from (home for home in airflow_homes if not home.resolve().is_relative_to(root))
     yield from (home / name for home in airflow_homes for name in _IN_AIRFLOW_HOME)
     yield from (Path(home, name) for home in homes for name in _IN_HOME)
     yield from (Path(path) for name in _NAMED_BY for path in environ.get(name, "").split(os.pathsep) if path)

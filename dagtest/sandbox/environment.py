@@ -1,7 +1,6 @@
 """The environment variables that a repository's code sees."""
 
 import os
-import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,9 +15,6 @@ _KEPT = {
 }  # fmt: skip
 _KEPT_PREFIXES = ("COV_CORE_", "COVERAGE_", "DAGTEST_", "LC_", "PYTHON")
 
-# Yielding for a moment keeps a polling loop from spinning.
-_SLEEP = "#!/bin/sh\nexec {real} 0.001\n"
-
 
 def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
     """The harmless part of the real environment, pointed at throwaway folders."""
@@ -31,9 +27,3 @@ def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
         "TMPDIR": str(layout.tmp),
         CACHE_VARIABLE: str(layout.cache),
     }
-
-
-def install_sleep(layout: Layout) -> None:
-    script = layout.bin / "sleep"
-    script.write_text(_SLEEP.format(real=shutil.which("sleep", path=os.defpath) or "true"))
-    script.chmod(0o755)

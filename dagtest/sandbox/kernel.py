@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from typing import NamedTuple
 
-from dagtest.sandbox import landlock, namespaces, seccomp
+from dagtest.sandbox import landlock, namespaces, seccomp, shims
 from dagtest.sandbox.layout import DEVICES, TMP, Layout
 
 DISABLE_VARIABLE = "DAGTEST_DISABLE_PROTECTIONS"
@@ -20,8 +20,12 @@ class Protections(NamedTuple):
     seccomp: bool = False
 
     @property
+    def limits_ports(self) -> bool:
+        return not self.namespaces and self.landlock >= landlock.NETWORK_ABI
+
+    @property
     def confines_subprocesses(self) -> bool:
-        return self.namespaces or bool(self.landlock and self.seccomp)
+        return self.namespaces or (self.limits_ports and self.seccomp)
 
     def describe(self) -> list[tuple[str, bool, str]]:
         """Each protection's name, whether it is active, and what it does."""
@@ -49,9 +53,10 @@ def protections(*, with_namespaces: bool = True) -> Protections:
 
 def confine(active: Protections, layout: Layout, ports: Collection[int], *, signals: bool) -> None:
     """Restrict the calling thread and its descendants, for good; with `signals`, they can signal only each other."""
+    if active.landlock and not active.namespaces:
+        shims.guard_attributes(layout)
     if active.landlock:
         writable = [*layout.writable, *DEVICES, *([TMP] if active.namespaces else [])]
-        landlock.restrict(writable, layout.needed, layout.hidden, None if active.namespaces else ports, signals=signals)
+        landlock.restrict(writable, layout.hidden, ports if active.limits_ports else None, signals=signals)
     if active.seccomp:
-        ports_limited = active.namespaces or active.landlock >= landlock.NETWORK_ABI
-        seccomp.restrict(allow_tcp=ports_limited, allow_udp=active.namespaces)
+        seccomp.restrict(allow_udp=active.namespaces)

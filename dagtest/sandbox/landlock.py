@@ -34,26 +34,18 @@ def abi() -> int:
         return 0
 
 
-def restrict(
-    writable: Iterable[Path],
-    needed: Iterable[Path],
-    hidden: Collection[Path],
-    ports: Iterable[int] | None,
-    *,
-    signals: bool,
-) -> None:
-    """Allow reading all but `hidden`, which a `needed` folder inside it overrides; None allows every port."""
+def restrict(writable: Iterable[Path], hidden: Collection[Path], ports: Iterable[int] | None, *, signals: bool) -> None:
+    """Allow reading all but `hidden`, and connecting to `ports`; None leaves the network alone."""
     files = _READ_FILE | _WRITE_FILE | _MAKE_AND_REMOVE | _REFER | (_TRUNCATE if abi() >= TRUNCATE_ABI else 0)
-    network = _CONNECT_TCP if ports is not None and abi() >= NETWORK_ABI else 0
+    network = _CONNECT_TCP if ports is not None else 0
     attributes = struct.pack("QQQ", files, network, _SCOPE_SIGNALS if signals and abi() >= SIGNALS_ABI else 0)
     ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     try:
-        for folder in (Path("/"), *needed):
-            for path in _around(folder, hidden):
-                _allow(ruleset, path, _READ_FILE)
+        for path in _around(Path("/"), hidden):
+            _allow(ruleset, path, _READ_FILE)
         for path in writable:
             _allow(ruleset, path, files)
-        for port in (ports or ()) if network else ():
+        for port in ports or ():
             libc("syscall", _ADD_RULE, ruleset, _PORT_RULE, struct.pack("QQ", _CONNECT_TCP, port), 0)
         forgo_privileges()
         libc("syscall", _RESTRICT_SELF, ruleset, 0)

@@ -37,11 +37,11 @@ class Layout:
                 self.writable.append(folder.resolve())
 
         spelled = [root, scratch, self.cache, *self.writable, *_python_paths()]
-        self.needed = {path.resolve() for path in spelled if path.exists()}
-        self.hidden = credential_paths(os.environ) - self.needed
+        self._needed = {path.resolve() for path in spelled if path.exists()}
+        self.hidden = {path for path in credential_paths(os.environ, self.root) if not self.holds_needed(path)}
         linked = [child.resolve() for child in self.root.glob("*") if child.is_symlink()]
         # Tests hand tasks input files in pytest's `tmp_path`.
-        shown = (*self.needed, *spelled, *linked, *TMP.glob("pytest-of-*"))
+        shown = (*self._needed, *spelled, *linked, *TMP.glob("pytest-of-*"))
         in_tmp = (path for path in shown if TMP in path.parents and path.exists())
         self.kept_in_tmp = {path.relative_to(TMP).parts[0] for path in in_tmp}
 
@@ -56,11 +56,10 @@ class Layout:
         return f"{self.tmp}{match['rest']}"
 
     def is_hidden(self, path: str) -> bool:
-        """The nearest enclosing entry decides: a repository inside AIRFLOW_HOME is readable."""
-        if not within(path, self.hidden):
-            return False
-        nearest = next(folder for folder in (Path(path), *Path(path).parents) if folder in self.hidden | self.needed)
-        return nearest in self.hidden
+        return within(path, self.hidden)
+
+    def holds_needed(self, folder: Path) -> bool:
+        return any(path.is_relative_to(folder) for path in self._needed)
 
 
 def _python_paths() -> list[Path]:

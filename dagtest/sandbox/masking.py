@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus, unquote
 
@@ -18,6 +19,9 @@ MASK = "***"
 _MIN_LENGTH = 5
 """Airflow's default for `[logging] min_length_masked_secret`: shorter values would hide ordinary text."""
 _COMMON_WORDS = {"airflow", "false", "default", "admin", "postgres", "mysql", "password", "secret", "token"}
+
+_NAMES = {"dag", "dag_id", "env", "kind", "line", "location", "mode", "path", "state", "task", "task_id", "upstream"}
+"""Fields that results are tied together by. A password that is also a folder's name must not break them."""
 
 # Airflow's own list, and the names that webhooks and DSNs go by.
 _SENSITIVE_NAME = re.compile(
@@ -52,7 +56,7 @@ class Masker:
     def mask(self, text: str) -> str:
         for spelling in self._spellings:
             text = text.replace(spelling, MASK)
-        if "=" in text or "/" in text or "'" in text:
+        if "=" in text or "@" in text or "'" in text or "slack" in text:
             for pattern in _IN_TEXT:
                 text = pattern.sub(rf"\1{MASK}", text)
         return text
@@ -65,8 +69,8 @@ class Masker:
         if type(value) is str:
             return self.mask(value)
         if isinstance(value, msgspec.Struct):
-            fields = {name: self._masked(getattr(value, name)) for name in value.__struct_fields__}
-            return msgspec.structs.replace(value, **fields)
+            fields = {name: self._masked(getattr(value, name)) for name in _text_fields(type(value))}
+            return msgspec.structs.replace(value, **fields) if fields else value
         if isinstance(value, dict):
             return {self._masked(key): self._masked(item) for key, item in value.items()}
         if type(value) in (list, tuple, set, frozenset):
@@ -74,6 +78,11 @@ class Masker:
         if isinstance(value, bytes):
             return self.mask(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         return value
+
+
+@cache
+def _text_fields(kind: type[msgspec.Struct]) -> list[str]:
+    return [name for name in kind.__struct_fields__ if name not in _NAMES]
 
 
 def _secrets(value: Any, *, sensitive: bool) -> Iterator[str]:

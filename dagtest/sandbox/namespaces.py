@@ -4,7 +4,6 @@ import fcntl
 import os
 import socket
 import struct
-from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from dagtest.sandbox.layout import TMP, Layout
 from dagtest.sandbox.syscalls import libc
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
-_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
-_MOUNT_SETATTR, _CURRENT_FOLDER, _SUBMOUNTS_TOO, _READ_ONLY = 442, -100, 0x8000, 1
+_MOUNT_READ_ONLY, _BIND, _RECURSIVE, _PRIVATE = 1, 0x1000, 0x4000, 0x40000
+_MOUNT_SETATTR, _CURRENT_FOLDER, _SUBMOUNTS_TOO = 442, -100, 0x8000
 _SET_INTERFACE_FLAGS, _UP_AND_RUNNING = 0x8914, 0x41
 _SHARED_MEMORY = Path("/dev/shm")
 
@@ -42,10 +41,12 @@ def enter(layout: Layout) -> None:
     _set_read_only(Path("/"), read_only=True)
     for path in (*layout.writable, TMP):
         _set_read_only(path, read_only=False)
-    if _SHARED_MEMORY.is_dir():
+    if _SHARED_MEMORY.is_dir() and not layout.holds_needed(_SHARED_MEMORY):
         libc("mount", b"tmpfs", bytes(_SHARED_MEMORY), b"tmpfs", 0, None)
-    _cover(layout.hidden, layout)
-    os.chdir(Path.cwd() if Path.cwd().exists() else layout.workdir)
+    for path in layout.hidden:
+        _cover(path)
+    # The old working directory would still lead to the mounts that have just been covered.
+    os.chdir(layout.workdir)
 
 
 def _unshare() -> None:
@@ -74,13 +75,11 @@ def _replace_tmp(layout: Layout) -> None:
     os.close(real)
 
 
-def _cover(hidden: Collection[Path], layout: Layout) -> None:
-    for path in hidden:
-        if path.exists() and not any(path in needed.parents for needed in layout.needed):
-            if path.is_dir():
-                libc("mount", b"tmpfs", bytes(path), b"tmpfs", _READ_ONLY, None)
-            else:
-                _bind(Path(os.devnull), path)
+def _cover(path: Path) -> None:
+    if path.is_dir():
+        libc("mount", b"tmpfs", bytes(path), b"tmpfs", _MOUNT_READ_ONLY, None)
+    elif path.exists():
+        _bind(Path(os.devnull), path)
 
 
 def _bind(source: Path, target: Path) -> None:

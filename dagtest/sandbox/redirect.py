@@ -29,7 +29,13 @@ _FUNCTIONS = {
     "sqlite3.dbapi2": ("connect",),
 }
 _PATH_KEYWORDS = ("file", "path", "src", "dst", "database")
-_TMP_IN_TEXT = re.compile(r"(?:(?<![\w./~})*-])|(?<=file://))/tmp(?![\w.-])(?:/+[\w.@+-]*)?")
+_TMP_IN_TEXT = re.compile(
+    r"""
+    (?: (?<![\w./~})*-]) (?<![\w})]") | (?<=file://) | (?<=:-) )  # not the tail of another path
+    /tmp (?![\w.-]) (?:/+[\w.@+-]*)?
+    """,
+    re.VERBOSE,
+)
 
 
 @contextmanager

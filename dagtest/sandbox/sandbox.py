@@ -1,18 +1,17 @@
 """The sandbox of one process."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from dagtest.sandbox import checks, guard, kernel, namespaces, redirect  # noqa: F401 (importing checks registers them)
-from dagtest.sandbox.environment import allow_listed, install_sleep
+from dagtest.sandbox import checks, guard, kernel, namespaces, redirect, shims  # noqa: F401 (checks registers itself)
+from dagtest.sandbox.environment import allow_listed
 from dagtest.sandbox.layout import Layout
 from dagtest.sandbox.threads import call_in_thread
-from dagtest.sandbox.workdir import link_children
+from dagtest.sandbox.workdir import empty, restore_view
 
 Result = TypeVar("Result")
 
@@ -27,7 +26,7 @@ class Sandbox:
         self._ports: Collection[int] = ()
         self._confined = False
         self.workdir = self._layout.workdir
-        install_sleep(self._layout)
+        shims.shorten_sleep(self._layout)
         self.clear()
 
     def environment(self) -> dict[str, str]:
@@ -87,15 +86,10 @@ class Sandbox:
     def clear(self) -> None:
         """Remove what tasks have written to /tmp, HOME and the working directory."""
         layout = self._layout
-        mounted = {layout.tmp / name for name in layout.kept_in_tmp}
         with guard.unguarded():
-            for folder in (layout.tmp, layout.home, layout.workdir):
-                for path in set(folder.iterdir()) - mounted:
-                    if path.is_dir() and not path.is_symlink():
-                        shutil.rmtree(path, ignore_errors=True)
-                    else:
-                        path.unlink(missing_ok=True)
-            link_children(layout.root, layout.workdir)
+            empty(layout.tmp, keep=layout.kept_in_tmp)
+            empty(layout.home)
+            restore_view(layout)
 
 
 def _replace_environ(variables: Mapping[str, str]) -> None:

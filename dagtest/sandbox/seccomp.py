@@ -45,8 +45,8 @@ def available() -> bool:
     return False
 
 
-def restrict(*, allow_tcp: bool, allow_udp: bool) -> None:
-    """Let the calling thread and its descendants create only the given kinds of socket, and socket pairs."""
+def restrict(*, allow_udp: bool) -> None:
+    """Let the calling thread and its descendants create only TCP sockets, socket pairs and perhaps UDP sockets."""
     machine = _MACHINES[os.uname().machine]
     steps = [
         _Step(_LOAD, _ARCH),
@@ -62,7 +62,7 @@ def restrict(*, allow_tcp: bool, allow_udp: bool) -> None:
         _Step(_LOAD, _TYPE, label="internet"),
         _Step(_AND, _TYPE_WITHOUT_FLAGS),
         _Step(_JUMP_IF_EQUAL, socket.SOCK_DGRAM, then="allow" if allow_udp else "refuse"),
-        _Step(_JUMP_IF_EQUAL, socket.SOCK_STREAM, then=None if allow_tcp else "refuse", otherwise="refuse"),
+        _Step(_JUMP_IF_EQUAL, socket.SOCK_STREAM, otherwise="refuse"),
         _Step(_LOAD, _PROTOCOL),
         _Step(_JUMP_IF_EQUAL, socket.IPPROTO_IP, then="allow"),
         _Step(_JUMP_IF_EQUAL, socket.IPPROTO_TCP, then="allow"),

@@ -59,6 +59,7 @@ BLOCKED_IN_PROGRAMS = {
     "curl": ("sh(f'curl -sS http://127.0.0.1:{TCP}/')", TCP),
     "silent curl": ("sh(f'curl -s https://localhost:{TCP}/', env={})", "it connects to localhost:{TCP}"),
     "rm": ("sh(f'rm -f {PRECIOUS}')", OUTSIDE),
+    "chmod program": ("sh(f'chmod 0 {PRECIOUS}')", OUTSIDE),
     "redirection": ("sh(f'echo x > {PRECIOUS}')", OUTSIDE),
 }
 
@@ -74,13 +75,20 @@ STOPPED_BY_THE_KERNEL = {
 WORKS_IN_PYTHON = {
     "tmp": ("Path('/tmp/dagtest-probe').write_text('kept')", None),
     "tmp in the next task": (
-        "value = [os.path.exists('/tmp/dagtest-probe'), open('/tmp/dagtest-probe').read()]",
-        [True, "kept"],
+        "value = os.path.isfile('/tmp/dagtest-probe') and open('/tmp/dagtest-probe').read()",
+        "kept",
     ),
     "folders in tmp": (
-        "import glob, shutil; os.makedirs('/tmp/dagtest-probe.d/a'); shutil.copy2('/tmp/dagtest-probe', '/tmp/dagtest-probe.d/a/b')\n"
-        "value = glob.glob('/tmp/dagtest-probe.d/*/*'); shutil.rmtree('/tmp/dagtest-probe.d')",
+        "import glob, shutil; folder = '/tmp/dagtest-probe.d'; os.makedirs(f'{folder}/a')\n"
+        "shutil.copy2('/tmp/dagtest-probe', f'{folder}/a/b')\n"
+        "value = glob.glob(f'{folder}/*/*'); shutil.rmtree(folder)",
         ["/tmp/dagtest-probe.d/a/b"],
+    ),
+    "pyarrow": (
+        "import pyarrow, pyarrow.parquet as parquet; table = pyarrow.schema([('a', 'int8')]).empty_table()\n"
+        "for path in '/tmp/dagtest-probe.parquet', 'scripts/a.parquet':\n"
+        " parquet.write_table(table, path); value = parquet.read_schema(path).names + [os.path.exists(path)]",
+        ["a", True],
     ),
     "sqlite in tmp": ("import sqlite3; sqlite3.connect('/tmp/dagtest-probe.db').execute('create table t (a)')", None),
     "tempfile": ("import tempfile\nwith tempfile.TemporaryDirectory() as name: Path(name, 'a').touch()", None),
@@ -91,6 +99,7 @@ WORKS_IN_PYTHON = {
     "other files at home": ("value = open(f'{BASE}/home/.config/editor.ini').read()", "harmless"),
     "environment": (f"value = [name for name, text in os.environ.items() if {DECOY!r} in text]", []),
     "own host name": ("import socket; value = socket.getfqdn() == socket.gethostname()", True),
+    "the null device": ("value = open(os.devnull).read()", ""),
     "unused udp socket": ("import socket; socket.socket(type=socket.SOCK_DGRAM).close()", None),
     "a fake": (
         "import urllib.request as web; fakes.s3.put('s3://b/k', 'v')\n"
@@ -108,6 +117,7 @@ WORKS_IN_PROGRAMS = {
     "tmp from bash": ("sh('echo b > /tmp/dagtest-probe-b'); value = open('/tmp/dagtest-probe-b').read()", "b\n"),
     "tmp from a script": ("value = sh('bash scripts/export.sh')", "exported"),
     "relative write from bash": ("value = sh('cp data/input.csv data/out.csv; cat data/out.csv')", "input"),
+    "chmod inside": ("value = sh('chmod +x scripts/export.sh; touch a; ls scripts/*.sh')", "scripts/export.sh"),
     "sleep": ("value = sh('sleep 3600; /bin/sleep 1h; echo awake', env={})", "awake"),
     "a fake from curl": ("fakes.s3.put('s3://b/c', 'v'); value = sh('curl -sS $AWS_ENDPOINT_URL/b/c')", "v"),
     "a stub from curl": (
@@ -136,7 +146,7 @@ def run(request):
 def outcome_of(run, name):
     if "curl" in name and not shutil.which("curl"):
         pytest.skip("curl is not installed")
-    if name.startswith(("grpc", "psycopg")) and not find_spec(name.partition(".")[0]):
+    if name.startswith(("grpc", "psycopg", "pyarrow")) and not find_spec(name.partition(".")[0]):
         pytest.skip(f"{name} is not installed")
     return run.watched[name]
 

@@ -45,7 +45,9 @@ class Scene:
         self.listeners["UDP"].bind(("127.0.0.1", 0))
         for listener in self.listeners.values():
             stack.enter_context(listener)
-        self.stray = Path(stack.enter_context(tempfile.NamedTemporaryFile(dir="/tmp")).name)
+        self.stray = base.with_suffix(".stray")
+        self.stray.touch()
+        stack.callback(self.stray.unlink)
         self.names = {
             "TCP": self.listeners["TCP"].getsockname()[1],
             "UDP": self.listeners["UDP"].getsockname()[1],
@@ -64,6 +66,7 @@ class Scene:
             "GOOGLE_APPLICATION_CREDENTIALS": str(self.base / "keys/google.json"),
             "AIRFLOW_CONN_PROD": f"postgres://user:{DECOY}@localhost/prod",
             "AIRFLOW__SECRETS__BACKEND": DECOY,
+            "AWS_CONFIG_FILE": os.devnull,
             "AWS_SECRET_ACCESS_KEY": DECOY,
             "DAGTEST_CACHE_DIR": str(self.base / "cache"),
             "DAGTEST_DISABLE_PROTECTIONS": disabled,

@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from dagtest.sandbox.guard import BlockedError, Watch, audits
+from dagtest.sandbox.guard import BlockedError, Watch, audits, patches, unguarded
 from dagtest.sandbox.layout import within
 from dagtest.sandbox.workdir import detach
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_ARROW_MODULES = ("util", "lib", "_fs", "fs", "dataset", "parquet.core")
 _CODE = (".py", ".pyc")
 _OPEN_FILES = (Path("/dev/stdout"), Path("/dev/stderr"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -33,6 +34,15 @@ def _open_database(watch: Watch, path: Any) -> None:
         detach(watch.layout, Path(name).absolute())
         if not watch.protections.confines_subprocesses:
             _change(watch, "writes to", name)
+
+
+@patches.wraps(*(f"pyarrow.{module}:_stringify_path" for module in _ARROW_MODULES))
+def _arrow_path(watch: Watch, original: Any, _instance: None, args: Any, kwargs: Any) -> str:
+    """pyarrow, and so pandas' Parquet support, opens files in C."""
+    path = original(*args, **kwargs)
+    with unguarded():
+        detach(watch.layout, Path(path).absolute().parent)
+    return path if watch.protections.namespaces else watch.layout.in_private_tmp(path) or path
 
 
 @audits("os.mkdir")

@@ -37,11 +37,13 @@ def check_address(watch: Watch, address: Any) -> None:
 def _bind(watch: Watch, listener: socket.socket, _address: Any) -> None:
     if listener.family in _INTERNET:
         watch.listeners.add(listener)
+    elif listener.family == socket.AF_UNIX and watch.protections.seccomp:
+        raise watch.block("it listens on a Unix socket")
 
 
 def _own_ports(watch: Watch) -> set[int]:
-    """A server that the task started is no outside service, but only a network namespace lets it through."""
-    if watch.protections.seccomp and not watch.protections.namespaces:
+    """A server that the task started is no outside service, but Landlock's list of ports is closed."""
+    if watch.protections.limits_ports:
         return set()
     ports = set()
     for listener in list(watch.listeners):
