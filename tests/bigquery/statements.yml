@@ -28,6 +28,14 @@
 - {sql: "SELECT ARRAY_TRANSFORM([1], x -> x)", error: "Function not found: ARRAY_TRANSFORM"}
 - {sql: "SELECT (SELECT u.id FROM d.t u WHERE u.id < t.id ORDER BY 1 LIMIT 1) FROM d.t", error: Correlated subqueries}
 - {sql: "SELECT * FROM `d.t$20240101`", error: cannot include decorator}
+- {sql: "SELECT id FROM d.t EXCEPT ALL SELECT 1", error: EXCEPT ALL is not supported}
+- {sql: "SELECT PERCENTILE_CONT(id, 0.5) FROM d.t", error: aggregate function is not supported}
+- {sql: "SELECT DISTINCT PERCENTILE_CONT(id, 0.5) OVER () FROM d.t", rows: [[2.0]]}
+- {sql: "SELECT CAST(id AS NUMERIC(5, 2)) FROM d.t", error: Parameterized types are not allowed}
+- {sql: "SELECT 1 FROM d.t a FULL JOIN d.t b ON a.id < b.id", error: FULL OUTER JOIN cannot be used}
+- {sql: "SELECT (SELECT id FROM d.t)", error: Scalar subquery produced more than one element}
+- {sql: "SELECT 1 AS `a.b`", error: Invalid field name}
+- {sql: "SELECT * FROM d.t MATCH_RECOGNIZE (ORDER BY id MEASURES COUNT(*) AS n PATTERN (a+) DEFINE a AS id > 1)", rows: [[2]]}
 - {sql: "-- nothing", error: Unexpected end of script}
 - {sql: "SELECT ST_X(ST_GEOGPOINT(1, 2))", unsupported: st_geogpoint}
 - {sql: "SELECT ARRAY_LENGTH(GENERATE_ARRAY(1, 20000))", unsupported: Cannot generate arrays}

@@ -14,6 +14,8 @@ from dagtest.sql.googlesql.values import DECIMALS, EPOCH, Interval
 
 Scalar = Callable[[Any, Column], Any]
 
+_SPELLINGS = {"BYTES": "FROM_BASE64({})", "JSON": "PARSE_JSON({}, wide_number_mode => 'round')"}
+
 
 def as_dict(row: Row, columns: Sequence[Column], scalar: Scalar) -> dict[str, Any]:
     """Pseudo-columns at the row's end are left out."""
@@ -125,7 +127,5 @@ def literal(value: Any, column: Column) -> str:
         return f"{kind}({', '.join(map(literal, value, column.fields))})"
     if column.type.startswith("RANGE"):
         return f"RANGE({', '.join(literal(end, Column('', column.type[6:-1])) for end in value)})"
-    spelling = {"BYTES": "FROM_BASE64({})", "JSON": "PARSE_JSON({}, wide_number_mode => 'round')"}.get(
-        column.type, f"CAST({{}} AS {kind})"
-    )
+    spelling = _SPELLINGS.get(column.type, f"CAST({{}} AS {kind})")
     return spelling.format(string_literal(text(value, column)))

@@ -88,8 +88,8 @@ class Changes:
         self._replace(number, row)
 
     def delete(self, number: int) -> None:
-        self._replaced.setdefault(number, None)
-        if self._replaced[number] is not None:
+        """Several source rows may delete one row, unless the statement could also update it."""
+        if number not in self._replaced or any(self.statement.walk("UpdateItem")):
             self._replace(number, None)
 
     def _replace(self, number: int, row: Row | None) -> None:

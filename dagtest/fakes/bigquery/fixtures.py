@@ -61,8 +61,8 @@ def _run_scripts(
                 warehouse.contents = before
                 failures.append((name, path, error))
         if len(failures) == len(scripts):
-            _, path, error = failures[0]
-            cause, *line = _POSITION.split(str(error))
+            _, path, first = failures[0]
+            cause, *line = _POSITION.split(str(first))
             raise InputError(path, int(line[0]) if line else None, cause)
         scripts = [(name, path) for name, path, _ in failures]
 
@@ -94,7 +94,7 @@ class _Loader:
     def __call__(self) -> Table:
         if self._read is None:
             known = self.definition or self._described()
-            columns, rows = self.fixture.read(known and known.columns)
+            columns, rows = self.fixture.read(known.columns if known else None)
             self._read = supplied_table(self.name, columns, rows, known, self.warehouse.now())
             self._read = replace(self._read, guessed=not (known or self.fixture.schema_path))
         stage = self.warehouse.stage

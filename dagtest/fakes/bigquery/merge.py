@@ -89,5 +89,5 @@ def _action(changes: Changes, action: Node, source: googlesql.Table) -> tuple[Ac
         paths, values = changes.assignments(action.items("update_item_list"))
         return partial(changes.update, paths), values
     given = [changes.path([name.dotted])[1] for name in action.items("insert_column_list")] or changes.table.columns
-    cells = action.items("insert_row") or [quote(column.name) for column in source.columns]
-    return lambda _, row: changes.insert(given, [row]), changes.struct(given, cells)
+    whole_row = [quote(column.name) for column in source.columns]
+    return lambda _, row: changes.insert(given, [row]), changes.struct(given, action.items("insert_row") or whole_row)

@@ -8,7 +8,7 @@ from dagtest.fakes.bigquery.cells import microseconds
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.session import Session
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, declared_type
+from dagtest.sql.googlesql import Node, Unsupported, declared_type
 from dagtest.sql.googlesql.partitions import partitioning
 
 _DAY_MS = 86_400_000
@@ -50,6 +50,8 @@ def properties(session: Session, options: Sequence[Node], resource: Json) -> Jso
 
 
 def declared_field(session: Session, name: str, schema: Node) -> Json:
+    if schema.generated_column_info:
+        raise Unsupported("generated columns")
     field = schemas.to_field(declared_type(schema, name))
     inner = schema.element_schema if schema.kind == "ArrayColumnSchema" else schema
     if inner.struct_fields:

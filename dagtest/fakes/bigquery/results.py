@@ -11,6 +11,7 @@ from dagtest.fakes.bigquery.tables import Table
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import TableName
+from dagtest.sql.googlesql.definitions import check_name
 
 
 def storable(columns: Sequence[Column]) -> list[Column]:
@@ -40,6 +41,8 @@ def result_table(name: TableName, result: googlesql.Table, anonymous: bool) -> T
     columns = storable(result.columns)
     if anonymous:
         columns = distinct(columns)
+        for column in columns:
+            check_name(column.name)
     else:
         googlesql.check_storable(columns)
     fields = schemas.to_fields(columns)

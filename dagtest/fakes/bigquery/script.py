@@ -95,7 +95,7 @@ class _Script:
     @contextmanager
     def _handler_of(self, error: BigQueryError) -> Iterator[None]:
         system, failed, self._failed = self.session.system, self._failed, None
-        described = {
+        described: dict[str, object] = {
             "error.message": error.message,
             "error.statement_text": failed and failed.text,
             "error.formatted_stack_trace": "",
@@ -129,7 +129,7 @@ class _Script:
         def applies(condition: Node) -> bool:
             if not subject:
                 return self._holds(condition)
-            form = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
+            form: list[str | Node] = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
             return self.session.query(condition, form).rows[0][0]
 
         clauses = statement.items("when_then_clauses")

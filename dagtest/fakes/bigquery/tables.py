@@ -12,7 +12,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError, label
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import PARTITION_COLUMNS, Refused, TableName, Unsupported
-from dagtest.sql.googlesql.refusals import check_clustering
+from dagtest.sql.googlesql.definitions import check_clustering
 from dagtest.sql.googlesql.scope import Row
 
 NULL_PARTITION, NO_PARTITION = "__NULL__", "__UNPARTITIONED__"

@@ -9,6 +9,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.tables import LAYOUT_KEYS, Table, split_decorator
 from dagtest.fakes.bigquery.warehouse import Warehouse
+from dagtest.model.tables import Mode
 from dagtest.sql.googlesql import TableName
 from dagtest.sql.googlesql.scope import Row
 
@@ -49,7 +50,7 @@ def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json
     if disposition == "WRITE_APPEND":
         warehouse.store(table.holding([*table.rows, *rows]), "append", added=len(rows))
     else:
-        mode = "modify" if partition else "create" if disposition == "WRITE_EMPTY" else "replace"
+        mode: Mode = "modify" if partition else "create" if disposition == "WRITE_EMPTY" else "replace"
         warehouse.overwrite(table.holding([*kept, *rows]), old.rows if old else (), mode)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from dagtest.model.sql import SqlFault
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import protos, refusals, runtime, types
+from dagtest.sql.googlesql import definitions, protos, refusals, runtime, types
 from dagtest.sql.googlesql.binding import Binding
 from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
 from dagtest.sql.googlesql.extensions import is_undescribed
@@ -41,7 +41,7 @@ def analyse(node: Node, scope: Scope) -> list[Column]:
     except runtime.Status as status:
         origin = sql.origin(status.offset(sql.text))
         raise _explain(status.code, binding.restore_names(status.message), origin) from None
-    refusals.check_definition(node, columns)
+    definitions.check_definition(node, columns)
     return columns
 
 
@@ -57,8 +57,8 @@ def _analyse(sql: str, catalog: bytes, options: bytes) -> tuple[Column, ...]:
 def _columns(statement: Any) -> list[Column]:
     kind = statement.DESCRIPTOR.name
     if "Table" in kind and kind.startswith("ResolvedCreate") and not re.search("Function|Snapshot", kind):
-        definitions = protos.inherited(statement, "column_definition_list")
-        return [types.annotated(types.from_proto(one.name, one.type), one.annotations) for one in definitions]
+        listed = protos.inherited(statement, "column_definition_list")
+        return [types.annotated(types.from_proto(one.name, one.type), one.annotations) for one in listed]
     if not re.search("QueryStmt|Create.*View|ExportData|CreateTableFunction", kind) or "Generalized" in kind:
         return []
     columns = [types.from_proto(one.name, one.column.type) for one in protos.inherited(statement, "output_column_list")]
@@ -79,5 +79,5 @@ def _explain(code: int, message: str, offset: int | None) -> Exception:
             return UnknownRoutine(name, message, offset)
     if code not in (runtime.INVALID_ARGUMENT, runtime.OUT_OF_RANGE) or _UNCATALOGUED.search(message):
         return Unsupported(message)
-    kind = next((kind for kind, pattern in _FAULTS.items() if re.search(pattern, message)), "invalid")
-    return Refused(message, offset, kind)
+    kinds = [kind for kind, pattern in _FAULTS.items() if re.search(pattern, message)]
+    return Refused(message, offset, kinds[0] if kinds else "invalid")

@@ -16,6 +16,7 @@ from dagtest.sql.googlesql.scope import Row, Scope, Table
 from dagtest.sql.googlesql.syntax import Node
 
 _EXTRA_REWRITES = ("INLINE_SQL_FUNCTIONS", "INLINE_SQL_TVFS", "INLINE_SQL_UDAS", "PIPE_ASSERT")
+_REWORDED = {"More than one element": "Scalar subquery produced more than one element"}
 # Limits of the evaluator, which it reports in the same way as faults in the data.
 _OWN_LIMIT = re.compile(r"Cannot generate arrays|invalid collation name 'und|Out of memory|larger than|U_\w+_ERROR")
 
@@ -67,7 +68,7 @@ class Evaluator:
         except runtime.Status as status:
             message = binding.restore_names(status.message)
             if status.code == runtime.OUT_OF_RANGE and not _OWN_LIMIT.search(message):
-                raise Failed(message) from None
+                raise Failed(_REWORDED.get(message, message)) from None
         raise Unsupported(message)
 
 

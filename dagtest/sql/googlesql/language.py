@@ -32,7 +32,7 @@ def language_options() -> Any:
         "LanguageOptionsProto",
         product_mode="PRODUCT_EXTERNAL",
         enabled_language_features=sorted(features),
-        reserved_keywords=["QUALIFY"],
+        reserved_keywords=["QUALIFY", "MATCH_RECOGNIZE", "GRAPH_TABLE"],
         supported_generic_entity_types=["CAPACITY", "RESERVATION", "ASSIGNMENT", "BI_CAPACITY", "ORGANIZATION"],
     )
 

@@ -60,7 +60,8 @@ class _Instance:
             function = getattr(self.wasi, needed.name, self.wasi.not_implemented)
             linker.define_func(needed.module, needed.name, needed.type, function)
         self.exports: Any = linker.instantiate(self.store, module).exports(self.store)
-        self.wasi.base = ctypes.addressof(self.exports["memory"].data_ptr().contents)
+        memory: Any = self.exports["memory"]
+        self.wasi.base = ctypes.addressof(memory.data_ptr().contents)
         self.run("_initialize")
 
     def run(self, function: str, *arguments: int) -> int:
