@@ -8,8 +8,8 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dagtest.cases.assertions import assert_rows
-    from dagtest.pytest_plugin.library import Dag, Dags
     from dagtest.pytest_plugin.errors import TaskFailed, TaskNotRun
+    from dagtest.pytest_plugin.library import Dag, Dags
     from dagtest.pytest_plugin.runs import Run
 
 __all__ = ["Dag", "Dags", "Run", "TaskFailed", "TaskNotRun", "assert_rows"]

@@ -1,9 +1,10 @@
 """Dry runs inside a worker."""
 
+from functools import partial
 from typing import Any
 
-import msgspec
-
+from dagtest.cases.plain import plain_value
+from dagtest.cases.subject import Subject
 from dagtest.engine.inspection.files import load_outcome
 from dagtest.engine.inspection.timing import plain_date
 from dagtest.engine.session import Session
@@ -48,7 +49,6 @@ class Runner:
             elif not all(_has(dag, task_id) for task_id in job.request.tasks):
                 ran.task_ids += dag.task_dict
             else:
-                self._reset()
                 ran.runs.append(_plain(self._run(dag, job)))
         return ran
 
@@ -57,7 +57,13 @@ class Runner:
             path = self._session.source_of(dag).path
             self._renew(Extend(self._settings.limits.task_seconds + _GRACE_SECONDS, path, dag.dag_id, task_id))
 
-        return self._session.run(dag, job.request, on_task=on_task)
+        execute = partial(self._session.run, dag, on_task=on_task)
+        subject = Subject(self._session, self._fakes, dag, execute, self._reset)
+        if job.fuzz:
+            from dagtest.cases.fuzz import fuzz
+
+            return fuzz(subject, job.request, job.fuzz, job.seed)
+        return subject.run_with_generated_rows(job.request)
 
     def _reset(self) -> None:
         self._fakes.reset()
@@ -72,25 +78,9 @@ def _plain(run: DagRun) -> DagRun:
     """Tasks return whatever Python can hold, and a report holds JSON."""
     run.date = plain_date(run.date)
     for task in run.tasks:
-        task.return_value, task.xcom = _json(task.return_value), {key: _json(value) for key, value in task.xcom.items()}
+        task.return_value = plain_value(task.return_value)
+        task.xcom = {key: plain_value(value) for key, value in task.xcom.items()}
     for table in run.samples + run.shown:
-        table.rows = [list(map(_json, row)) for row in table.rows]
+        table.rows = [list(map(plain_value, row)) for row in table.rows]
     run.triggered = list(map(_plain, run.triggered))
     return run
-
-
-def _json(value: Any) -> Any:
-    try:
-        plain = msgspec.json.decode(msgspec.json.encode(value, enc_hook=_simplify))
-        msgspec.msgpack.encode(plain)
-    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
-        return repr(value)
-    return plain
-
-
-def _simplify(value: Any) -> Any:
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    if hasattr(value, "columns") and hasattr(value, "to_dict"):
-        return value.to_dict("records")
-    return value.tolist() if hasattr(value, "tolist") else str(value) if isinstance(value, str) else repr(value)

@@ -1,5 +1,6 @@
 """Dry runs: what is asked for, and what happened."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, Literal
 
@@ -99,3 +100,16 @@ class DagRun(Struct, kw_only=True):
     """The first rows of each table that was written."""
     shown: list[TableSample] = []
     """The tables that `show` asked for."""
+    notes: list[str] = []
+    case: str | None = None
+    """After fuzzing: the smallest failing input, as the text of a *.test.yml file."""
+
+    def with_triggered(self) -> Iterator["DagRun"]:
+        yield self
+        for other in self.triggered:
+            yield from other.with_triggered()
+
+    def named_tasks(self) -> Iterator[tuple[str, TaskResult]]:
+        """Each task by its id; one of a triggered DAG as `dag_id.task_id`."""
+        for run in self.with_triggered():
+            yield from ((task.task if run is self else f"{run.dag}.{task.task}", task) for task in run.tasks)

@@ -16,7 +16,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     group = parser.getgroup("dagtest", "Airflow DAG tests")
     group.addoption("--dagtest", action="store_true", help="check and dry-run the DAGs, even with no [tool.dagtest]")
     group.addoption("--dagtest-update", action="store_true", help="fill in or refresh `expect` in *.test.yml")
-    group.addoption("--dagtest-shard", metavar="I/N", help="check and dry-run only the I-th of N parts of the DAG files")
+    group.addoption(
+        "--dagtest-shard", metavar="I/N", help="check and dry-run only the I-th of N parts of the DAG files"
+    )
     # No later hook is sure to come before the plugins and conftest files that set variables.
     config: Any = pluginmanager.get_plugin("pytestconfig")
     config.stash[SHELL] = dict(os.environ)

@@ -13,7 +13,10 @@ import pytest
 from dagtest.engine.boot import airflow_environ
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
+from dagtest.pytest_plugin.collection import Collection
+from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_start, shell_environ
+from dagtest.pytest_plugin.summary import Summary
 from dagtest.repo.root import find_root
 from dagtest.repo.settings import settings_at
 
@@ -27,6 +30,8 @@ def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None
         for root, file in configured.items():
             settings = settings_at(root, file)
             _set_up_airflow(config, settings)
+            config.pluginmanager.register(Collection(Repository(config, settings)), "dagtest-collection")
+            config.pluginmanager.register(Summary(), "dagtest-summary")
     except UsageError as error:
         raise pytest.UsageError(f"dagtest: {error}") from None
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from dagtest.model.errors import UsageError
+from dagtest.report.words import printable
 
 if TYPE_CHECKING:
     from dagtest.pytest_plugin.runs import Run
@@ -43,4 +44,4 @@ def plainly() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
+        raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None

@@ -1,6 +1,6 @@
 """A dry run as a test sees it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from textwrap import indent
 
@@ -65,29 +65,33 @@ class Run(Mapping[str, TaskResult]):
             raise TaskNotRun("\n".join(gaps), self)
 
 
-def describe_failures(run: DagRun, expected: frozenset[str] = frozenset()) -> list[str]:
-    """Tell of each failed task and callback, but for the tasks whose names are `expected`."""
+def describe_failures(outcome: DagRun, expected: Sequence[TaskResult] = ()) -> list[str]:
+    """Tell of each callback that failed, and each task that was not expected to."""
     failures = [
         f"{task_name(result)} failed in {run.dag}{_at(result)}: {result.reason}"
         + "".join(f"\n{detail.title}:\n{indent(detail.text, '    ')}" for detail in failure_details(result))
-        for result in run.tasks
-        if result.state == "failed" and expected.isdisjoint((result.task, task_name(result)))
+        for run, result in _surprises(outcome, "failed", expected)
     ]
     failures += [
         f"a callback failed in {run.dag}: {failure.type}: {failure.message}\n{indent(failure.traceback, '    ')}"
+        for run in outcome.with_triggered()
         for failure in run.callback_failures
     ]
-    return [*map(printable, failures), *(text for other in run.triggered for text in describe_failures(other))]
+    return list(map(printable, failures))
 
 
-def describe_gaps(run: DagRun, expected: frozenset[str] = frozenset()) -> list[str]:
-    """Tell of each task that was not run, but for those whose names are `expected`."""
-    gaps = [
-        printable(f"{task_name(result)} was not run: {result.reason}")
-        for result in run.tasks
-        if result.state == "not_run" and expected.isdisjoint((result.task, task_name(result)))
-    ]
-    return gaps + [text for other in run.triggered for text in describe_gaps(other)]
+def describe_gaps(outcome: DagRun, expected: Sequence[TaskResult] = ()) -> list[str]:
+    """Tell of each task that was not run, unless that was expected."""
+    unrun = _surprises(outcome, "not_run", expected)
+    gaps = [printable(f"{task_name(result)} was not run: {result.reason}") for _, result in unrun]
+    has_options = any(" --" in gap for gap in gaps)
+    return gaps + ["A test gives --stub and --conf as `stubs` and `conf`."] * has_options
+
+
+def _surprises(outcome: DagRun, state: State, expected: Sequence[TaskResult]) -> Iterator[tuple[DagRun, TaskResult]]:
+    known = set(map(id, expected))
+    for run in outcome.with_triggered():
+        yield from ((run, result) for result in run.tasks if result.state == state and id(result) not in known)
 
 
 def _at(result: TaskResult) -> str:

@@ -39,4 +39,6 @@ def _run(run: DagRun) -> dict[str, Any]:
         "tasks": [{name: getattr(result, name) for name in fields} for result in run.tasks],
         "triggered": [triggered.dag for triggered in run.triggered],
         "tables": run.shown,
+        "notes": run.notes,
+        "case": run.case,
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dagtest.model.runs import DagRun, State, TableSample, TaskResult
-from dagtest.report.results import describe_state, describe_touch, task_name, tidy_sql
+from dagtest.report.results import describe_state, describe_touch, net_touches, task_name, tidy_sql
 from dagtest.report.spans import Span, block, dag_heading, line
 from dagtest.report.words import clip, count, moment, one_line
 
@@ -18,6 +18,7 @@ MARKS: dict[State, Span] = {
 LINE_WIDTH = 120
 NAME_WIDTH = 48
 CELL_WIDTH = 40
+MAX_TOUCHES = 10
 FAILURE_WIDTH = 100
 
 
@@ -33,6 +34,11 @@ def run_spans(run: DagRun, verbose: bool = False, triggered_by: str | None = Non
                 yield from block(tidy_sql(sql), "    | ", "sql")
             if result.log.strip():
                 yield from block(result.log, "    | ", "faint")
+    for note in run.notes:
+        yield from line("  ", (note, "faint"))
+    if run.case:
+        yield from line()
+        yield from block(run.case, "")
     for sample in run.shown:
         yield from line()
         yield from _table_spans(sample)
@@ -40,7 +46,9 @@ def run_spans(run: DagRun, verbose: bool = False, triggered_by: str | None = Non
 
 def _task_spans(result: TaskResult, width: int) -> Iterator[Span]:
     mark = MARKS[result.state]
-    facts: list[Span] = [(describe_touch(touch), "") for touch in result.touches]
+    facts: list[Span] = [(describe_touch(touch), "") for touch in net_touches(result)]
+    if len(facts) > MAX_TOUCHES + 1:
+        facts[MAX_TOUCHES:] = [(f"and {len(facts) - MAX_TOUCHES} more", "faint")]
     if state := describe_state(result):
         # A failure is told in full further down, as a finding.
         facts = [(clip(state.partition("\n")[0], FAILURE_WIDTH), "") if result.state == "failed" else (state, mark[1])]

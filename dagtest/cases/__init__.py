@@ -1,0 +1,1 @@
+"""Test cases as data: YAML files, row comparison, and generated inputs."""

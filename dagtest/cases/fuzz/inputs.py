@@ -1,0 +1,122 @@
+"""Which tables may be generated, and one example of their rows."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from random import Random
+from typing import Any
+
+from msgspec import Struct
+
+from dagtest.cases.casefile import DATABASES
+from dagtest.cases.generation import Generator, Row
+from dagtest.cases.oddities import ODD
+from dagtest.cases.ordinary import ROWS, ordinary_single
+from dagtest.fakes import Fakes
+from dagtest.model.errors import UsageError
+from dagtest.model.runs import DagRun
+from dagtest.model.tables import Column
+from dagtest.repo.fixtures.tables import ddl_files, find_tables
+from dagtest.repo.text import read_text
+
+Tables = dict[str, list[Row]]
+"""Rows by the table's URI."""
+
+_MAX_ROWS = 6
+_MAX_DDL_BYTES = 2**26
+_LITERAL = r"""'[^'\\\n]*'|"[^"\\\n]*"|-?\d{1,9}\b"""
+_COMPARISON = re.compile(
+    rf"(\w+)[`\"]?\s*(?:[<>!]?=|<>|[<>]|\bLIKE\b|\bIN\s*\()\s*((?:(?:{_LITERAL})\s*,?\s*){{1,20}})", re.IGNORECASE
+)
+
+
+class Inputs(Struct):
+    schemas: dict[str, list[Column]] = {}
+    undeclared: list[str] = []
+    """The tables whose schema is only inferred, so that nothing says what they may hold."""
+    hints: dict[tuple[str, str], list[Any]] = {}
+    """By a column's name and type: values that the SQL compares it with, or that the fixtures hold."""
+
+    def generate(self, seed: str, moment: datetime) -> Tables:
+        """Dates gather around the moment. The same seed gives the same rows around any other."""
+        random = Random(seed)
+        # Each example has its own temper, or one kind of oddity would always hide the next.
+        odd_share, null_percent = random.choice((0.1, 0.25, 0.5)), random.choice((0, 10, 30))
+
+        def scalar(column: Column) -> Any:
+            hints = self.hints.get((column.name.casefold(), column.type))
+            if column.type in ODD and random.random() < odd_share:
+                return random.choice(ODD[column.type])
+            if hints and random.random() < 0.8:
+                return random.choice(hints)
+            shift = timedelta(hours=random.choice((0, 0, 0, 1, -1, -24, 24)))
+            return ordinary_single(column, random.randrange(ROWS), moment + shift)
+
+        generator = Generator(random.randrange, scalar, null_percent)
+        least = random.choice((0, 2, 2, 4))
+        return {uri: generator.rows(columns, least, _MAX_ROWS) for uri, columns in self.schemas.items()}
+
+
+def find_inputs(run: DagRun, fakes: Fakes) -> Inputs:
+    """The tables of fixtures/ that a run read or merged into. The fakes must be freshly reset."""
+    tasks = [task for each in run.with_triggered() for task in each.tasks]
+    inputs = Inputs()
+    for uri in sorted({touch.uri for task in tasks for touch in task.touches if touch.mode in ("read", "modify")}):
+        service, _, name = uri.partition("://")
+        if service not in DATABASES or name not in getattr(fakes, service).tables():
+            continue
+        if not _is_declared(fakes, service, name):
+            inputs.undeclared.append(uri)
+            continue
+        inputs.schemas[uri], rows = fakes.table(uri)
+        for column in inputs.schemas[uri]:
+            if column.type == "STRING" and column.mode != "REPEATED":
+                held = dict.fromkeys(row[column.name] for row in rows if row[column.name] is not None)
+                inputs.hints.setdefault((column.name.casefold(), "STRING"), []).extend(list(held)[:ROWS])
+    for name, literal in dict.fromkeys(_comparisons("\n".join(sql for task in tasks for sql in task.sql))):
+        for column_type, values in _readings(literal).items():
+            inputs.hints.setdefault((name, column_type), []).extend(values)
+    return inputs
+
+
+def load_tables(fakes: Fakes, tables: Tables) -> bool:
+    """Tell whether the tables' constraints allow these rows."""
+    try:
+        for uri, rows in tables.items():
+            getattr(fakes, uri.partition("://")[0]).load(uri, rows)
+    except UsageError:
+        return False
+    return True
+
+
+def allowed_rows(fakes: Fakes, tables: Tables) -> Tables:
+    """Leave out the rows that a key, a length or a check refuses, as production could not hold them either."""
+    allowed: Tables = {}
+    for uri, rows in tables.items():
+        allowed[uri] = kept = rows if load_tables(fakes, {uri: rows}) else []
+        for row in rows if kept is not rows else ():
+            shortened = {name: value[:1] if isinstance(value, str) else value for name, value in row.items()}
+            kept += next(([each] for each in (row, shortened) if load_tables(fakes, {uri: [*kept, each]})), [])
+    return allowed
+
+
+def _is_declared(fakes: Fakes, service: Any, name: str) -> bool:
+    fixtures = {key.casefold(): table for key, table in find_tables(fakes.fixtures, service).items()}
+    if (fixture := fixtures.get(name.casefold())) and fixture.schema_path:
+        return True
+    table = re.escape(name.rpartition(".")[2])
+    definition = re.compile(rf"\bTABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?[\w`\".-]*?\b{table}\b", re.IGNORECASE)
+    return any(definition.search(read_text(path, _MAX_DDL_BYTES)) for _, path in ddl_files(fakes.fixtures, service))
+
+
+def _comparisons(sql: str) -> Iterator[tuple[str, str]]:
+    """Rows that no filter lets through would test nothing. This needs no parser, as a wrong guess does no harm."""
+    for name, literals in _COMPARISON.findall(sql):
+        yield from ((name.casefold(), literal) for literal in re.findall(_LITERAL, literals))
+
+
+def _readings(literal: str) -> dict[str, list[Any]]:
+    if literal[0] in "'\"":
+        return {"STRING": [literal[1:-1].replace("%", "")]}
+    around = [int(literal) + step for step in (0, 1, -1)]
+    return {"INTEGER": around, "FLOAT": list(map(float, around)), "NUMERIC": around}

@@ -1,0 +1,98 @@
+"""Makes failing rows as few and as plain as they can be, so that what is left is the cause.
+
+Hypothesis's shrinker takes hundreds of tries, and each is a whole dry run here. Halving takes a few dozen.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from dagtest.cases.fuzz.inputs import Tables
+from dagtest.cases.ordinary import ordinary_single
+from dagtest.model.tables import Column
+
+MAX_TRIES = 200
+
+_Place = tuple[str | int, ...]
+_Edits = list[tuple[_Place, Any]]
+_GONE = object()
+
+
+def shrink(
+    tables: Tables, schemas: Mapping[str, Sequence[Column]], moment: datetime, fails: Callable[[Tables], bool]
+) -> Tables:
+    """A cell that does not matter is left out of its row. A NULL that does matter is written."""
+    shrinker = _Shrinker(tables, schemas, fails)
+
+    def plain(column: Column) -> Any:
+        return ordinary_single(column, 0, moment)
+
+    shrinker.drop_items()
+    shrinker.attempt([(place, plain(column)) for place, column, value in shrinker.cells() if value != plain(column)])
+    shrinker.drop_items()
+    idle = [place for place, column, value in shrinker.cells() if column.mode == "NULLABLE" and value == plain(column)]
+    shrinker.attempt([(place, _GONE) for place in idle])
+    return shrinker.tables
+
+
+class _Shrinker:
+    def __init__(
+        self, tables: Tables, schemas: Mapping[str, Sequence[Column]], fails: Callable[[Tables], bool]
+    ) -> None:
+        self.tables, self._schemas, self._fails = tables, schemas, fails
+        self._tries = 0
+
+    def drop_items(self) -> None:
+        """Rows first, then the items of repeated fields, until none can go."""
+        before = None
+        while before != self.tables:
+            before = self.tables
+            self.attempt([((uri, index), _GONE) for uri, rows in self.tables.items() for index in range(len(rows))])
+        self.attempt([(place, _GONE) for place, _, _ in self._parts() if isinstance(place[-1], int)])
+
+    def cells(self) -> list[tuple[_Place, Column, Any]]:
+        """Column by column, so that equal keys are changed together."""
+        found = [part for part in self._parts() if part[1].type != "RECORD" or part[2] is None]
+        return sorted(found, key=lambda part: part[1].name)
+
+    def attempt(self, edits: _Edits) -> None:
+        """Keep as many of the edits as leave the failure in place."""
+        original, kept, pending = self.tables, {}, [edits] if edits else []
+        while pending and self._tries < MAX_TRIES:
+            chunk = pending.pop()
+            candidate = _edited(original, (), kept | dict(chunk))
+            self._tries += 1
+            if self._fails(candidate):
+                self.tables = candidate
+                kept.update(chunk)
+            elif len(chunk) > 1:
+                pending += [chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]]
+
+    def _parts(self) -> Iterator[tuple[_Place, Column, Any]]:
+        for uri, rows in self.tables.items():
+            for index, row in enumerate(rows):
+                yield from _parts((uri, index), self._schemas[uri], row)
+
+
+def _parts(place: _Place, columns: Sequence[Column], record: Mapping[str, Any]) -> Iterator[tuple[_Place, Column, Any]]:
+    for column in columns:
+        value, here = record.get(column.name), (*place, column.name)
+        is_list = column.mode == "REPEATED"
+        for at, item in (
+            [((*here, index), item) for index, item in enumerate(value or ())] if is_list else [(here, value)]
+        ):
+            yield at, column, item
+            if column.type == "RECORD" and item is not None:
+                yield from _parts(at, column.fields, item)
+
+
+def _edited(value: Any, place: _Place, edits: Mapping[_Place, Any]) -> Any:
+    if place in edits:
+        return edits[place]
+    if isinstance(value, dict):
+        fields = ((key, _edited(item, (*place, key), edits)) for key, item in value.items())
+        return {key: item for key, item in fields if item is not _GONE}
+    if isinstance(value, list):
+        items = (_edited(item, (*place, index), edits) for index, item in enumerate(value))
+        return [item for item in items if item is not _GONE]
+    return value

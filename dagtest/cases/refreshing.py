@@ -1,0 +1,88 @@
+"""Brings a case's `expect` up to date, changing as little as it can. The results are as `editing.edit` takes them."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from dagtest.cases.casefile import DATABASES, STORES, Case, entries, items, named
+from dagtest.cases.editing import REMOVED
+from dagtest.cases.expectations import compare_rows, judges, verdict
+from dagtest.cases.filling import Observed, object_form
+from dagtest.cases.results import Results
+from dagtest.model.errors import InputError, UsageError
+from dagtest.repo.fixtures.records import name_key
+from dagtest.repo.fixtures.tables import Table
+from dagtest.repo.yamlfile import Node
+
+
+def refreshed(case: Case, results: Results, proposal: Observed) -> dict[str, Any]:
+    """What holds already stays as it is, and so do `file`, `contains`, `exists` and `failure`."""
+    if not case.expect:
+        return proposal or {"states": {name: task.state for name, task in results.run.named_tasks()}}
+    expect: dict[str, Any] = dict(case.expect)
+    for section, judge in judges(case, results).items():
+        if section in expect and not entries(expect[section]):
+            expect[section] = proposal.get(section, expect[section])
+            continue
+        for name, node, line in named(case.expect.get(section)):
+            is_blank = section != "returns" and node.value in (None, {})
+            if is_blank or verdict(case, judge, name, node, line):
+                try:
+                    proposed = proposal.get(section, {}).get(name) if is_blank else None
+                    value = _value(case, results, section, name, node) if proposed is None else proposed
+                except (UsageError, ValueError):
+                    continue  # The case still fails, and says why.
+                kept = expect[section]
+                expect[section] = (kept if isinstance(kept, dict) else entries(kept)) | {name: value}
+    return expect
+
+
+def _value(case: Case, results: Results, section: str, name: str, node: Node) -> Any:
+    form: dict[str, Any] = entries(node)
+    if section in DATABASES:
+        new = _table_form(case, form or {"rows": node}, lambda: results.table(section, name))
+        return new if form else new["rows"]
+    if section not in STORES:
+        return results.returned(name) if section == "returns" else results.tasks(name)[0].state
+    if (content := results.content(section, name)) is None:
+        return node
+    if not form:
+        return object_form(content)
+    form = form | {"json": json.loads(content)} if "json" in form else form
+    return _table_form(case, form, lambda: results.object_rows(section, name))
+
+
+def _table_form(case: Case, form: dict[str, Any], read: Callable[[], Table]) -> dict[str, Any]:
+    new = dict(form)
+    if "count" in form:
+        new["count"] = len(read()[1])
+    if "rows" in form:
+        new["rows"] = _rows(case, form, read())
+    return new
+
+
+def _rows(case: Case, form: dict[str, Node], table: Table) -> Any:
+    columns, actual = table
+    old = items(form["rows"])
+    spelling = {name_key(name): name for row in old for name in entries(row)}
+    is_exact = "exact" in form and form["exact"].data()
+    names = [column.name for column in columns if is_exact or name_key(column.name) in spelling]
+    names = names or [column.name for column in columns]
+    fresh = [{spelling.get(name_key(name), name): row[name] for name in names} for row in actual]
+    try:
+        comparison = compare_rows(case, form, table) if old else None
+    except InputError:
+        comparison = None
+    if comparison and comparison.passed:
+        return form["rows"]
+    if comparison is None or ("ordered" in form and form["ordered"].data()):
+        return fresh + [REMOVED] * (len(old) - len(fresh))
+
+    rows: list[Any] = [row if index in comparison.same else REMOVED for index, row in enumerate(old)]
+    for index, other in comparison.changed.items():
+        rows[index] = cells = dict[str, Any](entries(old[index]))
+        written = {name_key(name): name for name in cells}
+        for name, value in comparison.expected[index].items():
+            if not comparison.likeness.cells(name, value, actual[other][name]):
+                cells[written.get(name_key(name), name)] = actual[other][name]
+    return rows + [fresh[index] for index in comparison.unexpected]

@@ -1,0 +1,62 @@
+"""What a run left behind, by the names that a case uses."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dagtest.cases.given import qualified
+from dagtest.cases.plain import plain_value
+from dagtest.fakes import Fakes
+from dagtest.fakes.objects import NotFoundError
+from dagtest.model.errors import InputError, UsageError
+from dagtest.model.runs import DagRun, TaskResult
+from dagtest.model.suggest import with_suggestion
+from dagtest.repo.fixtures.tables import DATA_SUFFIXES, Table, read_rows
+
+
+@dataclass
+class Results:
+    run: DagRun
+    fakes: Fakes
+    project: str | None
+
+    def tasks(self, name: str) -> list[TaskResult]:
+        """A mapped task's id stands for all its instances, and `id[0]` for one."""
+        if found := [task for own, task in self.run.named_tasks() if name in (own, f"{own}[{task.map_index}]")]:
+            return found
+        raise UsageError(with_suggestion(f"the run has no task {name!r}", name, dict(self.run.named_tasks())))
+
+    def returned(self, name: str) -> Any:
+        tasks = self.tasks(name)
+        values = [plain_value(task.return_value, "number") for task in tasks]
+        return values if tasks[0].map_index >= 0 and not name.endswith("]") else values[0]
+
+    def written(self) -> list[tuple[str, str]]:
+        """Each table and object that was written and not removed, as its service and its name in a case."""
+        touches = (touch for _, task in self.run.named_tasks() for touch in task.touches if touch.mode != "read")
+        modes = {touch.uri: touch.mode for touch in touches}
+        places = [uri.replace("gs://", "gcs://", 1).split("://", 1) for uri, mode in modes.items() if mode != "drop"]
+        own = f"{self.project}."
+        return [(service, name.removeprefix(own) if service == "bigquery" else name) for service, name in places]
+
+    def table(self, service: str, name: str) -> Table:
+        return self.fakes.table(f"{service}://{qualified(service, name, self.project)}")
+
+    def content(self, service: str, key: str) -> bytes | None:
+        try:
+            return getattr(self.fakes, service).get(key)
+        except NotFoundError:
+            return None
+
+    def object_rows(self, service: str, key: str) -> Table:
+        suffix = PurePosixPath(key).suffix.lower()
+        if suffix not in DATA_SUFFIXES:
+            raise UsageError(f"to be read as rows, {key} must end in one of {', '.join(DATA_SUFFIXES)}")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"object{suffix}")
+            path.write_bytes(self.content(service, key) or b"")
+            try:
+                return read_rows(path)
+            except InputError as error:
+                raise UsageError(str(InputError(key, error.line, error.cause))) from None

@@ -1,0 +1,88 @@
+"""A DAG in a worker, to be run as often as generated data needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from dagtest.cases.ordinary import ordinary_rows
+from dagtest.fakes import Fakes
+from dagtest.model.runs import DagRun, Failure, RunRequest
+from dagtest.model.tables import Column
+
+if TYPE_CHECKING:
+    from dagtest.engine.session import Session
+
+
+@dataclass
+class Subject:
+    session: "Session"
+    fakes: Fakes
+    dag: Any
+    execute: Callable[[RunRequest], DagRun]
+    reset: Callable[[], None]
+    _generated: list[str] = field(default_factory=list)
+
+    def interval(self, date: str | None) -> tuple[datetime, datetime]:
+        with self.session.active(self.session.source_of(self.dag).env):
+            plan = self.session.plan(self.dag, date)
+        return plan.start or plan.run_after, plan.end or plan.run_after
+
+    def run_on_ordinary_rows(self, request: RunRequest) -> DagRun:
+        start, end = self.interval(request.date)
+
+        def generate(uri: str, columns: Sequence[Column]) -> list[dict[str, Any]]:
+            self._generated.append(uri)
+            return ordinary_rows(start, end, columns)
+
+        self.reset()
+        self._generated, self.fakes.stage.generate_rows = [], generate
+        try:
+            return self.execute(request)
+        finally:
+            self.fakes.stage.generate_rows = None
+
+    def run_with_generated_rows(self, request: RunRequest) -> DagRun:
+        """Our rows may be unlike the real ones, so a failure counts only if it also comes with empty tables."""
+        run = self.run_on_ordinary_rows(request)
+        if not (self._generated and (failed := failures(run))):
+            return run
+        self.reset()
+        regardless = failures(self.execute(replace(request, twice=False, pdb=False)))
+        excused = {
+            name
+            for name, failure in failed.items()
+            if self.is_deliberate(name, failure) or not _alike(failure, regardless.get(name))
+        }
+        tables = ", ".join(dict.fromkeys(self._generated))
+        for name, task in run.named_tasks():
+            if name in excused and task.failure:
+                error = (task.reason or "").partition("\n")[0]
+                task.reason = f"it fails on rows generated for {tables} ({error}); add a data file, or try --fuzz"
+                task.state, task.failure = "not_run", None
+            elif task.state == "upstream_failed" and excused == failed.keys():
+                task.state, task.reason = "not_run", "it depends on a task that was not run"
+        return run
+
+    def is_deliberate(self, name: str, failure: Failure) -> bool:
+        """Tell whether this is a check of the data that says no."""
+        task = self.dag.task_dict.get(name)
+        is_check = "Check" in getattr(task, "task_type", "") and failure.type == "AirflowException"
+        return is_check or failure.type == "AirflowFailException"
+
+
+def failures(run: DagRun) -> dict[str, Failure]:
+    return {name: task.failure for name, task in run.named_tasks() if task.failure}
+
+
+def _alike(failure: Failure, other: Failure | None) -> bool:
+    """Messages hold the ids of jobs, which differ."""
+
+    def words(message: str) -> list[str]:
+        return [word for word in message.split() if not any(map(str.isdigit, word))]
+
+    if other is None or (failure.type, failure.location) != (other.type, other.location):
+        return False
+    return words(failure.message) == words(other.message)

@@ -1,0 +1,51 @@
+"""Writes a case's new `expect` into its file."""
+
+import codecs
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from filelock import FileLock
+
+from dagtest.cases.casefile import Case, entries, items, read_cases
+from dagtest.cases.editing import edit
+from dagtest.model.errors import InputError
+from dagtest.repo.cachedir import user_cache_dir
+from dagtest.repo.text import read_text
+from dagtest.repo.yamlfile import Node, parse_yaml
+
+
+def update_case(case: Case, changes: Callable[[Case], dict[str, Any]]) -> tuple[Case, bool]:
+    """Change some keys of a case, as the file has it now. Return the new case, and whether the file changed."""
+    locks = user_cache_dir() / "locks"
+    locks.mkdir(parents=True, exist_ok=True)
+    # xdist workers update the cases of one file at the same time.
+    with FileLock(locks / hashlib.sha256(bytes(case.path.resolve())).hexdigest()[:16]):
+        text, current = read_text(case.path), read_cases(case.path, case.source)[case.index]
+        old = parse_yaml(text, case.source)
+        tests: list[Any] = list(items(entries(old)["tests"]))
+        tests[case.index] = entries(current.node) | changes(current)
+        edited = edit(text, entries(old) | {"tests": tests})
+        if edited != text:
+            _refuse_side_effects(current, old, edited)
+            raw = case.path.read_bytes()
+            encoding = "utf-8-sig" if raw.startswith(codecs.BOM_UTF8) else "utf-8"
+            case.path.write_text(edited, encoding, newline="\r\n" if b"\r\n" in raw else "\n")
+        return read_cases(case.path, case.source)[case.index], edited != text
+
+
+def _refuse_side_effects(case: Case, old: Node | None, edited: str) -> None:
+    def others(root: Node | None) -> Any:
+        document = root.data() if root else {}
+        own = document["tests"].pop(case.index)
+        return document, {key: value for key, value in own.get("given", {}).items() if key != "date"}
+
+    try:
+        is_safe = others(old) == others(parse_yaml(edited, case.source))
+    except InputError:
+        is_safe = False
+    if not is_safe:
+        cause = (
+            "this case cannot be updated without changing more of the file, as with a shared anchor; edit it by hand"
+        )
+        raise InputError(case.source, case.node.line, cause)

@@ -1,0 +1,116 @@
+"""Holds a file of cases to the JSON Schema that editors use, so that the two cannot disagree."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft7Validator, ValidationError
+
+from dagtest.model.errors import InputError
+from dagtest.model.suggest import did_you_mean
+from dagtest.repo.yamlfile import Node
+
+SCHEMA_PATH = Path(__file__).with_name("schema.json")
+
+_KINDS = {
+    "array": "a list",
+    "object": "a mapping",
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+}
+_SOURCES = ("rows", "file", "contains", "json")
+_CHECKS = (*_SOURCES, "count", "exists")
+
+
+class Fault(InputError):
+    """A mistake in a file of cases."""
+
+    case: int | None = None
+    """The index of the one case that it spoils."""
+    is_blank = False
+    """It is only an expectation that is not filled in yet."""
+
+
+def faults(root: Node, source: str) -> list[Fault]:
+    """In the order of the file, except that blanks come last."""
+    found = []
+    for error in _validator().iter_errors(root.data()):
+        steps = list(error.absolute_path)
+        node, line = _locate(root, steps)
+        is_blank = _is_blank(error, steps)
+        line, cause = (line, _blank_cause(steps)) if is_blank else _explain(error, node, line, _name(steps))
+        fault = Fault(source, line, cause)
+        fault.case, fault.is_blank = steps[1] if len(steps) > 1 else None, is_blank
+        found.append(fault)
+    return sorted(found, key=lambda fault: (fault.is_blank, "unknown key" not in fault.cause, fault.line))
+
+
+def conflicts(entry: Node, source: str, is_expected: bool) -> Iterator[InputError]:
+    """What the schema cannot say briefly of a table's or an object's mapping."""
+    keys = entry.key_lines
+    if len(given := [key for key in keys if key in _SOURCES]) > 1:
+        yield InputError(source, keys[given[1]], f"{given[0]!r} and {given[1]!r} exclude each other; keep one")
+    if is_expected and keys and keys.keys().isdisjoint(_CHECKS):
+        yield InputError(source, entry.line, "this expects nothing; add rows, file, contains or count")
+
+
+@cache
+def _validator() -> Any:
+    return Draft7Validator(json.loads(SCHEMA_PATH.read_bytes()))
+
+
+def _locate(node: Node, steps: list[Any]) -> tuple[Node, int]:
+    line = node.line
+    for step in steps:
+        children: Any = node.value
+        line, node = node.key_lines.get(step, children[step].line), children[step]
+    return node, line
+
+
+def _name(steps: list[Any]) -> str:
+    if not steps:
+        return "the file"
+    if isinstance(steps[-1], int):
+        return "a case" if len(steps) == 2 else f"an item of {steps[-2]!r}"
+    return repr(steps[-1])
+
+
+def _is_blank(error: ValidationError, steps: list[Any]) -> bool:
+    if len(steps) == 2:
+        return error.validator == "required" and error.message.startswith("'expect'")
+    is_fillable = steps[2:3] == ["expect"] and "failure" not in steps[3:4] and len(steps) <= 5
+    return is_fillable and error.instance in (None, {})
+
+
+def _blank_cause(steps: list[Any]) -> str:
+    fault = "the case has no 'expect'" if len(steps) == 2 else f"{steps[-1]!r} is empty"
+    return f"{fault}; write what you expect, or run pytest --dagtest-update to fill it in"
+
+
+def _explain(error: Any, node: Node, line: int, name: str) -> tuple[int, str]:
+    wanted = error.validator_value
+    match error.validator:
+        case "additionalProperties":
+            known = list(error.schema["properties"])
+            is_free = "patternProperties" in error.schema
+            key = next(key for key in node.key_lines if key not in known and not (is_free and key.startswith("x-")))
+            advice = did_you_mean(key, known) or f"it takes {', '.join(known)}"
+            return node.key_lines[key], f"unknown key {key!r} in {name}; {advice}"
+        case "required":
+            return line, f"{name} has no {error.message.partition(' ')[0]}"
+        case "type":
+            kinds = [wanted] if isinstance(wanted, str) else wanted
+            if "string" in kinds:
+                kinds = [kind for kind in kinds if kind not in ("number", "boolean")]
+            hint = "; put it in quotes" if "string" in kinds and isinstance(node.value, str) else ""
+            return line, f"{name} must be {' or '.join(_KINDS[kind] for kind in kinds)}{hint}"
+        case "enum":
+            advice = did_you_mean(str(error.instance), wanted) or f"use one of {', '.join(wanted)}"
+            return line, f"{error.instance!r} is no state; {advice}"
+        case "minItems" | "minProperties" | "minLength":
+            return line, f"{name} is empty"
+    return line, f"{name} is wrong: {error.message}"
