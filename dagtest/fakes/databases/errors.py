@@ -4,6 +4,7 @@ from enum import Enum
 from typing import Any
 
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, Flavour
+from dagtest.model.errors import UsageError
 
 
 class Fault(Enum):
@@ -148,7 +149,7 @@ class StrictModeError(SqlError):
         self.fallback = fallback
 
 
-class QueryError(Exception):
+class QueryError(UsageError):
     """The server's answer to a test's own `query`, `rows` or `load`."""
 
 
