@@ -49,7 +49,7 @@ def _dag_spans(dag: Dag) -> Iterator[Span]:
 
 
 def _field_spans(task: Task) -> Iterator[Span]:
-    for name, value in readable_fields(task).items():
+    for name, value in _readable_fields(task).items():
         if "\n" in value:
             yield from line("    ", (f"{name}:", "name"))
             yield from block(value, "      ")
@@ -66,7 +66,7 @@ def readable_sql(sql: str) -> str:
     return tidy_sql(sql).replace(MADE_UP, UNKNOWN)
 
 
-def readable_fields(task: Task) -> dict[str, str]:
+def _readable_fields(task: Task) -> dict[str, str]:
     """The rendered fields, laid out compactly, less the SQL, which is shown apart."""
     statements = {sql.text.strip() for sql in task.sql}
 

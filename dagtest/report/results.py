@@ -29,6 +29,23 @@ def task_name(result: TaskResult) -> str:
     return result.task if result.map_index < 0 else f"{result.task}[{result.map_index}]"
 
 
+def net_touches(result: TaskResult) -> list[Touch]:
+    """One read and one write of each table at most, however many statements the task sent."""
+    touches: dict[tuple[str, bool], Touch] = {}
+    for touch in result.touches:
+        key = touch.uri, touch.mode == "read"
+        if (earlier := touches.get(key)) and touch.mode not in ("read", "replace", "drop"):
+            touch = replace(
+                touch,
+                mode="replace" if earlier.mode in ("create", "replace", "drop") else touch.mode,
+                added=earlier.added + touch.added,
+                changed=earlier.changed + touch.changed,
+                removed=earlier.removed + touch.removed,
+            )
+        touches[key] = touch
+    return list(touches.values())
+
+
 def describe_touch(touch: Touch) -> str:
     if touch.mode in ("read", "drop"):
         return f"{'read' if touch.mode == 'read' else 'dropped'} {touch.uri}"

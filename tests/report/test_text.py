@@ -10,7 +10,7 @@ from support.reports import check_report, dag, finding, hostile_report, run_repo
 
 from dagtest.model.findings import NotChecked, Severity
 from dagtest.model.report import RuleInfo
-from dagtest.model.runs import TableSample
+from dagtest.model.runs import TableSample, Touch
 from dagtest.model.sql import MADE_UP
 from dagtest.report import FORMATS, terminal
 from dagtest.report.renderings import rendering_spans
@@ -57,6 +57,21 @@ def test_a_dry_run_lists_each_task_and_explains_the_failure():
     ]
     assert [line[7:] for line in lines if line.startswith("   |   ")] == ["1/0", "SELECT 1 / 0", "scoring"]
     assert lines[-1].endswith("in STM (airflow): 2 passed, 1 failed, 1 skipped, 2 not checked; 1 error, 0 warnings")
+
+
+@pytest.mark.parametrize(
+    ("touches", "effect"),
+    [
+        ([Touch("t", "modify", 0, removed=2), Touch("t", "append", 4, added=4)], "wrote t (4 added, 2 removed)"),
+        ([Touch("t", "drop"), Touch("t", "create", 0), Touch("t", "append", 3, added=3)], "wrote t (3 rows)"),
+        ([Touch("t", "create", 0), Touch("t", "read"), Touch("t", "read"), Touch("t", "drop")], "dropped t, read t"),
+        ([Touch(str(n), "read") for n in range(500)], "read 9, and 490 more"),
+    ],
+)
+def test_a_task_shows_the_net_effect_of_its_statements(touches, effect):
+    report = run_report()
+    report.runs[0].tasks[0].touches = touches
+    assert FORMATS["text"](report).splitlines()[1].endswith(effect)
 
 
 def test_a_shown_table_says_how_much_of_it_is_there():

@@ -10,6 +10,7 @@ from dagtest.report.words import listing, operator_name, schedule
 
 MAX_RAILS = 12
 MARKS = {"task": "●", "dag": "■", "table": "▤", "asset": "◆"}
+EFFECTS = {"triggers": "is triggered", "releases": "waits", "clears": "is cleared", "updates": "is updated"}
 # By whether the rail goes on below the row: where it is the row's first, a middle one, or its last.
 JOINTS = {True: "├┼┤", False: "╰┴╯"}
 
@@ -28,7 +29,7 @@ def dag_spans(dag: Dag) -> Iterator[Span]:
 def graph_spans(graph: Graph) -> Iterator[Span]:
     for node, rails, _, note in _rows(graph):
         owner = f"  in {node.owner}" if node.owner else ""
-        causes = [f"{parent.name} {label} it" for parent, label in graph.parents[node].items() if label]
+        causes = [EFFECTS[label] for label in dict.fromkeys(graph.parents[node].values()) if label]
         why = f"  {listing(causes)}" if causes else ""
         name = (node.name, "name" if node.kind == "table" else "")
         yield from line((rails, "margin"), name, (owner + why + note, "faint"))

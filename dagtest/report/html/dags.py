@@ -12,8 +12,8 @@ from dagtest.model.runs import DagRun, TaskResult
 from dagtest.model.tables import Access
 from dagtest.report.graph.views import linked_graph, tables_of, task_node
 from dagtest.report.html.picture import picture
-from dagtest.report.renderings import readable_fields, readable_sql
-from dagtest.report.results import all_runs, describe_effect, describe_state, task_name
+from dagtest.report.renderings import readable_sql
+from dagtest.report.results import all_runs, describe_effect, describe_state, net_touches, task_name
 from dagtest.report.words import moment, operator_name, place, schedule
 
 MAX_LOG_CHARACTERS = 20_000
@@ -74,7 +74,6 @@ def dag_data(dag: Dag, run: DagRun | None) -> dict[str, Any]:
         "path": dag.path,
         "schedule": schedule(dag),
         "date": moment(run.date if run else dag.date),
-        "rendered_for": moment(dag.date),
         "picture": picture(linked_graph([dag]), {task_node(task): _kind(task) for task in dag.tasks}),
         "tasks": [_task_data(task, results[task.task_id]) for task in dag.tasks],
         "samples": run.samples if run else [],
@@ -93,7 +92,6 @@ def _task_data(task: Task, results: list[TaskResult]) -> dict[str, Any]:
         "id": task.task_id,
         "operator": operator_name(task),
         "place": place(task.location.path, task.location.line),
-        "fields": readable_fields(task),
         "sql": [readable_sql(text) for text in sql],
         "reads": [table.name for table in reads],
         "writes": [table.name for table in writes],
@@ -107,7 +105,7 @@ def _result_data(result: TaskResult) -> dict[str, Any]:
         "state": result.state,
         "reason": describe_state(result),
         "seconds": result.seconds,
-        "effects": {touch.uri: describe_effect(touch) for touch in result.touches if touch.mode != "read"},
+        "effects": {touch.uri: describe_effect(touch) for touch in net_touches(result) if touch.mode != "read"},
         "notes": result.notes,
         "value": result.return_value,
         "traceback": result.failure.traceback if result.failure else "",

@@ -40,7 +40,7 @@ function dagsView(parameters) {
       "a",
       { href: route("dags", { dag: item.id }), "aria-current": item.id === dag.id && "true" },
       dot(item.state),
-      h("span", {}, item.id),
+      h("span", {}, breakable(item.id)),
     );
   const text = (item) => `${item.id} ${item.path} ${STATES[item.state][1]}`;
   const heading = h(
@@ -92,17 +92,9 @@ function taskCard(dag, task) {
     const effect = !repeated && h("p", { class: "faint" }, effects.get(uri));
     return h("div", { class: "written" }, table(uri), effect, sample && sampleTable(sample));
   };
-  const fields = Object.entries(task.fields).map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("pre", {}, value))]);
   const left = [
     task.sql.length && section(task.results.length ? "SQL" : "Rendered SQL", task.sql.map(sqlBlock)),
     task.results.map((result) => resultSections(result, task.results.length > 1)),
-    fields.length &&
-      h(
-        "details",
-        { open: !task.sql.length && !task.results.length && "open" },
-        h("summary", {}, `Fields as rendered for ${dag.rendered_for}`),
-        h("dl", {}, fields),
-      ),
   ];
   const right = [
     task.reads.length && section("Reads", task.reads.map(table)),

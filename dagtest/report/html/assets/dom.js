@@ -57,6 +57,7 @@ const link = (href, ...children) => h("a", { href }, children);
 const dot = (state) => h("span", { class: `dot ${state}`, title: STATES[state][1] }, STATES[state][0]);
 const badge = (state, text = STATES[state][1]) => h("span", { class: `badge ${state}` }, text);
 const section = (title, ...children) => h("section", {}, h("h3", {}, title), children);
+const breakable = (name) => name.split(/(?<=[_./])/).map((part) => [part, h("wbr")]);
 const empty = (text) => h("p", { class: "empty" }, text);
 
 const SQL_TOKEN = new RegExp(

@@ -16,7 +16,7 @@ function lineageView(parameters) {
       "a",
       { href: hrefOf(item), "aria-current": item === table && "true" },
       collides(item) && dot("warning"),
-      h("span", {}, item.label, h("small", {}, item.home)),
+      h("span", {}, breakable(item.label), h("small", {}, item.home)),
     );
   const describe = (node) => {
     if (node.kind === "task") return { href: route("dags", { dag: node.owner, env, task: node.name }) };

@@ -44,7 +44,8 @@ function drawPicture(picture, describe) {
     picture.nodes.map((node, index) => box(node, picture.boxes[index], looks[index])),
   );
   const canvas = h("div", { class: "canvas", onpointermove: dragToScroll }, image);
-  const fit = () => Math.min(1, (canvas.clientWidth - 2) / width);
+  const tallest = () => parseFloat(getComputedStyle(canvas).maxHeight);
+  const fit = () => Math.min(1, (canvas.clientWidth - 2) / width, (tallest() - 4) / height);
   const zoom = (scale) => {
     zooms.set(picture, scale);
     fill(image, { width: width * scale, height: height * scale }, []);
@@ -67,7 +68,7 @@ function drawPicture(picture, describe) {
       { class: "zoom" },
       button("−", "Zoom out", () => zooms.get(picture) / 1.25),
       button("+", "Zoom in", () => zooms.get(picture) * 1.25),
-      button("Fit", "Fit to the width", fit),
+      button("Fit", "Show the whole graph", fit),
     ),
   );
 }
