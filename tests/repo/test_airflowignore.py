@@ -9,7 +9,9 @@ from support.repos import write
 from dagtest.repo.airflowignore import IGNORE_FILE, walk
 
 FILES = ["a.py", "a_draft.py", "old/a.py", "team/a.py", "team/old/b.py", "team/keep.py", "team/sub/old", "bold/c.py"]
-PATTERNS = ["old", "old/", "/old", "*_draft.py", ".*_draft", "team/*.py", "!keep.py", "**/b.py", "a.py # why", "# all", "^team", "sub/", "*", "!*.py", "("]  # fmt: skip
+PATTERNS = ["old", "old/", "/old", "*_draft.py", ".*_draft",
+            "team/*.py", "!keep.py", "**/b.py", "a.py # why", "# all",
+            "^team", "sub/", "*", "!*.py", "("]  # fmt: skip
 
 AIRFLOWS_WALK = """
 import json, os, sys

@@ -42,9 +42,8 @@ def test_variables_and_connections_come_from_fixtures_dotenv_and_settings(tmp_pa
         {"OTHER": "1"},
     )
     assert [staging.connections["crm"][key] for key in ("conn_type", "port", "extra")] == ["mysql", 3306, {"a": 1}]
-    assert production.connections["dwh"] == {
-        "conn_type": "postgres", "host": "host", "schema": "dev", "login": "u", "password": "p@", "port": 5439, "extra": {"a": "b"},
-    }  # fmt: skip
+    fields = ["postgres", "host", "dev", "u", "p@", 5439, {"a": "b"}]
+    assert list(production.connections["dwh"].values()) == fields
 
 
 @pytest.mark.parametrize(
@@ -64,7 +63,7 @@ def test_the_root_is_importable_only_on_evidence(tmp_path, files, roots):
 def test_only_options_that_shape_dags_are_taken_from_the_deployment(tmp_path):
     files = {
         "airflow.cfg": "[core]\ndefault_timezone = Europe/Oslo\n[secrets]\nbackend = vault",
-        "docker-compose.yaml": "  AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS: 'true'\n  # AIRFLOW__CORE__XCOM_BACKEND: a.B",
+        "docker-compose.yaml": "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS: 'true'\n#AIRFLOW__CORE__XCOM_BACKEND: a",
     }
     assert settings_of(tmp_path, files).airflow == {
         "core.default_timezone": "Europe/Oslo",

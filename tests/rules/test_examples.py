@@ -60,7 +60,6 @@ def report_on(workspace, root, group):
     return workspace.check()
 
 
-@pytest.mark.xdist_group("examples")
 @pytest.mark.parametrize("name", RULES)
 def test_bad_example_is_found_and_good_is_quiet(findings, name):
     if name in ONLY_ON_AIRFLOW_3 and not AIRFLOW_3:

@@ -26,7 +26,6 @@ def report(tmp_path_factory):
     return api.check(load_settings(root), cache=False)
 
 
-@pytest.mark.xdist_group("variants")
 @pytest.mark.parametrize("file", FILES)
 def test_findings_are_exactly_those_marked(report, file):
     marked = {
@@ -39,7 +38,6 @@ def test_findings_are_exactly_those_marked(report, file):
     assert {(finding.line, finding.rule) for finding in report.findings if finding.path == path} == marked
 
 
-@pytest.mark.xdist_group("variants")
 def test_what_nobody_supplied_is_not_checked(report):
     reasons = [gap.reason for gap in report.not_checked]
     assert "needs Variable warehouse; add it to fixtures/variables.json" in reasons

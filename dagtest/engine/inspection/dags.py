@@ -24,7 +24,8 @@ def inspect_dag(scope: FileScope, dag: Any) -> Dag:
     stack = loaded.origin(dag).created
     site = scope.site(stack, dag.dag_id)
     entry = next((frame.line for frame in reversed(stack) if frame.path == loaded.path), None)
-    timing, plan = first_run(session, dag)
+    timetable = session.timetable(dag)
+    timing, plan = first_run(session, dag, timetable)
     if scope.date is not None:
         plan = session.plan(dag, scope.date or None)
     inspector = TaskInspector(scope, dag, plan)
@@ -35,7 +36,7 @@ def inspect_dag(scope: FileScope, dag: Any) -> Dag:
         location=site.location,
         entry_line=entry,
         via_import=any(node.lineno == entry for node in scope.sources.module(loaded.path).imports),
-        schedule=_schedule(session.timetable(dag)),
+        schedule=_schedule(timetable),
         assets=_assets(dag.timetable),
         date=plain_date(plan.logical_date),
         tasks=[inspector.inspect(task) for task in dag.tasks],

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from dagtest.engine.inspection.dags import inspect_dag
 from dagtest.engine.inspection.scope import FileScope
 from dagtest.engine.inspection.sources import Module, Sources
-from dagtest.engine.inspection.timing import first_run
+from dagtest.engine.inspection.timing import start_of
 from dagtest.engine.loaded import Loaded
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
@@ -159,6 +159,6 @@ def _mark_moving_starts(facts: DagFile, scope: FileScope) -> None:
         return
     with time_machine.travel(datetime.now(timezone.utc) + _AHEAD):
         later = scope.session.load(scope.loaded.path, scope.env, fresh=True)
-    starts = {dag.dag_id: first_run(scope.session, dag)[0].start_date for dag in later.dags}
+    starts = {dag.dag_id: start_of(dag) for dag in later.dags}
     for dag in facts.dags:
         dag.timing.start_moves = starts.get(dag.dag_id, dag.timing.start_date) != dag.timing.start_date

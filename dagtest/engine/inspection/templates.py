@@ -11,6 +11,7 @@ from typing import Any
 
 import jinja2
 
+from dagtest.engine.inspection.compiling import is_plain, lookups_and_text, remembering
 from dagtest.engine.inspection.site import Site
 from dagtest.engine.inspection.template_faults import describe_fault, is_ours, undeclared_names
 from dagtest.engine.inspection.values import as_list, is_a
@@ -52,7 +53,7 @@ class Templates:
     @cached_property
     def environment(self) -> Any:
         environment = self.dag.get_template_env()
-        environment.from_string = _remembering(environment.from_string)
+        environment.from_string = remembering(environment, is_plain(self.dag))
         if environment.loader:
             get_source = environment.loader.get_source
 
@@ -151,7 +152,7 @@ class Renderer:
         if any(_HISTORY.search(text) for text in (own, *self._file_text(task, own))):
             context.update({key: self._stand_in() for key in list(context) if _HISTORY.fullmatch(key)})
         try:
-            output = task.render_template(value, context, templates.environment)
+            output = self._render(task, value)
         except Exception as error:
             output = MadeUp()
             unsure = self._stand_ins or any(lookup.missing or lookup.kind == "Connection" for lookup in self._lookups)
@@ -173,6 +174,16 @@ class Renderer:
         # A filter such as `int` may have turned a stand-in into something that looks real.
         hidden = (self._stand_ins or any(lookup.missing for lookup in self._lookups)) and MADE_UP not in str(output)
         return MadeUp() if hidden and isinstance(value, str) else output
+
+    def _render(self, task: Any, value: Any) -> Any:
+        environment = self._templates.environment
+        is_text = isinstance(value, str) and not value.endswith(tuple(task.template_ext))
+        is_stock = not _renders_its_own_way(type(task)) and not getattr(task, "render_template_as_native_obj", None)
+        if is_text and is_stock and is_plain(self._templates.dag) and (pieces := lookups_and_text(value)):
+            with suppress(Exception):  # The whole template tells on which line the fault is.
+                pieces[1::2] = [task.render_template(piece, self.context, environment) for piece in pieces[1::2]]
+                return "".join(pieces)
+        return task.render_template(value, self.context, environment)
 
     def _account(self, name: str, text: str) -> None:
         for lookup in self._lookups:
@@ -202,15 +213,11 @@ class Renderer:
 
 @cache
 def _renders_its_own_way(operator: type) -> bool:
-    return any("render_template_fields" in vars(kind) for kind in operator.__mro__[: _base_index(operator)])
+    return any(
+        vars(kind).keys() & {"render_template_fields", "render_template"}
+        for kind in operator.__mro__[: _base_index(operator)]
+    )
 
 
 def _base_index(operator: type) -> int:
     return next(index for index, kind in enumerate(operator.__mro__) if kind.__name__ in ("BaseOperator", "object"))
-
-
-def _remembering(from_string: Callable[..., Any]) -> Callable[..., Any]:
-    remembered = cache(from_string)
-    return lambda source, *rest, **options: (
-        from_string(source, *rest, **options) if rest or options else remembered(source)
-    )

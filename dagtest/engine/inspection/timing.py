@@ -21,13 +21,10 @@ _UNDATED = datetime(2025, 1, 1, tzinfo=timezone.utc)
 _SAMPLES = [(0, 8), (182, 8), *((30 * month + 3, 1) for month in (1, 2, 3, 4, 5, 7, 8, 9, 10, 11))]
 
 
-def first_run(session: Session, dag: Any) -> tuple[Timing, Plan]:
+def first_run(session: Session, dag: Any, timetable: Any) -> tuple[Timing, Plan]:
     """The first run is the same whenever we look, which lets a check be cached."""
-    timetable = session.timetable(dag)
-    start = dag.start_date or min((task.start_date for task in dag.tasks if task.start_date), default=None)
-    # Cron arithmetic fails near datetime.min, which some DAGs use for "always".
-    start = None if start and start.year < _FIRST_YEAR else start
-    timing = Timing(start_date=plain_date(start), end_date=plain_date(dag.end_date))
+    start = start_of(dag)
+    timing = Timing(start_date=start, end_date=plain_date(dag.end_date))
     timing.periodic = bool(timetable.can_be_scheduled and timetable.periodic)
     if timing.periodic:
         timing.timetable = _encoded(timetable)
@@ -41,6 +38,12 @@ def first_run(session: Session, dag: Any) -> tuple[Timing, Plan]:
             timing.zero_width = (plan := _plan(info)).start == plan.end
             return timing, plan
     return timing, session.plan(dag, timing.start_date or _UNDATED)
+
+
+def start_of(dag: Any) -> datetime | None:
+    start = dag.start_date or min((task.start_date for task in dag.tasks if task.start_date), default=None)
+    # Cron arithmetic fails near datetime.min, which some DAGs use for "always".
+    return plain_date(start) if start and start.year >= _FIRST_YEAR else None
 
 
 def sample_plans(session: Session, dag: Any) -> list[Plan]:

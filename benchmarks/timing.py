@@ -1,0 +1,76 @@
+"""Timing commands."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+Work = Callable[[], object]
+
+
+def command(
+    folder: Path, *words: str | Path, environ: Mapping[str, str] | None = None, codes: Sequence[int] = (0,)
+) -> Work:
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def run() -> None:
+        done = subprocess.run(
+            words, cwd=folder, env={**os.environ, "PATH": path, **(environ or {})}, capture_output=True
+        )
+        if done.returncode not in codes:
+            raise SystemExit(f"{words} failed:\n{(done.stdout + done.stderr).decode()[-3000:]}")
+
+    return run
+
+
+def medians(works: Sequence[Work], rounds: int) -> list[float]:
+    """Take turns, so that a slow minute falls on all alike. A first round, which fills caches, is not counted."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds + 1):
+        for work, times in zip(works, seconds, strict=True):
+            start = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - start)
+    return [statistics.median(times[1:]) for times in seconds]
+
+
+def edit(file: Path) -> None:
+    with file.open("a") as stream:
+        stream.write(f"# {time.time_ns()}\n")
+
+
+@contextmanager
+def watching(root: Path, file: Path) -> Iterator[Work]:
+    """Gives the work of saving a file and waiting for the report."""
+    words = [str(Path(sys.executable).with_name("dagtest")), "check", "--watch"]
+    with subprocess.Popen(words, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+
+        def save() -> None:
+            edit(file)
+            assert process.stdout
+            assert b"0 errors" in process.stdout.readline()
+
+        assert process.stdout
+        process.stdout.readline()
+        try:
+            yield save
+        finally:
+            process.terminate()
+
+
+def seconds_and_peak_mb(root: Path, *arguments: str) -> tuple[float, float]:
+    """The peak is of the command and all of its workers, with shared pages counted once."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([Path(sys.executable).with_name("dagtest"), *arguments], cwd=root, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(recursive=True))))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.5)
+    return time.perf_counter() - start, peak / 2**20
