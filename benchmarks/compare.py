@@ -109,7 +109,8 @@ def main() -> None:
     parser.add_argument("--only", choices=["peers", "alone", "scaling"])
     options = parser.parse_args()
     print(
-        f"Airflow {version('apache-airflow')}, Python {platform.python_version()}, {os.cpu_count()} {platform.machine()} cores"
+        f"Airflow {version('apache-airflow')}, Python {platform.python_version()}, "
+        f"{os.cpu_count()} {platform.machine()} cores"
     )
     with tempfile.TemporaryDirectory() as folder:
         if options.only in (None, "peers"):

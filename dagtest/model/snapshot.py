@@ -101,10 +101,7 @@ class Snapshot:
 
     def all_runs(self) -> Iterator[DagRun]:
         """The dry runs, and those that they triggered."""
-        pending = self.runs[::-1]
-        while pending:
-            yield (run := pending.pop())
-            pending += run.triggered
+        return (each for run in self.runs for each in run.with_triggered())
 
     @cached_property
     def _by_id(self) -> dict[tuple[str, str], Dag]:

@@ -63,7 +63,7 @@ def test_the_root_is_importable_only_on_evidence(tmp_path, files, roots):
 def test_only_options_that_shape_dags_are_taken_from_the_deployment(tmp_path):
     files = {
         "airflow.cfg": "[core]\ndefault_timezone = Europe/Oslo\n[secrets]\nbackend = vault",
-        "docker-compose.yaml": "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS: 'true'\n#AIRFLOW__CORE__XCOM_BACKEND: a",
+        "docker-compose.yaml": "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS: true\n#AIRFLOW__CORE__XCOM_BACKEND: a",
     }
     assert settings_of(tmp_path, files).airflow == {
         "core.default_timezone": "Europe/Oslo",

@@ -15,6 +15,6 @@ def no_dags(repo: Snapshot) -> Iterator[Problem]:
     explained = any(file.failed or file.idle_factories or file.unregistered for file in repo.files)
     explained |= any(file.dags or file.path in pipeline_files(repo) for file in repo.skipped)
     if repo.whole and not (repo.dags or repo.runs or explained):
-        first = (repo.files or repo.skipped)[0]
+        path = next((file.path for file in repo.files + repo.skipped), repo.settings.dag_folders[0])
         help = "see what was not checked, and whether dag-folders names the right folders"
-        yield Problem(Location(first.path), f"no DAG was found in {', '.join(repo.settings.dag_folders)}", help)
+        yield Problem(Location(path), f"no DAG was found in {', '.join(repo.settings.dag_folders)}", help)
