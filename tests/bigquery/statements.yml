@@ -44,6 +44,12 @@
 - {sql: "CREATE TABLE d.g (id INT64, place GEOGRAPHY); SELECT COUNT(*) FROM d.g", rows: [[0]]}
 
 # Functions that the evaluator lacks
+- {sql: "SELECT STRING(SAFE.PARSE_TIMESTAMP('%FT%k', '2024-01-02T 3'))", rows: [["2024-01-02 03:00:00+00"]]}
+- {sql: "SELECT FORMAT_TIME('%k|%l|%P|%p|%%k', TIME '16:05:06')", rows: [["16| 4|pm|PM|%k"]]}
+- {sql: "SELECT SAFE.PARSE_DATE('%G-%V', '2024-10')", unsupported: "%G"}
+- {sql: "SELECT STRING(PARSE_DATE(f, '2024')) FROM UNNEST(['%Y']) f", rows: [["2024-01-01"]]}
+- {sql: "SELECT SAFE.PARSE_DATE(f, '2024-01-02') FROM UNNEST(['%F']) f", unsupported: computed format}
+- {sql: "SELECT FORMAT_DATE('%-d %q 5%', PARSE_DATE('%-d.%Om.%Y', '2.3.2020'))", rows: [["2 %q 5%"]]}
 - {sql: "SELECT MAX_BY(name, -id), MIN_BY(id, name) FROM d.t", rows: [[a, 1]]}
 - {sql: "SELECT APPROX_COUNT_DISTINCT(name), APPROX_QUANTILES(id, 2)[OFFSET(1)] FROM d.t", rows: [[2, 2]]}
 - {sql: "SELECT APPROX_QUANTILES(id, 2) IS NULL FROM d.t WHERE FALSE", rows: [[true]]}
@@ -213,6 +219,11 @@
     CREATE FUNCTION d.name_of(key INT64) RETURNS STRING AS ((SELECT name FROM d.t WHERE id = key));
     SELECT TYPEOF(d.twice(1)), first(['x']), `p.d`.name_of(2)
   rows: [[FLOAT64, x, b]]
+- sql: |
+    CREATE TEMP FUNCTION f(xs ARRAY<INT64>) RETURNS STRUCT<total FLOAT64> AS ((
+      WITH a AS (SELECT x FROM UNNEST(xs) x), b AS (SELECT a.x FROM a JOIN a AS c USING (x)) SELECT STRUCT(SUM(x)) FROM b));
+    SELECT f([id, 10]) FROM d.t WHERE id = 1
+  rows: [[{total: 11.0}]]
 - {sql: "CREATE TEMP FUNCTION f(x INT64) AS (x); SELECT f('a')", error: No matching signature for function f}
 - {sql: "CREATE FUNCTION d.f(x INT64) AS (y)", error: "Unrecognized name: y"}
 - {sql: "CREATE TEMP AGGREGATE FUNCTION span(x INT64) AS (MAX(x) - MIN(x)); SELECT span(id) FROM d.t", rows: [[2]]}

@@ -7,11 +7,13 @@ import unicodedata
 from base64 import b32decode, b32encode, b64decode
 from collections.abc import Callable
 
+from dagtest.fakes.bigquery import formats
 from dagtest.fakes.bigquery.callbacks import UNSUPPORTED, Callbacks
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Node, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, Rewrite, fill, joined
 from dagtest.sql.googlesql.errors import Failed
+from dagtest.sql.googlesql.names import with_entry
 
 USER = "dagtest@example.com"
 
@@ -80,6 +82,10 @@ def rewriter(callbacks: Callbacks) -> Rewrite:
             name = node.function.dotted.upper().removeprefix("SAFE.")
             if name in ("NORMALIZE", "NORMALIZE_AND_CASEFOLD"):
                 return _normalize(node, name != "NORMALIZE", callbacks)
+            if formats.FUNCTIONS.fullmatch(name):
+                return formats.portable_format(node, name)
+            if name in ("NET.REG_DOMAIN", "NET.PUBLIC_SUFFIX"):
+                raise Unsupported(f"the function {name}")
             if name in _IN_PYTHON:
                 return _in_python(node, name, callbacks)
             return _from_template(node, name) if name in _TEMPLATES else None
@@ -159,6 +165,26 @@ def _ignores_case(operand: Node) -> bool:
     return is_collate and len(operand.children) == 3 and operand.children[2].string_value == "und:ci"
 
 
+def _inlined(with_clause: Node) -> bool:
+    """The evaluator cannot use a routine's arguments within its WITH clauses, so those become subqueries."""
+    owners = {ancestor.kind for ancestor in with_clause.ancestors()}
+    in_routine = owners & {"CreateFunctionStatement", "CreateTableFunctionStatement"}
+    return (
+        bool(in_routine)
+        and not with_clause.recursive
+        and with_clause.parent is not None
+        and with_clause.parent.kind == "Query"
+    )
+
+
+def _with_name(path: Node) -> Pieces | None:
+    owner = path.parent
+    entry = with_entry(path) if owner and owner.kind == "TablePathExpression" else None
+    if not (owner and entry and entry.parent and _inlined(entry.parent)):
+        return None
+    return ["(", entry.query, ")", "" if owner.alias else f" AS {path.text}"]
+
+
 def _whole_sample(_: Node) -> Pieces:
     """BigQuery samples blocks, and a small table is one block."""
     return [""]
@@ -171,6 +197,8 @@ def _time_travel(_: Node) -> Pieces:
 _BY_KIND: dict[str, Callable[[Node], Pieces | None]] = {
     "BinaryExpression": _collated_comparison,
     "InExpression": _collated_comparison,
+    "WithClause": lambda clause: [""] if _inlined(clause) else None,
+    "PathExpression": _with_name,
     "SampleClause": _whole_sample,
     "ForSystemTime": _time_travel,
 }

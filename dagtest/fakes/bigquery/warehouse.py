@@ -154,9 +154,7 @@ class Warehouse:
 
     def overwrite(self, table: Table, before: Sequence[Row], mode: Mode = "replace") -> None:
         """Store a table whose rows take the place of others, counting those that differ."""
-        kept = 0
-        if before and table.rows:
-            kept = (Counter(map(repr, before)) & Counter(map(repr, table.rows))).total()
+        kept = (_tally(before) & _tally(table.rows)).total() if before and table.rows else 0
         self.store(table, mode, added=len(table.rows) - kept, removed=len(before) - kept)
 
     def drop(self, name: TableName) -> None:
@@ -180,6 +178,14 @@ class Warehouse:
         if (activity := self.stage.activity) and uri(name) in activity.missing:
             activity.missing.remove(uri(name))
             activity.gaps[:] = [gap for gap in activity.gaps if gap != _lack(name, "Table")]
+
+
+def _tally(rows: Sequence[Row]) -> Counter[object]:
+    try:
+        return Counter(rows)
+    except TypeError:
+        # Arrays are lists, which have no hash.
+        return Counter(map(repr, rows))
 
 
 def _is_visible(name: TableName) -> bool:

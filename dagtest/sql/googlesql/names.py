@@ -82,24 +82,27 @@ def references(root: Node) -> Iterator[Reference]:
             yield Reference(path, "read")
 
 
+def with_entry(path: Node) -> Node | None:
+    """The entry of a WITH clause that a table's name refers to."""
+    name = path.dotted.lower()
+    for query in (ancestor for ancestor in path.ancestors() if ancestor.kind == "Query"):
+        for clause in filter(None, (owner.with_clause for owner in (query, *(query.pipe_operator_list or ())))):
+            for entry in clause.children:
+                if entry.alias.dotted.lower() == name and (clause.recursive or entry.end <= path.start):
+                    return entry
+    return None
+
+
 def _is_local(path: Node) -> bool:
-    return _is_with_name(path.dotted.lower(), path) if len(path.names) == 1 else starts_with_alias(path)
-
-
-def _is_with_name(name: str, path: Node) -> bool:
+    if len(path.names) > 1:
+        return starts_with_alias(path)
+    names = []
     for ancestor in path.ancestors():
-        if ancestor.kind == "Query":
-            pipes = [pipe for pipe in ancestor.pipe_operator_list or () if pipe.kind == "PipeWith"]
-            for clause in filter(None, (owner.with_clause for owner in (ancestor, *pipes))):
-                visible = (entry for entry in clause.children if clause.recursive or entry.end <= path.start)
-                if any(entry.alias.dotted.lower() == name for entry in visible):
-                    return True
-        elif ancestor.kind == "PipeRecursiveUnion" and ancestor.alias and ancestor.alias.dotted.lower() == name:
-            return True
+        if ancestor.kind == "PipeRecursiveUnion" and ancestor.alias:
+            names.append(ancestor.alias)
         elif ancestor.kind == "CreateTableFunctionStatement":
-            parameters = ancestor.function_declaration.items("parameters")
-            return any(parameter.name.dotted.lower() == name for parameter in parameters)
-    return False
+            names += (parameter.name for parameter in ancestor.function_declaration.items("parameters"))
+    return bool(with_entry(path)) or any(name.dotted.lower() == path.dotted.lower() for name in names)
 
 
 def starts_with_alias(path: Node) -> bool:

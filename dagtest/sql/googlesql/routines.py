@@ -33,10 +33,14 @@ def add_routine(catalog: Any, name: str, definition: Node, bind: Callable[[Node]
         "options": {"supports_safe_error_mode": True},
     }
     if body := definition.sql_function_body:
+        text = bind(body.expression)
+        if definition.return_type:
+            # GoogleSQL fails when it has to coerce a template's struct by itself.
+            text = f"CAST({text} AS {types.type_sql(types.declared_type(definition.return_type))})"
         function |= {
             "group": "Templated_SQL_Function",
             "templated_sql_function_argument_name": names,
-            "parse_resume_location": _template(bind(body.expression)),
+            "parse_resume_location": _template(text),
         }
     catalog.custom_function.add(**function)
 
