@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlglot.errors import SqlglotError
 
+from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases import limits
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
@@ -33,6 +34,7 @@ _NEED_TRUE_TYPES = (
     Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.NO_ARBITER, Fault.UNGROUPED, Fault.BAD_VALUE, Fault.BAD_DATE,
 )  # fmt: skip
 _ENDINGS = ("COMMIT", "ROLLBACK", "END", "ABORT")
+_HOUSEKEEPING = ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", *_ENDINGS)
 
 
 def masked(sql: str) -> str:
@@ -82,7 +84,13 @@ def _run(statement: Statement, context: Context, hold: bool) -> Result:
     session = context.session
     if session.aborted and statement.verb not in _ENDINGS:
         raise Fault.ABORTED()
-    _note(statement, context)
+    store = session.store
+    if (
+        not (context.describing or session.loading_fixtures)
+        and note_statement(statement, store.stage)
+        and store.failures
+    ):
+        raise Fault.OTHER(store.failures.pop(0))
     if fault := find_typo(statement, session.flavour.value) or find_foreign(statement, session.flavour.value):
         raise Fault.SYNTAX(fault.message)
     checkpoint = session.workspace.checkpoint()
@@ -121,22 +129,13 @@ def _opens_transaction(effect: Effect, session: Session) -> bool:
     return not session.autocommit and effect != "session"
 
 
-def _note(statement: Statement, context: Context) -> None:
-    """Record what the task itself sent, and fail it if a test asked for that."""
-    store = context.session.store
-    housekeeping = statement.verb in ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", *_ENDINGS)
-    if (
-        housekeeping
-        or context.describing
-        or context.session.loading_fixtures
-        or _DRIVER_CHATTER.match(statement.text[:2000])
-    ):
-        return
-    activity = store.stage.activity
-    if activity is not None and len(activity.sql) < limits.MAX_RECORDED_STATEMENTS:
-        activity.sql.append(masked(statement.text)[: limits.MAX_RECORDED_LENGTH])
-    if store.failures:
-        raise Fault.OTHER(store.failures.pop(0))
+def note_statement(statement: Statement, stage: Stage) -> bool:
+    """Record a statement, unless it is one that drivers send by themselves. Tells which it was."""
+    if statement.verb in _HOUSEKEEPING or _DRIVER_CHATTER.match(statement.text[:2000]):
+        return False
+    if stage.activity is not None and len(stage.activity.sql) < limits.MAX_RECORDED_STATEMENTS:
+        stage.activity.sql.append(masked(statement.text)[: limits.MAX_RECORDED_LENGTH])
+    return True
 
 
 def _blamed(error: SqlError, statement: Statement, context: Context) -> SqlError:

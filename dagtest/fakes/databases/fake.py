@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases import statements as _registered_statements  # noqa: F401
-from dagtest.fakes.databases.catalog import visible_tables
+from dagtest.fakes.databases.catalog.listing import visible_tables
 from dagtest.fakes.databases.errors import Fault, QueryError, SqlError
 from dagtest.fakes.databases.execution import execute, statements_of
 from dagtest.fakes.databases.fixtures import Fixtures, columns_of, filled, input_columns, table_from

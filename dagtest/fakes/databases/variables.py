@@ -12,6 +12,7 @@ _POSTGRES: dict[str, Setting] = {
     "datestyle": "ISO, MDY", "intervalstyle": "postgres", "timezone": "UTC", "integer_datetimes": "on",
     "standard_conforming_strings": "on", "transaction_isolation": "read committed", "max_identifier_length": "63",
     "default_transaction_isolation": "read committed", "transaction_read_only": "off", "application_name": "",
+    "default_table_access_method": "heap",
 }  # fmt: skip
 DEFAULT_SETTINGS: dict[Flavour, dict[str, Setting]] = {
     MYSQL: {

@@ -3,6 +3,7 @@
 from dagtest.fakes.databases.functions import (
     aggregates,
     arrays,
+    catalog,
     conditional,
     documents,
     formats,
@@ -18,6 +19,7 @@ from dagtest.fakes.databases.functions import (
 )
 
 __all__ = [
-    "aggregates", "arrays", "conditional", "documents", "formats", "mysql_dates", "mysql_json", "numbers", "patterns",
+    "aggregates", "arrays", "catalog", "conditional",
+    "documents", "formats", "mysql_dates", "mysql_json", "numbers", "patterns",
     "postgres_dates", "syntax", "system", "text", "windows",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.documents import as_json
+from dagtest.fakes.databases.functions.documents import as_json, whole_row
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
 from dagtest.fakes.databases.functions.windows import over
 from dagtest.fakes.databases.translate.arithmetic import arithmetic
@@ -72,6 +72,11 @@ def _aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = Fals
 
 @rule("count", windowed=True)
 def count(call: Call) -> Term:
+    listed = call.nodes[0].expressions if call.nodes and isinstance(call.nodes[0], exp.Distinct) else []
+    if call.context.flavour is POSTGRES and [type(node) for node in listed] == [exp.Tuple]:
+        call.nodes = [exp.Distinct(expressions=[node.copy() for node in listed[0].expressions])]
+        apply = _aggregate(call, [len(listed[0].expressions)])
+        return Term(apply("count", f"row({', '.join(term.sql for term in apply.terms)})"), t.BIGINT)
     apply = _aggregate(call, range(1, 64) if call.context.mysql else (1,))
     if len(apply.terms) <= 1:
         return Term(apply("count", *apply.terms or "*"), t.BIGINT)
@@ -97,6 +102,8 @@ def _total(apply: _Aggregate, term: Term, call: Call) -> Term:
     if term.kind == "int":
         wide = call.context.mysql or (call.context.flavour is POSTGRES and term.type.size == 64)
         result = t.decimal(0) if wide else t.BIGINT
+    if call.context.mysql and result.kind == "decimal":
+        result = replace(result, size=t.MAX_DIGITS)
     return native(apply("sum", term), replace(result, unsigned=False))
 
 
@@ -237,6 +244,10 @@ def _thinned(items: list[object]) -> list[object]:
 @rule("json_agg jsonb_agg", [POSTGRES], windowed=True)
 @rule("json_arrayagg", [MYSQL], windowed=True)
 def json_array_agg(call: Call) -> Term:
+    for node in [node.this if isinstance(node, exp.Order) else node for node in call.nodes]:
+        if whole_row(node, call.scope):
+            wrapped = node.replace(exp.Anonymous(this="row_to_json", expressions=[node.copy()]))
+            call.nodes = [wrapped if own is node else own for own in call.nodes]
     apply = _aggregate(call, ordered=True)
     items = _listed(apply, as_json(apply.terms[0], call.context))
     result = t.JSONB if call.name.startswith("jsonb") else t.JSON

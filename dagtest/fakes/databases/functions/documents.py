@@ -4,13 +4,16 @@ import json
 from decimal import Decimal
 from typing import Any
 
+from sqlglot import exp
+
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
-from dagtest.fakes.databases.translate.coercion import typed
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.coercion import cast, typed
+from dagtest.fakes.databases.translate.scope import Entry, Scope
+from dagtest.fakes.databases.translate.terms import Context, Term, column
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.documents import json_text, read_json, show_json
+from dagtest.fakes.databases.values.documents import json_text, members, read_json, show_json
 from dagtest.fakes.databases.values.show import show
 
 ABSENT: Any = object()
@@ -26,7 +29,7 @@ def _as_json(type_: t.SqlType, flavour: Flavour, value: Any) -> str:
     if value is None or type_.kind == "bool":
         return json.dumps(value)
     if type_.kind == "array":
-        return f"[{', '.join(_as_json(type_.item, flavour, item) for item in value)}]"
+        return f"[{','.join(_as_json(type_.item, flavour, item) for item in value)}]"
     text = show(value, type_, flavour)
     if type_.kind in ("timestamp", "timestamptz"):
         text = (
@@ -60,23 +63,51 @@ def extract(call: Call) -> Term:
         parameters = "json int" if call.terms[1].kind == "int" else "json text"
     else:
         parameters = "json texts" if call.name.startswith("#") else "json text*"
-    result = t.TEXT if as_text else t.JSONB
-    return call.context.call(_extract, bound(call, parameters), result, as_text, call.name.startswith("->"))
+    document, *path = bound(call, parameters)
+    document = call.terms[0] if call.terms[0].kind == "json" else document
+    result = t.TEXT if as_text else document.type
+    return call.context.call(_extract, [document, *path], result, as_text, call.name.startswith("->"))
 
 
 def _extract(as_text: bool, one_step: bool, document: str, *path: Any) -> str | None:
-    value = read_json(document)
-    value = step_into(value, path[0]) if one_step else _at_path(value, path[0] if isinstance(path[0], list) else path)
-    return None if value is ABSENT else json_text(value) if as_text else show_json(value)
+    for key in path[0] if isinstance(path[0], list) else path:
+        parts = members(document)
+        numbered = isinstance(parts, list) and not one_step and key.lstrip("-").isdigit()
+        if (document := step_into(parts, int(key) if numbered else key)) is ABSENT:
+            return None
+    return json_text(document) if as_text else document
 
 
-@rule("to_json to_jsonb", [POSTGRES])
+def whole_row(node: exp.Expr, scope: Scope) -> list[Entry]:
+    """The columns of the table that a bare name stands for, if it does."""
+    if not isinstance(node, exp.Column) or (node.table and not node.is_star):
+        return []
+    name = scope.name(node.args.get("table") or node.this)
+    return [] if not node.table and scope.find(name) else scope.of_source(name)
+
+
+@rule("to_json to_jsonb row_to_json", [POSTGRES])
 def to_json(call: Call) -> Term:
-    (term,) = call.arguments(1)
-    converted = call.context.call(
-        normalised, [as_json(term, call.context)], t.JSONB if call.name == "to_jsonb" else t.JSON
-    )
-    return Term(f"(CASE WHEN {term.sql} IS NOT NULL THEN {converted.sql} END)", converted.type)
+    context = call.context
+    if len(call.nodes) == 1 and (entries := whole_row(call.nodes[0], call.scope)):
+        call.scope.bare += entries
+        values = [as_json(entry.term, context) for entry in entries]
+        converted = context.call(_row_object, values, t.JSON, tuple(entry.name for entry in entries))
+    else:
+        (term,) = call.arguments(1)
+        converted = column(f"(CASE WHEN {term.sql} IS NOT NULL THEN {as_json(term, context).sql} END)", t.JSON)
+    return cast(converted, t.JSONB, context) if call.name == "to_jsonb" else converted
+
+
+def _row_object(names: tuple[str, ...], *values: str) -> str:
+    return "{" + ",".join(f"{show_json(name)}:{value}" for name, value in zip(names, values, strict=True)) + "}"
+
+
+@scalar("jsonb_delete", "json text", t.JSONB, [POSTGRES])
+def without_key(document: str, key: str) -> str:
+    if not isinstance(value := read_json(document), dict):
+        raise UnsupportedError("deleting from JSON that is not an object")
+    return show_json({name: member for name, member in value.items() if name != key})
 
 
 def normalised(document: str) -> str:

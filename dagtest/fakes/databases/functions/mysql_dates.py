@@ -159,6 +159,33 @@ def _time_between(end: Any, start: Any) -> int:
     return micros
 
 
+@rule("addtime subtime", [MYSQL])
+def addtime(call: Call) -> Term:
+    start = call.arguments(2)[0]
+    if start.kind != "timestamp":
+        raise call.unsupported()
+    result = replace(start.type, scale=start.type.scale or None)
+    return call.context.call(_add_time, bound(call, "moment time"), result, 1 if call.name == "addtime" else -1)
+
+
+def _add_time(sign: int, moment: datetime, micros: int) -> datetime:
+    return moment + timedelta(microseconds=sign * micros)
+
+
+@scalar("time_format", "time text", t.TEXT, [MYSQL])
+def time_format(micros: int, layout: str) -> str:
+    if not 0 <= micros < DAY or set(re.findall("%(.)", layout)) - set("HhIisSpfTrkl%"):
+        raise UnsupportedError("TIME_FORMAT of more than a day, or with parts of a date")
+    return date_format(EPOCH + timedelta(microseconds=micros), layout)
+
+
+@scalar("period_diff", "int int", t.BIGINT, [MYSQL])
+def period_diff(end: int, start: int) -> int:
+    if min(end, start) < 100_000:
+        raise UnsupportedError("periods with two-digit years")
+    return (end // 100 - start // 100) * 12 + end % 100 - start % 100
+
+
 @scalar("sec_to_time", "int", _WHOLE_TIME, [MYSQL])
 def sec_to_time(seconds: int) -> int:
     return _time_between(seconds * SECOND, 0)

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.functions.registry import Call, resolve
-from dagtest.fakes.databases.translate.rowsets import ROWSETS, rowset_items
+from dagtest.fakes.databases.translate.rowsets import ROWSETS, rowset_columns
 from dagtest.fakes.databases.translate.scope import Scope, allow_only, translates, unsupported
 from dagtest.fakes.databases.translate.terms import Term, column
 
@@ -62,7 +62,8 @@ def function_call(node: exp.Expr, scope: Scope) -> Term:
         call.name = "sysdate"
     elif type(node) in _DISGUISES:
         call.name, parts = _DISGUISES[type(node)]
-        allow_only(node, *parts, "safe")
+        if not isinstance(node, exp.Extract):
+            allow_only(node, *parts, "safe")
         call.nodes = [node.args[part] for part in parts if node.args.get(part)]
     else:
         raise unsupported(node, scope)
@@ -72,5 +73,7 @@ def function_call(node: exp.Expr, scope: Scope) -> Term:
 def _rows_in_select_list(node: exp.Expr, scope: Scope) -> Term:
     if not scope.allows_windows:
         raise UnsupportedError("a set-returning function outside FROM and the select list")
-    items = rowset_items(node, scope)
+    items, *others = rowset_columns(node, scope).values()
+    if others:
+        raise unsupported(node, scope)
     return column(f"unnest({items.sql})", items.type.item)

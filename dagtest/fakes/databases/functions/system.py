@@ -1,16 +1,13 @@
-"""Functions about the session and the catalog."""
+"""Functions about the session."""
 
 import uuid
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.catalog import TYPE_OIDS, USER, relation_oid
+from dagtest.fakes.databases.catalog.listing import USER
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
-from dagtest.fakes.databases.session import Session
-from dagtest.fakes.databases.storage.store import Store
-from dagtest.fakes.databases.storage.tables import Counter
+from dagtest.fakes.databases.functions.registry import Call, rule, scalar
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.variables import VERSIONS
@@ -69,70 +66,9 @@ def pg_sleep(seconds: float) -> str:
     return ""
 
 
-def _constant_text(call: Call) -> str:
-    """The first argument, past any cast to regclass."""
-    if call.nodes and isinstance(call.nodes[0], exp.Cast):
-        call.nodes[0] = call.nodes[0].this
-    if not call.terms or not isinstance(call.terms[0].value, str):
-        raise call.unsupported()
-    return call.terms[0].value
-
-
-def _name_parts(text: str) -> list[str]:
-    return [part.strip('"') if part.startswith('"') else part.lower() for part in text.split(".")]
-
-
 @rule("current_setting", POSTGRES_FAMILY)
 def current_setting(call: Call) -> Term:
-    name = _constant_text(call).lower()
+    name = str(call.arguments(1, 2)[0].value).lower()
     if name not in call.context.session.settings:
         raise UnsupportedError(f"the setting {name}")
     return constant(call.context.session.settings[name], t.TEXT)
-
-
-@rule("nextval setval", [POSTGRES])
-def sequence(call: Call) -> Term:
-    session = call.context.session
-    name = str(session.resolve(_name_parts(_constant_text(call))))
-    if name not in session.store.state.counters:
-        raise UnsupportedError(f"the sequence {name}, which nobody created")
-    if call.name == "nextval":
-        return call.context.call(Store.next_value, [], t.BIGINT, session.store, name, volatile=True)
-    return call.context.call(_setval, bound(call, "text int bool?")[1:], t.BIGINT, session.store, name, volatile=True)
-
-
-def _setval(store: Store, name: str, value: int, used: bool = True) -> int:
-    counter = store.state.counters[name]
-    store.state.counters[name] = Counter(value + counter.step * used, counter.step, counter.start)
-    return value
-
-
-@rule("pg_get_serial_sequence", [POSTGRES])
-def serial_sequence(call: Call) -> Term:
-    table = call.context.table(_name_parts(_constant_text(call)))
-    return constant(table.fields[table.position(bound(call, "text text")[1].value)].sequence, t.TEXT)
-
-
-@rule("to_regclass", POSTGRES_FAMILY)
-def to_regclass(call: Call) -> Term:
-    session, text = call.context.session, _constant_text(call)
-    name = session.resolve(_name_parts(text))
-    shown = name.table if name.schema in session.search_path else str(name)
-    return constant(shown if session.workspace.find(name) else None, t.TEXT)
-
-
-@rule("to_regtype", [POSTGRES])
-def to_regtype(call: Call) -> Term:
-    return call.context.call(_type_oid, [call.arguments(1)[0].retyped(t.TEXT)], t.INT)
-
-
-def _type_oid(name: str) -> int | None:
-    return TYPE_OIDS.get(name)
-
-
-@rule("pg_table_is_visible", POSTGRES_FAMILY)
-def table_is_visible(call: Call) -> Term:
-    session: Session = call.context.session
-    visible = [table.name for table in session.workspace.tables() if session.resolve([table.name.table]) == table.name]
-    oids = constant([relation_oid(name) for name in visible], t.array(t.BIGINT))
-    return Term(f"list_contains({oids.sql}, {bound(call, 'int')[0].sql})", t.BOOL)

@@ -286,3 +286,35 @@ def hexadecimal(call: Call) -> Term:
 
 def _hexadecimal(value: int | bytes) -> str:
     return f"{value % 2**64:X}" if isinstance(value, int) else value.hex().upper()
+
+
+@scalar("strcmp", "text text", t.BIGINT, [MYSQL])
+def strcmp(one: str, other: str) -> int:
+    return (folded(one) > folded(other)) - (folded(one) < folded(other))
+
+
+@scalar("ascii", "bytes", t.BIGINT, [MYSQL])
+def first_byte(data: bytes) -> int:
+    return data[0] if data else 0
+
+
+@scalar("insert", "text int int text", t.TEXT, [MYSQL])
+def inserted(text: str, start: int, count: int, new: str) -> str:
+    return text[: start - 1] + new + text[start - 1 + count :] * (count >= 0) if 0 < start <= len(text) else text
+
+
+@scalar("to_base64", "bytes", t.TEXT, [MYSQL])
+def to_base64(data: bytes) -> str:
+    return encode(data, "base64")
+
+
+@rule("format", [POSTGRES])
+def formatted(call: Call) -> Term:
+    layout, *values = [cast(term, t.TEXT, call.context) for term in call.arguments(1, 100)]
+    if not isinstance(layout.value, str) or re.sub("%[s%]", "", layout.value).count("%"):
+        raise UnsupportedError("format with anything but a constant text of %s and %%")
+    return call.context.call(_formatted, values, t.TEXT, layout.value, takes_nulls=True)
+
+
+def _formatted(layout: str, *values: str | None) -> str:
+    return layout % tuple(value or "" for value in values)

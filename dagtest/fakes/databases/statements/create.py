@@ -131,6 +131,10 @@ def _with_options(table: Table, reader: Reader, context: Context) -> Table:
             reader.take()
         elif (columns := reader.enclosed(reader.name)) and table.fields:
             table.positions(columns)
+    if context.mysql and context.session.loading_fixtures and reader.accept("PARTITION BY"):
+        reader.skip_rest()
+    if context.flavour is POSTGRES and reader.word(1) == "(" and reader.accept("WITH"):
+        reader.skip()
     if context.flavour is POSTGRES and (ending := reader.accept("ON COMMIT DROP", "ON COMMIT PRESERVE ROWS")):
         return replace(table, drop_on_commit=ending.endswith("DROP"))
     return table

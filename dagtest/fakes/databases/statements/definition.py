@@ -5,7 +5,7 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.storage.tables import Check, Counter, Field, ForeignKey, Key, Table
+from dagtest.fakes.databases.storage.tables import Check, Counter, Field, ForeignKey, Key, Name, Table
 from dagtest.fakes.databases.translate.atoms import declared_type
 from dagtest.fakes.databases.translate.terms import Context
 from dagtest.fakes.databases.values.types import SqlType
@@ -147,16 +147,21 @@ class Definition:
             reader.accept("USING BTREE", "USING HASH")
 
     def key_columns(self, unique: bool) -> tuple[str, ...]:
+        """An expression in an index that is not unique changes no answer, and is left out."""
+
         def part() -> str:
-            name = self.reader.name()
-            if self.reader.sees("("):
-                if unique or self.flavour is not MYSQL:
+            name = "" if reader.sees("(") else reader.name()
+            if reader.sees("("):
+                if unique:
                     raise UnsupportedError("a unique index on an expression or a prefix")
-                self.reader.skip()
-            self.reader.accept("ASC", "DESC")
+                reader.skip()
+                name *= self.flavour is MYSQL
+            reader.accept("ASC", "DESC")
+            reader.accept("NULLS FIRST", "NULLS LAST")
             return name
 
-        return tuple(self.reader.enclosed(part))
+        reader = self.reader
+        return tuple(filter(None, reader.enclosed(part)))
 
     def add_key(self, name: str, columns: tuple[str, ...], unique: bool, primary: bool = False) -> None:
         keys, table = self.table.keys, self.table.name.table
@@ -177,7 +182,8 @@ class Definition:
         columns = (column,) if column else tuple(reader.enclosed(reader.name))
         reader.expect("REFERENCES")
         parts = reader.dotted_name()
-        parent = table.name if parts == [table.name.table] else self.context.session.resolve(parts)
+        beside = len(parts) == 1 and (self.flavour is MYSQL or parts[0] == table.name.table)
+        parent = Name(table.name.schema, parts[0]) if beside else self.context.session.resolve(parts)
         parent_columns = tuple(reader.enclosed(reader.name)) if reader.sees("(") else ()
         actions = {}
         while event := reader.accept("ON DELETE", "ON UPDATE"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.assignments import read_assignments, value_or_default
@@ -99,6 +99,8 @@ def from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, sco
     for row, cells in zip(given, rows, strict=True):
         for at, cell in zip(positions, cells, strict=True):
             if cell is not None:
+                if scope.context.mysql and not isinstance(cell, exp.Literal):
+                    _refuse_own_columns(cell, writer.table)
                 term = translate(cell, scope)
                 writer.check_source(term.type, at)
                 if term.constant:
@@ -111,6 +113,11 @@ def from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, sco
             for (row, at, term), value in zip(batch, values, strict=True):
                 row[at] = writer.stored(value, term.type, at)
     return given
+
+
+def _refuse_own_columns(cell: exp.Expr, table: Table) -> None:
+    if any(table.find(node.name) is not None and not node.parent_select for node in cell.find_all(exp.Column)):
+        raise UnsupportedError("a column of the new row in VALUES")
 
 
 def _from_query(

@@ -15,7 +15,7 @@ from dagtest.fakes.databases.statements.assignments import (
     value_or_default,
 )
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.statements.update import row_id, writer_for
+from dagtest.fakes.databases.statements.update import writer_for
 from dagtest.fakes.databases.statements.writer import Writer
 from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.queries import query
@@ -49,14 +49,14 @@ def merge(reader: Reader, scope: Scope) -> Result:
     reader.finish()
     scopes = [scope if clause.matched else source_only for clause in clauses]
     whens = "".join(
-        f" WHEN ({row_id(target).sql} IS NOT NULL) = {clause.matched}"
+        f" WHEN ({target.row_id.sql} IS NOT NULL) = {clause.matched}"
         f" AND {as_condition(translate(clause.condition, own), context).sql} THEN {number}"
         for number, (clause, own) in enumerate(zip(clauses, scopes, strict=True))
     )
     found = []
     for number, (clause, own) in enumerate(zip(clauses, scopes, strict=True)):
         terms = assigned_terms(clause.assignments, writer, target, own, in_order=False)
-        rows = context.select([row_id(target), *terms.values()], f"{rest} WHERE CASE{whens} END = {number}")
+        rows = context.select([target.row_id, *terms.values()], f"{rest} WHERE CASE{whens} END = {number}")
         found += [
             (clause.action, row[0], given_values(terms, row[1:], writer))
             for row in rows

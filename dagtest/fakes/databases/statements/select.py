@@ -1,15 +1,17 @@
-"""Queries."""
+"""Queries, and WITH before any statement."""
 
 from sqlglot import exp
 
 from dagtest.fakes.databases.errors import UnsupportedError
+from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.create import create_from_query
 from dagtest.fakes.databases.statements.registry import Result, find_statement, statement
 from dagtest.fakes.databases.storage.tables import Table
 from dagtest.fakes.databases.translate.queries import common_tables, query
 from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.sources import table_parts
+from dagtest.fakes.databases.translate.sources import given_rows, table_parts
+from dagtest.fakes.databases.translate.terms import Relation, column
 
 
 @statement("SELECT, VALUES, (", "query")
@@ -31,19 +33,38 @@ def select(reader: Reader, scope: Scope) -> Result:
     if len(rows) > 1 or len(variables) != len(relation.types):
         raise UnsupportedError("SELECT ... INTO with this number of rows or columns")
     for row in rows:
-        context.session.variables.update(
-            zip(map(str.lower, variables), zip(row, relation.types, strict=True), strict=True)
-        )
+        for variable, value, type_ in zip(variables, row, relation.types, strict=True):
+            context.session.variables[variable.lower()] = value, type_
     return Result("SELECT", len(rows))
 
 
 @statement("WITH", "query")
 def with_common_tables(reader: Reader, scope: Scope) -> Result:
-    with_ = reader.common_tables()
-    if reader.sees_query():
-        reader.seek(0)
-        return select(reader, scope)
+    if reader.flavour is POSTGRES and any(
+        (reader.word(at), reader.word(at + 1)) in (("(", "INSERT"), ("(", "UPDATE"), ("(", "DELETE"))
+        for at in range(len(reader.tokens))
+    ):
+        reader.expect("WITH")
+        reader.several(lambda: _run_common_table(reader, scope))
+    else:
+        with_ = reader.common_tables()
+        if reader.sees_query():
+            reader.seek(0)
+            return select(reader, scope)
+        scope.context.strict = True
+        scope.context.prefix = common_tables(with_, scope)
     run, _ = find_statement(reader)
-    scope.context.strict = True
-    scope.context.prefix = common_tables(with_, scope)
     return run(reader, scope.child())
+
+
+def _run_common_table(reader: Reader, scope: Scope) -> None:
+    """When one part of a WITH writes, each part is run once, in order, and its rows are kept."""
+    name = reader.name()
+    reader.expect("AS")
+    start = reader.position
+    reader.skip()
+    inner = Reader(reader.since(start)[1:-1], reader.flavour)
+    result = find_statement(inner)[0](inner, scope.child())
+    columns = ", ".join(f"c{at}" for at in range(len(result.types)))
+    sql = f"SELECT {columns} FROM {given_rows(result.types, result.rows, 'r')}"
+    scope.common_tables[name] = Relation(sql, result.names, [column("", type_) for type_ in result.types])

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from dagtest.fakes.databases.catalog import describe, mysql_type, visible_tables
+from dagtest.fakes.databases.catalog.information_schema import describe, mysql_type
+from dagtest.fakes.databases.catalog.listing import visible_tables
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
@@ -63,7 +64,8 @@ def show(reader: Reader, scope: Scope) -> Result:
                 [table for table in visible_tables(session) if table.name.schema == schema],
             )
             rows = [(table.name.table, "VIEW" if table.is_view else "BASE TABLE")[:width] for table in tables]
-            return _listing([f"Tables_in_{schema}", "Table_type"][:width], rows, reader)
+            pattern = f" ({reader.tokens[-1].text})" if reader.sees("LIKE") else ""
+            return _listing([f"Tables_in_{schema}{pattern}", "Table_type"][:width], rows, reader)
         case "DATABASES" | "SCHEMAS":
             return _listing(["Database"], [(name,) for name in sorted(session.store.state.schemas)], reader)
         case "COLUMNS FROM":

@@ -16,12 +16,6 @@ from dagtest.fakes.databases.translate.ordering import order_by, row_count
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import Scope, Source, translate
 from dagtest.fakes.databases.translate.sources import Sources, table_parts
-from dagtest.fakes.databases.translate.terms import Term
-from dagtest.fakes.databases.values.types import BIGINT
-
-
-def row_id(source: Source) -> Term:
-    return Term(f"{source.alias}.id", BIGINT)
 
 
 def writer_for(source: Source | None, scope: Scope) -> Writer:
@@ -42,6 +36,8 @@ def _read_filter(reader: Reader, scope: Scope, values: Sequence[exp.Expr | None]
     where = reader.expression() if reader.accept("WHERE") else None
     sql = f" WHERE {as_condition(translate(where, scope), scope.context).sql}" if where else ""
     if not scope.context.mysql:
+        if reader.sees("ORDER BY", "LIMIT"):
+            raise Fault.SYNTAX("UPDATE and DELETE cannot have ORDER BY or LIMIT")
         return sql
     single = len(_sources(scope)) == 1
     if single:
@@ -83,7 +79,7 @@ def update(reader: Reader, scope: Scope) -> Result:
     for source, own in _by_target(assignments, scope).items():
         writer = writer_for(source, scope)
         terms = assigned_terms(own, writer, source, scope, in_order=context.mysql and len(_sources(scope)) == 1)
-        plans.append((source, writer, terms, context.select([row_id(source), *terms.values()], rest)))
+        plans.append((source, writer, terms, context.select([source.row_id, *terms.values()], rest)))
     if len({writer.table.name for _, writer, _, _ in plans}) < len(plans):
         raise UnsupportedError("updating one table under two aliases")
     result = Result("UPDATE", 0)
@@ -128,7 +124,7 @@ def delete(reader: Reader, scope: Scope) -> Result:
         raise Fault.NO_TABLE_TO_DROP(", ".join(names))
     for source in targets:
         writer_for(source, scope)
-    found = context.select([row_id(source) for source in targets], rest)
+    found = context.select([source.row_id for source in targets], rest)
     result = Result("DELETE", 0)
     for at, source in enumerate(targets):
         writer = writer_for(source, scope)

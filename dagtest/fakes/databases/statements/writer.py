@@ -147,7 +147,7 @@ class Writer:
 
     def finish(self, mode: Mode) -> None:
         editor, session = self.editor, self.context.session
-        self.context.written.add(self.table.name)
+        self.context.written.setdefault(self.table.name, self.table)
         table = replace(editor.finish(), unfilled=self.table.unfilled and session.loading_fixtures and not editor.rows)
         session.write(table, mode, added=len(editor.added), changed=len(editor.changed), removed=len(editor.removed))
         if session.checks_foreign_keys:

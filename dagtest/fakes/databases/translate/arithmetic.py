@@ -32,7 +32,14 @@ def binary_operator(node: exp.Binary, scope: Scope) -> Term:
     symbol = _SYMBOLS[type(node)]
     if scope.context.mysql and symbol in "+-" and isinstance(node.expression, exp.Interval):
         return mysql_shift(translate(node.this, scope), node.expression, -1 if symbol == "-" else 1, scope)
-    return arithmetic(translate(node.this, scope), symbol, translate(node.expression, scope), scope.context)
+    if scope.context.mysql and symbol == "+" and isinstance(node.this, exp.Interval):
+        return mysql_shift(translate(node.expression, scope), node.this, 1, scope)
+    left, right = translate(node.this, scope), translate(node.expression, scope)
+    if (left.type, symbol) == (t.JSONB, "-"):
+        return translate(
+            exp.Anonymous(this="jsonb_delete", expressions=[node.this.copy(), node.expression.copy()]), scope
+        )
+    return arithmetic(left, symbol, right, scope.context)
 
 
 @translates(exp.Neg)

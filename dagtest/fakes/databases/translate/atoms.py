@@ -57,6 +57,13 @@ def hexadecimal(node: exp.HexString, scope: Scope) -> Term:
     return constant(bytes.fromhex(node.name.zfill(len(node.name) + len(node.name) % 2)), t.BYTES)
 
 
+@translates(exp.BitString)
+def bits(node: exp.BitString, scope: Scope) -> Term:
+    if not scope.context.mysql or isinstance(node.parent, exp.Select | exp.Alias):
+        raise unsupported(node, scope)
+    return constant(int(node.name, 2), t.BIGINT)
+
+
 @translates(exp.Introducer)
 def character_set_introducer(node: exp.Introducer, scope: Scope) -> Term:
     binary = node.name.lower() == "_binary"
@@ -82,13 +89,9 @@ def parentheses(node: exp.Paren, scope: Scope) -> Term:
 def column_reference(node: exp.Column, scope: Scope) -> Term:
     if not isinstance(node.this, exp.Identifier):
         raise unsupported(node, scope)
-    if (
-        not node.table
-        and not node.this.quoted
-        and node.name.lower() in ("utc_timestamp", "utc_date", "utc_time", "user")
-    ):
-        if not any(level.find(node.name) for level in scope.chain()):
-            return translate(exp.Anonymous(this=node.name), scope)
+    keywords = ("utc_timestamp", "utc_date", "utc_time") if scope.context.mysql else ("user",)
+    if not node.table and not node.this.quoted and node.name.lower() in keywords:
+        return translate(exp.Anonymous(this=node.name), scope)
     return scope.lookup(scope.name(node.this), scope.name(node.args["table"]) if node.table else None)
 
 
@@ -137,7 +140,10 @@ def explicit_cast(node: exp.Cast, scope: Scope) -> Term:
     if node.to.this == exp.DType.CHARACTER_SET or (context.mysql and spelling.lower() == "char"):
         return cast(term, t.TEXT, context)
     if spelling.lower() in ("regclass", "regtype"):
-        return translate(exp.Anonymous(this=f"to_{spelling}", expressions=[node.this.copy()]), scope)
+        lookup = "to_" if isinstance(node.parent, exp.Select | exp.Alias) else "::"
+        return translate(exp.Anonymous(this=lookup + spelling, expressions=[node.this.copy()]), scope)
+    if term.type == t.REGCLASS and spelling.lower() in ("text", "varchar"):
+        return translate(exp.Anonymous(this="regclass::text", expressions=[node.this.copy()]), scope)
     target = declared_type(spelling, context)
     if context.flavour is MYSQL and target.kind == "text":
         target = replace(t.TEXT, size=target.size)

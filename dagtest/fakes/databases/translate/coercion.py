@@ -141,7 +141,7 @@ def _common_number(types: list[SqlType], with_literal: bool, context: Context) -
         return t.REAL if narrow else t.DOUBLE
     if "decimal" not in kinds:
         if any(type_.unsigned and type_.size == 64 for type_ in types):
-            return t.UNSIGNED
+            return t.UNSIGNED if all(type_.unsigned for type_ in types) else t.decimal(0)
         return t.BIGINT if context.mysql else max(types, key=lambda type_: type_.size or 0)
     scales = {type_.scale if type_.kind == "decimal" else 0 for type_ in types}
     stored = max(type_.stored for type_ in types)

@@ -2,10 +2,10 @@
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.catalog import internal_type_name
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Term
+from dagtest.fakes.databases.values.oids import internal_type_name
 
 _KEYWORDS: dict[type[exp.Expr], str] = {
     exp.CurrentDate: "current_date", exp.CurrentTimestamp: "current_timestamp", exp.Localtimestamp: "localtimestamp",
@@ -23,6 +23,8 @@ def output_name(node: exp.Expr, term: Term, scope: Scope) -> str:
     inner = node if isinstance(node, exp.Subquery) else node.unnest()
     if isinstance(inner, exp.Column) or inner.is_string:
         return inner.name
+    if isinstance(inner, exp.Concat):
+        return term.value
     return str(node.meta.get("text") or node.sql("mysql"))[:_MYSQL_LONGEST_NAME]
 
 

@@ -121,19 +121,25 @@ def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, 
             raise Fault.LIMIT_IN_SUBQUERY()
         relation = query(source, scope)
         rows, right = f"({relation.sql}) {alias}", [typed(term, context) for term in relation.columns(alias)]
-    else:
-        items = translate(source, scope)
-        if items.kind in t.UNTYPED:
-            items = cast(items, t.array(typed(left[0], context).type.unbounded()), context)
-        if items.kind != "array" or context.flavour is REDSHIFT:
-            raise unsupported(source, scope)
-        rows, right = f"(SELECT unnest({items.sql}) AS c0) {alias}", [column(f"{alias}.c0", items.type.item)]
+        return _truth(_over_rows(left, operator, right, rows, every, context))
+    items = translate(source, scope)
+    if items.kind in t.UNTYPED:
+        items = cast(items, t.array(typed(left[0], context).type.unbounded()), context)
+    if items.kind != "array" or context.flavour is REDSHIFT:
+        raise unsupported(source, scope)
+    rows, right = f"(SELECT unnest({items.sql}) AS c0) {alias}", [column(f"{alias}.c0", items.type.item)]
+    return _truth(
+        f"CASE WHEN {items.sql} IS NOT NULL THEN {_over_rows(left, operator, right, rows, every, context)} END"
+    )
+
+
+def _over_rows(left: list[Term], operator: str, right: list[Term], rows: str, every: bool, context: Context) -> str:
     if len(left) == len(right) == 1:
         value, item = comparable([*left, *right], operator, context)
-        return _truth(f"{value.sql} {operator} {'ALL' if every else 'ANY'} (SELECT {item.sql} FROM {rows})")
+        return f"{value.sql} {operator} {'ALL' if every else 'ANY'} (SELECT {item.sql} FROM {rows})"
     test = "NOT " * every + compare(left, operator, right, context)
     found, unknown = (f"EXISTS (SELECT 1 FROM {rows} WHERE {part})" for part in (test, f"({test}) IS NULL"))
-    return _truth(f"CASE WHEN {found} THEN {not every} WHEN {unknown} THEN NULL ELSE {every} END")
+    return f"CASE WHEN {found} THEN {not every} WHEN {unknown} THEN NULL ELSE {every} END"
 
 
 @translates(exp.Exists)

@@ -156,13 +156,13 @@ def _starred(node: exp.Expr, scope: Scope) -> list[Entry]:
         entries = scope.of_source(scope.name(node.args["table"]))
     if not entries:
         raise Fault.NO_QUALIFIER(node.text("table"), "*")
-    return entries
+    return [entry for entry in entries if entry.starred]
 
 
 class _Select:
     def __init__(self, node: exp.Select, scope: Scope) -> None:
         parts = ("expressions", "from_", "joins", "where", "group", "having", "qualify", "distinct", "windows")
-        allow_only(node, *parts, "locks", "hint", *_TAIL)
+        allow_only(node, *parts, "locks", "hint", "operation_modifiers", *_TAIL)
         if not node.expressions or (node.args.get("qualify") and scope.context.flavour is not REDSHIFT):
             raise unsupported(node, scope)
         self.node, self.scope, self.context = node, scope, scope.context

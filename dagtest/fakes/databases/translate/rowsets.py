@@ -1,4 +1,4 @@
-"""Postgres functions that return rows."""
+"""Postgres functions that return rows. Each gives its columns as arrays, which DuckDB unnests side by side."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -10,33 +10,34 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.limits import MAX_ROWS
 from dagtest.fakes.databases.translate.coercion import cast, unify
-from dagtest.fakes.databases.translate.scope import Scope, translate_all, unsupported
-from dagtest.fakes.databases.translate.terms import Context, Relation, Term, column, constant
+from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.terms import Relation, Term, column, constant
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.documents import json_text, read_json, show_json
-from dagtest.fakes.databases.values.intervals import Interval, shifted
+from dagtest.fakes.databases.values.documents import json_text, members
+from dagtest.fakes.databases.values.intervals import shifted
 
-_Items = Callable[[list[Term], Context], Term | None]
-
-
-def _series(arguments: list[Term], context: Context) -> Term | None:
-    if len(arguments) == 2:
-        arguments = [*arguments, constant(1, t.SMALLINT)]
-    if all(term.kind == "int" for term in arguments):
-        arguments = unify(arguments, "generate_series", context)
-        return context.call(_stepped, arguments, t.array(arguments[0].type))
-    if len(arguments) != 3 or not any(term.kind in t.MOMENTS for term in arguments):
-        return None
-    moment = t.TIMESTAMP if "timestamp" in {term.kind for term in arguments} else t.TIMESTAMPTZ
-    bounds = [cast(term, moment, context) for term in arguments[:2]]
-    return context.call(_stepped, [*bounds, cast(arguments[2], t.INTERVAL, context)], t.array(moment))
+_Columns = dict[str, Term]
 
 
-def _stepped(value: Any, last: Any, step: int | Interval) -> list[Any]:
+def _series(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+    context, arguments = scope.context, translate_all(node.expressions, scope)
+    arguments += [constant(1, t.SMALLINT)] * (len(arguments) == 2)
+    kinds = {term.kind for term in arguments}
+    if len(arguments) == 3 and kinds == {"int"}:
+        arguments = unify(arguments, name, context)
+    elif len(arguments) == 3 and kinds & {*t.MOMENTS}:
+        moment = t.TIMESTAMP if "timestamp" in kinds and "timestamptz" not in kinds else t.TIMESTAMPTZ
+        arguments = [
+            cast(term, type_, context) for term, type_ in zip(arguments, (moment, moment, t.INTERVAL), strict=True)
+        ]
+    else:
+        return {}
+    return {name: context.call(_stepped, arguments, t.array(arguments[0].type))}
+
+
+def _stepped(value: Any, last: Any, step: Any) -> list[Any]:
     def following(current: Any) -> Any:
-        return (
-            shifted(current, step) if isinstance(step, Interval) and isinstance(current, datetime) else current + step
-        )
+        return shifted(current, step) if isinstance(current, datetime) else current + step
 
     if following(value) == value:
         raise Fault.BAD_ARGUMENT("step size cannot equal zero")
@@ -49,60 +50,71 @@ def _stepped(value: Any, last: Any, step: int | Interval) -> list[Any]:
     return values
 
 
-def _unnest(arguments: list[Term], context: Context) -> Term | None:
-    return arguments[0] if [term.kind for term in arguments] == ["array"] else None
+def _unnest(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+    arguments = translate_all(node.expressions, scope)
+    return {name: arguments[0]} if [term.kind for term in arguments] == ["array"] else {}
 
 
-def _json_items(extract: Callable[[str], list[Any]], item: t.SqlType) -> _Items:
-    def items(arguments: list[Term], context: Context) -> Term | None:
-        if [term.kind for term in arguments] not in (["json"], ["unknown"]):
-            return None
-        return context.call(extract, [cast(arguments[0], t.JSONB, context)], t.array(item))
-
-    return items
+def _subscripts(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+    items = translate(node.expressions[0], scope)
+    return {name: Term(f"range(1, len({items.sql}) + 1)", t.array(t.INT))} if items.kind == "array" else {}
 
 
-def _elements(document: str) -> list[str]:
-    if not isinstance(value := read_json(document), list):
-        raise Fault.BAD_ARGUMENT("cannot extract elements from a scalar or an object")
-    return [show_json(item) for item in value]
+def _split(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+    arguments = [argument.copy() for argument in node.expressions]
+    return {name: translate(exp.Anonymous(this=name.replace("table", "array"), expressions=arguments), scope)}
 
 
-def _element_texts(document: str) -> list[str | None]:
-    return [json_text(read_json(item)) for item in _elements(document)]
+def _json_members(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+    context, arguments = scope.context, translate_all(node.expressions, scope)
+    if [term.kind for term in arguments] not in (["json"], ["unknown"]):
+        return {}
+    type_, as_text = t.JSONB if name.startswith("jsonb") else t.JSON, name.endswith("_text")
+    document, container = [cast(arguments[0], type_, context)], list if "array" in name else dict
+    keys = context.call(_keys, document, t.array(t.TEXT)) if container is dict else None
+    if keys and name.endswith("keys"):
+        return {name: keys}
+    values = context.call(_values, document, t.array(t.TEXT if as_text else type_), container, as_text)
+    return {"key": keys, "value": values} if keys else {"value": values}
+
+
+def _members_of(document: str, container: type) -> Any:
+    if not isinstance(found := members(document), container):
+        raise Fault.BAD_ARGUMENT(f"the JSON value is not an {'array' if container is list else 'object'}")
+    return found
 
 
 def _keys(document: str) -> list[str]:
-    if not isinstance(value := read_json(document), dict):
-        raise Fault.BAD_ARGUMENT("cannot call jsonb_object_keys on a scalar or an array")
-    return list(value)
+    return list(_members_of(document, dict))
 
 
-ROWSETS: dict[str, _Items] = {
+def _values(container: type, as_text: bool, document: str) -> list[str | None]:
+    found = _members_of(document, container)
+    return [json_text(value) if as_text else value for value in (found if container is list else found.values())]
+
+
+_JSON_FORMS = ("array_elements", "array_elements_text", "each", "each_text", "object_keys")
+ROWSETS: dict[str, Callable[[str, exp.Expr, Scope], _Columns]] = {
     "generate_series": _series,
+    "generate_subscripts": _subscripts,
     "unnest": _unnest,
-    "jsonb_array_elements": _json_items(_elements, t.JSONB),
-    "json_array_elements": _json_items(_elements, t.JSONB),
-    "jsonb_array_elements_text": _json_items(_element_texts, t.TEXT),
-    "json_array_elements_text": _json_items(_element_texts, t.TEXT),
-    "jsonb_object_keys": _json_items(_keys, t.TEXT),
+    "regexp_split_to_table": _split,
+    "string_to_table": _split,
+    **{f"{prefix}_{form}": _json_members for prefix in ("json", "jsonb") for form in _JSON_FORMS},
 }
 
 
-def rowset_items(node: exp.Expr, scope: Scope) -> Term:
-    """The function's rows, as one array."""
+def rowset_columns(node: exp.Expr, scope: Scope) -> _Columns:
     name = "unnest" if isinstance(node, exp.Unnest) else node.name.lower()
-    items = ROWSETS[name](translate_all(node.expressions, scope), scope.context)
-    if items is None or scope.context.flavour is not POSTGRES:
+    columns = ROWSETS[name](name, node, scope)
+    if not columns or scope.context.flavour is not POSTGRES:
         raise unsupported(node, scope)
-    return items
+    return columns
 
 
 def rowset(node: exp.Expr, scope: Scope) -> Relation:
-    items = rowset_items(node, scope)
-    name = "unnest" if isinstance(node, exp.Unnest) else "value" if "_elements" in node.name else node.name.lower()
-    sql, names, terms = f"SELECT unnest({items.sql}) AS c0", [name], [column("c0", items.type.item)]
+    columns = rowset_columns(node, scope)
     if node.args.get("offset") or (node.parent and node.parent.args.get("ordinality")):
-        sql += f", generate_subscripts({items.sql}, 1) AS c1"
-        names, terms = [name, "ordinality"], [*terms, column("c1", t.BIGINT)]
-    return Relation(sql, names, terms)
+        columns["ordinality"] = Term(f"range(1, len({next(iter(columns.values())).sql}) + 1)", t.array(t.BIGINT))
+    listed = ", ".join(f"unnest({items.sql}) AS c{at}" for at, items in enumerate(columns.values()))
+    return Relation(f"SELECT {listed}", list(columns), [column("", items.type.item) for items in columns.values()])

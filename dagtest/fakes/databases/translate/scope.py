@@ -11,6 +11,9 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.parsing import identifier
 from dagtest.fakes.databases.storage.tables import Table
 from dagtest.fakes.databases.translate.terms import Context, Relation, Term
+from dagtest.fakes.databases.values.types import BIGINT
+
+_SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "oid")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Source:
     """What DuckDB calls it."""
     table: Table | None = None
 
+    @property
+    def row_id(self) -> Term:
+        return Term(f"{self.alias}.id", BIGINT)
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -32,6 +39,8 @@ class Entry:
     source: Source | None
     any_case: bool = False
     qualified_only: bool = False
+    starred: bool = True
+    """False for a second name of a column, which `*` does not repeat."""
 
     def matches(self, name: str) -> bool:
         return self.name == name or (self.any_case and self.name.lower() == name.lower())
@@ -101,13 +110,25 @@ class Scope:
                 earlier = {key: node for key, node in scope.aliases.items() if node is not alias}
                 with scope.with_(aliases=earlier, prefers_aliases=False):
                     return translate(alias, scope)
+        if name in _SYSTEM_COLUMNS and not self.context.mysql:
+            return self._system_column(name, qualifier)
         if any(scope.of_source(name) for scope in self.chain()) and not self.context.mysql:
             raise UnsupportedError(f"using {name} as a whole row")
         if qualifier and not any(scope.of_source(qualifier) for scope in self.chain()):
             if any(scope.find(qualifier) for scope in self.chain()) and not self.context.mysql:
                 raise UnsupportedError(f"navigating into the column {qualifier}")
             raise Fault.NO_QUALIFIER(qualifier, name)
+        if self.context.saw_system_tables:
+            raise UnsupportedError(f"the column {name}, if it belongs to a system table")
         raise Fault.NO_COLUMN(f"{qualifier}.{name}" if qualifier else name)
+
+    def _system_column(self, name: str, qualifier: str | None) -> Term:
+        """A row's id can do ctid's one common job, which is to tell duplicates apart."""
+        for scope in self.chain():
+            for source in (entry.source for entry in scope.entries if entry.source and entry.source.table):
+                if name == "ctid" and qualifier in (None, source.name):
+                    return source.row_id
+        raise UnsupportedError(f"the system column {name}")
 
     def _groups_by(self, name: str) -> bool:
         return any(entry.matches(name) and entry.term.sql in self.group_keys for entry in self.entries)

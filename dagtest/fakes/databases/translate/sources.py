@@ -139,7 +139,7 @@ class Sources:
         if common := next((level.common_tables[parts[0]] for level in levels if parts[0] in level.common_tables), None):
             return self._derived(common, node)
         if table := system_table(parts, context.session):
-            source = Source(self._new_name(node), context.alias())
+            source, context.saw_system_tables = Source(self._new_name(node), context.alias()), True
             self._scope.entries += table_entries(table, source)
             return given_rows([field.type for field in table.fields], table.rows.values(), source.alias)
         table = context.table(node.meta.get("resolved", parts), reading=True)
@@ -177,7 +177,7 @@ class Sources:
         given = [self._scope.name(name) for name in node.args["alias"].columns] if node.args.get("alias") else []
         if function and not given and source.name and relation.names[0] not in ("key", "value"):
             given = [source.name]
-        if function and isinstance(ordinality := node.args.get("offset"), exp.Identifier):
+        if function and isinstance(ordinality := (node.find(exp.Unnest) or node).args.get("offset"), exp.Identifier):
             given.append(self._scope.name(ordinality))
         names = given + relation.names[len(given) :]
         if len(names) != len(relation.terms):
@@ -188,6 +188,8 @@ class Sources:
         any_case = context.flavour is not POSTGRES or context.saw_guessed_types
         for at, (name, term) in enumerate(zip(names, terms, strict=True)):
             self._scope.entries.append(Entry(name, column(f"{source.alias}.c{at}", term.type), source, any_case))
+        if function and names == ["value"] and source.name:
+            self._scope.entries.append(replace(self._scope.entries[-1], name=source.name, starred=False))
         return f"(SELECT {select_list(terms)} FROM ({relation.sql}) r) {source.alias}"
 
 

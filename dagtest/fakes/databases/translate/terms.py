@@ -90,9 +90,11 @@ class Context:
         """A view is being created, so its tables' names are fixed now."""
         self.prefix = ""
         """The WITH clause of a write, which goes before each of its queries."""
-        self.written: set[Name] = set()
+        self.written: dict[Name, Table] = {}
+        """The tables as they were before this statement changed them, which is what its queries see."""
         self.reads: dict[Name, Table] = {}
         self.saw_guessed_types = False
+        self.saw_system_tables = False
         clock = session.store.stage.now
         self.now = (clock() if clock else datetime.now()).astimezone(timezone.utc).replace(tzinfo=None)
         self._aliases = itertools.count()
@@ -104,7 +106,7 @@ class Context:
         table = self.session.table(parts, reading=reading)
         self.saw_guessed_types |= table.guessed
         if reading:
-            self.reads[table.name] = table
+            table = self.reads[table.name] = self.written.get(table.name, table)
         return table
 
     def call(

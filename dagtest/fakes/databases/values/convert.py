@@ -48,6 +48,8 @@ def cast(flavour: Flavour, source: SqlType, target: SqlType, value: Any) -> Any:
 def _changed(value: Any, source: SqlType, target: SqlType, flavour: Flavour) -> Any:
     """The value in the target's kind, or as a Decimal or datetime that `fit` narrows."""
     old, new = source.kind, target.kind
+    if target.name == "bit" and old in ("text", "bytes"):
+        return int.from_bytes(value.encode() if old == "text" else value, "big")
     if old in ("text", "unknown"):
         return read(value, target, flavour)
     if new == "text" or (new == "bytes" and old != "bytes" and flavour is MYSQL):
@@ -79,7 +81,7 @@ def _changed(value: Any, source: SqlType, target: SqlType, flavour: Flavour) -> 
 def _as_text(value: Any, source: SqlType, flavour: Flavour) -> str:
     if source.kind == "bool" and flavour is not MYSQL:
         return "true" if value else "false"
-    if source.kind == "decimal" and source.scale is None:
+    if source.item.kind == "decimal" and source.item.scale is None:
         raise UnsupportedError("turning a NUMERIC of no fixed scale into text; round it first")
     return show(value, source, flavour)
 
@@ -123,6 +125,8 @@ def _fit_integer(value: int | float | Decimal, target: SqlType) -> int:
     if isinstance(value, float) and not math.isfinite(value):
         raise Fault.OUT_OF_RANGE(target)
     whole = int(rounded(value, 0)) if isinstance(value, Decimal) else round(value)
+    if target.name == "year" and not 1901 <= whole <= 2155:
+        raise UnsupportedError(f"storing {whole} as a YEAR")
     span = 1 << (target.size or 64)
     if not (0 <= whole < span if target.unsigned else -span <= whole * 2 < span):
         raise Fault.OUT_OF_RANGE(target)

@@ -1,10 +1,14 @@
 """JSON values, which are held as text."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Any, NoReturn
 
 from dagtest.fakes.databases.errors import Fault
+
+_DECODER = json.JSONDecoder()
+_BETWEEN = re.compile(r"[\s,:]*")
 
 
 def read_json(text: str) -> Any:
@@ -31,6 +35,18 @@ def show_json(value: Any, *, floats: bool = False) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def json_text(value: Any) -> str | None:
+def members(text: str) -> dict[str, str] | list[str] | None:
+    """The parts of a valid object or array, each as it is written there. None for a scalar."""
+    text = text.strip()
+    if text[0] not in "[{":
+        return None
+    parts, position = [], 1
+    while (start := _BETWEEN.match(text, position).end()) < len(text) - 1:  # type: ignore[union-attr]
+        position = _DECODER.raw_decode(text, start)[1]
+        parts.append(text[start:position])
+    return parts if text[0] == "[" else dict(zip(map(json.loads, parts[::2]), parts[1::2], strict=True))
+
+
+def json_text(text: str) -> str | None:
     """What Postgres's `->>` gives: a string without its quotes, and null for JSON's null."""
-    return value if value is None or isinstance(value, str) else show_json(value)
+    return json.loads(text) if text.startswith(('"', "null")) else text

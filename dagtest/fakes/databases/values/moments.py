@@ -1,6 +1,8 @@
 """Dates and times from text."""
 
+import itertools
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -17,13 +19,15 @@ _COMPACT = re.compile(
 )
 _YEAR_LAST = re.compile(r"(?P<m>\d\d?)[-/.](?P<d>\d\d?)[-/.](?P<y>\d{4})" + _CLOCK + _ZONE)
 _TIME = re.compile(r"(-?)(\d{1,3}):(\d\d?)(?::(\d\d?(?:\.\d*)?))?")
+_WORDY_DATES = ("%Y-%m-%d", "%m/%d/%Y", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y")
+_WORDY_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _SPECIAL = {"now", "today", "tomorrow", "yesterday", "epoch", "infinity", "-infinity", "allballs"}
 
 
 def read_moment(text: str, target: SqlType, flavour: Flavour) -> datetime:
     """A zone is applied where the server would apply it, and otherwise dropped."""
     name = "datetime" if flavour is MYSQL and target.kind != "date" else target.name
-    stripped = text.strip()
+    stripped = text.strip() if flavour is MYSQL else _in_digits(text.strip())
     match = _ISO.fullmatch(stripped) or _COMPACT.fullmatch(stripped) or _YEAR_LAST.fullmatch(stripped)
     if match is None:
         if not re.search(r"\d", text) and (flavour is MYSQL or stripped.lower() not in _SPECIAL):
@@ -47,6 +51,15 @@ def read_moment(text: str, target: SqlType, flavour: Flavour) -> datetime:
     if zone and zone[0] in "+-" and (flavour is MYSQL or target.kind == "timestamptz"):
         return moment - read_offset(zone)
     return moment
+
+
+def _in_digits(text: str) -> str:
+    """Postgres also reads the names of months, and AM and PM."""
+    if re.search("[a-z]{2}", text, re.IGNORECASE):
+        for day, clock in itertools.product(_WORDY_DATES, _WORDY_CLOCKS):
+            with suppress(ValueError):
+                return str(datetime.strptime(text.replace(",", ""), day + clock))
+    return text
 
 
 def read_offset(zone: str) -> timedelta:

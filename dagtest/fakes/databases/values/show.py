@@ -9,7 +9,7 @@ from typing import Any
 
 from dagtest.fakes.databases.flavour import MYSQL, Flavour
 from dagtest.fakes.databases.values.intervals import show_clock, show_interval, time_of_day
-from dagtest.fakes.databases.values.types import MAX_SCALE, SqlType
+from dagtest.fakes.databases.values.types import MAX_SCALE, VECTOR, SqlType
 
 EXACT = Context(prec=120, rounding=ROUND_HALF_UP)
 
@@ -44,6 +44,8 @@ def show(value: Any, type_: SqlType, flavour: Flavour) -> str:
             return _show_time(value, type_, flavour)
         case "interval":
             return show_interval(value)
+        case "array" if type_ == VECTOR:
+            return " ".join(map(str, value))
         case "array":
             items = ("NULL" if item is None else _array_item(show(item, type_.item, flavour)) for item in value)
             return "{" + ",".join(items) + "}"

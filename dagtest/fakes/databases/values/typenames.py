@@ -12,6 +12,8 @@ _MYSQL = {
     "tinyint": SqlType("int", "tinyint", 8),
     "bool, boolean": SqlType("int", "tinyint", 8, scale=1),
     "smallint": t.SMALLINT,
+    "bit": SqlType("int", "bit", 1, unsigned=True),
+    "year": replace(t.SMALLINT, name="year"),
     "mediumint": SqlType("int", "mediumint", 24),
     "int, integer": replace(t.INT, name="int"),
     "bigint, signed, signed integer, signed int": t.BIGINT,
@@ -110,6 +112,8 @@ def _sized(type_: SqlType, size: int, scale: str | None) -> SqlType:
             return replace(type_, size=size)
         case "timestamp" | "timestamptz" | "time" if size <= 6:
             return replace(type_, scale=size)
+        case "int" if type_.name == "bit":
+            return replace(type_, size=size)
         case "int":
             # A display width changes nothing, but clients take TINYINT(1) for a boolean.
             return replace(type_, scale=1) if (type_.size, size) == (8, 1) else type_

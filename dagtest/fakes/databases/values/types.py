@@ -92,3 +92,6 @@ INTERVAL = SqlType("interval", "interval")
 JSON = SqlType("json", "json")
 JSONB = SqlType("json", "jsonb")
 UUID = SqlType("uuid", "uuid")
+REGCLASS = SqlType("int", "regclass", 32)
+VECTOR = SqlType("array", "int2vector", element=INT)
+"""How pg_catalog holds a list of columns; it is shown with spaces between them."""

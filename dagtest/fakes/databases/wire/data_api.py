@@ -5,7 +5,6 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from dagtest.fakes.databases.catalog import internal_type_name
 from dagtest.fakes.databases.errors import SqlError
 from dagtest.fakes.databases.execution import execute, masked, statements_of
 from dagtest.fakes.databases.flavour import REDSHIFT
@@ -13,6 +12,7 @@ from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.physical import quoted
 from dagtest.fakes.databases.storage.store import Store
+from dagtest.fakes.databases.values.oids import internal_type_name
 from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import SqlType
 from dagtest.model.errors import InputError

@@ -19,13 +19,13 @@ from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.model.errors import InputError
 from dagtest.sql.text.lexer import tokenize
 
-_FOUND_ROWS, _WITH_DATABASE, _LOCAL_FILES, _MULTI_STATEMENTS = 1 << 1, 1 << 3, 1 << 7, 1 << 16
+_FOUND_ROWS, WITH_DATABASE, _LOCAL_FILES, _MULTI_STATEMENTS = 1 << 1, 1 << 3, 1 << 7, 1 << 16
 _BASICS = 1 | 1 << 2 | 1 << 9 | 1 << 13 | 1 << 15 | 1 << 17 | 1 << 19
 """Long passwords and flags, protocol 4.1, transactions, secure connection, multiple results, plug-in authentication."""
-_CAPABILITIES = _BASICS | _FOUND_ROWS | _WITH_DATABASE | _LOCAL_FILES | _MULTI_STATEMENTS
+_CAPABILITIES = _BASICS | _FOUND_ROWS | WITH_DATABASE | _LOCAL_FILES | _MULTI_STATEMENTS
 _IN_TRANSACTION, _AUTOCOMMIT, _MORE_RESULTS = 1, 2, 8
-_QUIT, _USE, _QUERY, _PING, _CHANGE_USER = 1, 2, 3, 14, 17
-_PREPARE, _EXECUTE, _LONG_DATA, _CLOSE, _RESET_STATEMENT, _SET_OPTION, _RESET = 22, 23, 24, 25, 26, 27, 31
+_QUIT, USE, QUERY, _PING, _CHANGE_USER = 1, 2, 3, 14, 17
+PREPARE, _EXECUTE, _LONG_DATA, _CLOSE, _RESET_STATEMENT, _SET_OPTION, _RESET = 22, 23, 24, 25, 26, 27, 31
 _LONGEST_PACKET = (1 << 24) - 1
 
 
@@ -70,7 +70,7 @@ class MySqlConnection:
         (self._flags,) = body.unpack("<I28x")
         body.text()
         values.read_counted(body)
-        self._start_session(body.text() if self._flags & _WITH_DATABASE else "")
+        self._start_session(body.text() if self._flags & WITH_DATABASE else "")
 
     def _start_session(self, database: str) -> None:
         self._session = Session(self._store, database, self)
@@ -80,15 +80,15 @@ class MySqlConnection:
         self._ok(Result(""))
 
     def _command(self, command: int, body: Body) -> None:
-        if command == _QUERY:
+        if command == QUERY:
             self._query(body.read().decode(errors="surrogateescape"), binary=False)
-        elif command == _USE:
+        elif command == USE:
             with self._store.lock:
                 self._session.use(body.text())
             self._ok(Result(""))
         elif command in (_RESET, _CHANGE_USER):
             self._start_session(self._session.search_path[0])
-        elif command == _PREPARE:
+        elif command == PREPARE:
             self._prepare(body.read().decode(errors="surrogateescape"))
         elif command == _EXECUTE:
             self._execute(self._prepared[body.unpack("<I5x")[0]], body)

@@ -15,10 +15,10 @@ from dagtest.fakes.databases.wire.stream import Body
 UTF8 = 255
 _BINARY = 63
 _TINY, _SHORT, _LONG, _FLOAT, _DOUBLE, _NULL, _TIMESTAMP, _LONGLONG, _MEDIUM, _DATE, _TIME, _DATETIME = range(1, 13)
-_JSON, _DECIMAL, _BLOB, _VARCHAR, _CHAR = 245, 246, 252, 253, 254
+_BIT, _JSON, _DECIMAL, _BLOB, _VARCHAR, _CHAR = 16, 245, 246, 252, 253, 254
 _CODES = {
     "tinyint": _TINY, "smallint": _SHORT, "mediumint": _MEDIUM, "float": _FLOAT, "timestamp": _TIMESTAMP, "char": _CHAR,
-    "enum": _CHAR,
+    "enum": _CHAR, "bit": _BIT,
 }  # fmt: skip
 _KIND_CODES = {
     "bool": _LONGLONG, "int": _LONGLONG, "decimal": _DECIMAL, "float": _DOUBLE, "date": _DATE, "time": _TIME,
@@ -58,6 +58,8 @@ def column_definition(name: str, type_: SqlType) -> bytes:
 
 
 def _text(value: Any, type_: SqlType) -> bytes:
+    if type_.name == "bit":
+        return counted(value.to_bytes(((type_.size or 1) + 7) // 8, "big"))
     return counted(value if type_.kind == "bytes" else show(value, type_, MYSQL).encode())
 
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from dagtest.fakes.databases.catalog import TYPE_OIDS, type_oid
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute, fail, masked, statements_of
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES, MAX_MESSAGE_BYTES
@@ -15,6 +14,7 @@ from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.translate.terms import Term
+from dagtest.fakes.databases.values.oids import TYPE_OIDS, type_modifier, type_oid
 from dagtest.fakes.databases.wire.postgres_values import encode, parameter, with_length
 from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.model.errors import InputError
@@ -22,7 +22,7 @@ from dagtest.sql.text.statements import Statement
 
 Named = TypeVar("Named")
 
-_VERSION = 3 << 16
+PROTOCOL = 3 << 16
 _CANCEL, _ENCRYPTION = 80877102, (80877103, 80877104)
 _REPORTED = (
     "server_version",
@@ -50,6 +50,23 @@ class _Portal:
     sent: int = 0
 
 
+def message(kind: bytes, body: bytes) -> bytes:
+    return kind + struct.pack("!i", len(body) + 4) + body
+
+
+def read_startup(stream: Stream) -> tuple[int, dict[str, str]]:
+    """The client's protocol version and options, after declining any encryption."""
+    while True:
+        size, version = struct.unpack("!ii", stream.read(8))
+        if version == _CANCEL or not 8 <= size <= MAX_MESSAGE_BYTES:
+            raise ConnectionAbortedError
+        body = Body(stream.read(size - 8))
+        if version not in _ENCRYPTION:
+            break
+        stream.send(b"N")
+    return version, dict(iter(lambda: (body.text(), body.text()), ("", "")))
+
+
 class PostgresConnection:
     def __init__(self, connection: socket.socket, store: Store) -> None:
         self._stream, self._store = Stream(connection), store
@@ -58,8 +75,7 @@ class PostgresConnection:
         self._portals: dict[str, _Portal] = {}
 
     def serve(self) -> None:
-        if not self._greet():
-            return
+        self._greet()
         handlers = {
             b"Q": self._query, b"P": self._parse, b"B": self._bind, b"D": self._describe, b"E": self._execute,
             b"C": self._close, b"S": self._sync,
@@ -81,28 +97,19 @@ class PostgresConnection:
                 failed = False
                 self._ready()
 
-    def _greet(self) -> bool:
-        while True:
-            size, version = struct.unpack("!ii", self._stream.read(8))
-            if version == _CANCEL or not 8 <= size <= MAX_MESSAGE_BYTES:
-                return False
-            body = Body(self._stream.read(size - 8))
-            if version not in _ENCRYPTION:
-                break
-            self._stream.write(b"N")
-        options = dict(iter(lambda: (body.text(), body.text()), ("", "")))
+    def _greet(self) -> None:
+        version, options = read_startup(self._stream)
         session = self._session
         session.database = options.get("database", "")
         if path := re.search(r"search_path=(\S+)", options.get("options", "")):
             session.search_path = path[1].replace('"', "").split(",")
-        if version != _VERSION:
-            self._send(b"v", struct.pack("!ii", _VERSION, 0))
+        if version != PROTOCOL:
+            self._send(b"v", struct.pack("!ii", PROTOCOL, 0))
         self._send(b"R", struct.pack("!i", 0))
         for name in _REPORTED:
             self._send(b"S", f"{name}\0{session.settings[name.lower()]}\0".encode())
         self._send(b"K", struct.pack("!ii", 1, 1))
         self._ready()
-        return True
 
     def _receive(self) -> tuple[bytes, Body]:
         kind, size = struct.unpack("!ci", self._stream.read(5))
@@ -113,7 +120,7 @@ class PostgresConnection:
         return kind, Body(self._stream.read(size - 4))
 
     def _send(self, kind: bytes, body: bytes = b"") -> None:
-        self._stream.write(kind + struct.pack("!i", len(body) + 4) + body)
+        self._stream.write(message(kind, body))
 
     def _ready(self) -> None:
         session = self._session
@@ -123,8 +130,8 @@ class PostgresConnection:
         with self._store.lock:
             fail(self._session, error)
         flavour = self._store.flavour
-        message = masked(error.message(flavour)).replace("\0", "")
-        self._send(b"E", f"SERROR\0VERROR\0C{error.state(flavour)}\0M{message}\0\0".encode(errors="replace"))
+        text = masked(error.message(flavour)).replace("\0", "")
+        self._send(b"E", f"SERROR\0VERROR\0C{error.state(flavour)}\0M{text}\0\0".encode(errors="replace"))
 
     def _query(self, body: Body) -> None:
         statements = statements_of(body.text(), self._session)
@@ -217,12 +224,8 @@ class PostgresConnection:
     def _row_description(self, result: Result, formats: Sequence[int]) -> None:
         fields = b""
         for at, (name, type_) in enumerate(zip(result.names, result.types, strict=True)):
-            modifier = -1
-            if type_.size and type_.kind in ("decimal", "text"):
-                modifier = 4 + (type_.size << 16 | type_.stored if type_.kind == "decimal" else type_.size)
-            fields += name.encode() + struct.pack(
-                "!xihihih", 0, 0, type_oid(type_), -1, modifier, _is_binary(formats, at)
-            )
+            layout = 0, 0, type_oid(type_), -1, type_modifier(type_), _is_binary(formats, at)
+            fields += name.encode() + struct.pack("!xihihih", *layout)
         self._send(b"T", struct.pack("!h", len(result.names)) + fields)
 
     def _send_rows(self, portal: _Portal, most: int) -> None:
@@ -245,10 +248,11 @@ class PostgresConnection:
         self._send(b"G", struct.pack(f"!bh{width}h", 0, width, *[0] * width))
         data = bytearray()
         with self._store.unlocked():
-            while (message := self._receive())[0] != b"c":
-                if message[0] == b"f":
-                    raise Fault.OTHER(f"COPY from stdin failed: {message[1].text()}")
-                data += message[1].getvalue() if message[0] == b"d" else b""
+            while (received := self._receive())[0] != b"c":
+                kind, body = received
+                if kind == b"f":
+                    raise Fault.OTHER(f"COPY from stdin failed: {body.text()}")
+                data += body.getvalue() if kind == b"d" else b""
                 if len(data) > MAX_LOAD_BYTES:
                     raise UnsupportedError(f"loading more than {MAX_LOAD_BYTES >> 20} MB")
         return bytes(data)

@@ -6,13 +6,13 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from dagtest.fakes.databases.catalog import ARRAY_OIDS, TYPE_OIDS, type_oid
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, Flavour
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.intervals import Interval, micros_of
+from dagtest.fakes.databases.values.oids import ARRAY_OIDS, TYPE_OIDS, type_oid
 from dagtest.fakes.databases.values.show import rounded, show, shown_decimal
 from dagtest.fakes.databases.values.typenames import type_named
 from dagtest.fakes.databases.values.types import SqlType

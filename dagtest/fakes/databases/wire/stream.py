@@ -24,6 +24,10 @@ class Stream:
     def write(self, data: bytes) -> None:
         self._unsent += data
 
+    def send(self, data: bytes) -> None:
+        """At once, so another thread may be reading meanwhile."""
+        self._socket.sendall(data)
+
     def flush(self) -> None:
         if self._unsent:
             self._socket.sendall(self._unsent)

@@ -1,0 +1,45 @@
+"""The table of system tables."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from dagtest.fakes.databases.flavour import MYSQL
+from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Name, Row, Table
+from dagtest.fakes.databases.values import types as t
+
+USER = "dagtest"
+Rows = Callable[[Session], Iterable[Row]]
+
+_TYPES = {
+    "": t.TEXT,
+    "int": t.INT,
+    "bool": t.BOOL,
+    "ints": t.array(t.INT),
+    "vector": t.VECTOR,
+    "texts": t.array(t.TEXT),
+}
+_TABLES: dict[Name, tuple[tuple[Field, ...], Rows]] = {}
+
+
+def lists(name: str, columns: str) -> Callable[[Rows], Rows]:
+    """Register the function that gives a table's rows. A column is text unless written as `name:type`."""
+
+    def register(rows: Rows) -> Rows:
+        pairs = (column.partition(":")[::2] for column in columns.split())
+        _TABLES[Name(*name.split("."))] = tuple(Field(column, _TYPES[type_]) for column, type_ in pairs), rows
+        return rows
+
+    return register
+
+
+def system_table(parts: Sequence[str], session: Session) -> Table | None:
+    name = Name(parts[-2].lower() if len(parts) > 1 else "pg_catalog", parts[-1].lower())
+    if name not in _TABLES or (session.flavour is MYSQL and name.schema == "pg_catalog"):
+        return None
+    fields, rows = _TABLES[name]
+    return Table(name, fields, rows=dict(enumerate(rows(session))), any_case=True)
+
+
+def visible_tables(session: Session) -> list[Table]:
+    lasting = (table for table in session.workspace.tables() if table.name.schema != TEMPORARY)
+    return sorted(lasting, key=lambda table: table.name)
