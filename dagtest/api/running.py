@@ -61,8 +61,10 @@ def _execute(crew: Crew, jobs: Sequence[Run]) -> list[Ran]:
     results: dict[int, Ran] = {}
 
     def finish(index: int, result: Done | Crash) -> None:
-        is_done = isinstance(result, Done)
-        results[index] = msgspec.msgpack.decode(result.result, type=Ran) if is_done else _crashed(jobs[index], result)
+        if isinstance(result, Done):
+            results[index] = msgspec.msgpack.decode(result.result, type=Ran)
+        else:
+            results[index] = _crashed(jobs[index], result)
         crew.progress(f"running: {len(results)} of {len(jobs)}")
 
     paths = {job.path for job in jobs if job.path}

@@ -80,9 +80,10 @@ class EngineService:
         return self._inspect(job, record)
 
     def _inspect(self, job: Inspect, record: Record) -> DagFile:
-        from dagtest.engine.inspection.files import can_make_dags, inspect_file
+        from dagtest.engine.inspection.files import inspect_file
         from dagtest.engine.inspection.scope import FileScope
         from dagtest.engine.inspection.sources import Sources
+        from dagtest.engine.inspection.top_level import can_make_dags
 
         sources = Sources(Path(self._settings.root), record.opened)
         env = self._settings.environment(job.env)

@@ -26,9 +26,9 @@ class TemplateFault(Struct, frozen=True, omit_defaults=True):
 
 
 class StrayJinja(Struct, frozen=True):
-    """Jinja that reaches the task as text: in a plain argument, inside a value, or with its braces halved."""
+    """Jinja that reaches the task as text: in a plain argument, a value or its function, or with its braces halved."""
 
-    kind: Literal["plain", "nested", "eaten"]
+    kind: Literal["plain", "nested", "code", "eaten"]
     location: Location
     field: str
     text: str
@@ -40,6 +40,8 @@ class XComPull(Struct, frozen=True, omit_defaults=True):
     location: Location
     task_id: str | None
     key: str | None = None
+    among_others: bool = False
+    """The call names several tasks, and may expect only some of them to have a value."""
 
 
 class Branch(Struct, omit_defaults=True):

@@ -55,6 +55,8 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     interval_window: Location | None = None
     """Where it uses both ends of the data interval."""
     pulls: list[XComPull] = []
+    pushes: list[str] | None = None
+    """Every XCom key that it can push; None when that cannot be told."""
     branch: Branch | None = None
     call_mismatch: CallMismatch | None = None
     unbound_names: list[UnboundName] = []

@@ -50,6 +50,8 @@ class DagFile(Struct, kw_only=True, omit_defaults=True):
     """The names that it, and its helpers, take from other modules."""
     unregistered: list[Named] = []
     """DAGs that it builds where Airflow does not find them."""
+    loose_tasks: list[Named] = []
+    """Tasks that it builds and adds to no DAG."""
     duplicate_keys: list[Named] = []
     """Keys that stand twice in the YAML and JSON files that it reads; the name is the complaint."""
     reads: list[str] = []

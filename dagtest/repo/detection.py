@@ -61,7 +61,7 @@ def detect_deploy_paths(folders: dict[str, str]) -> dict[str, str]:
 
 
 def detect_options(root: Path, home: Path) -> dict[str, str]:
-    options = {}
+    options: dict[str, str] = {}
     for file in (home / "airflow.cfg", home / "config" / "airflow.cfg"):
         if file.is_file():
             parser = configparser.RawConfigParser(strict=False)

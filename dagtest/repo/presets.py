@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dagtest.repo.airflowignore import walk
 
@@ -27,7 +27,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 _SAGA_IMPORT = re.compile(rb"^\s*from\s+pipeline\s+import\s+(\([^)]*|[^\n]*)\bmake_pipeline\b", re.MULTILINE)
 
 
-def detect_preset(dag_folders: list[Path]) -> str:
+def detect_preset(dag_folders: list[Path]) -> Literal["airflow", "saga"]:
     files = (folder / path for folder in dag_folders for path in walk(folder, None) if path.endswith(".py"))
     sources = (file.read_bytes().removeprefix(b"\xef\xbb\xbf") for file in files if file.is_file())
     return (

@@ -113,7 +113,7 @@ def _refuse_unknown_keys(table: Any, section: type[msgspec.Struct], file: Settin
 
 def _dotted(table: dict[str, Any]) -> dict[str, Any]:
     """Accept `core.key = 1`, which TOML nests, as well as `"core.key" = 1`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {key: value}
     return {key.lower(): value for key, value in flat.items()}

@@ -51,7 +51,7 @@ class Tracker:
         for owner, name in [(os, "stat"), (os, "lstat"), (os, "access"), *accessor]:
             wrapper = FunctionWrapper(getattr(owner, name), self._look)
             setattr(owner, name, wrapper if owner is os else staticmethod(wrapper))
-        SourceFileLoader.get_code = self._from_source(SourceFileLoader.get_code)  # type: ignore[method-assign]
+        SourceFileLoader.get_code = self._from_source(SourceFileLoader.get_code)  # type: ignore[method-assign,assignment]
         type(os.environ).__getitem__ = self._watch_environ(type(os.environ).__getitem__)  # type: ignore[method-assign]
 
     @contextmanager

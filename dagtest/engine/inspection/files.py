@@ -1,6 +1,5 @@
 """The facts of one loaded file."""
 
-import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,8 +7,9 @@ from datetime import datetime, timedelta, timezone
 
 from dagtest.engine.inspection.dags import inspect_dag
 from dagtest.engine.inspection.scope import FileScope
-from dagtest.engine.inspection.sources import Module, Sources
+from dagtest.engine.inspection.sources import Sources
 from dagtest.engine.inspection.timing import start_of
+from dagtest.engine.inspection.top_level import idle_factories, loose_tasks, taken_from_others, written_ids
 from dagtest.engine.loaded import Loaded
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
@@ -47,28 +47,15 @@ def inspect_file(scope: FileScope) -> DagFile:
         for dag in loaded.unregistered
         if dag.task_dict and dag.auto_register and not getattr(dag, "parent_dag", None) and not facts.incomplete
     ]
-    facts.idle_factories = list(_idle_factories(sources.module(loaded.path))) if loaded.module else []
+    facts.loose_tasks = list(loose_tasks(loaded, sources)) if facts.dags and not facts.incomplete else []
+    facts.idle_factories = list(idle_factories(sources.module(loaded.path))) if loaded.module else []
     modules = [sources.module(path) for path in sources.python_files()]
     if len(modules) > 1 or facts.incomplete:
-        facts.imported_names = sorted({name for module in modules for name in _taken_from_others(module)})
+        facts.imported_names = sorted({name for module in modules for name in taken_from_others(module)})
     if facts.dags and _may_read_clock(facts, sources):
         scope.reads_clock = True
         _mark_moving_starts(facts, scope)
     return facts
-
-
-def can_make_dags(module: Module) -> bool:
-    """Whether a file calls anything as it is imported, other than in its functions and classes."""
-    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    statements = (node for node in module.tree.body if not isinstance(node, definitions) and not _is_main_guard(node))
-    decorated = any(getattr(node, "decorator_list", None) for node in module.tree.body)
-    return bool(module.imports) and (
-        decorated or any(isinstance(n, ast.Call) for node in statements for n in ast.walk(node))
-    )
-
-
-def _is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)
 
 
 def _is_refused(loaded: Loaded, dag_id: str) -> bool:
@@ -85,14 +72,7 @@ def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
     conventions = scope.settings.conventions
     if conventions.dag_id and (parts := path_parts(scope.settings, facts.path)):
         return [fill(conventions.dag_id, parts)]
-    module = scope.sources.module(facts.path)
-    named = {call: name for name, calls in module.decorators.items() for call in calls}
-    ids = []
-    for call in {call for calls in module.calls.values() for call in calls}:
-        if re.fullmatch(r"(\w+\.)*(DAG|dag)", ast.unparse(call.func)):
-            given = [*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg in ("dag_id", None))]
-            ids.append(getattr(given[0], "value", None) if given else named.get(call))
-    return sorted(dag_id if isinstance(dag_id, str) else "*" for dag_id in ids) or ["*"]
+    return written_ids(scope.sources.module(facts.path))
 
 
 def _lookups(loaded: Loaded) -> Iterator[Lookup]:
@@ -120,29 +100,6 @@ def _duplicate_keys(sources: Sources) -> Iterator[Named]:
                     parse_documents(sources.text(path), path)
                 except DuplicateKeyError as error:
                     yield Named(error.cause, Location(path, error.line))
-
-
-def _idle_factories(module: Module) -> Iterator[Named]:
-    factories = [
-        node
-        for node in module.functions
-        if isinstance(node, ast.FunctionDef)
-        and any(re.match(r"(\w+\.)*dag(\(|$)", ast.unparse(decorator)) for decorator in node.decorator_list)
-    ]
-    if factories and "globals()" not in module.text:
-        live = (node for statement in module.tree.body if not _is_main_guard(statement) for node in ast.walk(statement))
-        mentioned = {node.id for node in live if isinstance(node, ast.Name)}
-        yield from (
-            Named(node.name, Location(module.path, node.lineno)) for node in factories if node.name not in mentioned
-        )
-
-
-def _taken_from_others(module: Module) -> set[str]:
-    """Names that may be another file's functions: those imported, and attributes that are called."""
-    names = {alias.name for node in module.imports for alias in node.names}
-    called = [call.func for calls in module.calls.values() for call in calls]
-    names |= {function.attr for function in called if isinstance(function, ast.Attribute)}
-    return names | {function.id for function in called if isinstance(function, ast.Name) and "*" in names}
 
 
 def _may_read_clock(facts: DagFile, sources: Sources) -> bool:

@@ -18,9 +18,10 @@ _PRINTS = re.compile(r"print|pprint|.*\b(log|logger|logging)\b.*", re.IGNORECASE
 
 
 class Reading:
-    def __init__(self, own: OwnFunction, node: Function, task: Any, generic: bool) -> None:
+    def __init__(self, own: OwnFunction, node: Function, task: Any, generic: bool, calls_own_code: bool) -> None:
         """A generic function serves other tasks too, so its conditional lines may be meant for those."""
         self._own, self._node, self._generic = own, node, generic
+        self._calls_own_code = calls_own_code
         arguments = getattr(task, "op_kwargs", None)
         self._arguments = arguments if isinstance(arguments, dict) else {}
 
@@ -36,12 +37,33 @@ class Reading:
                     is_own = _OWN_INSTANCE.fullmatch(ast.unparse(owner)) and "TaskInstance" not in names
                     if not is_own or not given.keys() <= {"task_ids", "key", "map_indexes"}:
                         continue
+                    key = getattr(given["key"], "value", None) if "key" in given else "return_value"
+                    key = key if isinstance(key, str) else None
                     if "task_ids" not in given and "xcom_push" not in names:
-                        key = getattr(given.get("key"), "value", "return_value")
-                        yield XComPull(self._at(call), None, key if isinstance(key, str) else None)
+                        yield XComPull(self._at(call), None, key)
                     with suppress(UnknownValueError):
                         ids = [id for value in constants.values(given.get("task_ids")) for id in as_list(value)]
-                        yield from (XComPull(self._at(given["task_ids"]), id) for id in filter(known, ids))
+                        yield from (
+                            XComPull(self._at(given["task_ids"]), id, key, len(ids) > 1) for id in filter(known, ids)
+                        )
+
+    def pushed_keys(self) -> list[str] | None:
+        """None if it hands its context on, or calls code of the repository that could fetch the context itself."""
+        nodes = list(ast.walk(self._node))
+        calls = [node for node in nodes if isinstance(node, ast.Call)]
+        passed = (value for call in calls for value in (*call.args, *(keyword.value for keyword in call.keywords)))
+        context = {"ti", "task_instance", getattr(self._node.args.kwarg, "arg", "context")}
+        texts = [ast.unparse(value) for value in passed if isinstance(value, ast.Name | ast.Subscript | ast.Call)]
+        if any(text in context or _OWN_INSTANCE.fullmatch(text) for text in texts) or self._calls_own_code:
+            return None
+        keys = ["return_value"] * bool(self._returned())
+        for call in calls:
+            if getattr(call.func, "attr", "") == "xcom_push":
+                key = next(iter(call.args or [word.value for word in call.keywords if word.arg == "key"]), None)
+                if not isinstance(key, ast.Constant):
+                    return None
+                keys.append(str(key.value))
+        return keys
 
     def branch(self, arms: list[str]) -> Branch:
         constants = Constants(self._own, self._node, self._arguments)

@@ -1,5 +1,6 @@
 """Finds Jinja that reaches a task as text."""
 
+import ast
 import inspect
 import re
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from dagtest.engine.inspection.functions import OwnFunction, code_objects, own_nodes
 from dagtest.engine.inspection.site import Site
 from dagtest.engine.inspection.templates import Rendering
-from dagtest.engine.inspection.values import as_list, strings
+from dagtest.engine.inspection.values import as_list, is_a, strings
 from dagtest.model.code import StrayJinja
 from dagtest.model.findings import Location
 from dagtest.model.settings import Environment
@@ -21,13 +23,31 @@ _AIRFLOW_NAME = (
 )
 _TEMPLATE = re.compile(rf"\{{\{{-?\s*\(?{_AIRFLOW_NAME}.*?\}}\}}")
 _HALVED = re.compile(rf"(?<![{{$])\{{\s*{_AIRFLOW_NAME}[^{{}}\n]*\}}")
+_HANDLES_TEMPLATES = re.compile(r"render|[Tt]emplate|\b(replace|sub|write|write_text)\b")
 _NOT_FOR_THE_TASK = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|\w*_callback|dag|task_group")
 
 
 def stray_jinja(task: Any, rendering: Rendering, site: Site, env: Environment) -> list[StrayJinja]:
     found = list(_halved(rendering, site))
     unrendered = [*_in_plain_arguments(task, rendering, site), *_in_values(task, rendering, site, env)]
-    return found + (unrendered if unrendered and not _renders_again(type(task)) else [])
+    return found + (unrendered if unrendered and not _renders_again(task.__class__) else [])
+
+
+def jinja_in_function(task: Any, own: OwnFunction) -> Iterator[StrayJinja]:
+    """What `@task.bash` and its kin return is rendered, and a function may render, replace or write out a template."""
+    node, code = own.node, own.function.__code__
+    names = " ".join(name for inner in code_objects(code) for name in inner.co_names)
+    is_python = is_a(task, "PythonOperator", "PythonSensor") and own.function is getattr(task, "python_callable", None)
+    if not node or not is_python or _HANDLES_TEMPLATES.search(names) or "jinja2" in own.module.text:
+        return
+    nodes = list(own_nodes(node))
+    documentation = {part.value for part in nodes if isinstance(part, ast.Expr)}
+    for part in nodes:
+        if not isinstance(part, ast.Constant) or part in documentation:
+            continue
+        if isinstance(text := part.value, str) and (found := _TEMPLATE.search(text)):
+            line = min(part.lineno + text.count("\n", 0, found.start()), part.end_lineno or part.lineno)
+            yield StrayJinja("code", Location(own.module.path, line), code.co_name, found[0])
 
 
 def _in_plain_arguments(task: Any, rendering: Rendering, site: Site) -> Iterator[StrayJinja]:

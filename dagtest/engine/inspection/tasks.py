@@ -13,7 +13,7 @@ from dagtest.engine.inspection.operators import describe
 from dagtest.engine.inspection.reading import Reading
 from dagtest.engine.inspection.scope import FileScope
 from dagtest.engine.inspection.site import Site
-from dagtest.engine.inspection.stray_jinja import stray_jinja
+from dagtest.engine.inspection.stray_jinja import jinja_in_function, stray_jinja
 from dagtest.engine.inspection.templates import Renderer, Rendering, Templates
 from dagtest.engine.inspection.timing import awaited_dates, sample_plans
 from dagtest.engine.inspection.usage import Usage
@@ -23,6 +23,8 @@ from dagtest.model.code import Branch, Gap
 from dagtest.model.dags import Task
 
 _BRANCHING = ("BranchMixIn", "BaseBranchOperator", "BranchPythonOperator", "BranchSQLOperator")
+_OTHER_PUSHERS = ("multiple_outputs", "on_success_callback", "on_execute_callback", "on_failure_callback",
+                  "on_retry_callback", "_pre_execute_hook", "_post_execute_hook")  # fmt: skip
 _INTERVAL_END = r"\{\{[^}]*\bdata_interval_%s\b[^}]*\}\}"
 _SHIFTED = re.compile(r"\b(add|subtract|ds_add|start_of|end_of|timedelta|replace)\(")
 
@@ -95,8 +97,11 @@ class TaskInspector:
             return
         is_shared = own.module.path != self._scope.loaded.path or self._uses[own.function.__code__] > 1
         is_told = bool(getattr(operator, "op_kwargs", 1) or operator.op_args or own.function.__closure__)
-        reading = Reading(own, node, operator, generic=is_shared and is_told)
+        reading = Reading(own, node, operator, is_shared and is_told, any(self._scope.functions.called_by(own)))
         facts.pulls += reading.pulls()
+        facts.stray_jinja += jinja_in_function(operator, own)
+        if _pushes_only_from(own, operator) and (keys := reading.pushed_keys()) is not None:
+            facts.pushes = [key for key in keys if key != "return_value" or operator.do_xcom_push]
         facts.interval_window = facts.interval_window or reading.interval_window()
         if facts.branch and own.function.__name__ not in ("execute", "pre_execute", "post_execute"):
             # A decorator may change what the function returns.
@@ -125,6 +130,12 @@ def _has_value(value: Any) -> bool:
         and not is_a(value, "ArgNotSet")
         and not (isinstance(value, str | list | tuple | dict) and not value)
     )
+
+
+def _pushes_only_from(own: OwnFunction, operator: Any) -> bool:
+    is_stock = type(operator).__name__ in ("PythonOperator", "_PythonDecoratedOperator")
+    hooks = (getattr(operator, name, None) for name in _OTHER_PUSHERS)
+    return is_stock and own.function is operator.python_callable and not any(hooks)
 
 
 def _window(rendering: Rendering, site: Site) -> Any:

@@ -97,7 +97,7 @@ class Renderer:
         self._task, self._fixtures = task, fixtures
         self._exits = ExitStack()
         self._lookups: list[Lookup] = []
-        self._pulls: list[tuple[str | None, str | None]] = []
+        self._pulls: list[tuple[str | None, str | None, bool]] = []
         self._stand_ins = 0
         self.result = Rendering()
 
@@ -119,7 +119,7 @@ class Renderer:
     def render(self) -> Any:
         """Return a copy of the task with its fields rendered. What cannot be known is made up."""
         task = self._task.prepare_for_execution()
-        if _renders_its_own_way(type(task)):
+        if _renders_its_own_way(task.__class__):
             with suppress(Exception):
                 # Such operators add to the context, or change fields. If this fails, the fields are tried one by one.
                 task.render_template_fields(self.context, self._templates.environment)
@@ -178,7 +178,7 @@ class Renderer:
     def _render(self, task: Any, value: Any) -> Any:
         environment = self._templates.environment
         is_text = isinstance(value, str) and not value.endswith(tuple(task.template_ext))
-        is_stock = not _renders_its_own_way(type(task)) and not getattr(task, "render_template_as_native_obj", None)
+        is_stock = not _renders_its_own_way(task.__class__) and not getattr(task, "render_template_as_native_obj", None)
         if is_text and is_stock and is_plain(self._templates.dag) and (pieces := lookups_and_text(value)):
             with suppress(Exception):  # The whole template tells on which line the fault is.
                 pieces[1::2] = [task.render_template(piece, self.context, environment) for piece in pieces[1::2]]
@@ -189,10 +189,10 @@ class Renderer:
         for lookup in self._lookups:
             if lookup.missing:
                 self.result.gaps.append(Gap(self._site.place(text, lookup.key, name), lookup.reason(self._fixtures)))
-        for task_id, key in self._pulls:
+        for task_id, key, among_others in self._pulls:
             quoted = re.search(rf"[\"']{re.escape(task_id or key or '')}[\"']", text)
             self.result.pulls.append(
-                XComPull(self._site.place(text, quoted[0] if quoted else "xcom_pull", name), task_id, key)
+                XComPull(self._site.place(text, quoted[0] if quoted else "xcom_pull", name), task_id, key, among_others)
             )
 
     def _file_text(self, task: Any, value: str) -> Iterator[str]:
@@ -207,7 +207,8 @@ class Renderer:
     def _pull(self, task_ids: Any = None, dag_id: str | None = None, key: str = "return_value", **options: Any) -> Any:
         in_this_run = dag_id in (None, self._task.dag_id) and options.keys() <= {"map_indexes"}
         if in_this_run:
-            self._pulls += [(name, key) for name in as_list(task_ids) or [None] if MADE_UP not in str(name)]
+            names = as_list(task_ids) or [None]
+            self._pulls += [(name, key, len(names) > 1) for name in names if MADE_UP not in str(name)]
         return self._stand_in()
 
 

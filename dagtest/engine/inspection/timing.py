@@ -27,7 +27,7 @@ def first_run(session: Session, dag: Any, timetable: Any) -> tuple[Timing, Plan]
     timing = Timing(start_date=start, end_date=plain_date(dag.end_date))
     timing.periodic = bool(timetable.can_be_scheduled and timetable.periodic)
     if timing.periodic:
-        timing.timetable = _encoded(timetable)
+        timing.timetable = _encoded(timetable) if _has_fixed_dates(timetable, start) else None
         try:
             info = next(_runs(timetable, start or _UNDATED, dag.end_date), None)
         except Exception:
@@ -47,9 +47,9 @@ def start_of(dag: Any) -> datetime | None:
 
 
 def sample_plans(session: Session, dag: Any) -> list[Plan]:
-    """Runs spread over the coming year. A DAG with a fixed step has none that we can be sure of."""
+    """Runs spread over the coming year."""
     timetable, today = session.timetable(dag), pendulum.today("UTC")
-    if not (timetable.can_be_scheduled and timetable.periodic) or hasattr(timetable, "_delta"):
+    if not (timetable.can_be_scheduled and timetable.periodic) or not _has_fixed_dates(timetable, start_of(dag)):
         return []
     start = max(today, dag.start_date or today)
     plans = {}
@@ -79,10 +79,21 @@ def has_runs(encoded: str, dates: list[datetime]) -> list[bool] | None:
     """Whether a timetable has a run at each logical date."""
     with suppress(Exception):
         timetable = _serialisation("decoders").decode_timetable(json.loads(encoded))
-        if not hasattr(timetable, "_delta") and not is_a(timetable, "AssetOrTimeSchedule", "DatasetOrTimeSchedule"):
+        if step := getattr(timetable, "_delta", None):
+            return [date.timestamp() % step.total_seconds() == 0 for date in dates]
+        if not is_a(timetable, "AssetOrTimeSchedule", "DatasetOrTimeSchedule"):
             firsts = (next(_runs(timetable, date, None), None) for date in dates)
             return [bool(info) and _plan(info).logical_date == date for info, date in zip(firsts, dates, strict=True)]
     return None
+
+
+def _has_fixed_dates(timetable: Any, start: datetime | None) -> bool:
+    """A fixed step counts from the start date, from the epoch or from the first parse; we need them all to agree."""
+    if (step := getattr(timetable, "_delta", None)) is None:
+        return True
+    if not is_a(timetable, "DeltaDataIntervalTimetable") or not isinstance(step, timedelta) or not start:
+        return False
+    return start.timestamp() % step.total_seconds() == 0 == timedelta(days=1).total_seconds() % step.total_seconds()
 
 
 def _runs(timetable: Any, earliest: datetime, latest: datetime | None) -> Iterator[Any]:

@@ -9,8 +9,8 @@ from dagtest.rules.registry import rule
 def template_not_rendered(repo: Snapshot) -> Iterator[Problem]:
     """Jinja stands where Airflow never renders it.
 
-    Only an operator's `template_fields` are rendered, and only once: a template inside `params` or a
-    Variable stays text. The task gets the braces, and often succeeds with a wrong result.
+    Only an operator's `template_fields` are rendered, and only once: a template inside `params`, a
+    Variable or a task's function stays text. The task gets the braces, and often succeeds with a wrong result.
     """
     for task in repo.tasks:
         for stray in task.stray_jinja:
@@ -18,6 +18,9 @@ def template_not_rendered(repo: Snapshot) -> Iterator[Problem]:
                 message = f"{stray.text} is never rendered: {stray.field} is not a templated field of {task.operator}"
                 help = "move it into a templated field, or add this one to template_fields in a subclass"
                 yield task.problem(stray.location, message, help)
+            elif stray.kind == "code":
+                message = f"{stray.text} is never rendered: it stands in the code of {stray.field}()"
+                yield task.problem(stray.location, message, "take the value as an argument, or from the context")
             elif stray.kind == "nested":
                 message = f"{stray.text} comes from {stray.field}, whose values are not rendered a second time"
                 yield task.problem(stray.location, message, "write it in the template itself")

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.registry import rule
@@ -11,12 +13,20 @@ def sensor_never_meets(repo: Snapshot) -> Iterator[Problem]:
     """An `ExternalTaskSensor` waits for a logical date on which the other DAG does not run.
 
     It waits until it times out. Both DAGs' real timetables are sampled across a year. Missing only some runs,
-    as when one DAG follows daylight saving and the other does not, is a warning.
+    as when one DAG follows daylight saving and the other does not, is a warning; so is waiting for a DAG
+    that only a person or an asset starts.
     """
     triggered = {link.dag_id for _, link in links(repo, "trigger")}
     for task, link in links(repo, "sensor"):
         target = repo.dag(link.dag_id, task.env)
-        if not link.missed or not target or link.dag_id in triggered:
+        if not target or link.dag_id in triggered:
+            continue
+        if link.awaited and not target.timing.periodic and link.offset_location == task.location:
+            message = (
+                f"the sensor waits for a run of {link.dag_id!r} with its own logical date, but no clock starts that DAG"
+            )
+            yield replace(task.problem(link.location, message), severity=Severity.WARNING)
+        if not link.missed:
             continue
         never = len(link.missed) == len(link.awaited)
         # A task before the sensor may skip it on just those days.

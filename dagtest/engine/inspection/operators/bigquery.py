@@ -15,7 +15,7 @@ _MODES: dict[str, Mode] = {"WRITE_TRUNCATE": "replace", "WRITE_TRUNCATE_DATA": "
 def table_uri(use: Usage, table: Any) -> str | None:
     """Name a table that is given as text or as a TableReference."""
     if isinstance(table, dict):
-        parts = [dig(table, "projectId") or use.project(), dig(table, "datasetId"), dig(table, "tableId")]
+        parts: list[Any] = [dig(table, "projectId") or use.project(), dig(table, "datasetId"), dig(table, "tableId")]
     else:
         parts = [use.project(), *table.replace(":", ".").split(".")][-3:] if known(table) else []
     parts = parts[1:] if parts and parts[0] is None else parts

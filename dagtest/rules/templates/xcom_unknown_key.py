@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from dagtest.model.findings import Problem, Severity
+from dagtest.model.snapshot import Snapshot
+from dagtest.rules.registry import rule
+
+
+@rule("xcom-unknown-key", Severity.ERROR)
+def xcom_unknown_key(repo: Snapshot) -> Iterator[Problem]:
+    """`xcom_pull` asks a Python task for a key that its function never pushes.
+
+    The pull gives None, and nothing fails. With no key, it asks for what the function returns.
+    """
+    for dag in repo.dags:
+        pushes = {task.task_id: task.pushes for task in dag.tasks}
+        for task in dag.tasks:
+            for pull in task.pulls:
+                keys = pushes.get(pull.task_id or "")
+                if pull.key and keys is not None and pull.key not in keys and not pull.among_others:
+                    lack = "returns no XCom" if pull.key == "return_value" else f"never pushes the key {pull.key!r}"
+                    help = f"it pushes {', '.join(map(repr, keys))}" if keys else None
+                    yield task.problem(pull.location, f"xcom_pull gets None: {pull.task_id!r} {lack}", help)
