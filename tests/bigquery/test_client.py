@@ -246,3 +246,14 @@ def test_fail_next_fails_one_job(client, fakes):
     with pytest.raises(exceptions.Forbidden, match="no quota"):
         query(client, "SELECT 1")
     assert query(client, "SELECT 1") == [(1,)]
+
+
+def test_a_jobs_fields_may_be_in_snake_case_and_its_labels_are_checked(client, fakes):
+    destination = {"project_id": "p", "dataset_id": "d", "table_id": "u"}
+    config = {"query": {"query": "SELECT 1 AS n", "use_legacy_sql": False, "destination_table": destination}}
+    bigquery.QueryJob.from_api_repr(
+        {"jobReference": {"projectId": "p", "jobId": "j"}, "configuration": config}, client
+    )._begin()
+    assert cells(fakes, "d.u") == [(1,)]
+    with pytest.raises(exceptions.BadRequest, match='Label value "Data" has invalid characters'):
+        query(client, "SELECT 1", labels={"team": "Data"})

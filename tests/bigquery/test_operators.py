@@ -61,6 +61,10 @@ TASKS |= DEFERRED | {
     "delete": ("bq.BigQueryDeleteTableOperator(deletion_dataset_table='p.d.gone', ignore_if_missing=True", SUCCESS, None),
     "copy": ("BigQueryToBigQueryOperator(source_project_dataset_tables='p.d.t', destination_project_dataset_table='p.out.d'", SUCCESS, None),
     "external": ("GCSToBigQueryOperator(bucket='b', source_objects=['in/rows.csv'], destination_project_dataset_table='p.out.e', external_table=True", SUCCESS, None),
+    "interval": ("bq.BigQueryIntervalCheckOperator(table='d.t', metrics_thresholds={'COUNT(*)': 2}, date_filter_column='day', days_back=-1, **NEW", SUCCESS, None),
+    "impersonated": ("bq.BigQueryCheckOperator(sql='SELECT 1', impersonation_chain='a@p.iam.gserviceaccount.com', **NEW", SUCCESS, None),
+    "absent": ("sensors.BigQueryTableExistenceSensor(**T | {'table_id': 'absent'}", "not_run", "fixtures/bigquery/p/d/absent.csv"),
+    "cursor": ("hook(lambda h: h.run('SELECT %(n)s', parameters={'n': 4}, handler=lambda cursor: cursor.fetchall())", SUCCESS, [[4]]),
     "records": ("hook(lambda h: h.get_records('SELECT id FROM d.t WHERE id = 2')", SUCCESS, [[2]]),
     "frame": ("hook(lambda h: int(h.get_df('SELECT id FROM d.t').id.sum())", SUCCESS, 3),
     "stream": ("hook(lambda h: h.insert_all(rows=[{'id': 5}], fail_on_error=True, **T | {'table_id': 'stream'})", SUCCESS, None),
@@ -73,7 +77,7 @@ def results(tmp_path_factory):
     with Bench(tmp_path_factory.mktemp("operators"), FILES) as bench:
         loaded = bench.load(dag_source(PRELUDE + body))
         assert not loaded.errors, loaded.errors
-        yield by_name(bench.run_dag(loaded.dags[0]))
+        yield by_name(bench.run_dag(loaded.dags[0], date="2024-01-02"))
 
 
 @pytest.mark.parametrize("name", TASKS)

@@ -3,7 +3,7 @@
 import json
 import math
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
@@ -35,21 +35,6 @@ def _nested(value: Any, column: Column, scalar: Scalar) -> Any:
 
 def python_value(value: Any, column: Column) -> Any:
     return json.loads(value) if column.type == "JSON" else value
-
-
-def from_python(row: Mapping[str, Any], columns: Sequence[Column]) -> Row:
-    """Store a row as the fixture readers give it."""
-    return tuple(_stored(row.get(column.name), column) for column in columns)
-
-
-def _stored(value: Any, column: Column) -> Any:
-    if column.mode == "REPEATED":
-        return [_stored(one, element(column)) for one in value or ()]
-    if value is None:
-        return None
-    if column.type == "JSON":
-        return json_text(value)
-    return from_python(value, column.fields) if column.type == "RECORD" else value
 
 
 def json_text(value: Any) -> str:

@@ -107,6 +107,8 @@ class Evaluation:
         except Refused as refusal:
             if refusal.kind == "unknown-name":
                 self._doubt_unknown_name(refusal)
+            if refusal.kind == "type":
+                self._note_guesses()
             raise
         finally:
             session.running.pop()
@@ -119,3 +121,13 @@ class Evaluation:
                 table = self._session.warehouse.find(self._session.name(path.dotted))
                 if table and table.inferred:
                     raise table.unknown_partitioning()
+
+    def _note_guesses(self) -> None:
+        warehouse = self._session.warehouse
+        for path, _ in googlesql.references(self._node):
+            table = warehouse.find(self._session.name(path.dotted))
+            if table and table.guessed and warehouse.stage.activity:
+                warehouse.stage.activity.notes.append(
+                    f"the column types of {table.name} were guessed from its rows; "
+                    f"if they are wrong, add fixtures/bigquery/{'/'.join(table.name)}.schema.json"
+                )

@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from dagtest.fakes.bigquery import autodetect, parsing, schemas
 from dagtest.fakes.bigquery.errors import BigQueryError
-from dagtest.fakes.bigquery.files import File, flag, parse_file
+from dagtest.fakes.bigquery.fields import flag
+from dagtest.fakes.bigquery.files import File, parse_file
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.tables import Table
 from dagtest.fakes.bigquery.warehouse import Warehouse

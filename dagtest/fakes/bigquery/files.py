@@ -6,7 +6,7 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery import autodetect, cells, parsing, schemas
 from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.fakes.bigquery.fields import flag
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
@@ -36,10 +37,6 @@ class Parsed(NamedTuple):
     columns: Sequence[Column]
     records: Sequence[tuple[int, Any]]
     convert: Callable[[Any], Row]
-
-
-def flag(config: Mapping[str, Any], key: str) -> bool:
-    return str(config.get(key)).lower() == "true"
 
 
 def parse_file(file: File, config: Json, columns: Sequence[Column]) -> Parsed:

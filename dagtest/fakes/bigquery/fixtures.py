@@ -128,7 +128,7 @@ def supplied_table(
         table = replace(table.having(timePartitioning={"type": "DAY"}), inferred=False)
     stamp = str(cells.microseconds(now) // 1000)
     return table.having(creationTime=stamp, lastModifiedTime=stamp).holding(
-        cells.from_python(row, columns) + table.pseudo_cells(_moment(row.get(ingestion or "")) or now) for row in rows
+        parsing.from_python(row, columns) + table.pseudo_cells(_moment(row.get(ingestion or "")) or now) for row in rows
     )
 
 

@@ -1,11 +1,12 @@
 """Jobs. Each runs to its end when it is inserted, so nobody waits for one."""
 
+import re
 import uuid
 from dataclasses import dataclass
 
 from dagtest.fakes.bigquery import transfers
 from dagtest.fakes.bigquery.errors import BigQueryError, in_api_terms
-from dagtest.fakes.bigquery.files import flag
+from dagtest.fakes.bigquery.fields import camel_cased, check_labels, flag
 from dagtest.fakes.bigquery.query_job import QueryResult, run_query
 from dagtest.fakes.bigquery.results import result_table
 from dagtest.fakes.bigquery.rewrites import USER
@@ -50,7 +51,8 @@ class Jobs:
         raise BigQueryError(f"Not found: Job {project}:{job_id}", "notFound")
 
     def insert(self, project: str, body: Json, upload: bytes | None = None) -> Job:
-        config = dict(body.get("configuration") or {})
+        config = camel_cased(body.get("configuration") or {})
+        check_labels(config.get("labels"))
         kinds = [kind for kind in _KINDS if isinstance(config.get(kind), dict)]
         if len(kinds) != 1:
             raise BigQueryError(
@@ -77,6 +79,11 @@ class Jobs:
 
     def _new_job(self, project: str, reference: Json, config: Json) -> Job:
         job_id, location = reference.get("jobId") or f"job_{uuid.uuid4().hex}", reference.get("location") or "US"
+        if not re.fullmatch(r"[\w-]{1,1024}", job_id, re.ASCII):
+            raise BigQueryError(
+                f'Invalid job ID "{job_id}". Job IDs must be alphanumeric (plus underscores and dashes) '
+                "and must be at most 1024 characters long."
+            )
         if (project, job_id) in self.all:
             raise BigQueryError(f"Already Exists: Job {project}:{location}.{job_id}", "duplicate")
         times = dict.fromkeys(("creationTime", "startTime", "endTime"), self.warehouse.milliseconds())

@@ -5,6 +5,7 @@ from typing import Any
 
 from dagtest.fakes.bigquery import schemas
 from dagtest.fakes.bigquery.cells import microseconds
+from dagtest.fakes.bigquery.fields import camel_case
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.session import Session
 from dagtest.model.tables import Column
@@ -91,14 +92,9 @@ def layout(statement: Node, columns: Sequence[Column]) -> Json:
 def file_config(values: dict[str, Any]) -> Json:
     """The options of LOAD DATA, EXPORT DATA and external tables, by the names that jobs have for them."""
     renamed = {"uris": "sourceUris", "format": "sourceFormat", "header": "printHeader"}
-    config = {renamed.get(name) or _camel_case(name): value for name, value in values.items()}
+    config = {renamed.get(name) or camel_case(name): value for name, value in values.items()}
     if str(config.get("sourceFormat")).upper() == "JSON":
         config["sourceFormat"] = "NEWLINE_DELIMITED_JSON"
     if prefix := config.pop("hivePartitionUriPrefix", None):
         config["hivePartitioningOptions"] = {"mode": "AUTO", "sourceUriPrefix": prefix}
     return config
-
-
-def _camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(map(str.title, rest))

@@ -80,6 +80,23 @@ def from_json(value: Any, column: Column, ignore_unknown: bool = False) -> Any:
     return from_text(value if isinstance(value, str) else json.dumps(value), column)
 
 
+def from_python(row: Mapping[str, Any], columns: Sequence[Column]) -> Row:
+    """A row as the fixture readers give it."""
+    return tuple(_stored(row.get(column.name), column) for column in columns)
+
+
+def _stored(value: Any, column: Column) -> Any:
+    if column.mode == "REPEATED":
+        return [_stored(one, element(column)) for one in value or ()]
+    if value is None:
+        return None
+    if column.type == "JSON":
+        return json_text(value)
+    if column.type == "RECORD":
+        return from_python(value, column.fields)
+    return from_text(value, column) if isinstance(value, str) else value
+
+
 def _match(pattern: str | re.Pattern[str], text: str) -> tuple[Any, ...]:
     if not (match := re.fullmatch(pattern, text)):
         raise ValueError

@@ -47,10 +47,12 @@ class Session:
         self.start_job()
 
     def start_job(self) -> None:
-        self._deadline = time.perf_counter() + MAX_JOB_SECONDS
+        self._deadline: float | None = None
         self.referenced = {}
 
     def seconds_left(self) -> float:
+        """The job's time starts with its first statement, so that the one-off compile does not count."""
+        self._deadline = self._deadline or time.perf_counter() + MAX_JOB_SECONDS
         if (left := self._deadline - time.perf_counter()) <= 0:
             raise TimeoutError
         return left

@@ -9,6 +9,7 @@ from typing import Any
 
 from dagtest.fakes.bigquery import schemas
 from dagtest.fakes.bigquery.errors import BigQueryError, label
+from dagtest.fakes.bigquery.fields import check_labels
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import PARTITION_COLUMNS, Refused, TableName, Unsupported
@@ -170,6 +171,7 @@ class Table:
     def check_definition(self) -> None:
         if not _TABLE_ID.fullmatch(self.name.table):
             raise BigQueryError(f'Invalid table ID "{self.name.table}".')
+        check_labels(self.resource.get("labels"))
         if self.partition_column and not self.pseudo_columns:
             self._check_partition_column()
         if self.partition_unit not in (None, *_ID_LENGTHS):

@@ -7,7 +7,8 @@ from dagtest.fakes.bigquery.changes import completed
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
 from dagtest.fakes.bigquery.exports import FORMATS, export, first_file
 from dagtest.fakes.bigquery.external import fetch, needs_schema, read_files
-from dagtest.fakes.bigquery.files import File, flag
+from dagtest.fakes.bigquery.fields import flag
+from dagtest.fakes.bigquery.files import File
 from dagtest.fakes.bigquery.results import result_table
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.session import Outcome, Session

@@ -75,7 +75,8 @@ def prepare(progress: Callable[[str], None] | None = None) -> None:
             if not prepared():
                 # The compiler takes 1 GB and leaves threads behind, which a process that forks cannot have.
                 program = f"import sys, {__name__} as install; install.compile_to(sys.argv[1])"
-                subprocess.run([sys.executable, "-c", program, target], check=True, capture_output=True, text=True)
+                command = [sys.executable, "-c", program, str(target)]
+                subprocess.run(command, cwd=target.parent, check=True, capture_output=True, text=True)
     except (OSError, subprocess.CalledProcessError) as error:
         cause = (getattr(error, "stderr", "") or str(error)).strip().splitlines()[-1]
         raise UsageError(f"cannot compile BigQuery's SQL engine into {target.parent}: {cause}") from None

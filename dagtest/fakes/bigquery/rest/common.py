@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.fakes.bigquery.fields import camel_cased
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.web.messages import Request
 
@@ -42,4 +43,6 @@ def changes_in(request: Request, current: Json) -> Json:
 
 def writable(body: Json) -> Json:
     derived = ("kind", "id", "etag", "selfLink", "numRows", "numBytes", "creationTime", "lastModifiedTime", "type")
-    return {key: value for key, value in body.items() if key not in derived and not key.endswith("Reference")}
+    return {
+        key: value for key, value in camel_cased(body).items() if key not in derived and not key.endswith("Reference")
+    }

@@ -1,7 +1,7 @@
 """The `datasets` methods."""
 
 from dagtest.fakes.bigquery.errors import BigQueryError, label
-from dagtest.fakes.bigquery.files import flag
+from dagtest.fakes.bigquery.fields import flag
 from dagtest.fakes.bigquery.rest.common import changes_in, page, patched, tagged, writable
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.warehouse import Warehouse

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from dagtest.fakes.bigquery.files import flag
+from dagtest.fakes.bigquery.fields import flag
 from dagtest.fakes.bigquery.jobs import Job, Jobs
 from dagtest.fakes.bigquery.rest.common import page
 from dagtest.fakes.bigquery.rest.tabledata import page_of_rows

@@ -7,7 +7,7 @@ from typing import Any
 from dagtest.fakes.bigquery import cells, parsing, schemas
 from dagtest.fakes.bigquery.changes import completed
 from dagtest.fakes.bigquery.errors import BigQueryError, label
-from dagtest.fakes.bigquery.files import flag
+from dagtest.fakes.bigquery.fields import flag
 from dagtest.fakes.bigquery.rest.common import page
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.session import Session
