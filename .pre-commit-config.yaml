@@ -11,15 +11,16 @@ repos:
         entry: ruff format --check --force-exclude
         language: system
         types: [python]
+      # Without --staged, since a change to dagtest or plugins/ can break an example that it leaves alone.
       - id: dagtest
         name: dagtest (Saga example)
-        entry: dagtest check --staged fixtures/saga
+        entry: dagtest check fixtures/saga
         language: system
         pass_filenames: false
         always_run: true
       - id: dagtest
         name: dagtest (Airflow example)
-        entry: dagtest check --staged fixtures/airflow
+        entry: dagtest check fixtures/airflow
         language: system
         pass_filenames: false
         always_run: true

@@ -29,27 +29,23 @@ runs:
       shell: bash
       env:
         EXTRAS: ${{ inputs.extras }}
+        TARGET: ${{ inputs.path }}
       run: |
         if ! command -v dagtest > /dev/null; then
           # The caller's versions are the ones under test, so none of them may change.
           python -m pip list --format freeze --exclude-editable > "$RUNNER_TEMP/dagtest-pins.txt"
           python -m pip install --constraint "$RUNNER_TEMP/dagtest-pins.txt" "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
         fi
-        versions=$(python -c 'import sys, importlib.metadata as m; print(sys.version, sorted(f"{d.name} {d.version}" for d in m.distributions()))' | git hash-object --stdin)
-        echo "versions=$versions" >> "$GITHUB_OUTPUT"
+        packages='import importlib.metadata as m; print(sorted(f"{d.name} {d.version}" for d in m.distributions()))'
+        digest=$({ python --version; python -c "$packages"; echo "$TARGET"; } | git hash-object --stdin)
+        echo "cache=dagtest-$RUNNER_OS-$RUNNER_ARCH-$digest" >> "$GITHUB_OUTPUT"
 
-    - name: Cache the compiled SQL analyser
+    - name: Cache results and the compiled SQL analyser
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/dagtest
-        key: dagtest-tools-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.versions }}
-
-    - name: Cache results
-      uses: actions/cache@v4
-      with:
-        path: ${{ inputs.path }}/.dagtest_cache
-        key: dagtest-results-${{ inputs.path }}-${{ steps.install.outputs.versions }}-${{ github.sha }}
-        restore-keys: dagtest-results-${{ inputs.path }}-${{ steps.install.outputs.versions }}-
+        key: ${{ steps.install.outputs.cache }}-${{ github.sha }}
+        restore-keys: ${{ steps.install.outputs.cache }}-
 
     - name: Check and dry-run
       shell: bash

@@ -102,6 +102,8 @@ def verdict(report: Report) -> Literal["error", "warning", "gap", "passed"]:
 
 def summary_parts(report: Report) -> tuple[str, str]:
     """The last line of a report: what was looked at, and how that went."""
+    if not (report.files or report.findings or report.not_checked or report.runs):
+        return "", "nothing to check: no DAG file is affected"
     total = summarise(report)
     where = f"in {count(len(report.envs), 'environment')}"
     findings = f"{count(total.errors, 'error')}, {count(total.warnings, 'warning')}"

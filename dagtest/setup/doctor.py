@@ -31,7 +31,6 @@ MARKS = {"good": ("✓", "passed"), "absent": ("-", "gap"), "broken": ("✗", "e
 EXTRAS = {
     "bigquery": "BigQuery's SQL analyser and fake",
     "databases": "fake MySQL, Postgres and Redshift",
-    "s3": "fake S3",
     "html": "graphs on the HTML page",
 }
 
@@ -115,7 +114,7 @@ def _extras() -> Iterator[Fact]:
     for extra, purpose in EXTRAS.items():
         wanted = [each for each in requirements if each.marker and each.marker.evaluate({"extra": extra})]
         if missing := [f"{each.name}{each.specifier}" for each in wanted if not _installed(each.name)]:
-            yield Fact("absent", extra, f"no {purpose}", f"pip install {shlex.join(missing)}")
+            yield Fact("absent", extra, f"not installed: {purpose}", f"pip install {shlex.join(missing)}")
         elif extra == "bigquery" and googlesql.available() and not googlesql.prepared():
             yield Fact("good", extra, f"{purpose}; compiled on first use, into {user_cache_dir()}")
         else:

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from posixpath import join
 from string import Template
 
 from dagtest.repo.root import git_top, root_in_git
@@ -27,7 +26,6 @@ def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path]) -> None:
     needs_source = SOURCE_VARIABLE in words[-1]
     text = _Template((TEMPLATES / "workflow.yml").read_text(encoding="utf-8")).substitute(
         folder=json.dumps(folder or ".", ensure_ascii=False),
-        cache=join(folder, ".dagtest_cache"),
         python=f"{sys.version_info.major}.{sys.version_info.minor}",
         requirements=f"\n{' ' * 10}".join(words),
         source=f"\n{' ' * 8}env:\n{' ' * 10}{SOURCE_VARIABLE}: ${{{{ vars.{SOURCE_VARIABLE} }}}}" * needs_source,

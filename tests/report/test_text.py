@@ -98,6 +98,10 @@ def test_a_file_passes_only_if_nothing_of_it_failed_or_was_left(fields, passed):
     assert f"; {passed} file" in FORMATS["text"](check_report(*map(dag, "abc"), **fields))
 
 
+def test_a_change_that_affects_nothing_claims_no_pass():
+    assert FORMATS["text"](check_report()) == "nothing to check: no DAG file is affected\n"
+
+
 def test_a_long_list_of_what_was_not_checked_is_grouped_unless_verbose(capsys):
     gaps = [NotChecked("needs Variable x", f"dags/{n}.py", 3) for n in range(200)]
     report = check_report(dag("a"), not_checked=[NotChecked(f"no fixture {n}") for n in range(50)] + gaps)

@@ -26,4 +26,4 @@ def test_it_reports_every_fault_at_once(tmp_path, monkeypatch):
     assert code == 2
     assert "✗ Airflow Airflow is not installed" in text
     assert "did you mean 'preset'?" in text
-    assert "- databases no fake MySQL, Postgres and Redshift fix: pip install 'duckdb>=" in text
+    assert "- databases not installed: fake MySQL, Postgres and Redshift fix: pip install 'duckdb>=" in text

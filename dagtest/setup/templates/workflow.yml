@@ -29,9 +29,7 @@ jobs:
           %requirements
       - uses: actions/cache@v4
         with:
-          path: |
-            ~/.cache/dagtest
-            %cache
+          path: ~/.cache/dagtest
           key: dagtest-${{ runner.arch }}-${{ github.sha }}
           restore-keys: dagtest-${{ runner.arch }}-
       - name: Check

@@ -1,5 +1,7 @@
 """The action's shell steps, run as a runner would."""
 
+import re
+
 import yaml
 from support.gates import BROKEN, GOOD, PROJECT, git_shell
 
@@ -8,8 +10,8 @@ def test_the_action_annotates_the_line_and_summarises_the_change(tmp_path):
     shell = git_shell(tmp_path)
     install, *_, gate = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"]
     outputs, summary = tmp_path / "outputs", tmp_path / "summary.md"
-    shell(install["run"], GITHUB_OUTPUT=str(outputs))
-    assert len(outputs.read_text().strip().removeprefix("versions=")) == 40
+    shell(install["run"], GITHUB_OUTPUT=str(outputs), RUNNER_OS="Linux", RUNNER_ARCH="X64")
+    assert re.fullmatch(r"cache=dagtest-Linux-X64-\w{40}\n", outputs.read_text())
 
     shell("git add .; git commit -qm base")
     inputs = {"TARGET": ".", "SINCE": "HEAD", "DRY_RUN": "true", "STRICT": "true", "GITHUB_STEP_SUMMARY": str(summary)}
