@@ -80,6 +80,7 @@ class Sources:
         """`opened` may grow, as rendering reads more files."""
         self.root, self.opened = root, opened
         self._texts: dict[str, str] = {}
+        self._lines: dict[str, list[str]] = {}
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -96,8 +97,10 @@ class Sources:
         return [path for path in self.opened if path.endswith(".py")]
 
     def line(self, location: Location) -> str:
+        if location.path not in self._lines:
+            self._lines[location.path] = self.text(location.path).split("\n")
         index = (location.line or 1) - 1
-        return "".join(self.text(location.path).split("\n", index + 1)[index : index + 1])
+        return "".join(self._lines[location.path][index : index + 1])
 
     def calls(self, stack: Stack) -> Iterator[tuple[Module, ast.Call]]:
         """The calls on a stack, with the decorators of the functions that they call."""

@@ -35,7 +35,9 @@ class Usage:
                 if not self._facts.template_faults and not self._facts.gaps:
                     self.gap(field, f"the SQL of {field} is known only when the task runs; try `dagtest run`")
             elif text.strip():
-                self._facts.sql.append(SqlText(text=text, dialect=dialect, lines=self._site.lines(text, field), **how))
+                self._facts.sql.append(
+                    SqlText(text=text, dialect=dialect, lines=self._site.columns(text, field), **how)
+                )
 
     def database_sql(self, field: str, conn_id: Any, hook_type: str | None = None, **how: Any) -> None:
         """Add SQL that goes through a connection, whose type gives the dialect."""

@@ -38,8 +38,13 @@ def generic_transfer(use: Usage) -> None:
 
 def sql_to_s3(use: Usage) -> None:
     query("query", "sql_conn_id")(use)
+    key = use.get("s3_key")
+    if known(key) and (strip_suffixes := use.get("_strip_suffixes")):
+        # Since version 9.13 of the provider, the key ends in the format's own suffix.
+        is_gzip = use.get("df_kwargs", "compression") == "gzip"
+        key = f"{strip_suffixes(key)}.{use.get('file_format', 'name').lower()}{'.gz' * is_gzip}"
     if not use.get("groupby_kwargs") and not use.get("max_rows_per_file"):
-        use.touch("s3_key", object_uri("s3", use.get("s3_bucket"), use.get("s3_key")), "replace")
+        use.touch("s3_key", object_uri("s3", use.get("s3_bucket"), key), "replace")
 
 
 def sql_to_gcs(conn_field: str, hook_type: str) -> Callable[[Usage], None]:
