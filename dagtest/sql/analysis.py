@@ -13,7 +13,7 @@ from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.changes import apply_change
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.sheet import Session, Sheet
-from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.foreign import ENGINES, find_tight_comment
 from dagtest.sql.text.placeholders import find_unbindable
 from dagtest.sql.text.statements import split
 from dagtest.sql.text.transactions import Transaction, find_shared_call
@@ -103,4 +103,7 @@ def _check_call(sheet: Sheet, transaction: Transaction) -> None:
             sheet.fault(fault)
     elif sheet.dialect not in SERVERS and statements:
         sheet.gap(statements[0].start, f"only the syntax is checked in the dialect {sheet.dialect}")
+    # Airflow strips the comments of SQL that it splits.
+    if driver == "mysql" and not sql.split_statements and (comment := find_tight_comment(sql.text, statements)):
+        sheet.fault(comment)
     scripts.check_script(sheet)

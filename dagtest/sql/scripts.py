@@ -14,6 +14,7 @@ from dagtest.sql.text.typos import find_typo, is_plain
 
 _NOTHING_TO_CHECK = re.compile(r" (?:BEGIN|COMMIT|END|ROLLBACK|START|ABORT)(?: TRANSACTION| WORK)? $")
 _NAMESPACE = re.compile(r"^ (?:USE|SET (?:SESSION |LOCAL )?SEARCH_PATH (?:TO|=)) (\S+) ")
+_VARIABLES = re.compile(r" (?:DECLARE|FOR) ((?:\w+ , )*\w+)")
 _UNFORESEEABLE = frozenset({"CALL", "DO", "EXECUTE", "RENAME", "IMPORT", "BEGIN", "IF", "ELSE", "WHILE", "LOOP", "FOR"})
 _IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
 _TARGETS: dict[str, Mode] = {
@@ -43,6 +44,9 @@ def check(statement: Statement, sheet: Sheet) -> Known | None:
     if (index := statement.find(_NAMESPACE)) is not None:
         sheet.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
         return None
+    if sheet.dialect == "bigquery":
+        for names in _VARIABLES.findall(statement.outline):
+            sheet.session.variables.update(names.lower().replace(",", " ").split())
     if statement.outline.startswith(" RENAME TABLE ") and sheet.dialect == "mysql":
         _rename_tables(statement, sheet)
         return None

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from dagtest.model.findings import Location
@@ -30,6 +30,7 @@ class Session:
 
     namespace: str | None = None
     temporary: dict[str, Known | None] = field(default_factory=dict)
+    variables: set[str] = field(default_factory=set)
     doubt: str | None = None
     """Set once SQL has run whose effect on tables is unknown."""
 
@@ -57,7 +58,7 @@ class Sheet:
         """For the body of a procedure that is being defined: errors count, and nothing is read or written."""
         sheet = copy(self)
         sheet._accesses, sheet._rehearsed = [], {}
-        sheet.session = Session(self.session.namespace, dict(self.session.temporary), self.session.doubt)
+        sheet.session = replace(self.session, temporary=dict(self.session.temporary))
         return sheet
 
     def call(self, offset: int) -> "Sheet":
@@ -110,7 +111,7 @@ class Sheet:
             return
         self._asked_for.add(name)
         if self.is_temporary(parts):
-            self.gap(offset, f"the columns of the temporary table {parts[-1]} depend on a table that is unknown")
+            self.gap(offset, f"the columns of the temporary table {parts[-1]} are unknown")
         elif is_made_up(str(name)):
             self.gap(offset, f"the name of a table holds {_RUN_ONLY}; supply it to have its columns checked")
         elif _SYSTEM_TABLE.search(str(name)) or name.parts[-1].endswith("*"):

@@ -31,6 +31,10 @@ def assert_one_error(facts, kind, line, words):
         ("SELECT item.code FROM d.orders", "unknown-name", 1, "code"),
         ("SELECT 1 FROM orders", "unknown-name", 1, "must be qualified"),
         ("SELECT NOW()", "unknown-name", 1, "CURRENT_TIMESTAMP"),
+        ("SELECT 1 FROM `{project}.d.orders`", "syntax", 1, "placeholder"),
+        ("CREATE TABLE d.t (a VARCHAR(9))", "type", 1, "STRING"),
+        ("LOAD DATA OVERWRITE d.t (a INT64) FROM FILES (uris = []);\nSELECT b FROM d.t", "unknown-name", 2, "b"),
+        ("CREATE TABLE d.t CLONE d.roads;\nSELECT b FROM d.t", "unknown-name", 2, "id, lanes"),
         ("SELECT @day", "unknown-name", 1, "queryParameters"),
         ("SELECT 1 FROM d.orders\nWHERE placed_at = DATE '2024-01-01'", "type", 2, "in placed_at = DATE"),
         ("SELECT 1 FROM `p.d.orders` WHERE road = 66", "type", 1, "STRING, INT64, in road = 66"),
@@ -107,6 +111,7 @@ def test_a_script_is_checked_in_full_and_touches_only_real_tables():
     [
         ("SELECT lib.f(id), EXTRACT(WEEK(MONDAY) FROM placed_at) FROM d.orders", "lib.f"),
         ("SELECT * EXCEPT (a), COUNT(*) FROM x.y GROUP BY b", "x.y"),
+        ("SELECT 1 FROM `.d.orders`", "is empty"),
         ("SELECT _TABLE_SUFFIX FROM `d.events_*`", "wildcard"),
         ("SELECT table_name FROM d.INFORMATION_SCHEMA.TABLES", "system"),
         ("EXECUTE IMMEDIATE 'ALTER TABLE d.roads ADD COLUMN w INT64'; SELECT w FROM d.roads", "EXECUTE IMMEDIATE"),
@@ -159,6 +164,7 @@ def test_legacy_sql():
 def test_without_the_analyser_sqlglot_checks_what_it_can():
     assert_one_error(check("SELECT id,, road FROM d.orders"), "syntax", 1, "two commas")
     assert_one_error(check("SELECT raod FROM d.orders", given=TABLES.split(";")[0]), "unknown-name", 1, "road")
+    assert check("DECLARE a, n INT64; SELECT id + n FROM d.orders", given=TABLES.split(";")[0]).errors == []
     facts = check(SCRIPT, given=TABLES)
     assert facts.errors == []
     assert "install dagtest[bigquery]" in facts.gaps[0].reason

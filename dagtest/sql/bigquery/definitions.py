@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dagtest.model.tables import Access, Mode
 from dagtest.sql import googlesql
-from dagtest.sql.bigquery.statements import Context, analyse, is_qualified
+from dagtest.sql.bigquery.statements import Context, analyse, is_resolvable
 from dagtest.sql.googlesql import Node
 from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.schemas.known import Known
@@ -23,7 +23,7 @@ _RELATIONS = (None, "kTable", "kView", "kExternalTable", "kMaterializedView", "k
 
 
 def _touch(path: Node, mode: Mode, context: Context) -> None:
-    if is_qualified(path, context):
+    if is_resolvable(path, context):
         context.sheet.touch(split_name(path.dotted), mode, path.start)
 
 
@@ -109,7 +109,7 @@ def _export(node: Node, context: Context) -> None:
 
 def _touch_files(options: Node | None, mode: Mode, context: Context) -> None:
     sheet = context.sheet
-    for option in options.children if options else ():
+    for option in options.walk("OptionsEntry") if options else ():
         if option.name.dotted.lower() in ("uri", "uris") and option.value.kind in ("StringLiteral", "ArrayConstructor"):
             for uri in option.value.walk("StringLiteral"):
                 if uri.string_value.startswith("gs://"):

@@ -23,6 +23,8 @@ _ADVICE = {
     r"must have a WHERE clause": "write WHERE TRUE to mean every row",
     r"must be qualified with a dataset": "write dataset.table, or give the job a default dataset",
     r"is ambiguous": "put the table's alias before the column",
+    r"Expected keyword ALL or keyword DISTINCT": "write UNION ALL or UNION DISTINCT",
+    r"columns must be named": "name it with AS",
     r"Query parameter .* not found": "add it to the job's queryParameters",
     r'Unexpected "\{"|Illegal input character "\{"': "check that this text is rendered as a template",
     r'Unexpected "\["': "this looks like legacy SQL; GoogleSQL quotes names with backticks",
@@ -38,9 +40,14 @@ def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fau
         return _unknown(message, found[1], offset, tables)
     if found := _UNGROUPED.search(message):
         return Fault("grouping", offset, message, grouping_help(found[1]))
-    if found := re.match(r"(?:Function|Type) not found: (\w+)", message):
-        instead = _ELSEWHERE.get(found[1].upper())
-        return Fault(refusal.kind, offset, message, instead and f"BigQuery calls it {instead}")
+    if found := re.match(r"(Function|Type) not found: (\w+)", message):
+        instead = _ELSEWHERE.get(found[2].upper())
+        return Fault(
+            "type" if found[1] == "Type" else "unknown-name",
+            offset,
+            message,
+            instead and f"BigQuery calls it {instead}",
+        )
     advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), None)
     if node is None or (advice and "ambiguous" not in message):
         return Fault(refusal.kind, offset, message, advice)

@@ -76,7 +76,7 @@ def _tables(node: Node, context: Context) -> dict[str, Known | None]:
     tables: dict[str, Known | None] = {}
     for path, role in googlesql.references(node):
         parts = split_name(path.dotted)
-        if not is_qualified(path, context):
+        if not is_resolvable(path, context):
             tables[path.dotted] = None
             continue
         if role == "read":
@@ -88,8 +88,16 @@ def _tables(node: Node, context: Context) -> dict[str, Known | None]:
     return tables
 
 
-def is_qualified(path: Node, context: Context) -> bool:
+def is_resolvable(path: Node, context: Context) -> bool:
+    """Whether a name can mean a table. Says why, if not."""
     sheet, parts = context.sheet, split_name(path.dotted)
+    if "{" in path.dotted:
+        advice = "check that this text is rendered as a template, or formatted"
+        context.report(Fault("syntax", path.start, f"the table name {path.dotted} still holds a placeholder", advice))
+        return False
+    if "" in parts:
+        sheet.gap(path.start, f"a part of the table name {path.dotted} is empty; supply the value that belongs there")
+        return False
     if len(sheet.name(parts).parts) > 1 or sheet.is_temporary(parts):
         return True
     if context.in_procedure or sheet.session.doubt:

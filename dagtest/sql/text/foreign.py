@@ -1,6 +1,7 @@
 """Syntax, types and functions that belong to another engine. sqlglot reads most of them in any dialect."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dagtest.sql.fault import Fault
@@ -100,6 +101,8 @@ _FORMS = {
     ),
 }
 _COMPILED = {dialect: [(re.compile(form.pattern), form) for form in forms] for dialect, forms in _FORMS.items()}
+_COMMENT = re.compile(r"(?:--|#).*|/\*[\s\S]*?\*/")
+_TIGHT_COMMENT = re.compile(r"--[A-Za-z]")
 _REDSHIFT_ONLY = re.compile(
     r"^ UNLOAD | (?:DISTKEY|SORTKEY|DISTSTYLE|IAM_ROLE|SYSDATE|QUALIFY|CREDENTIALS ') "
     r"| (?:GETDATE|DATEADD|DATEDIFF|LISTAGG|NVL|CONVERT_TIMEZONE) \( |(?<! AS) IDENTITY \( | SELECT TOP 0 "
@@ -113,6 +116,19 @@ def find_foreign(statement: Statement, dialect: str) -> Fault | None:
             token = statement.tokens[index]
             name = form.name.format(token.key if token.kind == "word" else token.text)
             return Fault("foreign-syntax", token.start, f"{ENGINES[dialect]} does not support {name}", form.help)
+    return None
+
+
+def find_tight_comment(script: str, statements: Sequence[Statement]) -> Fault | None:
+    """To MySQL, `--text` is two minus signs."""
+    if not _TIGHT_COMMENT.search(script):
+        return None
+    tokens = [token for statement in statements for token in statement.tokens]
+    for start, end in zip([0, *(token.end for token in tokens)], [token.start for token in tokens], strict=False):
+        for comment in _COMMENT.finditer(script, start, end):
+            if _TIGHT_COMMENT.match(comment[0]):
+                message = f"MySQL does not read {comment[0][:30]!r} as a comment"
+                return Fault("foreign-syntax", comment.start(), message, "put a space after --")
     return None
 
 

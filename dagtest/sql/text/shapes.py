@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from dagtest.model.sql import MADE_UP
 from dagtest.sql.text.lexer import Token, tokenize
-from dagtest.sql.text.made_up import is_made_up
+from dagtest.sql.text.made_up import BEFORE_TABLE, is_made_up
 
 MADE_UP_TEXT = "1717-07-17"
 """Stands in for a string with a made-up value. It passes as text, a DATE, a DATETIME and a TIMESTAMP."""
@@ -20,7 +20,6 @@ _TABLE = re.compile(r"`(?:[\w-]+\.)?\w+\.(\w+)`")
 # Not a year, which may start a date that lacks its quotes.
 _NUMBER = re.compile(r"(?!(19|20)\d\d$)[1-9][0-9]{0,8}")
 _OPERATORS = frozenset({"+", "*", "/", "=", "<", ">", "<=", ">=", "<>", "!="})
-_BEFORE_TABLE = frozenset({"FROM", "JOIN", "TABLE", "VIEW", "INTO", "UPDATE", "MERGE", "USING", "EXISTS", "SCHEMA"})
 _FIRST_NUMBER = 717_170_000
 _STAND_IN = re.compile(rf"_shape\d+(?:\._shape\d+)?|\b{_FIRST_NUMBER // 10_000}\d{{4}}\b|{MADE_UP_TEXT}")
 
@@ -45,7 +44,7 @@ class Shape:
         # A routine's definition is kept for other texts, in which its stand-ins would mean nothing.
         is_kept = "function" in words or "procedure" in words
         # A table's name, or its last part, may also serve as its alias or be part of a longer name.
-        in_use = {token.text for before, token in pairwise(tokens) if before.key not in _BEFORE_TABLE}
+        in_use = {token.text for before, token in pairwise(tokens) if before.key not in BEFORE_TABLE}
         in_use |= {token.text for token, after in pairwise(tokens) if after.key == "."}
         found = []
         for before, token in pairwise(tokens):

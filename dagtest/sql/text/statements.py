@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from dagtest.sql.text.lexer import Token, tokenize, unquote
 
@@ -32,6 +33,13 @@ class Statement:
             return None
         position = found.start(found.lastindex or 0)
         return min(self.outline.count(" ", 0, position + 1) - 1, len(self.tokens) - 1)
+
+    def without_comments(self) -> str:
+        """The text, with spaces in the place of its comments."""
+        pieces = [self.tokens[0].text]
+        for before, token in pairwise(self.tokens):
+            pieces += [" " * (token.start - before.end), token.text]
+        return "".join(pieces)
 
     def name_at(self, index: int) -> list[str]:
         """The parts of the dotted name that starts at a token."""

@@ -26,7 +26,8 @@ def check_statement(statement: Statement, sheet: Sheet) -> Known | Fault | Unche
     if sheet.dialect not in ENGINES:
         return None
     start = statement.start
-    result = _check_names(tree, start, sheet, lambda parts, offset: sheet.table(parts, start + offset))
+    variables = sheet.session.variables
+    result = _check_names(tree, start, sheet, lambda parts, offset: sheet.table(parts, start + offset), variables)
     found = touches(tree)
     # A temporary table is one from its CREATE until after its DROP.
     was_temporary = [sheet.is_temporary(touch.parts) for touch in found]
@@ -46,9 +47,7 @@ def check_names(text: str, start: int, sheet: Sheet, variables: Collection[str])
     return _check_names(tree, start, sheet, lambda parts, _: sheet.peek(parts), variables)
 
 
-def _check_names(
-    tree: exp.Expr, start: int, sheet: Sheet, lookup: Lookup, variables: Collection[str] = ()
-) -> Known | None:
+def _check_names(tree: exp.Expr, start: int, sheet: Sheet, lookup: Lookup, variables: Collection[str]) -> Known | None:
     resolver = Resolver(sheet.dialect, lookup, variables)
     names = resolve(tree, resolver)
     if isinstance(tree, exp.Query) and (sheet.sql.destination or tree.args.get("into")):

@@ -4,6 +4,11 @@ from sqlglot import exp
 
 from dagtest.model.tables import Column
 
+COMMON_TYPES = (
+    "INT", "INTEGER", "BIGINT", "SMALLINT", "VARCHAR", "TEXT", "DATE", "DATETIME", "TIMESTAMP", "BOOLEAN", "DECIMAL",
+    "NUMERIC", "FLOAT",
+)  # fmt: skip
+
 _Type = exp.DataType.Type
 _TYPES = {
     **dict.fromkeys(exp.DataType.REAL_TYPES, "NUMERIC"),

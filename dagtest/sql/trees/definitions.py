@@ -14,14 +14,8 @@ from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Names
 from dagtest.sql.trees.touches import RELATIONS, dropped, parts_of
 
-_KEEPING_COLUMNS = (
-    exp.AlterColumn,
-    exp.AlterSet,
-    exp.AlterDistStyle,
-    exp.AlterSortKey,
-    exp.AlterIndex,
-    exp.RenameIndex,
-)
+# By key, as older releases of sqlglot lack some of these classes.
+_KEEPING_COLUMNS = ("altercolumn", "alterset", "alterdiststyle", "altersortkey", "alterindex", "renameindex")
 _ADDING_COLUMNS = (exp.InheritsProperty, exp.PartitionedByProperty, exp.PartitionedOfProperty)
 
 
@@ -85,4 +79,4 @@ def _altered(action: exp.Expr, known: Known) -> Known | None:
         return known.with_column((action.args.get("rename_from") or action.this).name, column_of(action.this))
     if isinstance(action, exp.AddConstraint):
         return replace(known, key=primary_key(action) or known.key)
-    return known if isinstance(action, _KEEPING_COLUMNS) else None
+    return known if action.key in _KEEPING_COLUMNS else None

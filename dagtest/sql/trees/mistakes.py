@@ -13,16 +13,16 @@ from dagtest.sql.text.foreign import ENGINES
 from dagtest.sql.text.lexer import Token
 from dagtest.sql.text.statements import Statement
 from dagtest.sql.text.typos import is_plain
+from dagtest.sql.trees.columns import COMMON_TYPES
 from dagtest.sql.trees.parsing import parse, start_of
 
 _CORE_WORDS = """
     SELECT FROM WHERE GROUP ORDER BY HAVING LIMIT JOIN INNER LEFT RIGHT OUTER ON AS AND OR NOT NULL INSERT INTO VALUES
     UPDATE SET DELETE CASE WHEN THEN ELSE END UNION DISTINCT BETWEEN LIKE CREATE TABLE EXISTS DESC
 """
-_TYPE_WORDS = "INT INTEGER BIGINT SMALLINT VARCHAR TEXT DATE DATETIME TIMESTAMP BOOLEAN DECIMAL NUMERIC FLOAT"
 _CORE = frozenset(_CORE_WORDS.split())
-_OPERAND_WORDS = frozenset({*_TYPE_WORDS.split(), "COUNT", "SUM", "MIN", "MAX", "AVG", "NAME", "STATUS"})
-_MISSPELLABLE = sorted({*_CORE, *_TYPE_WORDS.split(), "PRIMARY", "DEFAULT", "PARTITION", "REPLACE", "COLUMN", "USING"})
+_OPERAND_WORDS = frozenset({*COMMON_TYPES, "COUNT", "SUM", "MIN", "MAX", "AVG", "NAME", "STATUS"})
+_MISSPELLABLE = sorted({*_CORE, *COMMON_TYPES, "PRIMARY", "DEFAULT", "PARTITION", "REPLACE", "COLUMN", "USING"})
 _PLAIN_SYMBOLS = frozenset({"(", ")", ",", ".", "=", "<", ">", "<=", ">=", "<>", "!=", "*"})
 _RARE = re.compile(r" ' ' | [A-Z] ' | \. \* | GROUP BY (?:(?!ORDER ).)* DESC | \" ")
 """Plain tokens in uses that sqlglot may not know: joined strings, `t.*`, quoted keywords, and old MySQL forms."""
@@ -54,7 +54,8 @@ def parse_statement(statement: Statement, dialect: str) -> exp.Expr | Fault | Un
 
 def _readable(statement: Statement) -> str:
     """Respell, without moving anything, what sqlglot cannot read but means the same to these checks."""
-    text, pieces, position = statement.text, [], 0
+    text = statement.without_comments() if "--" in statement.text else statement.text
+    pieces, position = [], 0
     for token in statement.tokens if "%" in text else ():
         start = token.start - statement.start
         if token.kind == "placeholder" or text.startswith("%%", start):

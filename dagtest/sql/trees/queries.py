@@ -9,6 +9,7 @@ from dagtest.model.suggest import did_you_mean
 from dagtest.sql.advice import unknown_column
 from dagtest.sql.fault import Fault
 from dagtest.sql.schemas.known import Known
+from dagtest.sql.text.made_up import is_made_up
 from dagtest.sql.trees.grouping import find_misgrouped
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Names, Scope, Source, is_column
@@ -143,7 +144,8 @@ class Resolver:
                 return Source(alias, level.with_names[parts[0].lower()], parts[0])
         known = self._lookup(parts, start_of(node.this))
         self.tables += filter(None, [known])
-        return Source(alias, known and known.names, ".".join(parts), known)
+        label = ".".join(parts)
+        return Source(alias, known and known.names, "" if is_made_up(label) else label, known)
 
     def expressions(self, nodes: Iterable[exp.Expr | None], scope: Scope, nested_aliases: Iterable[str] = ()) -> None:
         for root in filter(None, nodes):

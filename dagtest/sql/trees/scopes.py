@@ -30,6 +30,7 @@ class Source:
     alias: str
     names: Names
     label: str = ""
+    """How messages name it; empty if it may bring aliases of its own."""
     known: Known | None = None
 
     @cached_property

@@ -1,11 +1,12 @@
 """Resolving the names in statements that write: INSERT, UPDATE, DELETE, MERGE and CREATE."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from dagtest.sql.advice import duplicate_column
+from dagtest.sql.advice import duplicate_column, is_slip
 from dagtest.sql.fault import Fault
+from dagtest.sql.trees.columns import COMMON_TYPES
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.queries import Resolver
 from dagtest.sql.trees.scopes import Names, Scope, Source, is_column
@@ -19,7 +20,10 @@ def resolve(tree: exp.Expr, resolver: Resolver) -> Names:
     scope = Scope(resolver.with_clause(tree, Scope()))
     if isinstance(tree, exp.Create) and tree.kind in RELATIONS:
         return _create(tree, resolver, scope)
-    if isinstance(tree, exp.Insert):
+    if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Index) and (table := tree.this.args.get("table")):
+        resolver.add_source(table, scope)
+        resolver.expressions(tree.this.find_all(exp.Ordered), scope)
+    elif isinstance(tree, exp.Insert):
         _insert(tree, resolver, scope)
     elif isinstance(tree, exp.Update | exp.Delete | exp.Merge) and tree.this:
         _change(tree, resolver, scope)
@@ -29,12 +33,22 @@ def resolve(tree: exp.Expr, resolver: Resolver) -> Names:
 def _create(tree: exp.Create, resolver: Resolver, scope: Scope) -> Names:
     listed = [part for part in tree.this.expressions if isinstance(part, exp.ColumnDef | exp.Identifier)]
     names = resolver.query(tree.expression, scope) if tree.expression else None
+    resolver.faults += _misspelt_types(listed)
     if listed:
         if (index := _repeat([part.name for part in listed], listed, resolver.dialect)) is not None:
             resolver.faults.append(duplicate_column(listed[index].name, start_of(listed[index]), from_star=False))
     elif isinstance(tree.expression, exp.Query):
         check_storable(tree.expression, names, resolver)
     return names
+
+
+def _misspelt_types(definitions: Sequence[exp.Expr]) -> Iterator[Fault]:
+    """sqlglot takes any word that it does not know for the user's own type."""
+    for definition in definitions:
+        data_type = definition.args.get("kind")
+        written = data_type.text("kind") if data_type else ""
+        if meant := next((name for name in COMMON_TYPES if is_slip(written.upper(), name)), None):
+            yield Fault("type", start_of(definition), f"there is no type {written}", f"did you mean {meant}?")
 
 
 def check_storable(query: exp.Query, names: Names, resolver: Resolver) -> None:
@@ -74,7 +88,8 @@ def _insert(tree: exp.Insert, resolver: Resolver, scope: Scope) -> None:
     elif source and (names := resolver.query(source, scope)):
         _check_count(len(names), source, listed, target, resolver)
     if conflict := tree.args.get("conflict"):
-        _require_all([one.this for one in conflict.expressions if isinstance(one, exp.EQ)], target, resolver)
+        named = [*(conflict.args.get("conflict_keys") or ()), *conflict.expressions]
+        _require_all([one.this for one in named if isinstance(one, exp.EQ | exp.Ordered)], target, resolver)
 
 
 def _width(row: exp.Expr) -> int:
@@ -136,9 +151,18 @@ def _change(tree: exp.Expr, resolver: Resolver, scope: Scope) -> None:
             _merge_insert(action, target, resolver, scope)
             continue
         assignments = [one for one in action.expressions if isinstance(one, exp.EQ)]
+        if resolver.dialect == "postgres":
+            resolver.faults += _qualified_targets(assignments, target)
         if not tree.this.args.get("joins"):
             _require_all([one.this for one in assignments], target, resolver)
         resolver.expressions([*(one.expression for one in assignments), action.args.get("where")], scope)
+
+
+def _qualified_targets(assignments: Sequence[exp.EQ], target: Source) -> Iterator[Fault]:
+    for column in (assignment.this for assignment in assignments):
+        if isinstance(column, exp.Column) and column.table == target.alias and target.alias not in target.folded:
+            message = f"Postgres does not take a table's name in SET, as in {column.table}.{column.name}"
+            yield Fault("foreign-syntax", start_of(column), message, f"write SET {column.name} = ...")
 
 
 def _merge_insert(action: exp.Insert, target: Source, resolver: Resolver, scope: Scope) -> None:
