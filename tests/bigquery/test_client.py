@@ -257,3 +257,19 @@ def test_a_jobs_fields_may_be_in_snake_case_and_its_labels_are_checked(client, f
     assert cells(fakes, "d.u") == [(1,)]
     with pytest.raises(exceptions.BadRequest, match='Label value "Data" has invalid characters'):
         query(client, "SELECT 1", labels={"team": "Data"})
+
+
+@pytest.mark.parametrize(
+    ("sql", "error"),
+    [
+        ("SELECT COUNT(*) FROM `p.d.t`", exceptions.BadRequest),
+        ("SELECT n FROM d.v", exceptions.BadRequest),
+        ("SELECT id / 2 FROM d.t", exceptions.MethodNotImplemented),
+        ("SELECT id FROM d.t, d.t", exceptions.MethodNotImplemented),
+    ],
+)
+def test_legacy_sql_is_run_only_where_the_dialects_agree(client, sql, error):
+    query(client, "#standardSQL\nCREATE VIEW d.v AS SELECT 1 AS n", use_legacy_sql=True)
+    assert query(client, "SELECT MAX(id) FROM [p:d.t] WHERE name IS NOT NULL", use_legacy_sql=True) == [(2,)]
+    with pytest.raises(error):
+        query(client, sql, use_legacy_sql=True)

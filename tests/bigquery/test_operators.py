@@ -38,7 +38,7 @@ TASKS = {
     "unpartitioned": ("job('SELECT _PARTITIONTIME FROM d.plain'", "not_run", "fixtures/bigquery/p/d/plain.sql"),
     "check": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) FROM d.t', **NEW", SUCCESS, None),
     "check_fails": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) = 0 FROM d.t', **NEW", "failed", "Test failed"),
-    "check_legacy": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) FROM [p:d.t]', use_legacy_sql=True", SUCCESS, None),
+    "check_legacy": ("bq.BigQueryCheckOperator(sql='SELECT COUNT(*) FROM [p:d.plain]', use_legacy_sql=True", SUCCESS, None),
     "value": ("bq.BigQueryValueCheckOperator(sql='SELECT SUM(id) FROM d.t', pass_value=3, **NEW", SUCCESS, None),
     "get_data": ("bq.BigQueryGetDataOperator(**T | {'table_id': 'plain'}, max_results=1, as_dict=True, **NEW", SUCCESS, [{"name": "a"}]),
     "exists": ("sensors.BigQueryTableExistenceSensor(**T", SUCCESS, None),

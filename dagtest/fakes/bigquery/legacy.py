@@ -4,8 +4,10 @@ Only queries that mean the same in both dialects are run: plain columns and aggr
 """
 
 import re
+from collections.abc import Iterable
 
 from dagtest.fakes.bigquery.errors import invalid_query
+from dagtest.fakes.bigquery.tables import Table
 from dagtest.sql.googlesql import Node, Refused, Unsupported, parse
 
 _PREFIX = re.compile(r"\s*#(standard|legacy)sql\b", re.IGNORECASE)
@@ -45,4 +47,14 @@ def _means_the_same(node: Node) -> bool:
         return False
     if node.op in ("DIVIDE", "CONCAT_OP") or (node.kind == "Select" and node.distinct):
         return False
+    if node.path_expr and (len(node.path_expr.names) > 2 or re.match(r"[^`]*-", node.path_expr.text)):
+        return False
     return bool(_SHARED_KINDS.fullmatch(node.kind))
+
+
+def check_readable(tables: Iterable[Table]) -> None:
+    for table in tables:
+        if table.view_query is not None:
+            raise invalid_query("Cannot reference a standard SQL view in a legacy SQL query.")
+        if table.partition_column and not table.pseudo_columns:
+            raise invalid_query(f"Querying tables partitioned on a field is not supported in Legacy SQL: {table.name}.")

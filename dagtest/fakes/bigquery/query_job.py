@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dagtest.fakes.bigquery import parsing, schemas
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.external import external_table
-from dagtest.fakes.bigquery.legacy import from_legacy, is_legacy
+from dagtest.fakes.bigquery.legacy import check_readable, from_legacy, is_legacy
 from dagtest.fakes.bigquery.results import result_table
 from dagtest.fakes.bigquery.schemas import Json
 from dagtest.fakes.bigquery.script import CONTROL_KINDS, run_script, statements_of
@@ -39,13 +39,16 @@ def run_query(session: Session, config: Json, anonymous: TableName, dry_run: boo
     legacy = is_legacy(sql, config.get("useLegacySql"))
     sql = from_legacy(sql) if legacy else sql
     try:
-        return _run(session, sql, config, anonymous, dry_run)
+        result = _run(session, sql, config, anonymous, dry_run)
     except Refused as refusal:
         raise located(refusal, sql) from None
     except BigQueryError as error:
         if legacy and error.reason == "invalidQuery":
             raise Unsupported("it is sent as legacy SQL, whose rules for names and types differ") from None
         raise
+    if legacy:
+        check_readable(session.referenced.values())
+    return result
 
 
 def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
