@@ -68,6 +68,7 @@ class Fault(Enum):
     BAD_DEFINITION = 1075, "42000", "42P16", "Incorrect table definition; {0}", "{0}"
     TWO_PRIMARY_KEYS = 1068, "42000", "42P16", "Multiple primary key defined", "multiple primary keys are not allowed"
     TEXT_KEY = 1170, "42000", "42P16", "BLOB/TEXT column '{0}' used in key specification without a key length"
+    TEXT_DEFAULT = 1101, "42000", "42P16", "BLOB, TEXT, GEOMETRY or JSON column '{0}' can't have a default value"
     NOT_NULL = (1048, "23000", "23502", "Column '{0}' cannot be null",
                 'null value in column "{0}" of relation "{1}" violates not-null constraint')
     NO_DEFAULT = 1364, "HY000", "23502", "Field '{0}' doesn't have a default value"

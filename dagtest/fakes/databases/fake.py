@@ -56,8 +56,9 @@ class Database:
         with self._session() as session:
             state, name = self._store.state, session.resolve(self._parts(table))
             known = None if schema else state.tables.get(name)
-            if known and known.guessed and (rows if isinstance(rows, list) else True):
-                known = None
+            if known and known.guessed:
+                # New rows give a better guess than old ones, unless there are none.
+                known = session.table(name) if isinstance(rows, list) and not rows else None
             columns, typed = coerce_rows(rows, input_columns(known) if known else schema, partial=True, source=table)
             empty = (
                 replace(known, rows={}, indexes={}) if known else table_from(name, columns, self.flavour, not schema)

@@ -52,12 +52,14 @@ def filled(table: Table, rows: Iterable[Mapping[str, Any]], store: Store, source
     """The table with these rows added. Foreign keys are not checked, since a fixture is only a sample."""
     session = Session(store)
     session.loading_fixtures = True
-    writer, given = Writer(table, Context(session)), []
+    writer = Writer(table, Context(session))
     try:
-        for row in rows:
-            given.append(_given(row, table, store.flavour, len(given) + 1))
-        for whole in writer.completed(given):
-            writer.editor.insert(whole)
+        given = [_given(row, table, store.flavour, number) for number, row in enumerate(rows, 1)]
+        for number, whole in enumerate(writer.completed(given), 1):
+            try:
+                writer.editor.insert(whole)
+            except SqlError as error:
+                raise error.at(f"row {number}") from None
     except SqlError as error:
         raise InputError(source, None, error.message(store.flavour)) from None
     return writer.editor.finish()
@@ -124,14 +126,8 @@ class Fixtures:
             store.stage.activity = activity
         state = store.state
         for name, file in self._files.items():
-            if name in state.tables:
-                state.tables[name] = replace(state.tables[name], unfilled=True)
-            elif name not in state.unusable:
-                columns, rows = file.read(partial=True)
-                table = table_from(name, columns, self._flavour, guessed=file.schema_path is None)
-                state.tables[name] = replace(
-                    filled(table, rows, store, file.data_path or ""), unfilled=not file.data_path
-                )
+            schema_only = table_from(name, file.schema() or [], self._flavour, guessed=file.schema_path is None)
+            state.tables[name] = replace(state.tables.get(name, schema_only), unfilled=True)
         state.dropped.clear()
         store.only_database = next(iter(state.schemas)) if len(state.schemas) == 1 else ""
         self._baseline = state.copy()
@@ -162,7 +158,12 @@ class Fixtures:
     def fill(self, table: Table, reading: bool) -> Table:
         store, file = self._store, self._files.get(table.name)
         if file and file.data_path:
-            table = filled(table, file.read(input_columns(table), partial=True)[1], store, file.data_path)
+            columns, rows = file.read(input_columns(table), partial=True)
+            if table.guessed:
+                # Inference follows BigQuery, whose TIMESTAMP has a zone. In these servers most have none.
+                columns = [Column(own.name, "DATETIME") if own.type == "TIMESTAMP" else own for own in columns]
+                table = table_from(table.name, columns, self._flavour, guessed=True)
+            table = filled(table, rows, store, file.data_path)
             self._baseline.tables[table.name] = table
             for sequence in (field.sequence for field in table.fields if field.sequence):
                 self._baseline.counters[sequence] = store.state.counters[sequence]
@@ -182,5 +183,5 @@ class Fixtures:
             with suppress(InputError):
                 table = filled(table, [row], self._store, "")
         if activity := self._store.stage.activity:
-            activity.notes.append(f"the {len(table.rows)} rows of {uri(self._flavour, table.name)} were generated")
+            activity.notes.append(f"the rows of {uri(self._flavour, table.name)} were generated")
         return replace(table, unfilled=False)

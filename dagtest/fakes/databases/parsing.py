@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from sqlglot import Dialect, exp
 from sqlglot.parser import Parser
-from sqlglot.tokens import Token, Tokenizer, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour

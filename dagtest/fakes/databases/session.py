@@ -8,7 +8,8 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, Flavour
 from dagtest.fakes.databases.storage.store import Checkpoint, Store, Workspace, record
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
-from dagtest.fakes.databases.values.types import SqlType
+from dagtest.fakes.databases.values.show import show
+from dagtest.fakes.databases.values.types import NUMBERS, TEXT, SqlType
 from dagtest.fakes.databases.variables import DEFAULT_SETTINGS
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
@@ -31,6 +32,8 @@ class Session:
         self.search_path = [database if self.flavour is MYSQL else self.flavour.default_schema]
         self.settings = dict(DEFAULT_SETTINGS[self.flavour])
         self.variables: dict[str, tuple[Any, SqlType]] = {}
+        self.cursors: dict[str, Any] = {}
+        """The results of DECLARE, less the rows that were fetched."""
         self.in_transaction = False
         self.aborted = False
         self.savepoints: list[tuple[str, Checkpoint]] = []
@@ -55,6 +58,13 @@ class Session:
             self.workspace.commit()
         else:
             self.workspace.rollback()
+
+    def assign(self, variable: str, value: Any, type_: SqlType) -> tuple[Any, SqlType]:
+        """MySQL's user variables hold numbers and text; anything else becomes text."""
+        if value is not None and type_.kind not in ("bool", "bytes", *NUMBERS):
+            value, type_ = show(value, type_, MYSQL), TEXT
+        self.variables[variable.lower()] = value, type_
+        return value, type_
 
     def use(self, database: str) -> None:
         self.require_schema(database)

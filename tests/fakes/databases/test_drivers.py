@@ -156,3 +156,11 @@ def test_redshift_connector_cannot_send_several_statements(address):
     with driver.connect(**address("redshift"), database="dev") as connection:
         with pytest.raises(driver.ProgrammingError, match="multiple commands"):
             connection.cursor().execute("SELECT 1; SELECT 2")
+
+
+@pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
+def test_named_cursors_read_in_parts(driver, address):
+    with pytest.importorskip(driver).connect(**address("postgres")) as connection, connection.cursor("big") as cursor:
+        cursor.execute("SELECT * FROM generate_series(1, %s) AS n", [4])
+        assert (cursor.fetchone(), cursor.fetchmany(2), list(cursor)) == ((1,), [(2,), (3,)], [(4,)])
+        assert cursor.description[0].name == "n"

@@ -36,6 +36,10 @@ def system_table(parts: Sequence[str], session: Session) -> Table | None:
     name = Name(parts[-2].lower() if len(parts) > 1 else "pg_catalog", parts[-1].lower())
     if name not in _TABLES or (session.flavour is MYSQL and name.schema == "pg_catalog"):
         return None
+    for table in session.workspace.tables():
+        # A table that has only a data file gets its columns when that is read.
+        if table.guessed and table.unfilled and table.name not in session.store.state.unusable:
+            session.table(table.name)
     fields, rows = _TABLES[name]
     return Table(name, fields, rows=dict(enumerate(rows(session))), any_case=True)
 

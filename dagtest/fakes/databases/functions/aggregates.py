@@ -163,6 +163,13 @@ def logical(call: Call) -> Term:
     return Term(apply(call.name.replace("every", "bool_and"), as_condition(apply.terms[0], call.context)), t.BOOL)
 
 
+@rule("bit_or bit_xor", [MYSQL], windowed=True)
+def bitwise(call: Call) -> Term:
+    apply = _aggregate(call)
+    whole = cast(apply.terms[0], t.UNSIGNED, call.context)
+    return native(f"coalesce({apply(call.name, whole)}, 0)", t.UNSIGNED)
+
+
 @rule("stddev stddev_pop stddev_samp variance var_pop var_samp", windowed=True)
 @rule("std", [MYSQL], windowed=True)
 def spread(call: Call) -> Term:

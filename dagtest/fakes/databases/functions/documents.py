@@ -156,6 +156,16 @@ def has_key(document: str, key: str) -> bool:
     return key in value if isinstance(value, dict | list) else key == value
 
 
+@scalar("jsonb_exists_any", "json texts", t.BOOL, [POSTGRES])
+def has_any_key(document: str, keys: list[str]) -> bool:
+    return any(has_key(document, key) for key in keys)
+
+
+@scalar("jsonb_exists_all", "json texts", t.BOOL, [POSTGRES])
+def has_all_keys(document: str, keys: list[str]) -> bool:
+    return all(has_key(document, key) for key in keys)
+
+
 @scalar("jsonb_set", "json texts json", t.JSONB, [POSTGRES])
 def jsonb_set(document: str, path: list[str], new: str) -> str:
     value = read_json(document)

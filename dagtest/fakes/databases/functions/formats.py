@@ -13,6 +13,7 @@ from dagtest.fakes.databases.functions.registry import Call, bound, rule
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.intervals import DAY, Interval
 from dagtest.fakes.databases.values.show import rounded
 
 _STRFTIME = {
@@ -20,7 +21,7 @@ _STRFTIME = {
     "DY": "%a", "HH24": "%H", "HH12": "%I", "HH": "%I", "MI": "%M", "SS": "%S", "US": "%f", "MS": "%f", "AM": "%p",
     "PM": "%p", "IW": "%V", "ID": "%u",
 }  # fmt: skip
-_PIECE = re.compile(rf'"([^"]*)"|(FM)?({"|".join(_STRFTIME)}|WW|Q|D)(?!TH)|([^a-z])|(.)', re.IGNORECASE | re.DOTALL)
+_PIECE = re.compile(rf'"([^"]*)"|(FM|TM)?({"|".join(_STRFTIME)}|WW|Q|D)(?!TH)|([^a-z])|(.)', re.IGNORECASE | re.DOTALL)
 _NAME_WIDTH = 9
 
 
@@ -38,11 +39,21 @@ def to_char(call: Call) -> Term:
         return call.context.call(_number_text, bound(call, "number text"), t.TEXT)
     if call.terms[0].kind in ("text", "unknown") and call.context.flavour is POSTGRES:
         raise Fault.NO_FUNCTION(f"to_char({call.terms[0].type.name}, unknown)")
+    if call.terms[0].kind in ("interval", "time"):
+        return call.context.call(
+            _clock_text, [cast(call.terms[0], t.INTERVAL, call.context), bound(call, "any text")[1]], t.TEXT
+        )
     return call.context.call(_moment_text, bound(call, "moment text"), t.TEXT)
 
 
 def _moment_text(moment: datetime, layout: str) -> str:
     return "".join(_field_text(moment, field, unpadded) if field else text for text, unpadded, field in _pieces(layout))
+
+
+def _clock_text(span: Interval, layout: str) -> str:
+    if not 0 <= span.micros < DAY or {field.upper() for _, _, field in _pieces(layout)} - {"", "HH24", "MI", "SS"}:
+        raise UnsupportedError(f"the format {layout!r} for this interval")
+    return _moment_text(EPOCH + timedelta(microseconds=span.micros), layout)
 
 
 def _field_text(moment: datetime, field: str, unpadded: bool) -> str:

@@ -80,6 +80,11 @@ def json_contains(document: str, wanted: str, path: str = "$") -> bool | None:
     )
 
 
+@scalar("json_contains_path", "text text text*", t.BOOL, [MYSQL])
+def json_contains_path(document: str, how_many: str, *paths: str) -> bool:
+    return (all if how_many.lower() == "all" else any)(json_extract(document, path) is not None for path in paths)
+
+
 @rule("json_set", [MYSQL])
 def json_set(call: Call) -> Term:
     document, *rest = bound(call, "text any any*")

@@ -128,6 +128,19 @@ def truncated(unit: str, moment: datetime) -> datetime:
     return moment - (moment - datetime.min) % timedelta(days=step.days, microseconds=step.micros)
 
 
+@rule("date_bin", [POSTGRES])
+def date_bin(call: Call) -> Term:
+    terms = bound(call, "interval moment moment")
+    naive = all(term.kind in ("timestamp", "unknown") for term in call.terms[1:])
+    return call.context.call(_binned, terms, t.TIMESTAMP if naive else t.TIMESTAMPTZ)
+
+
+def _binned(stride: Interval, moment: datetime, origin: datetime) -> datetime:
+    if stride.months:
+        raise Fault.UNSUPPORTED("timestamps cannot be binned into intervals containing months or years")
+    return moment - (moment - origin) % timedelta(days=stride.days, microseconds=stride.micros)
+
+
 def _redshift_moment(term: Term, call: Call) -> Term:
     if term.kind not in ("date", "timestamp", "text", *t.UNTYPED):
         raise call.unsupported()

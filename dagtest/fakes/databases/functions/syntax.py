@@ -18,6 +18,8 @@ _DISGUISES: dict[type[exp.Expr], tuple[str, tuple[str, ...]]] = {
     exp.ArrayContainedBy: ("@>", ("expression", "this")),
     exp.ArrayOverlaps: ("&&", ("this", "expression")),
     exp.JSONBContainsTopKey: ("jsonb_exists", ("this", "expression")),
+    exp.JSONBContainsAnyTopKeys: ("jsonb_exists_any", ("this", "expression")),
+    exp.JSONBContainsAllTopKeys: ("jsonb_exists_all", ("this", "expression")),
     exp.Substring: ("substring", ("this", "start", "length")),
     exp.StrPosition: ("position", ("substr", "this")),
     exp.Extract: ("extract", ("this", "expression")),

@@ -27,7 +27,7 @@ from dagtest.fakes.databases.wire.stream import Stream
 from dagtest.fakes.listeners import HOST
 from dagtest.model.errors import InputError
 from dagtest.model.runs import Touch
-from dagtest.model.tables import Column
+from dagtest.model.tables import Column, Service
 from dagtest.repo.fixtures.tables import coerce_rows, ddl_files, find_tables
 from dagtest.sql.text.statements import split
 from dagtest.sql.trees.parsing import parse
@@ -49,7 +49,7 @@ class RealDatabase(ABC):
         self._failures: list[str] = []
         self._dropped: set[Name] = set()
         self._changed = True
-        service = self.flavour.value
+        service: Service = self.flavour.value
         self._files = {fixture_name(name, self.flavour): file for name, file in find_tables(fixtures, service).items()}
         self._scripts = [(folder.rpartition(".")[2], path) for folder, path in ddl_files(fixtures, service)]
         self._schemas = {*(name.schema for name in self._files), *(schema for schema, _ in self._scripts)} - {""}

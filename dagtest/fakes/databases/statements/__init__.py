@@ -5,6 +5,7 @@ from dagtest.fakes.databases.statements import (
     alter,
     copy,
     create,
+    cursors,
     drop,
     insert,
     load_data,
@@ -20,6 +21,7 @@ from dagtest.fakes.databases.statements import (
 from dagtest.fakes.databases.translate import arithmetic, atoms, predicates
 
 __all__ = [
-    "alter", "arithmetic", "atoms", "copy", "create", "drop", "functions", "insert", "load_data", "merge", "predicates",
+    "alter", "arithmetic", "atoms", "copy", "create", "cursors", "drop",
+    "functions", "insert", "load_data", "merge", "predicates",
     "redshift_copy", "select", "settings", "show", "transactions", "unload", "update",
 ]  # fmt: skip

@@ -65,7 +65,9 @@ def alter(reader: Reader, scope: Scope) -> Result:
     lenient = reader.flavour is POSTGRES and reader.accept("IF EXISTS")
     reader.accept("ONLY")
     parts = reader.dotted_name()
-    if lenient and not session.workspace.find(session.resolve(parts)):
+    name = session.resolve(parts)
+    owned_sequence = reader.sees("OWNER TO") and str(name) in session.store.state.counters
+    if owned_sequence or (lenient and not session.workspace.find(name)):
         return Result("ALTER TABLE")
     table = context.table(parts)
     if opening := reader.accept("RENAME TO", "RENAME AS", "SET SCHEMA"):
@@ -161,10 +163,8 @@ class _Alteration(Definition):
         name = "PRIMARY" if kind == "PRIMARY KEY" else reader.name()
         reader.accept("CASCADE", "RESTRICT")
         if kind not in ("", "COLUMN"):
-            parts = {"keys": table.keys, "checks": table.checks, "foreign_keys": table.foreign_keys}
-            kept: dict[str, Any] = {
-                part: tuple(item for item in items if item.name != name) for part, items in parts.items()
-            }
+            parts: dict[str, Any] = {"keys": table.keys, "checks": table.checks, "foreign_keys": table.foreign_keys}
+            kept = {part: tuple(item for item in items if item.name != name) for part, items in parts.items()}
             if kept == parts and not lenient:
                 raise Fault.NO_OBJECT(name)
             self.table = replace(table, **kept)
@@ -182,7 +182,11 @@ class _Alteration(Definition):
         reader.accept("COLUMN")
         at = self.table.position(reader.name())
         field = self.table.fields[at]
-        match reader.expect("SET DEFAULT", "DROP DEFAULT", "SET NOT NULL", "DROP NOT NULL", "TYPE", "SET DATA TYPE"):
+        match reader.expect(
+            "SET DEFAULT", "DROP DEFAULT", "SET NOT NULL", "DROP NOT NULL", "TYPE", "SET DATA TYPE", "ADD"
+        ):
+            case "ADD":
+                self._replace(at, self.identity(field))
             case "SET DEFAULT":
                 self._replace(at, replace(field, default=reader.operand()))
             case "DROP DEFAULT":

@@ -1,13 +1,15 @@
 """CREATE."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.definition import Definition, read_counter
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.statements.validation import validated
+from dagtest.fakes.databases.statements.writer import Writer
 from dagtest.fakes.databases.storage.tables import Counter, Field, Table
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import Scope
@@ -46,11 +48,13 @@ def _table(reader: Reader, scope: Scope, temporary: bool) -> Result:
     context, session = scope.context, scope.context.session
     lenient = reader.accept("IF NOT EXISTS")
     name = session.new_name(reader.dotted_name(), temporary)
-    if session.workspace.find(name):
-        if not lenient:
-            raise Fault.TABLE_EXISTS(name.table)
+    existing = session.workspace.find(name)
+    if existing and not lenient:
+        raise Fault.TABLE_EXISTS(name.table)
+    if existing:
         session.write_nothing(name)
-        return Result("CREATE TABLE")
+        if not (existing.guessed and reader.sees("(")) or reader.sees_query():
+            return Result("CREATE TABLE")
     definition = Definition(Table(name, any_case=context.mysql), reader, context)
     names = []
     if reader.word() == "(" and reader.word(2) in (",", ")") and not context.mysql:
@@ -68,8 +72,27 @@ def _table(reader: Reader, scope: Scope, temporary: bool) -> Result:
         reader.finish()
         return create_from_query(table, replace(relation, names=names + relation.names[len(names) :]), scope, empty)
     reader.finish()
-    session.write(validated(replace(table, unfilled=session.loading_fixtures), [], context), "create")
+    table = validated(replace(table, unfilled=session.loading_fixtures), [], context)
+    if existing:
+        _adopt(table, session.table(name), context)
+    else:
+        session.write(table, "create")
     return Result("CREATE TABLE")
+
+
+def _adopt(defined: Table, guessed: Table, context: Context) -> None:
+    """CREATE TABLE IF NOT EXISTS tells the true types and keys of a table that a test gave only rows for."""
+    lookup, writer = replace(defined, any_case=True), Writer(defined, context)
+    with suppress(SqlError):
+        columns = [(lookup.position(field.name), field.type) for field in guessed.fields]
+        rows = [
+            {at: writer.stored(value, type_, at) for (at, type_), value in zip(columns, row, strict=True)}
+            for row in guessed.rows.values()
+        ]
+        for at, _ in columns:
+            for row in rows if (sequence := defined.fields[at].sequence) else ():
+                context.session.store.advance_past(str(sequence), row[at] or 0)
+        context.session.workspace.put(defined.name, validated(defined, writer.completed(rows), context))
 
 
 def _element(definition: Definition) -> None:
@@ -84,7 +107,7 @@ def _element(definition: Definition) -> None:
 
 def _copy_definition(definition: Definition) -> None:
     reader, context = definition.reader, definition.context
-    source, included = context.table(reader.dotted_name()), set()
+    source, included = context.table(reader.dotted_name()), set[str]()
     while word := reader.accept("INCLUDING", "EXCLUDING"):
         part = reader.expect("ALL", "DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED", "COMMENTS")
         parts = {"DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED"} if part == "ALL" else {part}

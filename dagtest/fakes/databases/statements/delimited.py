@@ -30,7 +30,8 @@ class Layout:
     null: str = "\\N"
 
     def rows(self, text: str) -> Iterator[list[Cell]]:
-        pattern, position, cells = self._pattern(), 0, []
+        pattern, position = self._pattern(), 0
+        cells: list[Cell] = []
         while position < len(text) or cells:
             match = pattern.match(text, position)
             if match is None:

@@ -54,7 +54,7 @@ def insert(reader: Reader, scope: Scope) -> Result:
         given, carried = from_values(source, names, writer, scope), [()] * len(source)
     else:
         given, carried = _from_query(source, names, writer, conflict, scope)
-    rows = [] if context.describing else writer.completed(given)
+    rows = [] if context.describing else writer.completed(given, in_bulk=not isinstance(source, list))
     count, written = _store(rows, carried, Upsert(writer, conflict or OnConflict([]), alias, scope))
     updates = conflict is not None and (replaces or bool(conflict.assignments) or bool(conflict.keys))
     writer.finish("modify" if updates else "append")

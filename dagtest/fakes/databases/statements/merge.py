@@ -106,7 +106,7 @@ def _copying_clauses(writer: Writer, source: Scope) -> list[_Clause]:
     if len(source.entries) != len(writer.table.fields):
         raise Fault.VALUE_COUNT()
     assignments = [
-        Assignment([field.name], exp.column(entry.name, entry.source and entry.source.name, quoted=True))
+        Assignment([field.name], exp.column(entry.name, entry.source.name if entry.source else None, quoted=True))
         for field, entry in zip(writer.table.fields, source.entries, strict=True)
     ]
     return [_Clause(True, exp.true(), "UPDATE SET", assignments), _Clause(False, exp.true(), "INSERT", assignments)]

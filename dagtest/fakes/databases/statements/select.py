@@ -34,7 +34,7 @@ def select(reader: Reader, scope: Scope) -> Result:
         raise UnsupportedError("SELECT ... INTO with this number of rows or columns")
     for row in rows:
         for variable, value, type_ in zip(variables, row, relation.types, strict=True):
-            context.session.variables[variable.lower()] = value, type_
+            context.session.assign(variable, value, type_)
     return Result("SELECT", len(rows))
 
 

@@ -46,7 +46,7 @@ def _set_variable(reader: Reader, scope: Scope) -> None:
         term = translate(node, scope)
         value = context.value(term)
         if marks == "@":
-            session.variables[name] = value, term.type
+            session.assign(name, value, term.type)
             return
     if not session.loading_fixtures:
         check_setting(name, value)

@@ -70,7 +70,8 @@ def _text(relation: Relation, rows: list[Row], options: Options) -> str:
         if any(special & set(text or "") for texts in shown for text in texts):
             raise UnsupportedError("ESCAPE or ADDQUOTES on text that holds a delimiter, a quote or a line break")
     layout = Layout(delimiter, '"' * (csv or quote_all), null=options.get("NULL", '""' * quote_all))
-    return "".join(layout.line(texts, quote_all) for texts in [*[relation.names] * ("HEADER" in options), *shown])
+    header = layout.line(relation.names, quote_all) if "HEADER" in options else ""
+    return header + "".join(layout.line(texts, quote_all) for texts in shown)
 
 
 def _json_value(text: str | None, type_: SqlType) -> str:

@@ -47,6 +47,8 @@ def _check_mysql_keys(table: Table) -> None:
     for field in table.fields:
         if field.sequence and not any(key.columns[:1] == (field.name,) for key in table.keys):
             raise Fault.BAD_DEFINITION("there can be only one auto column and it must be defined as a key")
+        if field.default and field.default.is_string and field.type.name.endswith(("text", "blob", "json")):
+            raise Fault.TEXT_DEFAULT(field.name)
         if field.type.name.endswith(("text", "blob")) and any(
             key.unique and field.name in key.columns for key in table.keys
         ):

@@ -54,12 +54,16 @@ class Writer:
             raise Fault.GENERATED(field.name)
         check_assignable(source, field.type, field.name, self.context)
 
-    def completed(self, rows: Sequence[Given]) -> list[Row]:
+    def completed(self, rows: Sequence[Given], *, in_bulk: bool = False) -> list[Row]:
         """Whole rows that pass the table's checks."""
         filled = [dict(row) for row in rows]
         for at, field in enumerate(self.table.fields):
             if field.sequence:
                 self._number(filled, at, field.sequence)
+                if in_bulk and self.context.mysql and self.generated_ids:
+                    # Not knowing how many rows will come, InnoDB reserves 1, 2, 4, ... ids and loses the unused.
+                    reserved = (1 << len(self.generated_ids).bit_length()) - 1
+                    self.context.session.store.advance_past(field.sequence, self.generated_ids[0] + reserved - 1)
             elif lacking := [row for row in filled if at not in row]:
                 for row, value in zip(lacking, self._defaults(at, len(lacking)), strict=True):
                     row[at] = value
@@ -68,7 +72,8 @@ class Writer:
     def _number(self, rows: list[Given], at: int, sequence: str) -> None:
         session, mysql = self.context.session, self.context.mysql
         for row in rows:
-            if at not in row or (mysql and not row[at]):
+            # A dump keeps an id of 0; otherwise MySQL takes it as a request for the next one.
+            if at not in row or (mysql and (row[at] is None or (row[at] == 0 and not session.loading_fixtures))):
                 row[at] = self.stored(session.store.next_value(sequence), self.table.fields[at].type, at)
                 self.generated_ids.append(row[at])
             elif (mysql or session.loading_fixtures) and row[at] is not None:

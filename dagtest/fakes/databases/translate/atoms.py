@@ -113,8 +113,7 @@ def variable_assignment(node: exp.PropertyEQ, scope: Scope) -> Term:
     if not isinstance(node.this, exp.Parameter) or scope.parent or scope.entries:
         raise UnsupportedError("assigning a user variable for each row")
     term = translate(node.expression, scope)
-    assigned = scope.context.session.variables[node.this.name.lower()] = scope.context.value(term), term.type
-    return constant(*assigned)
+    return constant(*scope.context.session.assign(node.this.name, scope.context.value(term), term.type))
 
 
 @translates(exp.SessionParameter)

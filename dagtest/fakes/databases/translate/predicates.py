@@ -1,16 +1,19 @@
 """Comparisons and logic."""
 
+import math
+from decimal import Decimal
+
 from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
-from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import quoted
 from dagtest.fakes.databases.translate.coercion import as_condition, cast, comparable, converts_implicitly, typed
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, translates, unsupported
 from dagtest.fakes.databases.translate.terms import Context, Term, column
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.documents import show_json
+from dagtest.fakes.databases.values.documents import read_json, show_json
 
 _OPERATORS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 
@@ -57,8 +60,9 @@ def compare(left: list[Term], operator: str, right: list[Term], context: Context
     if len(left) != len(right):
         raise Fault.SUBQUERY_WIDTH(len(left))
     if len(left) == 1:
-        pair = _json_as_text(left[0], operator, right[0], context)
-        return "({1.sql} {0} {2.sql})".format(operator, *pair or comparable([*left, *right], operator, context))
+        pair = _with_json(left[0], operator, right[0], context)
+        one, other = pair or comparable([*left, *right], operator, context)
+        return f"({one.sql} {operator} {other.sql})"
     if operator in ("=", "<>"):
         parts = (compare([one], operator, [other], context) for one, other in zip(left, right, strict=True))
         return f"({(' AND ' if operator == '=' else ' OR ').join(parts)})"
@@ -66,11 +70,21 @@ def compare(left: list[Term], operator: str, right: list[Term], context: Context
     return f"({decided} OR ({tied} AND {compare(left[1:], operator, right[1:], context)}))"
 
 
-def _json_as_text(left: Term, operator: str, right: Term, context: Context) -> tuple[Term, Term] | None:
-    """MySQL compares a JSON value with text as with a JSON string."""
-    if context.mysql and operator in ("=", "<>") and (left.kind, right.kind) == ("json", "text"):
-        return left, context.call(show_json, [right], t.JSON)
+def _with_json(left: Term, operator: str, right: Term, context: Context) -> list[Term] | None:
+    """MySQL compares a JSON value with text as with a JSON string, and with a number as with a JSON number."""
+    if not context.mysql or left.kind != "json":
+        return None
+    if right.kind == "text" and operator in ("=", "<>"):
+        return [left, context.call(show_json, [right], t.JSON)]
+    if right.kind in t.NUMBERS:
+        return [context.call(_json_number, [left], t.DOUBLE), cast(right, t.DOUBLE, context)]
     return None
+
+
+def _json_number(document: str) -> float:
+    """JSON's null sorts below all numbers, and every other kind of value above them."""
+    value = read_json(document)
+    return float(value) if type(value) in (int, Decimal) else -math.inf if value is None else math.inf
 
 
 @translates(*_OPERATORS)
@@ -85,10 +99,9 @@ def comparison(node: exp.Binary, scope: Scope) -> Term:
 
 @translates(exp.NullSafeEQ, exp.NullSafeNEQ)
 def null_safe_comparison(node: exp.Binary, scope: Scope) -> Term:
-    pairs = zip(_row(node.this, scope), _row(node.expression, scope), strict=False)
-    same = " AND ".join(
-        "{0.sql} IS NOT DISTINCT FROM {1.sql}".format(*comparable(pair, "=", scope.context)) for pair in pairs
-    )
+    sides = zip(_row(node.this, scope), _row(node.expression, scope), strict=True)
+    pairs = (comparable(pair, "=", scope.context) for pair in sides)
+    same = " AND ".join(f"({one.sql} IS NOT DISTINCT FROM {other.sql})" for one, other in pairs)
     return _truth(same if isinstance(node, exp.NullSafeEQ) else f"NOT ({same})")
 
 
@@ -144,6 +157,8 @@ def _over_rows(left: list[Term], operator: str, right: list[Term], rows: str, ev
 
 @translates(exp.Exists)
 def exists(node: exp.Exists, scope: Scope) -> Term:
+    if isinstance(node.this, exp.Select) and not node.this.expressions and scope.context.flavour is POSTGRES:
+        node.this.append("expressions", exp.Null())
     return _truth(f"EXISTS ({query(node.this, scope).sql})")
 
 

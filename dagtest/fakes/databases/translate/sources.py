@@ -99,7 +99,7 @@ class Sources:
             left, right = (half.find(name) for half in halves)
             if left is None or right is None:
                 raise Fault.NO_COLUMN(name)
-            tests.append("{0.sql} = {1.sql}".format(*comparable([left.term, right.term], "=", context)))
+            tests.append(" = ".join(term.sql for term in comparable([left.term, right.term], "=", context)))
             term = right.term if side == "RIGHT" else left.term
             if side == "FULL":
                 one, other = unify([left.term, right.term], "JOIN/USING", context)

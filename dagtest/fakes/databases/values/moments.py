@@ -21,7 +21,7 @@ _YEAR_LAST = re.compile(r"(?P<m>\d\d?)[-/.](?P<d>\d\d?)[-/.](?P<y>\d{4})" + _CLO
 _TIME = re.compile(r"(-?)(\d{1,3}):(\d\d?)(?::(\d\d?(?:\.\d*)?))?")
 _WORDY_DATES = ("%Y-%m-%d", "%m/%d/%Y", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y")
 _WORDY_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_SPECIAL = {"now", "today", "tomorrow", "yesterday", "epoch", "infinity", "-infinity", "allballs"}
+_SPECIAL = {"now", "today", "tomorrow", "yesterday", "infinity", "-infinity", "allballs"}
 
 
 def read_moment(text: str, target: SqlType, flavour: Flavour) -> datetime:
@@ -55,6 +55,8 @@ def read_moment(text: str, target: SqlType, flavour: Flavour) -> datetime:
 
 def _in_digits(text: str) -> str:
     """Postgres also reads the names of months, and AM and PM."""
+    if text.lower() == "epoch":
+        return "1970-01-01"
     if re.search("[a-z]{2}", text, re.IGNORECASE):
         for day, clock in itertools.product(_WORDY_DATES, _WORDY_CLOCKS):
             with suppress(ValueError):

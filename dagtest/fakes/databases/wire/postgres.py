@@ -181,15 +181,17 @@ class PostgresConnection:
         self._send(b"2")
 
     def _describe(self, body: Body) -> None:
-        result, formats = Result(""), ()
+        result, formats = Result(""), list[int]()
         if body.read(1) == b"P":
-            portal = self._named(self._portals, body.text())
-            result, formats = self._result(portal), tuple(portal.formats)
+            name = body.text()
+            cursor = self._session.cursors.get(name)
+            portal = _Portal(None, [], [], cursor) if cursor else self._named(self._portals, name)
+            result, formats = self._result(portal), list(portal.formats)
         else:
             prepared = self._named(self._prepared, body.text())
             statement, oids = prepared.statement, prepared.oids
             if statement and (
-                statement.verb in ("SELECT", "WITH", "VALUES", "SHOW") or " RETURNING " in statement.outline
+                statement.verb in ("SELECT", "WITH", "VALUES", "SHOW", "FETCH") or " RETURNING " in statement.outline
             ):
                 nulls = [parameter(None, oid, False, self._store.flavour) for oid in oids]
                 result = execute(self._session, statement, nulls, describing=True)

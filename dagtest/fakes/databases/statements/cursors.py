@@ -1,0 +1,49 @@
+"""Server-side cursors, which drivers use to read a large result in parts."""
+
+from dataclasses import replace
+
+from dagtest.fakes.databases.errors import Fault
+from dagtest.fakes.databases.flavour import POSTGRES_FAMILY
+from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.select import select
+from dagtest.fakes.databases.translate.scope import Scope
+
+
+@statement("DECLARE", "query", POSTGRES_FAMILY)
+def declare(reader: Reader, scope: Scope) -> Result:
+    session = scope.context.session
+    reader.expect("DECLARE")
+    name = reader.name()
+    reader.expect("NO SCROLL CURSOR", "SCROLL CURSOR", "CURSOR")
+    if reader.accept("WITH HOLD", "WITHOUT HOLD") != "WITH HOLD" and not session.in_transaction:
+        raise Fault.NO_TRANSACTION("DECLARE CURSOR")
+    reader.expect("FOR")
+    session.cursors[name] = select(reader, scope)
+    return Result("DECLARE CURSOR")
+
+
+@statement("FETCH", "session", POSTGRES_FAMILY)
+def fetch(reader: Reader, scope: Scope) -> Result:
+    reader.expect("FETCH FORWARD", "FETCH NEXT", "FETCH")
+    count = None if reader.accept("ALL") else reader.integer() if reader.word().isdigit() else 1
+    reader.accept("FROM", "IN")
+    cursor = _named(reader, scope)
+    rows = [] if scope.context.describing else cursor.rows[:count]
+    del cursor.rows[: len(rows)]
+    return replace(cursor, tag="FETCH", count=len(rows), rows=rows)
+
+
+@statement("CLOSE", "session", POSTGRES_FAMILY)
+def close(reader: Reader, scope: Scope) -> Result:
+    reader.expect("CLOSE")
+    _named(reader, scope).rows.clear()
+    return Result("CLOSE CURSOR")
+
+
+def _named(reader: Reader, scope: Scope) -> Result:
+    name = reader.name()
+    reader.finish()
+    if name not in scope.context.session.cursors:
+        raise Fault.NO_OBJECT(name)
+    return scope.context.session.cursors[name]
