@@ -1,7 +1,7 @@
 """The parts of reading that GCS and S3 share: paged listings and byte ranges."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from dagtest.fakes.web.messages import Response
@@ -17,14 +17,16 @@ class Page(NamedTuple):
     """The page's last entry, if more follow."""
 
 
-def page(keys: Iterable[str], prefix: str, delimiter: str, after: str, size: int) -> Page:
+def page(
+    keys: Iterable[str], prefix: str, delimiter: str, after: str, size: int, wanted: Callable[[str], object] = bool
+) -> Page:
     """Keys that have the delimiter after the prefix are rolled up into one entry."""
     entries: dict[str, bool] = {}
     for key in keys:
         if key.startswith(prefix):
             end = key.find(delimiter, len(prefix)) if delimiter else -1
             entry = key if end < 0 else key[: end + len(delimiter)]
-            if key > after and entry != after:
+            if key > after and entry != after and wanted(entry):
                 entries[entry] = end >= 0
     shown = sorted(entries)[: min(size, MAX_PAGE)]
     resume_after = shown[-1] if shown and len(shown) < len(entries) else None

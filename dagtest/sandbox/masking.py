@@ -39,6 +39,14 @@ _IN_TEXT = [
 ]
 
 
+def mask_credentials(text: str) -> str:
+    """Hide what is a secret by its place: in a URI, or in the options of Redshift's COPY and UNLOAD."""
+    if "=" in text or "@" in text or "'" in text or "slack" in text:
+        for pattern in _IN_TEXT:
+            text = pattern.sub(rf"\1{MASK}", text)
+    return text
+
+
 class Masker:
     """Knows the secrets in the environments' Variables, Connections and environment variables."""
 
@@ -56,10 +64,7 @@ class Masker:
     def mask(self, text: str) -> str:
         for spelling in self._spellings:
             text = text.replace(spelling, MASK)
-        if "=" in text or "@" in text or "'" in text or "slack" in text:
-            for pattern in _IN_TEXT:
-                text = pattern.sub(rf"\1{MASK}", text)
-        return text
+        return mask_credentials(text)
 
     def mask_all(self, value: Value) -> Value:
         """Copy structs, dicts, lists and tuples, masking every string in them."""

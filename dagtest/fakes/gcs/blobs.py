@@ -21,12 +21,13 @@ def list_all(store: ObjectStore, request: Request, name: str) -> Response:
     bucket, query = store.bucket(name), request.query
     if query.get("versions", "").lower() == "true" and bucket.attributes.get("versioning", {}).get("enabled"):
         raise UsageError("the fake GCS keeps no old versions of objects")
+    if query.get("filter") or query.get("softDeleted", "").lower() == "true":
+        raise UsageError("the fake GCS cannot list by context, or list soft-deleted objects")
     prefix, delimiter, token = query.get("prefix", ""), query.get("delimiter", ""), query.get("pageToken", "")
     start, end = query.get("startOffset", ""), query.get("endOffset")
     keys = [key for key in bucket.blobs if start <= key and (not end or key < end)]
-    if glob := query.get("matchGlob"):
-        keys = list(filter(compile_glob(glob).fullmatch, keys))
-    found = page(keys, prefix, delimiter, token, int(query.get("maxResults", MAX_PAGE)))
+    glob, size = query.get("matchGlob"), int(query.get("maxResults", MAX_PAGE))
+    found = page(keys, prefix, delimiter, token, size, compile_glob(glob or "**").fullmatch)
     if not (found.keys or found.prefixes or token):
         store.note_missing(name, glob or f"{prefix}*")
     shown = found.keys

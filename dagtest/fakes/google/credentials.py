@@ -3,6 +3,8 @@
 from google.auth import crypt
 from google.oauth2.service_account import Credentials
 
+from dagtest.fakes.google.identity import default_account
+
 
 class _Signer(crypt.Signer):
     @property
@@ -14,5 +16,5 @@ class _Signer(crypt.Signer):
 
 
 def service_account(project: str, email: str | None) -> Credentials:
-    email = email or f"dagtest@{project}.iam.gserviceaccount.com"
+    email = email or default_account(project)
     return Credentials(_Signer(), email, "https://oauth2.googleapis.com/token", project_id=project)

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from dagtest.fakes.faults import note_fault
+from dagtest.fakes.google import identity
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.sandbox.guard import unguarded
@@ -20,8 +21,6 @@ _SERVED = re.compile(
 )
 _PLAIN_OBJECT = re.compile(r"https://storage\.googleapis\.com/(?!(?:\w+/)*storage/v1)")
 _BIGQUERY = re.compile(r"/(?:(?:resumable/)?upload/)?bigquery/v2/")
-_TOKEN = re.compile(r"(?:/o/oauth2|/oauth2/v\d)?/token$|/v1/projects/-/serviceAccounts/")
-_FAR_FUTURE = "2999-01-01T00:00:00Z"
 
 
 def serves(url: str) -> bool:
@@ -38,16 +37,9 @@ def answer(fakes: Fakes, request: Request) -> Response:
         try:
             if _BIGQUERY.match(request.path):
                 return fakes.bigquery.answer(request)
-            if _TOKEN.match(request.path):
-                return _token()
+            if identity.serves(request):
+                return identity.answer(request, fakes.project)
             return fakes.gcs.answer(request)
         except Exception as error:
             sentence = note_fault(fakes.stage, "BigQuery" if _BIGQUERY.match(request.path) else "GCS", error)
             return GoogleError(501, "notImplemented", sentence).response()
-
-
-def _token() -> Response:
-    """One body that satisfies OAuth's token endpoint and IAM's impersonation and signing calls."""
-    oauth = {"access_token": "dagtest", "token_type": "Bearer", "expires_in": 10**9}
-    iam = {"accessToken": "dagtest", "expireTime": _FAR_FUTURE, "keyId": "dagtest", "signedBlob": "ZGFndGVzdA=="}
-    return Response.of_json(oauth | iam | {"locations": [], "encodedLocations": "0x0"})

@@ -11,6 +11,7 @@ from dagtest.fakes.listing import MAX_PAGE, ranged
 from dagtest.fakes.objects import Blob, ObjectStore
 from dagtest.fakes.s3.settings import refuse_versions, tag_document
 from dagtest.fakes.web.messages import Request, Response, read_chunks
+from dagtest.model.errors import UsageError
 
 _MAX_KEY_BYTES = 1024
 _KEPT_HEADER = re.compile(
@@ -20,6 +21,8 @@ _KEPT_HEADER = re.compile(
 
 
 def get(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+    if "partNumber" in request.query:
+        raise UsageError("the fake S3 does not keep an object's parts apart")
     if "versionId" in request.query:
         refuse_versions(store, bucket, request.query["versionId"])
     blob = store.blob(bucket, key) if request.method == "HEAD" else store.read(bucket, key)

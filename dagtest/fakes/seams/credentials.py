@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dagtest.fakes.seams.switch import patches
+from dagtest.sandbox.guard import unguarded
 
 if TYPE_CHECKING:
     from dagtest.fakes.hub import Fakes
@@ -21,8 +22,7 @@ def _credentials(fakes: Fakes, key: Any = None) -> Any:
 
 
 def _read_key(path: str) -> Any:
-    from dagtest.sandbox.guard import unguarded
-
+    """A key file that can be read gives the project and the account. Its key is never used."""
     try:
         with unguarded():
             return json.loads(Path(path).read_bytes())

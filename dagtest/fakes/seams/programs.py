@@ -18,9 +18,16 @@ _NO_RETRIES = {"PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", "npm_config_fetch_ret
 def _popen(fakes: Fakes, original: Any, _process: Any, args: Any, kwargs: Any) -> None:
     environment = child_environment(args, kwargs)
     if environment is not None and fakes.stage.activity is not None:
-        # The proxy forwards nothing. It learns the host, even from a program that fails without a word.
-        proxies = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), fakes.url("proxy"))
-        emulators = dict.fromkeys(("STORAGE_EMULATOR_HOST", "BIGQUERY_EMULATOR_HOST"), fakes.url("google"))
-        direct = dict.fromkeys(("no_proxy", "NO_PROXY"), HOST)
-        kwargs["env"] = {**fakes.environment(), **emulators, **_NO_RETRIES, **environment, **proxies, **direct}
+        kwargs["env"] = {**fakes.environment(), **_NO_RETRIES, **environment, **_google(fakes), **_proxy(fakes)}
     original(*args, **kwargs)
+
+
+def _google(fakes: Fakes) -> dict[str, str]:
+    endpoints = dict.fromkeys(("STORAGE_EMULATOR_HOST", "BIGQUERY_EMULATOR_HOST"), fakes.url("google"))
+    return endpoints | dict.fromkeys(("GCE_METADATA_HOST", "GCE_METADATA_IP"), f"{HOST}:{fakes.port('google')}")
+
+
+def _proxy(fakes: Fakes) -> dict[str, str]:
+    """The proxy forwards nothing. It learns the host, even from a program that fails without a word."""
+    proxies = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), fakes.url("proxy"))
+    return proxies | dict.fromkeys(("no_proxy", "NO_PROXY"), HOST)

@@ -48,9 +48,10 @@ def _httplib2(fakes: Fakes, original: Any, _http: Any, args: Any, kwargs: Any) -
     import httplib2
 
     call = dict(zip(("uri", "method", "body", "headers"), args, strict=False)) | kwargs
-    request = Request.build(call.get("method", "GET"), call["uri"], call.get("headers") or {}, call.get("body"))
-    if response := routing.answer(fakes, request):
-        return httplib2.Response({"status": response.status, **response.wire_headers()}), response.body
+    if routing.may_answer(fakes, call["uri"]):
+        request = Request.build(call.get("method", "GET"), call["uri"], call.get("headers") or {}, call.get("body"))
+        if response := routing.answer(fakes, request):
+            return httplib2.Response({"status": response.status, **response.wire_headers()}), response.body
     return original(*args, **kwargs)
 
 

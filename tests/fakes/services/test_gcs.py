@@ -55,6 +55,7 @@ def test_ranges_and_transcoding(lake):
         ({"delimiter": "/", "include_trailing_delimiter": True}, ["d/"], {"d/", "in/"}),
         ({"prefix": "d/e", "delimiter": ".csv"}, ["d/e/c.txt"], {"d/e/b.csv"}),
         ({"match_glob": "d/**/*.csv"}, ["d/a.csv", "d/e/b.csv"], set()),
+        ({"match_glob": "d/{e/,*.csv}", "prefix": "d/", "delimiter": "/"}, ["d/a.csv"], {"d/e/"}),
         ({"start_offset": "d/a.csv", "end_offset": "d/e/c.txt"}, ["d/a.csv", "d/e/b.csv"], set()),
     ],
 )

@@ -10,6 +10,7 @@ import pytest
 RETURNED = {
     "google_operators.hook": [6, {"a": "1"}],
     "google_operators.list": ["both.csv", "mirror/in/people.csv", "transformed.csv", "up/people.csv"],
+    "google_operators.in_a_subprocess": ["dagtest-project", "19"],
     "amazon_operators.tags": [{"Key": "a", "Value": "b"}],
     "amazon_operators.hook": True,
     "amazon_operators.list": ["b", "copy/a", "gcs/in/people.csv", "up/a"],

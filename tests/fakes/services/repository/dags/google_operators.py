@@ -1,6 +1,8 @@
 """Each task returns what the test expects of it; those named `gap_*` must not count as run."""
 
 import shutil
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -25,6 +27,18 @@ def hook():
     storage.compose("work", ["copy/people.csv", "up/people.csv"], "both.csv")
     with storage.provide_file(object_url="gs://work/both.csv") as file:
         return len(Path(file.name).read_text().splitlines()), storage.get_metadata("work", "packed.gz")
+
+
+@task
+def in_a_subprocess():
+    code = f"""
+import google.auth.transport.requests
+from google.cloud import storage
+credentials, project = google.auth.default()
+credentials.refresh(google.auth.transport.requests.Request())
+print(project, storage.Client().bucket("lake").get_blob("{PEOPLE}").size)
+"""
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
 with DAG("google_operators", start_date=datetime(2024, 1, 1), schedule=None):
@@ -61,6 +75,7 @@ with DAG("google_operators", start_date=datetime(2024, 1, 1), schedule=None):
         gcs.GCSListObjectsOperator(task_id="list", bucket="work", match_glob="**/*.csv"),
         gcs.GCSDeleteBucketOperator(task_id="drop", bucket_name="work"),
     )
+    in_a_subprocess()
     for deferrable in (False, True):
         options = {"bucket": "lake", "deferrable": deferrable}
         sensors.GCSObjectExistenceSensor(task_id=f"exists_{deferrable}", object=PEOPLE, **options)
