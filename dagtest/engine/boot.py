@@ -74,6 +74,7 @@ def boot(settings: Settings, home: Path) -> Adapter:
             patches.callback(gc.freeze)
         if "airflow" not in sys.modules:
             _import_airflow(patches)
+        _leave_own_home()
         if major == 2:
             from dagtest.engine.airflow2.adapter import Airflow2
 
@@ -94,6 +95,14 @@ def _import_airflow(patches: Patches) -> None:
     patches.set(sys, "path", [entry for entry in sys.path if not Path(entry, "airflow_local_settings.py").exists()])
     _skip_slow_checks(patches)
     import airflow  # noqa: F401
+
+
+def _leave_own_home() -> None:
+    """Take Airflow's folders off `sys.path`. If it was imported before us, they are in the user's real home."""
+    from airflow import settings
+
+    folders = {str(Path(settings.AIRFLOW_HOME, "config")), settings.PLUGINS_FOLDER, settings.DAGS_FOLDER}
+    sys.path[:] = [entry for entry in sys.path if entry not in folders]
 
 
 def _skip_slow_checks(patches: Patches) -> None:

@@ -92,4 +92,8 @@ def _message(error: BaseException) -> str:
         return str(error.msg)
     if isinstance(error, SystemExit):
         return f"the code calls exit({'' if error.code is None else repr(error.code)})"
+    # Google's clients bury the cause between the request's URL and the job's id.
+    details = getattr(error, "errors", None) if type(error).__module__.startswith("google.") else None
+    if details and isinstance(details[0], dict) and details[0].get("message"):
+        return str(details[0]["message"])
     return str(error)

@@ -5,6 +5,7 @@ import logging
 import sys
 import warnings
 from collections.abc import MutableMapping
+from contextlib import suppress
 from typing import Any, TextIO
 
 from dagtest.engine.patches import Patches
@@ -47,7 +48,9 @@ class Logs(logging.Handler):
         raise sys.modules["structlog"].DropEvent
 
     def _write(self, level: str, message: str) -> None:
-        print(message if level == "INFO" else f"{level}: {message}")
+        # The user's code may have closed it.
+        with suppress(ValueError):
+            sys.stdout.write(f"{message}\n" if level == "INFO" else f"{level}: {message}\n")
 
 
 def discard_output(patches: Patches) -> TextIO:

@@ -1,6 +1,7 @@
 """Values for the Params that a DAG requires of whoever triggers it."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any
 
 from dagtest.engine.secrets import MadeUp
@@ -9,7 +10,7 @@ from dagtest.engine.secrets import MadeUp
 def required_params(owner: Any) -> dict[str, Any]:
     """Return the Params of a DAG or task that have no valid default."""
     params = {name: owner.params.get_param(name) for name in owner.params}
-    return {name: param for name, param in params.items() if not param.has_value and not _allows_none(param)}
+    return {name: param for name, param in params.items() if _is_required(param)}
 
 
 def example_values(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,9 +33,15 @@ def _named_values(schema: Mapping[str, Any]) -> list[Any]:
     return [[value] if schema.get("type") == "array" and not isinstance(value, list) else value for value in values]
 
 
-def _allows_none(param: Any) -> bool:
+def allows(param: Any, value: Any) -> bool:
     try:
-        param.resolve()
+        # Resolving stores the value.
+        copy(param).resolve(value)
     except Exception:
         return False
     return True
+
+
+def _is_required(param: Any) -> bool:
+    # `has_value` is wrong for a task's copy of a Param, whose marker for "not set" is a copy too.
+    return type(param.value).__name__ == "ArgNotSet" or (param.value is None and not allows(param, None))

@@ -27,11 +27,13 @@ class Lookup:
     missing: bool = False
     """Nobody supplied it, and the code gave no default."""
     unset: bool = False
-    """Nobody supplied it, and the code got None."""
+    """Nobody supplied it, and the code got None, or a fake's connection that lacks what the real one may hold."""
 
     def explains(self, error: BaseException) -> bool:
         """Tell whether an error may be due to this look-up."""
-        return self.missing or (self.unset and any(word in str(error) for word in ("None", self.key)))
+        lacks_extra = self.kind == "Connection" and type(error).__name__ in ("KeyError", "UndefinedError")
+        mentioned = any(word in str(error) for word in ("None", "DbApiHook", self.key))
+        return self.missing or (self.unset and (lacks_extra or mentioned))
 
     def reason(self, fixtures: str) -> str:
         if self.kind == "environment variable":
@@ -107,10 +109,15 @@ class Secrets:
         self.lookups.append(lookup)
         fields = self.supplied_connection(conn_id)
         hook = _asking_hook()
-        conn_type = connection_type(conn_id, fields, getattr(hook, "conn_type", None))
+        hook_type = getattr(hook, "conn_type", None)
+        conn_type = connection_type(conn_id, fields, hook_type)
+        # A hook needs no more than a fake's connection holds. Other code may want anything.
+        for same in self.lookups[-2:]:
+            if same.key == conn_id:
+                same.unset = fields is None and hook_type is None
         # What is only rendered or parsed must not hold a fake's port, which differs from run to run.
         if conn_type and (hook or not self.make_up):
-            fields = self._fake(conn_id, conn_type, fields) or fields
+            fields = self._fake(conn_id, conn_type, fields, for_hook=hook_type is not None) or fields
         if fields is None:
             lookup.missing = True
             if not self.make_up:
@@ -120,15 +127,18 @@ class Secrets:
         extra = fields.get("extra")
         return {**{name: fields.get(name) for name in _FIELDS}, "extra": json.dumps(extra) if extra else None}
 
-    def _fake(self, conn_id: str, conn_type: str, supplied: dict[str, Any] | None) -> dict[str, Any] | None:
+    def _fake(
+        self, conn_id: str, conn_type: str, supplied: dict[str, Any] | None, *, for_hook: bool
+    ) -> dict[str, Any] | None:
         if conn_type == "fs":
             return supplied or {"extra": {"path": "/"}}
         known = supplied or {}
         fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"))
         if fake is None:
             return None
-        harmless = {name: value for name, value in (known.get("extra") or {}).items() if _is_harmless(name)}
-        return {**fake, "extra": {**harmless, **(fake.get("extra") or {})}}
+        extras = (known.get("extra") or {}).items()
+        kept = {name: value for name, value in extras if not for_hook or _is_harmless(name)}
+        return {**fake, "extra": {**kept, **(fake.get("extra") or {})}}
 
 
 def _is_harmless(extra: str) -> bool:

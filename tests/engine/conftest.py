@@ -12,9 +12,10 @@ external-dags = ["elsewhere_*"]
 [deploy-paths]
 "/opt/deployed/dags" = "dags"
 """
+SHOP = {"conn_type": "mysql", "host": "db.example.com", "schema": "s", "extra": {"region": "north"}}
 FILES = {
     "fixtures/variables.json": json.dumps({"colour": "red", "api_token": "hunter2-hunter2", "sizes": {"small": 1}}),
-    "fixtures/connections.json": json.dumps({"shop": {"conn_type": "mysql", "host": "db.example.com", "schema": "s"}}),
+    "fixtures/connections.json": json.dumps({"shop": SHOP}),
     "dags/data.txt": "from the checkout",
 }
 

@@ -1,12 +1,10 @@
 import sys
 
 import pytest
-from support.engine import AIRFLOW_3, Bench, dag_source
+from support.engine import AIRFLOW_3, CONNECT, OUTSIDE, Bench, dag_source
 
 from dagtest.model.findings import Location
 from dagtest.model.sql import MADE_UP
-
-CONNECT = "__import__('socket').create_connection(('127.0.0.1', 9))"
 
 
 @pytest.mark.parametrize(
@@ -91,7 +89,7 @@ def test_lookups_while_parsing(bench, expression, value, missing):
     [
         ("int(Variable.get('absent'))", "needs Variable absent; add it to fixtures/variables.json"),
         ("int(os.getenv('N'))", "needs the environment variable N; give it under environ or dotenv in the settings"),
-        (CONNECT, "while it is parsed, it connects to 127.0.0.1:9; move that call into a task"),
+        (CONNECT, f"while it is parsed, it connects to {OUTSIDE}; move that call into a task"),
     ],
 )
 def test_what_is_lacking_here_breaks_no_dag(bench, statement, reason):
@@ -161,6 +159,17 @@ def test_policies_plugins_and_options(tmp_path):
         assert bench.load(dag_source("pass", "hidden")).dags == []
         command = "echo {{ macros.mine.shout('a') }} {{ task.retries }} $AIRFLOW__OPERATORS__DEFAULT_OWNER"
         assert bench.run(f"BashOperator(task_id='t', bash_command={command!r})").tasks[0].return_value == "A 5 data"
+
+
+@pytest.mark.usefixtures("bench")
+def test_an_airflow_imported_earlier_does_not_bring_its_own_folders(tmp_path, monkeypatch):
+    plugins = tmp_path / "real_home" / "plugins"
+    plugins.mkdir(parents=True)
+    (plugins / "private.py").touch()
+    monkeypatch.setattr("airflow.settings.PLUGINS_FOLDER", str(plugins))
+    monkeypatch.syspath_prepend(plugins)
+    with Bench(tmp_path) as bench:
+        assert [error.failure.type for error in bench.load("import private").errors] == ["ModuleNotFoundError"]
 
 
 def test_broken_local_settings(tmp_path):

@@ -44,6 +44,11 @@ def test_connections_lead_to_the_fakes(bench, conn_id, service):
     assert values(run) == {"t": ["127.0.0.1", bench.fakes.port(service)]}
 
 
+def test_code_can_read_a_connections_extras(bench):
+    run = bench.run("task(task_id='t')(lambda: BaseHook.get_connection('shop').extra_dejson['region'])()")
+    assert values(run) == {"t": "north"}
+
+
 def test_deploy_paths(bench):
     run = bench.run("""
         from pathlib import Path
@@ -78,7 +83,8 @@ def test_virtualenv_task(bench):
     run = bench.run(f"""
         @task.virtualenv(requirements=["msgspec"])
         def apart(x):
-            import os
+            import os, time
+            time.sleep(3600)
             from {module} import Variable
             return [x, Variable.get("colour"), os.getpid()]
         apart(2)
@@ -110,6 +116,31 @@ def test_a_test_can_patch_task_code_between_runs(bench, monkeypatch):
     dag = bench.load(dag_source("import prices\ntask(task_id='t')(lambda: prices.price())()")).dags[0]
     monkeypatch.setattr("prices.price", lambda: 2)
     assert values(bench.run_dag(dag, variables={"unrelated": "x"})) == {"t": 2}
+
+
+def test_a_task_cannot_spoil_the_next(bench):
+    run = bench.run("""
+        import logging
+        @task(retries=1)
+        def vandal():
+            logging.basicConfig(force=True, level="ERROR")
+            os.chdir("dags")
+            sys.stdout.close()
+            raise ValueError
+        task(task_id="next", trigger_rule="all_done")(lambda: logging.info(os.path.isdir("dags")))() << vandal()
+    """)
+    assert by_name(run)["next"].log.startswith("True\n")
+
+
+def test_what_a_task_leaves_in_the_background_is_ended(bench):
+    run = bench.run("""
+        loop = "(while :; do echo >> beats; done) >/dev/null 2>&1 &"
+        size = lambda: os.path.getsize("beats") if os.path.exists("beats") else 0
+        check = lambda: __import__("threading").Event().wait(0.05) or size()
+        start = BashOperator(task_id="start", bash_command=loop, cwd=".")
+        start >> task(task_id="a")(check)() >> task(task_id="b")(check)()
+    """)
+    assert values(run)["a"] == values(run)["b"]
 
 
 def test_a_run_leaves_the_process_as_it_was(bench):

@@ -1,11 +1,9 @@
 """Which tasks have failed, and which merely could not be run here."""
 
 import pytest
-from support.engine import AIRFLOW_3, Bench, by_name, states
+from support.engine import AIRFLOW_3, CONNECT, OUTSIDE, Bench, by_name, states
 
 from dagtest.model.errors import UsageError
-
-CONNECT = "__import__('socket').create_connection(('127.0.0.1', 9))"
 
 
 def python(statement, options=""):
@@ -19,8 +17,9 @@ def python(statement, options=""):
         ("BashOperator(task_id='t', bash_command='echo {{ var.value.absent }}')", "needs Variable absent"),
         (python("BaseHook.get_connection('crm')"), "needs Connection crm"),
         (python("os.environ['API_HOST']"), "needs the environment variable API_HOST"),
-        (python(CONNECT), "it connects to 127.0.0.1:9; stub it with --stub t"),
-        (python(f"with __import__('contextlib').suppress(Exception): {CONNECT}"), "it connects to 127.0.0.1:9"),
+        (python("BaseHook.get_connection('aws_lake').extra_dejson['bucket']"), "needs Connection aws_lake"),
+        (python(CONNECT), f"it connects to {OUTSIDE}; stub it with --stub t"),
+        (python(f"with __import__('contextlib').suppress(Exception): {CONNECT}"), f"it connects to {OUTSIDE}"),
         (python("import a_package_from_production"), "it imports a_package_from_production, which is not installed"),
         (python("__import__('subprocess').run(['no-such-tool'])"), "it starts no-such-tool, which is not installed"),
         (
@@ -79,7 +78,7 @@ def test_failed(bench, body, kind, line):
 def test_a_blocked_callback_leaves_the_task_passed(bench):
     run = bench.run(python("pass", f"on_success_callback=lambda context: {CONNECT}"))
     assert (run.tasks[0].state, run.callback_failures) == ("success", [])
-    assert run.tasks[0].notes == ["the callback <lambda> was not run: it connects to 127.0.0.1:9"]
+    assert run.tasks[0].notes == [f"the callback <lambda> was not run: it connects to {OUTSIDE}"]
 
 
 def test_a_made_up_variable_stops_only_the_tasks_that_hold_it(bench):
@@ -102,9 +101,26 @@ def test_required_params(bench):
         bench.run(body, f"schedule=None, {params}", conf={"n": -1})
 
 
+def test_a_required_param_of_the_dag_that_nothing_suggests(bench):
+    (result,) = bench.run(python("pass"), "schedule=None, params={'who': Param(type='string')}").tasks
+    assert (result.state, result.reason.partition(";")[0]) == ("not_run", "needs a value for the Param 'who'")
+
+
 def test_the_metadata_database(bench):
     (result,) = bench.run(python("from airflow.models import DagRun; return len(DagRun.find(dag_id='d'))")).tasks
     assert (result.state, result.return_value) == (("failed", None) if AIRFLOW_3 else ("success", 1))
+
+
+@pytest.mark.skipif(AIRFLOW_3, reason="only Airflow 2 lets tasks query its database")
+@pytest.mark.parametrize(
+    ("statement", "state"),
+    [
+        ("__import__('airflow').models.DagRun.find(dag_id='other')[-1]", "not_run"),
+        ("context['ti'].xcom_push('k', context['dag_run'].get_task_instances()[0].state); 1 / 0", "failed"),
+    ],
+)
+def test_history_that_the_database_lacks(bench, statement, state):
+    assert states(bench.run(python(statement))) == {"t": state}
 
 
 def test_the_log_holds_prints_records_and_programs_with_secrets_masked(bench):

@@ -1,5 +1,7 @@
 """A repository in a temporary folder with a Session on it, driven as the pytest plugin drives one."""
 
+import atexit
+import socket
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -53,6 +55,12 @@ from airflow.exceptions import AirflowFailException, AirflowSkipException
 START = datetime(2024, 1, 1, tzinfo=timezone.utc)
 """
 """The module `names`, which lets one DAG file serve both lines of Airflow."""
+
+_OUTSIDER = socket.create_server(("127.0.0.1", 0))
+atexit.register(_OUTSIDER.close)
+OUTSIDE = "{}:{}".format(*_OUTSIDER.getsockname())
+CONNECT = f"__import__('socket').create_connection({_OUTSIDER.getsockname()})"
+"""An expression that calls a listener of our own, which is none of the fakes."""
 
 
 def dag_source(body, dag_id="d", arguments="schedule=None"):

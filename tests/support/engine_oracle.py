@@ -89,13 +89,15 @@ def _test(file, dag_id):
     run = bag.dags[dag_id].test(**{"execution_date" if airflow.__version__ < "3" else "logical_date": DATE})
     table = getattr(xcom, "XComModel", None) or xcom.XCom
     with create_session() as session:
-        rows = session.query(table).filter_by(dag_id=dag_id, run_id=run.run_id, key="return_value")
-        values = {(row.task_id, row.map_index): row.value for row in rows}
+        rows = session.query(table.task_id, table.map_index, table.value)
+        rows = rows.filter_by(dag_id=dag_id, run_id=run.run_id, key="return_value").all()
         instances = [(ti.task_id, ti.map_index, ti.state) for ti in run.get_task_instances(session=session)]
     if airflow.__version__ >= "3":
         from airflow.serialization.serde import deserialize
 
-        values = {key: deserialize(value) for key, value in values.items()}
+        values = {(row.task_id, row.map_index): deserialize(row.value) for row in rows}
+    else:
+        values = {(row.task_id, row.map_index): table.deserialize_value(row) for row in rows}
     return {
         task if index < 0 else f"{task}[{index}]": [state, plain(values.get((task, index)))]
         for task, index, state in instances

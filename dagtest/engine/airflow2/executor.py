@@ -4,6 +4,8 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import partial
+from traceback import walk_stack
 from typing import Any
 
 from airflow import settings
@@ -13,6 +15,7 @@ from airflow.models.abstractoperator import AbstractOperator
 from airflow.models.skipmixin import SkipMixin
 from airflow.utils import task_instance_session
 from lazy_object_proxy import Proxy
+from sqlalchemy import event
 from sqlalchemy.orm.attributes import set_committed_value
 
 from dagtest.engine.airflow2.records import Records
@@ -21,6 +24,10 @@ from dagtest.engine.dryrun.mapping import index_mapped_dependants, is_mapped
 from dagtest.engine.dryrun.operators import base_named
 from dagtest.engine.dryrun.state import RETURN_KEY, Attempt, Deferral, Outcome, Run
 from dagtest.engine.patches import Patches
+
+# E-mail, and records that only the web UI reads.
+_NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (taskinstance, "_add_log"))
+_OWN_RUN_FILES = ("models/taskinstance.py", "models/xcom.py", "models/skipmixin.py", "airflow2/records.py")
 
 
 class Executor2(Records):
@@ -41,6 +48,8 @@ class Executor2(Records):
         # Working out a priority weight takes a walk over all that is downstream.
         patches.set(sys.modules["airflow.task.priority_strategy"]._DownstreamPriorityWeightStrategy, "get_weight", _one)
         index_mapped_dependants(patches, AbstractOperator)
+        event.listen(settings.engine, "before_execute", self._watch_query)
+        patches.callback(event.remove, settings.engine, "before_execute", self._watch_query)
 
     def attempt(self, run: Run, attempt: Attempt) -> Outcome:
         with Patches() as patches, settings.Session.session_factory() as session:
@@ -97,8 +106,22 @@ class Executor2(Records):
         if run := self._services.runs.get((instance.dag_id, instance.run_id)):
             set_committed_value(context["dag_run"], "conf", run.conf)
             for name in ("triggering_dataset_events", "inlet_events"):
-                context[name] = Proxy(lambda events=context[name]: self._services.gap(REAL_EVENTS) or events)
+                context[name] = Proxy(partial(self._read_events, context[name]))
         return context
+
+    def _read_events(self, events: Any) -> Any:
+        self._services.gap(REAL_EVENTS)
+        return events
+
+    def _watch_query(self, connection: Any, query: Any, many: Any, parameters: Any, options: Any) -> None:
+        """Notice when the user's code asks the database about anything but its own run."""
+        for frame, _ in walk_stack(sys._getframe()):
+            code = frame.f_code
+            if code.co_filename.endswith(_OWN_RUN_FILES) or code.co_name.startswith("get_task_instance"):
+                return
+            if self._services.code.relative(code.co_filename):
+                self._services.gap("it queries Airflow's own database, which in a dry run holds only this run")
+                return
 
     def _previous_run(self, find: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
         """Each context asks twice, and nearly always there is none."""
@@ -135,10 +158,6 @@ class Executor2(Records):
 
     def _call_back_on_execute(self, context: Any, task: Any) -> None:
         self._call_back(callbacks=task.on_execute_callback, context=context)
-
-
-# E-mail, and records that only the web UI reads.
-_NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (taskinstance, "_add_log"))
 
 
 def _nothing(*_: Any, **__: Any) -> None:

@@ -60,13 +60,13 @@ class Executor3:
         """The supervisor answers from the run itself."""
 
     def attempt(self, run: Run, attempt: Attempt) -> Outcome:
-        instance = self._instance(run, attempt)
         self._supervisor.running.append((run, attempt))
         with Patches() as patches:
             patches.callback(self._supervisor.running.pop)
             if base_named(attempt.task, "_BasePythonVirtualenvOperator"):
                 open_bridge(self._supervisor.send, patches)
             try:
+                instance = self._instance(run, attempt)
                 context = instance.get_template_context()
                 state, message, error = task_runner.run(instance, context, _SILENT)
             except Exception as raised:

@@ -25,6 +25,9 @@ class Capture:
         self._patches.set(sys, "stdout", stream)
         self._patches.set(sys, "stderr", stream)
 
+    def note(self, line: str) -> None:
+        self._file.write(f"{line}\n".encode(errors="backslashreplace"))
+
     def release(self) -> None:
         """Give the screen back, as a debugger needs it."""
         self._patches.close()

@@ -7,13 +7,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
-from types import ModuleType
+from operator import itemgetter
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 from dagtest.engine.frames import UserCode
 from dagtest.engine.patches import Patches
 
-real_sleep, real_monotonic, _real_async_sleep = time.sleep, time.monotonic, asyncio.sleep
+# A test may have mocked `time.sleep` or `asyncio.sleep` by the time that this is imported.
+_real_async_sleep = asyncio.tasks.sleep
+real_monotonic = time.perf_counter
 
 # Libraries sleep this briefly only to wait for another thread or process, which needs real time.
 _POLL = 0.05
@@ -21,14 +24,18 @@ _POLL = 0.05
 _clock: "Clock | None" = None
 
 
+def _real_sleep(seconds: float) -> None:
+    threading.Event().wait(seconds)
+
+
 def _sleep(seconds: float) -> None:
     if _clock is None:
-        return real_sleep(seconds)
+        return _real_sleep(seconds)
     by_user = _clock.code.relative(sys._getframe(1).f_code.co_filename) is not None
     if not _clock.is_ours():
-        return real_sleep(min(seconds, 0.001) if by_user else seconds)
+        return _real_sleep(min(seconds, 0.001) if by_user else seconds)
     if seconds <= 0 or (seconds <= _POLL and not by_user) or _clock.is_busy():
-        return real_sleep(min(seconds, _POLL))
+        return _real_sleep(min(seconds, _POLL))
     return _clock.advance(_clock.stretch(seconds))
 
 
@@ -43,8 +50,8 @@ async def _async_sleep(delay: float, result: Any = None) -> Any:
     return await _real_async_sleep(0, result)
 
 
-def _monotonic() -> float:
-    return real_monotonic() + (_clock.skipped if _clock and _clock.is_ours() else 0)
+def _monotonic(monotonic: Callable[[], float]) -> float:
+    return monotonic() + (_clock.skipped if _clock and _clock.is_ours() else 0)
 
 
 class Clock:
@@ -64,12 +71,14 @@ class Clock:
 
     def install(self, patches: Patches) -> None:
         patches.set(sys.modules[__name__], "_clock", self)
-        patches.set(time, "monotonic", _monotonic)
+        patches.wrap(time, "monotonic", _monotonic)
         # This finds `time` and `asyncio` themselves, and whoever wrote `from time import sleep`.
         for module in list(sys.modules.values()):
             sleep = vars(module).get("sleep") if type(module) is ModuleType else None
-            if sleep is real_sleep or sleep is _real_async_sleep:
-                patches.set(module, "sleep", _sleep if sleep is real_sleep else _async_sleep)
+            if sleep is _real_async_sleep:
+                patches.set(module, "sleep", _async_sleep)
+            elif type(sleep) is BuiltinFunctionType and sleep.__module__ == "time":
+                patches.set(module, "sleep", _sleep)
         time_machine = _import_time_machine()
         # A test that has set the time itself keeps it.
         if not time_machine.escape_hatch.is_travelling() and datetime.now().__class__.__name__ == "datetime":
@@ -86,7 +95,8 @@ class Clock:
             self._traveller.move_to(timestamp)
 
     def advance(self, seconds: float) -> None:
-        due = min((entry for entry in self._deadlines if entry[0] <= self.skipped + seconds), default=None, key=_first)
+        passed = (entry for entry in self._deadlines if entry[0] <= self.skipped + seconds)
+        due = min(passed, default=None, key=itemgetter(0))
         if due:
             self._deadlines.remove(due)
             seconds = max(0, due[0] - self.skipped)
@@ -116,10 +126,6 @@ class Clock:
             start, began = time.time(), real_monotonic()
             patches.callback(lambda: self.move_to(start + real_monotonic() - began))
             yield
-
-
-def _first(entry: tuple[float, object]) -> float:
-    return entry[0]
 
 
 def _import_time_machine() -> ModuleType:

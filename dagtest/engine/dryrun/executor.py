@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from dagtest.engine.dryrun.state import Attempt, Outcome, Run
+from dagtest.engine.frames import UserCode
 from dagtest.engine.secrets import Secrets
 
 HISTORY = "it reads what earlier runs left, and a dry run has none"
@@ -26,6 +27,7 @@ class Services:
 
     runs: dict[tuple[str, str], Run]
     secrets: Callable[[], Secrets]
+    code: UserCode
     trigger: Trigger
     callback: Callable[[Callable[[Any], Any], Any], None]
     """Calls one of the user's callbacks with its context."""

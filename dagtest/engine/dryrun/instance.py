@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagtest.engine.dryrun.capture import Capture
 from dagtest.engine.dryrun.clock import real_monotonic
+from dagtest.engine.dryrun.isolation import keep_process_state
 from dagtest.engine.dryrun.limits import TimeLimit, TimeLimitExceeded
 from dagtest.engine.dryrun.observation import Observation
 from dagtest.engine.dryrun.operators import adapt_operator, base_named
@@ -62,7 +63,7 @@ class Instance:
 
     def _set_up(self, patches: Patches) -> None:
         runtime, task = self._dry_run.runtime, self.task
-        patches.environ({})
+        keep_process_state(patches)
         self._capture = Capture()
         patches.callback(self._capture.close)
         self.observation = Observation(runtime, self.run, patches, f"stub it with --stub {task.task_id}")
@@ -120,7 +121,7 @@ class Instance:
         return replace(attempt, resumption=resumption), error, ended
 
     def _retry(self, attempt: Attempt, error: BaseException) -> Attempt:
-        print(f"Try {attempt.try_number} failed with {type(error).__name__}: {error}")
+        self._capture.note(f"Try {attempt.try_number} failed with {type(error).__name__}: {error}")
         self._clock.advance(self.task.retry_delay.total_seconds())
         recent = [repr(error) for error in self._errors[-_SAME_FAILURES:]]
         stuck = recent.count(repr(error)) == _SAME_FAILURES

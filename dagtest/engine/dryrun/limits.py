@@ -28,6 +28,7 @@ class Programs:
     def __init__(self) -> None:
         self.started: list[subprocess.Popen[Any]] = []
         self.not_found: list[str] = []
+        self._groups: list[int] = []
 
     def install(self, patches: Patches) -> None:
         patches.wrap(subprocess.Popen, "__init__", self._start)
@@ -38,10 +39,10 @@ class Programs:
 
     def kill(self) -> None:
         for process in self.started:
-            if process.poll() is None:
-                with suppress(OSError):
-                    # BashOperator's shell leads a group of its own.
-                    (os.killpg if os.getpgid(process.pid) == process.pid else os.kill)(process.pid, signal.SIGKILL)
+            process.kill()
+        while self._groups:
+            with suppress(OSError):
+                os.killpg(self._groups.pop(), signal.SIGKILL)
 
     def _start(self, start: Callable[..., None], process: subprocess.Popen[Any], *args: Any, **options: Any) -> None:
         try:
@@ -52,6 +53,9 @@ class Programs:
             raise
         if not _called_by_a_fake():
             self.started.append(process)
+            # BashOperator's shell leads a group of its own, which holds what it leaves in the background.
+            with suppress(OSError):
+                self._groups += [process.pid] * (os.getpgid(process.pid) == process.pid)
 
 
 def _called_by_a_fake() -> bool:
@@ -126,14 +130,3 @@ class Watchdog:
 
 def _raise(*_: object) -> None:
     raise TimeLimitExceeded
-
-
-def keep_signals(patches: Patches) -> None:
-    """Airflow's runners take over SIGTERM, which would outlast them, and which only the main thread may do."""
-
-    def set_handler(original: Callable[..., Any], number: int, handler: Any) -> Any:
-        if number == signal.SIGTERM or threading.current_thread() is not threading.main_thread():
-            return signal.getsignal(number)
-        return original(number, handler)
-
-    patches.wrap(signal, "signal", set_handler)

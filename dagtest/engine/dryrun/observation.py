@@ -16,6 +16,7 @@ from dagtest.sandbox.symptoms import blocked_in
 _NO_COMMAND = re.compile(
     r"([^\s:]+): (?:command )?not found$|^(?:/usr/bin/)?env: .([\w.-]+).: No such file", re.MULTILINE
 )
+_NO_HOOK = re.compile(r'Unknown hook type "(\w+)"')
 _NO_FILE = re.compile(r"""(/[^\s:'"]+)['"]?: (?:\[Errno 2\] )?No such file|No such file or directory: ['"](/[^'"]+)""")
 
 
@@ -86,6 +87,8 @@ def _not_installed(error: BaseException) -> str | None:
         return str(error)
     if type(error).__name__ == "AirflowOptionalProviderFeatureException":
         return f"it needs an optional part of a provider ({error}); install that"
+    if match := _NO_HOOK.match(str(error)):
+        return f"it needs the provider of {match[1]} connections; install it beside Airflow"
     name = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
     # A dotted name means that its package is here, and lacks the module.
     if name and ("." not in name or name.startswith(("airflow.providers.", "google.", "azure."))):

@@ -20,6 +20,7 @@ _OUTSIDE = {
     "HITLOperator": "it waits for a person's answer",
     "SubDagOperator": "it runs a SubDAG, which dagtest does not support",
 }
+_NO_SLEEP = "import time as _time; _time.sleep = lambda seconds, sleep=_time.sleep: sleep(min(seconds, 0.001))\n"
 
 
 def base_named(task: Any, *names: str) -> type | None:
@@ -28,10 +29,13 @@ def base_named(task: Any, *names: str) -> type | None:
 
 
 def adapt_operator(task: Any, patches: Patches, note: Callable[[str], None]) -> None:
+    if base_named(task, "_BasePythonVirtualenvOperator"):
+        patches.wrap(operator_class(task), "get_python_source", lambda source, operator: _NO_SLEEP + source(operator))
     if base := base_named(task, *_OUTSIDE):
+        reason = _OUTSIDE[base.__name__]
 
         def execute(*_: Any, **__: Any) -> None:
-            raise NotRun(_OUTSIDE[base.__name__])
+            raise NotRun(reason)
 
         # Subclasses prepare their pods with calls of their own, so theirs is the method to replace.
         patches.set(operator_class(task), "execute", execute)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from dagtest.engine.dryrun.state import Run
-from dagtest.engine.params import example_values, required_params
+from dagtest.engine.params import allows, example_values, required_params
 from dagtest.model.settings import Settings
 from dagtest.model.sql import MADE_UP
 
@@ -17,7 +17,7 @@ def fill_params(dag: Any, conf: dict[str, Any], moment: datetime) -> list[str]:
     lacking = {name: param for name, param in required_params(dag).items() if name not in conf}
     conf.update(example_values(lacking))
     guesses = {name: _guess(param.schema, moment) for name, param in lacking.items() if name not in conf}
-    valid = {name: value for name, value in guesses.items() if value is not None and _fits(lacking[name], value)}
+    valid = {name: value for name, value in guesses.items() if value is not None and allows(lacking[name], value)}
     conf.update(valid)
     return list(valid)
 
@@ -25,7 +25,7 @@ def fill_params(dag: Any, conf: dict[str, Any], moment: datetime) -> list[str]:
 def refused_conf(dag: Any, conf: Mapping[str, Any]) -> str | None:
     """Return why Airflow would refuse to start a run with this conf, if it would."""
     for name in conf.keys() & dag.params.keys():
-        if not _fits(param := dag.params.get_param(name), conf[name]):
+        if not allows(param := dag.params.get_param(name), conf[name]):
             return f"the Param {name!r} of {dag.dag_id} does not allow {conf[name]!r}; its schema is {param.schema}"
     return None
 
@@ -56,12 +56,3 @@ def _guess(schema: Mapping[str, Any], moment: datetime) -> Any:
     number = schema.get("minimum", 1)
     by_type = {"boolean": False, "integer": number, "number": number, "string": dates.get(schema.get("format", ""))}
     return by_type.get(str(schema.get("type")))
-
-
-def _fits(param: Any, value: Any) -> bool:
-    try:
-        # Resolving stores the value.
-        param.__copy__().resolve(value)
-    except Exception:
-        return False
-    return True

@@ -7,7 +7,7 @@ from typing import Any
 from dagtest.engine.dryrun.clock import Clock
 from dagtest.engine.dryrun.executor import Services
 from dagtest.engine.dryrun.instance import Instance
-from dagtest.engine.dryrun.limits import Watchdog, keep_signals
+from dagtest.engine.dryrun.limits import Watchdog
 from dagtest.engine.dryrun.links import Links
 from dagtest.engine.dryrun.observation import Observation
 from dagtest.engine.dryrun.prerequisites import fill_params
@@ -36,10 +36,10 @@ class DryRun:
         self.clock.install(patches)
         patches.set(runtime.fakes.stage, "now", self.clock.now)
         self.watchdog = Watchdog(patches)
-        keep_signals(patches)
         services = Services(
             runs=self.runs,
             secrets=lambda: runtime.secrets,
+            code=runtime.code,
             trigger=self.links.trigger,
             callback=self._call_back_task,
             timeout=self._timeout,

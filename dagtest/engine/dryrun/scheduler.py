@@ -95,7 +95,9 @@ class Scheduler:
     def _decide(self, task: Any, result: TaskResult, stop: tuple[State, str | None] | None, delay: float) -> None:
         run, clock = self._run, self._dry_run.clock
         if task.task_id in run.stubs and (stop is None or stop[0] == "not_run"):
-            apply_stub(self._executor, run, task, result.map_index)
+            # An XCom backend may need a bucket, which only a task gets on demand.
+            with self._dry_run.runtime.fakes.task():
+                apply_stub(self._executor, run, task, result.map_index)
             result.notes.append("stubbed")
         elif stop:
             result.state, result.reason = stop
@@ -123,9 +125,9 @@ class Scheduler:
         run = self._run
         succeeded = run.state == "success"
         callbacks = run.dag.on_success_callback if succeeded else run.dag.on_failure_callback
-        if callbacks and run.results:
-            results = list(run.all_results())
-            last = next((result for result in results if result.state == "failed"), results[-1])
+        started = [result for result in run.all_results() if result.state in ("success", "failed")]
+        if callbacks and started:
+            last = next((result for result in started if result.state == "failed"), started[-1])
             context = self._executor.callback_context(run, run.dag.task_dict[last.task], last.map_index)
             context["reason"] = "success" if succeeded else "task_failure"
             for callback in callbacks if isinstance(callbacks, list) else [callbacks]:

@@ -7,6 +7,8 @@ from typing import Any
 from dagtest.engine.dryrun.executor import Executor
 from dagtest.engine.dryrun.operators import base_named
 from dagtest.engine.dryrun.state import RETURN_KEY, Run
+from dagtest.model.errors import UsageError
+from dagtest.model.suggest import with_suggestion
 
 
 def stubs_for(dag: Any, configured: Mapping[str, Any], requested: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,8 +31,11 @@ def apply_stub(executor: Executor, run: Run, task: Any, map_index: int) -> None:
     keyed = value if isinstance(value, dict) else {}
     for key, item in {**keyed, RETURN_KEY: value}.items():
         executor.push(run, task, map_index, str(key), item)
-    if base_named(task, "BranchMixIn", "BranchPythonOperator", "BranchSQLOperator"):
-        chosen = {value} if isinstance(value, str) else set(value)
+    if base_named(task, "BranchMixIn", "BranchSQLOperator"):
+        chosen = set(value) if isinstance(value, list | tuple | set) else {str(value)}
+        for name in chosen - run.dag.task_dict.keys():
+            cause = f"the stub of the branch {task.task_id} chooses {name!r}, which is no task"
+            raise UsageError(with_suggestion(cause, str(name), run.dag.task_dict))
         joins = (run.dag.get_task(name).get_flat_relative_ids(upstream=False) for name in chosen)
         run.followed.setdefault(task.task_id, {})[map_index] = {"followed": list(chosen.union(*joins))}
     elif base_named(task, "ShortCircuitOperator") and not value:
