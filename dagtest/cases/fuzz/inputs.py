@@ -11,7 +11,7 @@ from msgspec import Struct
 from dagtest.cases.casefile import DATABASES
 from dagtest.cases.generation import Generator, Row
 from dagtest.cases.oddities import ODD
-from dagtest.cases.ordinary import ROWS, ordinary_single
+from dagtest.cases.ordinary import ROWS, is_key, ordinary_single
 from dagtest.fakes import Fakes
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import DagRun
@@ -22,7 +22,9 @@ from dagtest.repo.text import read_text
 Tables = dict[str, list[Row]]
 """Rows by the table's URI."""
 
-_MAX_ROWS = 6
+_MAX_ROWS = 10
+_NUMBERS = ("INTEGER", "FLOAT", "NUMERIC", "BIGNUMERIC")
+_HOURS_FROM_START = (0, 0, 0, 0, 1, 12, -1, -24, 24)
 _MAX_DDL_BYTES = 2**26
 _LITERAL = r"""'[^'\\\n]*'|"[^"\\\n]*"|-?\d{1,9}\b"""
 _COMPARISON = re.compile(
@@ -40,20 +42,21 @@ class Inputs(Struct):
     def generate(self, seed: str, moment: datetime) -> Tables:
         """Dates gather around the moment. The same seed gives the same rows around any other."""
         random = Random(seed)
-        # Each example has its own temper, or one kind of oddity would always hide the next.
-        odd_share, null_percent = random.choice((0.1, 0.25, 0.5)), random.choice((0, 10, 30))
+        # Each example is odd in only some types, or an odd row would seldom get past the filters on the others.
+        odd_shares = {name: random.choice((0, 0.2, 0.6)) for name in ODD} | dict.fromkeys(_NUMBERS, 0.5)
+        null_percent = random.choice((0, 0, 10, 30))
 
         def scalar(column: Column) -> Any:
             hints = self.hints.get((column.name.casefold(), column.type))
-            if column.type in ODD and random.random() < odd_share:
-                return random.choice(ODD[column.type])
-            if hints and random.random() < 0.8:
+            if hints and random.random() < 0.75:
                 return random.choice(hints)
-            shift = timedelta(hours=random.choice((0, 0, 0, 1, -1, -24, 24)))
+            if random.random() < odd_shares.get(column.type, 0) / (3 if is_key(column) else 1):
+                return random.choice(ODD[column.type])
+            shift = timedelta(hours=random.choice(_HOURS_FROM_START))
             return ordinary_single(column, random.randrange(ROWS), moment + shift)
 
         generator = Generator(random.randrange, scalar, null_percent)
-        least = random.choice((0, 2, 2, 4))
+        least = random.choice((0, 3, 6, 6))
         return {uri: generator.rows(columns, least, _MAX_ROWS) for uri, columns in self.schemas.items()}
 
 

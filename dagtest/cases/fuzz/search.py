@@ -13,6 +13,8 @@ from dagtest.cases.fuzz.shrinking import shrink
 from dagtest.cases.subject import Subject, failures
 from dagtest.model.runs import DagRun, RunRequest
 
+_EMPTY_EXAMPLE = 2
+
 
 def fuzz(subject: Subject, request: RunRequest, examples: int, seed: int) -> DagRun:
     """Return the run of the smallest failing input, with its case; else an ordinary run that tells what was tried."""
@@ -28,6 +30,8 @@ def fuzz(subject: Subject, request: RunRequest, examples: int, seed: int) -> Dag
     dates, tried, complete = [*awkward, usual], 0, 0
     for number in range(examples if search.inputs.schemas else min(examples, len(dates))):
         example = search.example(f"{seed} {number}", dates[number] if number < len(dates) else usual)
+        if number == _EMPTY_EXAMPLE:
+            example.tables = {uri: [] for uri in example.tables}
         run = search.run(example)
         if run and (fault := next(iter(search.faults(run)), None)):
             return _smallest(search, request, example, fault, usual, number + 1)

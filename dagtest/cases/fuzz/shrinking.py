@@ -32,7 +32,17 @@ def shrink(
     shrinker.drop_items()
     idle = [place for place, column, value in shrinker.cells() if column.mode == "NULLABLE" and value == plain(column)]
     shrinker.attempt([(place, _GONE) for place in idle])
+    shrinker.attempt([(place, _GONE) for place in _hollow(shrinker.tables, ()) if len(place) > 2])
     return shrinker.tables
+
+
+def _hollow(value: Any, place: _Place) -> Iterator[_Place]:
+    """The places of empty lists and records."""
+    if value in ([], {}):
+        yield place
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _hollow(item, (*place, key))
 
 
 class _Shrinker:
