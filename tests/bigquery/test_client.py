@@ -273,3 +273,11 @@ def test_legacy_sql_is_run_only_where_the_dialects_agree(client, sql, error):
     assert query(client, "SELECT MAX(id) FROM [p:d.t] WHERE name IS NOT NULL", use_legacy_sql=True) == [(2,)]
     with pytest.raises(error):
         query(client, sql, use_legacy_sql=True)
+
+
+def test_a_decorator_creates_a_table_whose_later_jobs_may_name_its_column(client, fakes):
+    query(client, "SELECT DATE '2024-01-01' AS day", destination="p.d.u$20240101")
+    assert client.list_partitions("p.d.u") == ["20240101"]
+    config = {"time_partitioning": bigquery.TimePartitioning(field="day"), "write_disposition": "WRITE_TRUNCATE"}
+    query(client, "SELECT DATE '2024-01-02' AS day", destination="p.d.u$20240102", **config)
+    assert client.list_partitions("p.d.u") == ["20240101", "20240102"]

@@ -49,8 +49,9 @@ def test_a_broken_sql_file_is_named(supplied):
         supplied({"v.sql": "CREATE VIEW v AS\nSELECT x"}).bigquery.tables()
 
 
-def test_a_partition_column_says_when_rows_were_ingested(supplied):
-    bigquery = supplied({"t.csv": "id,_PARTITIONDATE\n1,2024-01-01\n2,2024-01-02\n"}).bigquery
+@pytest.mark.parametrize("ddl", [{}, {"t.sql": "CREATE TABLE t (id INT64) PARTITION BY _PARTITIONDATE"}])
+def test_a_partition_column_says_when_rows_were_ingested(supplied, ddl):
+    bigquery = supplied({"t.csv": "id,_PARTITIONDATE\n1,2024-01-01\n2,2024-01-02\n"} | ddl).bigquery
     assert bigquery.query("SELECT * FROM d.t WHERE _PARTITIONTIME = '2024-01-02'") == [{"id": 2}]
 
 
@@ -64,8 +65,9 @@ def test_load_keeps_a_declared_schema_and_replaces_a_guessed_one(supplied):
         bigquery.rows("d.gessed")
 
 
-def test_generated_rows_are_noted(supplied):
-    fakes = supplied({"t.schema.json": SCHEMA})
+@pytest.mark.parametrize("schema", [{"t.schema.json": SCHEMA}, {"t.sql": "CREATE TABLE t (id INT64)"}])
+def test_generated_rows_are_noted(supplied, schema):
+    fakes = supplied(schema | {"v.sql": "CREATE VIEW v AS FROM d.t"})
     fakes.stage.generate_rows = lambda uri, columns: [{columns[0].name: len(uri)}]
     with fakes.task() as activity:
         assert fakes.bigquery.query("FROM d.t") == [{"id": len("bigquery://p.d.t")}]

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dagtest.fakes.bigquery import evaluation, session
 from dagtest.fakes.bigquery.errors import BigQueryError
+from dagtest.fakes.bigquery.queries import evaluation, session
 
 CASES = yaml.safe_load(Path(__file__).with_name("statements.yml").read_text(encoding="utf-8"))
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from dagtest.fakes.activity import Stage
-from dagtest.fakes.bigquery import cells, rest
+from dagtest.fakes.bigquery import rest
 from dagtest.fakes.bigquery.errors import BigQueryError, in_api_terms
 from dagtest.fakes.bigquery.fixtures import read_fixtures, supplied_table
-from dagtest.fakes.bigquery.jobs import Jobs
-from dagtest.fakes.bigquery.tables import Table
-from dagtest.fakes.bigquery.warehouse import HIDDEN, Warehouse
+from dagtest.fakes.bigquery.jobs.runner import Jobs
+from dagtest.fakes.bigquery.storage import cells
+from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Warehouse
 from dagtest.fakes.objects import ObjectStore
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
@@ -110,7 +111,7 @@ def _typed_rows(rows: Any, schema: Any, old: Table | None, source: str) -> tuple
         return coerce_rows(rows, schema, source=source)
     rows = list(rows) if isinstance(rows, Iterator) else rows
     try:
-        return coerce_rows(rows, old.columns, source=source)
+        return coerce_rows(rows, old.columns + old.pseudo_columns, source=source)
     except InputError:
         if not old.guessed:
             raise

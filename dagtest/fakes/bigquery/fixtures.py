@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timezone
 from pathlib import Path
 from typing import Any
 
-from dagtest.fakes.bigquery import cells, parsing, schemas
 from dagtest.fakes.bigquery.errors import BigQueryError
-from dagtest.fakes.bigquery.script import run_script
-from dagtest.fakes.bigquery.session import Session
-from dagtest.fakes.bigquery.tables import LAYOUT_KEYS, Table
-from dagtest.fakes.bigquery.warehouse import Contents, Warehouse, dataset_of, uri
+from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.statements.script import run_script
+from dagtest.fakes.bigquery.storage import cells, parsing, schemas
+from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, Table
+from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse, uri
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
@@ -22,21 +22,26 @@ from dagtest.sql.googlesql import PARTITION_COLUMNS, TableName, Unsupported
 from dagtest.sql.googlesql.names import split_name
 
 _POSITION = re.compile(r" at \[(\d+):\d+\]$")
-_PSEUDO = {column.name: column for column in PARTITION_COLUMNS}
+_PSEUDO = {column.name for column in PARTITION_COLUMNS}
 
 
 def read_fixtures(folder: Path | None, warehouse: Warehouse) -> Contents:
     """List the fixtures' tables, and run the .sql files beside them. No rows are read yet."""
-    scratch = Warehouse(replace(warehouse.stage, activity=None), warehouse.gcs)
-    contents, loaders = scratch.contents, {}
+    scratch = Warehouse(replace(warehouse.stage, activity=None, generate_rows=None), warehouse.gcs)
+    loaders = {}
     for dotted, fixture in find_tables(folder, "bigquery").items():
         name = _name(dotted, fixture.data_path or fixture.schema_path)
-        loaders[name] = contents.tables[name] = _Loader(name, fixture, warehouse)
+        loaders[name] = scratch.contents.tables[name] = _Loader(name, fixture, scratch)
     scripts = [(_name(f"{dotted}.{path.stem}", path), path) for dotted, path in ddl_files(folder, "bigquery")]
     for name in (*loaders, *(name for name, _ in scripts)):
-        contents.datasets[dataset_of(name)] = {"location": "US"}
-        contents.assumed.add(dataset_of(name))
+        scratch.ensure_dataset(name, always=True)
     _run_scripts(scratch, scripts, loaders)
+    tables = scratch.contents.tables
+    for name, loader in loaders.items():
+        loader.warehouse = warehouse
+        # A script that only looked at a table leaves it to be read, or given generated rows, when a run needs it.
+        if name in tables and tables[name] is loader.read:
+            tables[name] = loader
     return scratch.contents
 
 
@@ -48,7 +53,7 @@ def _name(dotted: str, path: Path | None) -> TableName:
 
 
 def _run_scripts(
-    warehouse: Warehouse, scripts: list[tuple[TableName, Path]], loaders: Mapping[TableName, "_Loader"]
+    warehouse: Warehouse, scripts: list[tuple[TableName, Path]], loaders: dict[TableName, "_Loader"]
 ) -> None:
     """A script may need what another creates, so those that fail are tried again while any succeeds."""
     while scripts:
@@ -70,40 +75,44 @@ def _run_scripts(
 class _FixtureSession(Session):
     """A CREATE TABLE gives the definition of a table whose rows are in a data file."""
 
-    def __init__(self, warehouse: Warehouse, name: TableName, loaders: Mapping[TableName, "_Loader"]) -> None:
+    def __init__(self, warehouse: Warehouse, name: TableName, loaders: dict[TableName, "_Loader"]) -> None:
         super().__init__(warehouse, name.project, name.dataset)
         self._loaders = loaders
 
     def define(self, table: Table, replacing: bool) -> None:
-        if loader := self._loaders.get(table.name):
-            loader.definition = table
-            self.warehouse.contents.tables[table.name] = loader
-        else:
+        if table.kind != "TABLE" or table.rows or table.name.dataset.startswith(HIDDEN):
             super().define(table, replacing)
+            return
+        fixture = self._loaders[table.name].fixture if table.name in self._loaders else TableFixture(str(table.name))
+        self.warehouse.ensure_dataset(table.name, always=True)
+        loader = _Loader(table.name, fixture, self.warehouse, definition=table)
+        self._loaders[table.name] = self.warehouse.contents.tables[table.name] = loader
 
     def exists(self, name: TableName) -> bool:
         return name not in self._loaders and super().exists(name)
 
 
+@dataclass
 class _Loader:
-    def __init__(self, name: TableName, fixture: TableFixture, warehouse: Warehouse) -> None:
-        self.name, self.fixture, self.warehouse = name, fixture, warehouse
-        self.definition: Table | None = None
-        self._read: Table | None = None
+    name: TableName
+    fixture: TableFixture
+    warehouse: Warehouse
+    definition: Table | None = None
+    read: Table | None = None
 
     def __call__(self) -> Table:
-        if self._read is None:
+        stage, now = self.warehouse.stage, self.warehouse.now()
+        if self.read is None:
             known = self.definition or self._described()
-            columns, rows = self.fixture.read(known.columns if known else None)
-            self._read = supplied_table(self.name, columns, rows, known, self.warehouse.now())
-            self._read = replace(self._read, guessed=not (known or self.fixture.schema_path))
-        stage = self.warehouse.stage
+            columns, rows = self.fixture.read(known.columns + known.pseudo_columns if known else None)
+            table = supplied_table(self.name, columns, rows, known, now)
+            self.read = replace(table, guessed=not (known or self.fixture.schema_path))
         if self.fixture.data_path or not stage.generate_rows:
-            return self._read
+            return self.read
         if stage.activity:
             stage.activity.notes.append(f"the rows of {uri(self.name)} were generated from its schema")
-        rows = stage.generate_rows(uri(self.name), self._read.columns)
-        return supplied_table(self.name, self._read.columns, rows, self._read, self.warehouse.now())
+        rows = stage.generate_rows(uri(self.name), self.read.columns)
+        return supplied_table(self.name, self.read.columns, rows, self.read, now)
 
     def _described(self) -> Table | None:
         """`bq show --format=json` also tells how a table is partitioned."""
@@ -118,8 +127,8 @@ def supplied_table(
     name: TableName, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]], known: Table | None, now: datetime
 ) -> Table:
     """A column named _PARTITIONTIME or _PARTITIONDATE says when each row was ingested."""
-    ingestion = next((column.name for column in columns if column.name.upper() in _PSEUDO), None)
-    columns = [column for column in columns if column.name != ingestion]
+    ingestion = [column.name for column in columns if column.name.upper() in _PSEUDO]
+    columns = [column for column in columns if column.name not in ingestion]
     if known and known.columns == tuple(columns):
         table = known
     else:
@@ -128,11 +137,12 @@ def supplied_table(
         table = replace(table.having(timePartitioning={"type": "DAY"}), inferred=False)
     stamp = str(cells.microseconds(now) // 1000)
     return table.having(creationTime=stamp, lastModifiedTime=stamp).holding(
-        parsing.from_python(row, columns) + table.pseudo_cells(_moment(row.get(ingestion or "")) or now) for row in rows
+        parsing.from_python(row, columns) + table.pseudo_cells(_ingested(row, ingestion) or now) for row in rows
     )
 
 
-def _moment(value: Any) -> datetime | None:
+def _ingested(row: Mapping[str, Any], names: Sequence[str]) -> datetime | None:
+    value = next(filter(None, map(row.get, names)), None)
     if isinstance(value, str):
         return parsing.from_text(value, PARTITION_COLUMNS[0])
     return value if value is None or isinstance(value, datetime) else datetime.combine(value, time(), timezone.utc)

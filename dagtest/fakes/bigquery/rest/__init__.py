@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dagtest.fakes.bigquery.errors import in_api_terms
-from dagtest.fakes.bigquery.jobs import Jobs
+from dagtest.fakes.bigquery.jobs.runner import Jobs
 from dagtest.fakes.bigquery.rest import datasets, jobs, routines, tabledata, tables
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.web.messages import Request, Response

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.fields import camel_cased
-from dagtest.fakes.bigquery.schemas import Json
+from dagtest.fakes.bigquery.storage.schemas import Json
 from dagtest.fakes.web.messages import Request
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from dagtest.fakes.bigquery.errors import BigQueryError, label
 from dagtest.fakes.bigquery.fields import flag
 from dagtest.fakes.bigquery.rest.common import changes_in, page, patched, tagged, writable
-from dagtest.fakes.bigquery.schemas import Json
-from dagtest.fakes.bigquery.warehouse import Warehouse
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.web.messages import Request
 from dagtest.sql.googlesql import TableName
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from dagtest.fakes.bigquery.fields import flag
-from dagtest.fakes.bigquery.jobs import Job, Jobs
+from dagtest.fakes.bigquery.jobs.runner import Job, Jobs
 from dagtest.fakes.bigquery.rest.common import page
 from dagtest.fakes.bigquery.rest.tabledata import page_of_rows
 from dagtest.fakes.bigquery.rewrites import USER
-from dagtest.fakes.bigquery.schemas import Json
+from dagtest.fakes.bigquery.storage.schemas import Json
 from dagtest.fakes.gcs.multipart import split_parts
 from dagtest.fakes.google import resumable
 from dagtest.fakes.web.messages import Request, Response

@@ -1,12 +1,12 @@
 """The `routines` methods, which speak of the same definitions as CREATE FUNCTION and its kin."""
 
-from dagtest.fakes.bigquery.cells import string_literal
+from dagtest.fakes.bigquery.queries.session import Session
 from dagtest.fakes.bigquery.rest.common import page, patched, tagged
-from dagtest.fakes.bigquery.routines import ROUTINE_TYPES
-from dagtest.fakes.bigquery.schemas import Json
-from dagtest.fakes.bigquery.script import run_script
-from dagtest.fakes.bigquery.session import Session
-from dagtest.fakes.bigquery.warehouse import Warehouse, dataset_of
+from dagtest.fakes.bigquery.statements.routines import ROUTINE_TYPES
+from dagtest.fakes.bigquery.statements.script import run_script
+from dagtest.fakes.bigquery.storage.cells import string_literal
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse, dataset_of
 from dagtest.fakes.web.messages import Request
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Node, TableName, Unsupported, declared_type

@@ -4,16 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from dagtest.fakes.bigquery import cells, parsing, schemas
-from dagtest.fakes.bigquery.changes import completed
 from dagtest.fakes.bigquery.errors import BigQueryError, label
 from dagtest.fakes.bigquery.fields import flag
+from dagtest.fakes.bigquery.queries.session import Session
 from dagtest.fakes.bigquery.rest.common import page
-from dagtest.fakes.bigquery.schemas import Json
-from dagtest.fakes.bigquery.session import Session
-from dagtest.fakes.bigquery.tables import Table, split_decorator
-from dagtest.fakes.bigquery.warehouse import Warehouse
-from dagtest.fakes.bigquery.writes import fitted
+from dagtest.fakes.bigquery.statements.changes import completed
+from dagtest.fakes.bigquery.storage import cells, parsing, schemas
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse
+from dagtest.fakes.bigquery.storage.writes import fitted
 from dagtest.fakes.web.messages import Request
 from dagtest.sql.googlesql import TableName
 from dagtest.sql.googlesql.scope import Row

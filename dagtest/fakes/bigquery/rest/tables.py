@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from dagtest.fakes.bigquery import schemas
 from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label
-from dagtest.fakes.bigquery.external import external_table
-from dagtest.fakes.bigquery.legacy import is_legacy
+from dagtest.fakes.bigquery.files.external import external_table
+from dagtest.fakes.bigquery.jobs.legacy import is_legacy
+from dagtest.fakes.bigquery.queries.session import Session
 from dagtest.fakes.bigquery.rest.common import changes_in, page, patched, tagged, writable
-from dagtest.fakes.bigquery.results import storable
-from dagtest.fakes.bigquery.schemas import Json
-from dagtest.fakes.bigquery.script import statements_of
-from dagtest.fakes.bigquery.session import Session
-from dagtest.fakes.bigquery.tables import Table, split_decorator, table_name, table_reference
-from dagtest.fakes.bigquery.warehouse import Warehouse
+from dagtest.fakes.bigquery.statements.script import statements_of
+from dagtest.fakes.bigquery.storage import schemas
+from dagtest.fakes.bigquery.storage.results import storable
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import Table, split_decorator, table_name, table_reference
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.web.messages import Request
 from dagtest.sql.googlesql import TableName, Unsupported, check_storable
 

@@ -1,0 +1,1 @@
+"""Query, load, extract and copy jobs."""

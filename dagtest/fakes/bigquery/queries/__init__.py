@@ -1,0 +1,1 @@
+"""Evaluating a query in its session, against tables, views and metadata."""

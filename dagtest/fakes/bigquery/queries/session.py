@@ -1,0 +1,155 @@
+"""The setting in which a job's SQL runs: its defaults, parameters, variables and temporary tables."""
+
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple
+
+from dagtest.fakes.bigquery.errors import MAX_JOB_SECONDS, BigQueryError
+from dagtest.fakes.bigquery.queries.evaluation import Evaluation
+from dagtest.fakes.bigquery.queries.partition_filter import check_partition_filter
+from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse
+from dagtest.model.tables import Column
+from dagtest.sql import googlesql
+from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported, Value
+from dagtest.sql.googlesql.edits import Pieces
+from dagtest.sql.googlesql.scope import Row
+from dagtest.sql.googlesql.types import type_sql
+
+
+class Outcome(NamedTuple):
+    """What one statement gave."""
+
+    statement_type: str
+    result: googlesql.Table | None = None
+    statistics: Json = {}
+
+
+class Session:
+    def __init__(self, warehouse: Warehouse, project: str, dataset: str | None = None) -> None:
+        self.warehouse, self.project = warehouse, project
+        self.parameters: Mapping[str, Value] | Sequence[Value] = ()
+        self.variables: dict[str, Value] = {}
+        self.system: dict[str, Any] = {"project_id": project, "time_zone": "UTC", "location": "US"}
+        self.use_dataset(dataset)
+        self.temporary = TableName(project, f"{HIDDEN}_{uuid.uuid4().hex}", "")
+        self.temporary_routines: dict[str, Node] = {}
+        self.before_transaction: Contents | None = None
+        self.referenced: dict[TableName, Table] = {}
+        self.open_views: tuple[TableName, ...] = ()
+        self.running: list[Node] = []
+        """The statement, and the queries of the views that it is reading."""
+        self.callbacks = Callbacks()
+        self.start_job()
+
+    def start_job(self) -> None:
+        self._deadline: float | None = None
+        self.referenced = {}
+
+    def seconds_left(self) -> float:
+        """The job's time starts with its first statement, so that the one-off compile does not count."""
+        self._deadline = self._deadline or time.perf_counter() + MAX_JOB_SECONDS
+        if (left := self._deadline - time.perf_counter()) <= 0:
+            raise TimeoutError
+        return left
+
+    def roll_back(self) -> None:
+        if self.before_transaction:
+            self.warehouse.contents, self.before_transaction = self.before_transaction, None
+
+    def close(self) -> None:
+        """A transaction that is still open is rolled back."""
+        self.roll_back()
+        for name in self.warehouse.names(self.temporary):
+            del self.warehouse.contents.tables[name]
+
+    def use_dataset(self, dataset: str | None) -> None:
+        project, _, name = (dataset or "").rpartition(".")
+        self.system |= {"dataset_project_id": project or self.project, "dataset_id": name or None}
+
+    def inside_routine(self) -> "Session":
+        inner = copy(self)
+        inner.parameters, inner.variables = (), {}
+        return inner
+
+    def inside_view(self, name: TableName) -> "Session":
+        inner = self.inside_routine()
+        inner.temporary_routines = {}
+        inner.system = self.system | {"dataset_project_id": name.project, "dataset_id": None}
+        inner.temporary, inner.open_views = name._replace(dataset=HIDDEN), (*self.open_views, name)
+        return inner
+
+    def name(self, written: str, temporary: bool = False) -> TableName:
+        local = self.temporary._replace(table=written.removeprefix("_SESSION."))
+        if temporary and "." in local.table:
+            raise Refused("Temporary tables may not be qualified")
+        if temporary or local.table != written or local in self.warehouse.contents.tables:
+            return local
+        return googlesql.resolve_table(written, self.system["dataset_project_id"], self.system["dataset_id"])
+
+    def exists(self, name: TableName) -> bool:
+        return name in self.warehouse.contents.tables
+
+    def define(self, table: Table, replacing: bool) -> None:
+        old = self.warehouse.find(table.name)
+        self.warehouse.overwrite(table, old.rows if old else (), "replace" if replacing else "create")
+
+    def routine(self, written: str) -> Node | None:
+        if "." not in written and (local := self.temporary_routines.get(written.lower())):
+            return local
+        try:
+            return self.warehouse.contents.routines.get(self.name(written))
+        except Refused:
+            return None
+
+    def reading(self, table: Table, rows: int) -> None:
+        self.warehouse.read(table, rows)
+        self.scanning(table, *self.running)
+
+    def scanning(self, table: Table, *statements: Node) -> None:
+        self.referenced[table.name] = table
+        check_partition_filter(table, statements)
+        if any(field.get("collation") for field in table.fields):
+            raise Unsupported(f"{table.name} has a column with a collation")
+
+    def analyse(self, node: Node) -> list[Column]:
+        return Evaluation(self, node).analyse()
+
+    def query(self, node: Node, form: Pieces = (), **tables: googlesql.Table) -> googlesql.Table:
+        """Run a query, or a form made of a statement's parts and of more tables."""
+        result = Evaluation(self, node).run(lambda evaluator: evaluator.query(node, form or [node], tables))
+        only = result.columns[0]
+        is_struct = len(result.columns) == 1 and only.fields and not only.name and only.mode != "REPEATED"
+        if not form and is_struct and self.analyse(node) != result.columns:
+            blank = (None,) * len(only.fields)
+            return googlesql.Table(only.fields, rows=[row[0] or blank for row in result.rows])
+        return result
+
+    def insertion(self, node: Node, form: Pieces, target: googlesql.Table) -> list[Row]:
+        """Run a form that inserts into `_target`, and give the new rows."""
+        return Evaluation(self, node).run(lambda evaluator: evaluator.insert(node, form, "_target", target))
+
+    def value(self, expression: Node, wanted: Column | None = None) -> Value:
+        """Evaluate an expression, coercing it as an assignment does."""
+        if expression.kind == "StringLiteral" and (not wanted or type_sql(wanted) == "STRING"):
+            return Value(Column("", "STRING"), expression.string_value)
+        if not wanted:
+            result = self.query(expression, ["SELECT (", expression, ")"])
+            return Value(result.columns[0], result.rows[0][0])
+        try:
+            result = self.query(expression, [f"SELECT STRUCT<{type_sql(wanted)}>((", expression, "))"])
+        except Unsupported as error:
+            if "does not coerce" not in str(error) and "Could not cast" not in str(error):
+                raise
+            message = f"Cannot coerce expression {expression.text} to type {type_sql(wanted, quoted=False)}"
+            raise Refused(message, expression.start, "type") from None
+        return Value(wanted, result.rows[0][0][0])
+
+
+def located(refusal: Refused, sql: str) -> BigQueryError:
+    position = "" if refusal.offset is None else " at [{}:{}]".format(*googlesql.line_and_column(sql, refusal.offset))
+    return BigQueryError(refusal.message + position, "invalidQuery")

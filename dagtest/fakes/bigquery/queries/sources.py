@@ -1,0 +1,83 @@
+"""The rows behind a name in a FROM clause: a table's, a view's, a wildcard's or files'."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagtest.fakes.bigquery.errors import invalid_query, label
+from dagtest.fakes.bigquery.files.external import read_external
+from dagtest.fakes.bigquery.queries import information_schema
+from dagtest.fakes.bigquery.storage import schemas
+from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.sql import googlesql
+from dagtest.sql.googlesql import TABLE_SUFFIX, Refused, TableName, Unsupported
+
+if TYPE_CHECKING:
+    from dagtest.fakes.bigquery.queries.session import Session
+
+MAX_VIEW_DEPTH = 100
+
+
+def source(session: Session, name: TableName, with_rows: bool) -> googlesql.Table | None:
+    warehouse = session.warehouse
+    if information_schema.serves(name):
+        return information_schema.view(warehouse, name)
+    if split_decorator(name)[1] is not None:
+        raise Refused(f'Table "{name}" cannot include decorator')
+    if name.table.endswith("*"):
+        return _wildcard(session, name, with_rows)
+    if not (table := warehouse.find(name)):
+        return None
+    if table.view_query is not None:
+        contents = _view(session, table, with_rows)
+    elif table.kind == "EXTERNAL":
+        contents = read_external(warehouse, table, with_rows)
+    elif not table.fields:
+        raise invalid_query(f"Table {label(name)} does not have a schema.")
+    else:
+        contents = googlesql.Table(table.columns, table.pseudo_columns, table.rows)
+    if with_rows:
+        session.reading(table, len(contents.rows))
+    return contents
+
+
+def _view(session: Session, view: Table, with_rows: bool) -> googlesql.Table:
+    if view.resource.get("view", {}).get("useLegacySql"):
+        raise invalid_query("Cannot reference a legacy SQL view in a standard SQL query.")
+    if view.name in session.open_views or len(session.open_views) >= MAX_VIEW_DEPTH:
+        raise invalid_query(f"View {label(view.name)} references itself, or views are nested too deeply")
+    inner = session.inside_view(view.name)
+    try:
+        query = googlesql.parse(view.view_query or "")[0]
+        contents = inner.query(query) if with_rows else googlesql.Table(inner.analyse(query))
+    except Refused as refusal:
+        if refusal.offset is None:
+            raise
+        raise Refused(f"{refusal.message}; failed to parse view '{view.name}'") from None
+    if not view.resource.get("view", {}).get("useExplicitColumnNames"):
+        return contents
+    named = zip(view.fields, schemas.to_fields(contents.columns), strict=False)
+    return contents._replace(columns=schemas.to_columns([new | {"name": old["name"]} for old, new in named]))
+
+
+def _wildcard(session: Session, pattern: TableName, with_rows: bool) -> googlesql.Table:
+    warehouse, prefix = session.warehouse, pattern.table[:-1]
+    tables = [warehouse.table(name) for name in warehouse.names(pattern) if name.table.startswith(prefix)]
+    if not tables:
+        warehouse.missing("Table", pattern)
+        raise invalid_query(f"{label(pattern)} does not match any table.")
+    if other := next((table for table in tables if table.kind != "TABLE"), None):
+        kinds = "External tables" if other.kind == "EXTERNAL" else "Views"
+        raise invalid_query(f"{kinds} cannot be queried through prefix. First view {label(other.name)}.")
+    # The table that was created last gives the schema.
+    order = {name: index for index, name in enumerate(warehouse.contents.tables)}
+    newest = max(tables, key=lambda table: order[table.name])
+    wanted, rows = newest.columns + newest.pseudo_columns, []
+    for table in tables if with_rows else ():
+        for field in newest.fields:
+            if (own := schemas.find(table.fields, field["name"])) and own["type"] != field["type"]:
+                raise Unsupported(f"the tables that match {pattern} differ in the type of {field['name']}")
+        reshape = schemas.reshaper(table.columns + table.pseudo_columns, wanted)
+        rows += [(*reshape(row), table.name.table[len(prefix) :]) for row in table.rows]
+        session.reading(table, len(table.rows))
+    return googlesql.Table(newest.columns, (*newest.pseudo_columns, TABLE_SUFFIX), rows)

@@ -1,0 +1,53 @@
+"""What BigQuery computes and the reference evaluator does not, in terms of what it does."""
+
+from collections.abc import Callable
+from functools import partial
+
+from dagtest.fakes.bigquery.rewrites import approximate, formats, text, with_clauses
+from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
+from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql.edits import Pieces, Rewrite
+
+USER = "dagtest@example.com"
+
+
+def rewriter(callbacks: Callbacks) -> Rewrite:
+    by_function: dict[str, Callable[[Node, str], Pieces | None]] = {
+        **dict.fromkeys(approximate.TEMPLATES, approximate.exact),
+        **dict.fromkeys(formats.FUNCTIONS, formats.portable_format),
+        **dict.fromkeys(("NORMALIZE", "NORMALIZE_AND_CASEFOLD"), partial(text.normalize, callbacks)),
+        **dict.fromkeys(("TO_BASE32", "FROM_BASE32"), partial(text.base32, callbacks)),
+        **dict.fromkeys(("NET.REG_DOMAIN", "NET.PUBLIC_SUFFIX"), _crashes),
+        "SESSION_USER": lambda call, _: None if call.arguments else [f"'{USER}'"],
+    }
+
+    def rewrite(node: Node) -> Pieces | None:
+        if node.kind == "FunctionCall":
+            name = node.function.dotted.upper().removeprefix("SAFE.")
+            return by_function[name](node, name) if name in by_function else None
+        return _BY_KIND[node.kind](node) if node.kind in _BY_KIND else None
+
+    return rewrite
+
+
+def _crashes(_: Node, name: str) -> Pieces:
+    raise Unsupported(f"the function {name}")
+
+
+def _whole_sample(_: Node) -> Pieces:
+    """BigQuery samples blocks, and a small table is one block."""
+    return [""]
+
+
+def _time_travel(_: Node) -> Pieces:
+    raise Unsupported("FOR SYSTEM_TIME AS OF needs a table's history")
+
+
+_BY_KIND: dict[str, Callable[[Node], Pieces | None]] = {
+    "BinaryExpression": text.collated_comparison,
+    "InExpression": text.collated_comparison,
+    "WithClause": with_clauses.drop_clause,
+    "PathExpression": with_clauses.inline_name,
+    "SampleClause": _whole_sample,
+    "ForSystemTime": _time_travel,
+}

@@ -1,0 +1,1 @@
+"""DDL, DML and scripts."""

@@ -1,0 +1,168 @@
+"""ALTER and DROP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from dagtest.fakes.bigquery.errors import already_exists, invalid_query, label
+from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.statements import options
+from dagtest.fakes.bigquery.statements.create import dataset_name
+from dagtest.fakes.bigquery.storage import schemas
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import Table, table_reference
+from dagtest.sql.googlesql import Node, Refused, Unsupported
+
+_WIDER_TYPES = {
+    "INTEGER": ("NUMERIC", "BIGNUMERIC", "FLOAT"),
+    "NUMERIC": ("BIGNUMERIC", "FLOAT"),
+    "BIGNUMERIC": ("FLOAT",),
+}
+_DROPPED_KINDS = {
+    "kTable": ("DROP_TABLE", "TABLE", "EXTERNAL"),
+    "kExternalTable": ("DROP_EXTERNAL_TABLE", "EXTERNAL"),
+    "kView": ("DROP_VIEW", "VIEW"),
+    "DropMaterializedViewStatement": ("DROP_MATERIALIZED_VIEW", "MATERIALIZED_VIEW"),
+    "DropSnapshotTableStatement": ("DROP_SNAPSHOT_TABLE", "SNAPSHOT"),
+}
+_UNENFORCED = ("AddConstraintAction", "DropConstraintAction", "DropPrimaryKeyAction")
+
+
+def drop(session: Session, statement: Node) -> Outcome:
+    warehouse, kind = session.warehouse, statement.schema_object_kind or statement.kind
+    if kind == "kSchema":
+        dataset = dataset_name(session, statement.name)
+        if dataset in warehouse.contents.datasets or not statement.is_if_exists:
+            warehouse.drop_dataset(dataset, with_contents=statement.drop_mode == "CASCADE")
+        return Outcome("DROP_SCHEMA")
+    if kind not in _DROPPED_KINDS:
+        raise Unsupported(f"DROP {kind[1:].upper()}")
+    name, (statement_type, *kinds) = session.name(statement.name.dotted), _DROPPED_KINDS[kind]
+    skip = statement.is_if_exists and not session.exists(name)
+    if skip:
+        warehouse.contents.dropped.add(name)
+    else:
+        if not (table := warehouse.table(name)).inferred:
+            table.require(*kinds)
+        warehouse.drop(name)
+    statistics = {"ddlOperationPerformed": "SKIP" if skip else "DROP", "ddlTargetTable": table_reference(name)}
+    return Outcome(statement_type, None, statistics)
+
+
+def alter_schema(session: Session, statement: Node) -> Outcome:
+    name, datasets = dataset_name(session, statement.path), session.warehouse.contents.datasets
+    if name in datasets or not statement.is_if_exists:
+        session.warehouse.ensure_dataset(name)
+        for action in statement.items("action_list"):
+            if action.kind != "SetOptionsAction":
+                raise Unsupported(f"ALTER SCHEMA {action.text}")
+            datasets[name] = options.properties(session, action.items("options_list"), datasets[name])
+    return Outcome("ALTER_SCHEMA")
+
+
+def alter_table(session: Session, statement: Node) -> Outcome:
+    name, warehouse = session.name(statement.path.dotted), session.warehouse
+    outcome = Outcome("ALTER_TABLE" if statement.kind == "AlterTableStatement" else "ALTER_VIEW")
+    if statement.is_if_exists and not session.exists(name):
+        return outcome
+    table = warehouse.table(name)
+    for action in statement.items("action_list"):
+        if action.kind in _ACTIONS:
+            table = _ACTIONS[action.kind](session, table, action)
+        elif action.kind in _COLUMN_ACTIONS:
+            table = _alter_column(session, table, action)
+        elif action.kind not in _UNENFORCED:
+            raise Unsupported(f"ALTER TABLE {action.text}")
+    if table.name != name:
+        warehouse.drop(name)
+    warehouse.store(table, "modify")
+    return outcome
+
+
+def _set_options(session: Session, table: Table, action: Node) -> Table:
+    return replace(table, resource=options.properties(session, action.items("options_list"), table.resource))
+
+
+def _rename(session: Session, table: Table, action: Node) -> Table:
+    *qualifiers, new = action.new_name.dotted.split(".")
+    name = table.name._replace(table=new)
+    if qualifiers and session.name(action.new_name.dotted) != name:
+        raise Refused("ALTER TABLE RENAME TO cannot move a table to another dataset", action.start)
+    if session.exists(name):
+        raise already_exists("Table", name)
+    return replace(table, name=name)
+
+
+def _add_column(session: Session, table: Table, action: Node) -> Table:
+    (field,) = options.declared_fields(session, [action.column_definition])
+    if schemas.find(table.require("TABLE").fields, field["name"]):
+        if action.is_if_not_exists:
+            return table
+        raise Refused(f"Column already exists: {field['name']}", action.start)
+    if field["mode"] == "REQUIRED":
+        raise invalid_query(f"Cannot add required fields to an existing schema. (field: {field['name']})")
+    if "defaultValueExpression" in field:
+        raise invalid_query("Add field with default value to an existing table schema is not supported.")
+    return table.with_fields(schemas.accept_fields({"fields": [*table.fields, field]}))
+
+
+def _alter_column(session: Session, table: Table, action: Node) -> Table:
+    name = action.column_name.dotted
+    if not (field := schemas.find(table.fields, name)):
+        if action.is_if_exists:
+            return table
+        raise Refused(f"Column not found: {name}", action.column_name.start)
+    laid_out = [table.partition_column or "", *table.resource.get("clustering", {}).get("fields", ())]
+    if action.kind in ("DropColumnAction", "RenameColumnAction") and name.lower() in map(str.lower, laid_out):
+        raise invalid_query(f"Column {name} of {label(table.name)} partitions or clusters it, and cannot be changed")
+    changed = _COLUMN_ACTIONS[action.kind](session, field, action)
+    if not changed:
+        if len(table.fields) == 1:
+            raise invalid_query(f"Cannot drop the last column of table {label(table.name)}")
+        return table.with_fields([other for other in table.fields if other is not field])
+    fields = schemas.accept_fields({"fields": [changed if other is field else other for other in table.fields]})
+    if changed["type"] != field["type"]:
+        at, widen = table.fields.index(field), float if changed["type"] == "FLOAT" else Decimal
+        table = table.holding(
+            (*row[:at], None if row[at] is None else widen(row[at]), *row[at + 1 :]) for row in table.rows
+        )
+    return table.having(schema={"fields": fields})
+
+
+def _set_type(session: Session, field: Json, action: Node) -> Json:
+    new = options.declared_field(session, field["name"], action.schema)
+    if field["type"] == "RECORD" or field["mode"] == "REPEATED":
+        raise Unsupported("changing the type of a STRUCT or ARRAY column")
+    if new["type"] not in (field["type"], *_WIDER_TYPES.get(field["type"], ())):
+        raise Refused(
+            f"ALTER TABLE ALTER COLUMN SET DATA TYPE requires that the existing column type ({field['type']}) "
+            f"is assignable to the new type ({new['type']})",
+            action.start,
+        )
+    return field | dict.fromkeys(("maxLength", "precision", "scale")) | new | {"mode": field["mode"]}
+
+
+def _drop_not_null(_: Session, field: Json, action: Node) -> Json:
+    if field["mode"] != "REQUIRED":
+        raise Refused(f"Column {field['name']} does not have a NOT NULL constraint", action.start)
+    return field | {"mode": "NULLABLE"}
+
+
+_ACTIONS: dict[str, Callable[[Session, Table, Node], Table]] = {
+    "SetOptionsAction": _set_options,
+    "RenameToClause": _rename,
+    "AddColumnAction": _add_column,
+}
+_COLUMN_ACTIONS: dict[str, Callable[[Session, Json, Node], Json | None]] = {
+    "DropColumnAction": lambda *_: None,
+    "RenameColumnAction": lambda _, field, action: field | {"name": action.new_column_name.dotted},
+    "AlterColumnTypeAction": _set_type,
+    "AlterColumnDropNotNullAction": _drop_not_null,
+    "AlterColumnOptionsAction": lambda session, field, action: options.properties(
+        session, action.items("options_list"), field
+    ),
+    "AlterColumnSetDefaultAction": lambda _, field, action: (
+        field | {"defaultValueExpression": action.default_expression.text}
+    ),
+    "AlterColumnDropDefaultAction": lambda _, field, __: field | {"defaultValueExpression": None},
+}

@@ -1,0 +1,157 @@
+"""The changes that a DML statement makes to its table.
+
+The evaluator has no MERGE, and joins an UPDATE's tables row by row. So these statements are analysed as they are,
+and then run as queries that give the numbers of the rows to change and their new values.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dagtest.fakes.bigquery.errors import invalid_query
+from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.storage import schemas
+from dagtest.fakes.bigquery.storage.constraints import conform
+from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.model.tables import Column
+from dagtest.sql import googlesql
+from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql.edits import Pieces, fill, joined
+from dagtest.sql.googlesql.scope import Row
+from dagtest.sql.googlesql.syntax import quote
+from dagtest.sql.googlesql.types import type_sql
+
+ROW_NUMBER = Column("_dagtest_row", "INTEGER")
+
+Path = Sequence[int]
+"""The positions of a column and of the fields within it."""
+
+
+class Changes:
+    def __init__(self, session: Session, statement: Node) -> None:
+        self.session, self.statement = session, statement
+        self.table = session.warehouse.table(session.name(statement.target_path.dotted))
+        if self.table.kind != "TABLE":
+            raise invalid_query(f"DML over table {self.table.name} is not supported, as it is a {self.table.kind}.")
+        self.columns = self.table.columns + self.table.pseudo_columns
+        self.alias = quote((statement.alias or statement.target_path.children[-1]).dotted)
+        self._inserted: dict[tuple[Column, ...], list[Row]] = {}
+        self._replaced: dict[int, Row | None] = {}
+
+    def scanned(self, numbers: Iterable[int] | None = None) -> googlesql.Table:
+        table = self.table
+        self.session.scanning(table, self.statement)
+        return numbered(googlesql.Table(table.columns, table.pseudo_columns, table.rows), numbers)
+
+    def path(self, names: Iterable[str]) -> tuple[Path, Column]:
+        columns, indexes = self.columns, []
+        for name in names:
+            if (index := schemas.position(columns, name)) is None:
+                raise Unsupported(f"cannot assign to {name}")
+            indexes.append(index)
+            column = columns[index]
+            columns = column.fields
+        return indexes, column
+
+    def assignments(self, items: Sequence[Node]) -> tuple[list[Path], Pieces]:
+        """The places that a SET list changes, and a STRUCT of their new values."""
+        targets = []
+        for item in items:
+            if item.set_value.path.kind != "PathExpression":
+                raise Unsupported(f"cannot assign to {item.set_value.path.text}")
+            names = [name.dotted for name in item.set_value.path.names]
+            aliased = len(names) > 1 and quote(names[0]).lower() == self.alias.lower()
+            targets.append(self.path(names[aliased:]))
+        values = [item.set_value.value for item in items]
+        return [path for path, _ in targets], self.struct([column for _, column in targets], values)
+
+    def struct(self, columns: Sequence[Column], values: Sequence[Node | str]) -> Pieces:
+        cells = (
+            self.default(column) if isinstance(value, Node) and value.kind == "DefaultLiteral" else value
+            for column, value in zip(columns, values, strict=True)
+        )
+        casts = (
+            fill("CAST({cell} AS {type})", cell=cell, type=type_sql(one))
+            for one, cell in zip(columns, cells, strict=True)
+        )
+        return ["STRUCT(", *joined(", ", casts), ")"]
+
+    def default(self, column: Column) -> str:
+        return (schemas.find(self.table.fields, column.name) or {}).get("defaultValueExpression") or "NULL"
+
+    def insert(self, given: Sequence[Column], rows: Sequence[Row]) -> None:
+        self._inserted.setdefault(tuple(given), []).extend(rows)
+
+    def update(self, paths: Sequence[Path], number: int, values: Row) -> None:
+        row = self.table.rows[number]
+        for path, value in zip(paths, values, strict=True):
+            row = _assigned(row, path, value, self.columns)
+        self._replace(number, row)
+
+    def delete(self, number: int) -> None:
+        """Several source rows may delete one row, unless the statement could also update it."""
+        if number not in self._replaced or any(self.statement.walk("UpdateItem")):
+            self._replace(number, None)
+
+    def _replace(self, number: int, row: Row | None) -> None:
+        if number in self._replaced:
+            raise invalid_query("UPDATE/MERGE must match at most one source row for each target row")
+        self._replaced[number] = row
+
+    def commit(self, statement_type: str) -> Outcome:
+        table, updated = self.table, {number: row for number, row in self._replaced.items() if row is not None}
+        after = self._replaced | dict(zip(updated, self._stored(updated.values()), strict=True))
+        kept = filter(None, (after.get(number, row) for number, row in enumerate(table.rows)))
+        new = [row for given, rows in self._inserted.items() for row in completed(self.session, table, given, rows)]
+        inserted, deleted = len(new), len(after) - len(updated)
+        self.session.warehouse.store(
+            table.holding([*kept, *self._stored(new)]),
+            "append" if statement_type == "INSERT" else "modify",
+            added=inserted,
+            changed=sum(after[number] != table.rows[number] for number in updated),
+            removed=deleted,
+        )
+        counts = {"insertedRowCount": inserted, "updatedRowCount": len(updated), "deletedRowCount": deleted}
+        total = sum(counts.values())
+        stats = {key: str(count) for key, count in counts.items() if count}
+        return Outcome(statement_type, None, {"numDmlAffectedRows": str(total), "dmlStats": stats})
+
+    def _stored(self, rows: Iterable[Row]) -> list[Row]:
+        table, width = self.table, len(self.table.columns)
+        if table.pseudo_columns:
+            now = self.session.warehouse.now()
+            rows = [row[:width] + table.pseudo_cells(row[width] or now) for row in rows]
+        return conform(rows, table.fields)
+
+
+def numbered(table: googlesql.Table, numbers: Iterable[int] | None = None) -> googlesql.Table:
+    """The table, or some of its rows, with a pseudo-column that tells which row is which."""
+    rows = [(*table.rows[number], number) for number in (range(len(table.rows)) if numbers is None else numbers)]
+    return googlesql.Table(table.columns, (*table.pseudo_columns, ROW_NUMBER), rows)
+
+
+def completed(session: Session, table: Table, given: Sequence[Column], rows: Sequence[Row]) -> list[Row]:
+    """Rows of the table's width, where the columns that are not given hold their defaults."""
+    fields = [
+        one
+        for one in table.fields
+        if one.get("defaultValueExpression") and schemas.position(given, one["name"]) is None
+    ]
+    if fields and rows:
+        columns = schemas.to_columns(fields)
+        cells = (
+            f"CAST({one['defaultValueExpression']} AS {type_sql(column)})"
+            for one, column in zip(fields, columns, strict=True)
+        )
+        query = googlesql.parse(f"SELECT {', '.join(cells)}")[0]
+        counted = googlesql.Table([ROW_NUMBER], rows=[(number,) for number in range(len(rows))])
+        defaults = session.query(query, [query, " FROM _rows"], _rows=counted).rows
+        given, rows = [*given, *columns], [row + more for row, more in zip(rows, defaults, strict=True)]
+    return list(map(schemas.reshaper(given, table.columns + table.pseudo_columns), rows))
+
+
+def _assigned(record: Row | None, path: Path, value: Any, columns: Sequence[Column]) -> Row:
+    if record is None:
+        raise invalid_query(f"Cannot set field of NULL {type_sql(Column('', 'RECORD', fields=tuple(columns)), False)}")
+    index, *deeper = path
+    cell = _assigned(record[index], deeper, value, columns[index].fields) if deeper else value
+    return (*record[:index], cell, *record[index + 1 :])

@@ -1,0 +1,98 @@
+"""Running one SQL statement."""
+
+from collections.abc import Callable
+
+from dagtest.fakes.bigquery.errors import invalid_query
+from dagtest.fakes.bigquery.jobs import transfers
+from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.statements import alter, create, dml, merge, routines
+from dagtest.fakes.bigquery.storage.warehouse import HIDDEN
+from dagtest.model.tables import Column
+from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql.refusals import check_syntax
+
+BOOLEAN = Column("", "BOOLEAN")
+
+_WITHOUT_EFFECT = {
+    "GrantStatement": "GRANT_ON_TABLE",
+    "RevokeStatement": "REVOKE_ON_TABLE",
+    "CreateIndexStatement": "CREATE_SEARCH_INDEX",
+    "DropSearchIndexStatement": "DROP_SEARCH_INDEX",
+    "DropVectorIndexStatement": "DROP_VECTOR_INDEX",
+}
+
+
+def execute(session: Session, statement: Node) -> Outcome:
+    check_syntax(statement)
+    if session.before_transaction and statement.kind.startswith(("Create", "Drop", "Alter")):
+        _check_allowed_in_transaction(session, statement)
+    if statement.kind in _WITHOUT_EFFECT:
+        return Outcome(_WITHOUT_EFFECT[statement.kind])
+    if statement.kind not in _HANDLERS:
+        raise Unsupported(f"{' '.join(statement.text.split()[:3])} ... statements")
+    outcome = _HANDLERS[statement.kind](session, statement)
+    affected = outcome.statistics.get("numDmlAffectedRows")
+    session.system["row_count"] = affected and int(affected)
+    return outcome
+
+
+def _check_allowed_in_transaction(session: Session, statement: Node) -> None:
+    if statement.scope == "TEMPORARY" or statement.kind == "DropFunctionStatement":
+        return
+    if statement.schema_object_kind != "kTable" or not session.name(statement.name.dotted).dataset.startswith(HIDDEN):
+        raise invalid_query("DDL statements on permanent entities are not supported inside a transaction")
+
+
+def _assert(session: Session, statement: Node) -> Outcome:
+    if not session.value(statement.expr, BOOLEAN).data:
+        raise invalid_query(statement.description.string_value if statement.description else "Assertion failed")
+    return Outcome("ASSERT")
+
+
+def _drop(session: Session, statement: Node) -> Outcome:
+    return (routines.drop_routine if statement.schema_object_kind == "kProcedure" else alter.drop)(session, statement)
+
+
+def _begin(session: Session, _: Node) -> Outcome:
+    if session.before_transaction:
+        raise invalid_query("Transactions cannot be nested")
+    session.before_transaction = session.warehouse.contents.copy()
+    return Outcome("BEGIN_TRANSACTION")
+
+
+def _end(session: Session, statement: Node) -> Outcome:
+    word = statement.kind.removesuffix("Statement").upper()
+    if not session.before_transaction:
+        raise invalid_query(f"Cannot {word.lower()} without an active transaction")
+    if word == "ROLLBACK":
+        session.roll_back()
+    session.before_transaction = None
+    return Outcome(f"{word}_TRANSACTION")
+
+
+_HANDLERS: dict[str, Callable[[Session, Node], Outcome]] = {
+    "QueryStatement": lambda session, statement: Outcome("SELECT", session.query(statement)),
+    "InsertStatement": dml.insert,
+    "UpdateStatement": dml.update,
+    "DeleteStatement": dml.delete,
+    "TruncateStatement": dml.truncate,
+    "MergeStatement": merge.merge,
+    **dict.fromkeys(create.CREATED_KINDS, create.create),
+    **dict.fromkeys(routines.ROUTINE_TYPES, routines.create_routine),
+    "CreateSchemaStatement": create.create_schema,
+    "AlterSchemaStatement": alter.alter_schema,
+    "AlterTableStatement": alter.alter_table,
+    "AlterViewStatement": alter.alter_table,
+    "AlterMaterializedViewStatement": alter.alter_table,
+    "DropStatement": _drop,
+    "DropMaterializedViewStatement": alter.drop,
+    "DropSnapshotTableStatement": alter.drop,
+    "DropFunctionStatement": routines.drop_routine,
+    "DropTableFunctionStatement": routines.drop_routine,
+    "AuxLoadDataStatement": transfers.load_data,
+    "ExportDataStatement": transfers.export_data,
+    "AssertStatement": _assert,
+    "BeginStatement": _begin,
+    "CommitStatement": _end,
+    "RollbackStatement": _end,
+}

@@ -1,0 +1,53 @@
+"""Creating and dropping functions, table functions and procedures."""
+
+from dagtest.fakes.bigquery.errors import already_exists
+from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.sql.googlesql import Node, Refused, parse, references
+from dagtest.sql.googlesql.edits import rewrite
+from dagtest.sql.googlesql.syntax import quote
+
+ROUTINE_TYPES = {
+    "CreateFunctionStatement": "FUNCTION",
+    "CreateTableFunctionStatement": "TABLE_FUNCTION",
+    "CreateProcedureStatement": "PROCEDURE",
+}
+
+
+def create_routine(session: Session, statement: Node) -> Outcome:
+    written, kind = (statement.function_declaration or statement).name.dotted, ROUTINE_TYPES[statement.kind]
+    if statement.sql_function_body or statement.query:
+        temporary = statement.scope == "TEMPORARY"
+        (session.inside_routine() if temporary else session.inside_view(session.name(written))).analyse(statement)
+    if statement.scope == "TEMPORARY":
+        if written.lower() in session.temporary_routines and not statement.is_or_replace:
+            raise Refused(f"Duplicate function name: {written}", statement.start)
+        session.temporary_routines[written.lower()] = statement
+        return Outcome(f"CREATE_{kind}")
+    name, routines = session.name(written), session.warehouse.contents.routines
+    session.warehouse.ensure_dataset(name)
+    if name not in routines or statement.is_or_replace:
+        routines[name] = statement if kind == "PROCEDURE" else _qualified(statement, name.project)
+    elif not statement.is_if_not_exists:
+        raise already_exists("Function", name)
+    return Outcome(f"CREATE_{kind}")
+
+
+def _qualified(statement: Node, project: str) -> Node:
+    """A function's tables are in its own project, whichever job calls it."""
+    partial = {path for path, _ in references(statement) if path.dotted.count(".") == 1}
+
+    def qualify(node: Node) -> list[str | Node] | None:
+        return [f"{quote(project)}.", node] if node in partial else None
+
+    return parse(rewrite([statement], qualify).text)[0]
+
+
+def drop_routine(session: Session, statement: Node) -> Outcome:
+    kind = {"DropFunctionStatement": "FUNCTION", "DropTableFunctionStatement": "TABLE_FUNCTION"}.get(
+        statement.kind, "PROCEDURE"
+    )
+    if not session.temporary_routines.pop(statement.name.dotted.lower(), None):
+        name = session.name(statement.name.dotted)
+        if not session.warehouse.contents.routines.pop(name, None) and not statement.is_if_exists:
+            raise session.warehouse.missing("Function", name)
+    return Outcome(f"DROP_{kind}")

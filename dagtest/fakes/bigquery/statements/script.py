@@ -1,0 +1,233 @@
+"""BigQuery's procedural language: variables, control flow, exceptions, procedures and dynamic SQL."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import repeat
+
+from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
+from dagtest.fakes.bigquery.queries.session import Outcome, Session, located
+from dagtest.fakes.bigquery.statements.dispatch import BOOLEAN, execute
+from dagtest.fakes.bigquery.statements.variables import Variables
+from dagtest.fakes.bigquery.storage.cells import literal
+from dagtest.model.tables import Column
+from dagtest.sql.googlesql import Node, Refused, Unsupported, Value, check_script, declared_type, parse
+from dagtest.sql.googlesql.refusals import LOOPS
+
+MAX_CALL_DEPTH = 50
+
+_STRING = Column("", "STRING")
+
+
+class _Jump(Exception):
+    """BREAK, CONTINUE or RETURN, on its way to the block that it leaves."""
+
+    def __init__(self, statement: Node) -> None:
+        self.kind, self.label = statement.kind, _label(statement)
+
+
+def _label(statement: Node) -> str | None:
+    return statement.label.dotted.lower() if statement.label else None
+
+
+def statements_of(sql: str) -> Sequence[Node]:
+    try:
+        statements = parse(sql)
+        check_script(statements)
+    except Refused as refusal:
+        raise located(refusal, sql) from None
+    if not statements:
+        raise invalid_query("Syntax error: Unexpected end of script at [1:1]")
+    return statements
+
+
+def run_script(session: Session, sql: str) -> list[tuple[Node, Outcome]]:
+    """Run statements to their end, and give those that were SQL, not control flow."""
+    script = _Script(session)
+    script.run_body(statements_of(sql))
+    return script.outcomes
+
+
+class _Script:
+    def __init__(self, session: Session) -> None:
+        self.session, self.variables = session, Variables(session)
+        self.outcomes: list[tuple[Node, Outcome]] = []
+        self._handling: list[BigQueryError] = []
+        self._failed: Node | None = None
+        self._depth = 0
+
+    def run_body(self, statements: Sequence[Node]) -> None:
+        try:
+            self._run(statements)
+        except _Jump:
+            return
+
+    def _run(self, statements: Sequence[Node]) -> None:
+        for statement in statements:
+            self.session.seconds_left()
+            try:
+                if statement.kind in _STEPS:
+                    _STEPS[statement.kind](self, statement)
+                else:
+                    self.outcomes.append((statement, execute(self.session, statement)))
+            except Refused as refusal:
+                self._failed = statement
+                raise located(refusal, statement.source) from None
+            except BigQueryError:
+                self._failed = self._failed or statement
+                raise
+
+    def _holds(self, condition: Node) -> bool:
+        return bool(self.session.value(condition, BOOLEAN).data)
+
+    def _block(self, block: Node) -> None:
+        try:
+            with self.variables.scoped():
+                self._run(block.items("statement_list_node"))
+        except _Jump as jump:
+            if not jump.label or jump.label != _label(block):
+                raise
+        except BigQueryError as error:
+            if not block.handler_list:
+                raise
+            with self._handler_of(error):
+                self._run(block.items("handler_list")[0].items("statement_list"))
+
+    @contextmanager
+    def _handler_of(self, error: BigQueryError) -> Iterator[None]:
+        system, failed, self._failed = self.session.system, self._failed, None
+        described: dict[str, object] = {
+            "error.message": error.message,
+            "error.statement_text": failed and failed.text,
+            "error.formatted_stack_trace": "",
+            "error.stack_trace": [],
+        }
+        outer = {key: system.get(key) for key in described}
+        system.update(described)
+        self._handling.append(error)
+        try:
+            yield
+        finally:
+            self._handling.pop()
+            system.update(outer)
+
+    def _raise(self, statement: Node) -> None:
+        raise (
+            invalid_query(self.session.value(statement.message, _STRING).data or "")
+            if statement.message
+            else self._handling[-1]
+        )
+
+    def _if(self, statement: Node) -> None:
+        branches = [(statement.condition, statement.then_list)]
+        branches += [(clause.condition, clause.body) for clause in statement.items("elseif_clauses")]
+        chosen = next((body for condition, body in branches if self._holds(condition)), statement.else_list)
+        self._run(chosen.children if chosen else ())
+
+    def _case(self, statement: Node) -> None:
+        subject = statement.expression and self.session.value(statement.expression)
+
+        def applies(condition: Node) -> bool:
+            if not subject:
+                return self._holds(condition)
+            form: list[str | Node] = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
+            return self.session.query(condition, form).rows[0][0]
+
+        clauses = statement.items("when_then_clauses")
+        chosen = next((clause.body for clause in clauses if applies(clause.condition)), statement.else_list)
+        self._run(chosen.children if chosen else ())
+
+    def _loop(self, loop: Node) -> None:
+        with self.variables.scoped():
+            for _ in self._turns(loop):
+                self.session.seconds_left()
+                try:
+                    self._run(loop.items("body"))
+                except _Jump as jump:
+                    if jump.kind == "ReturnStatement" or jump.label not in (None, _label(loop)):
+                        raise
+                    if jump.kind == "BreakStatement":
+                        return
+
+    def _turns(self, loop: Node) -> Iterator[None]:
+        if loop.query:
+            result = self.session.query(loop.query)
+            for row in result.rows:
+                record = Value(Column("", "RECORD", fields=tuple(result.columns)), row)
+                self.session.variables[loop.variable.dotted.lower()] = record
+                yield
+            return
+        while not loop.condition or self._holds(loop.condition):
+            yield
+            if loop.until_clause and self._holds(loop.until_clause.condition):
+                return
+
+    def _jump(self, statement: Node) -> None:
+        raise _Jump(statement)
+
+    def _execute_immediate(self, statement: Node) -> None:
+        sql = self.session.value(statement.sql, _STRING).data
+        if sql is None:
+            raise Refused("EXECUTE IMMEDIATE sql string cannot be NULL", statement.sql.start)
+        given = {one: self.session.value(one.expression) for one in statement.items("using_clause")}
+        named = {one.alias.dotted.lower(): value for one, value in given.items() if one.alias}
+        done = len(self.outcomes)
+        with self.variables.replaced({}, named or list(given.values())):
+            self._run(statements_of(sql))
+        if statement.into_clause:
+            result = self.outcomes.pop()[1].result if len(self.outcomes) > done else None
+            if not result or len(result.rows) > 1:
+                raise Refused("EXECUTE IMMEDIATE with INTO needs a query that gives at most one row", statement.start)
+            cells = result.rows[0] if result.rows else repeat(None)
+            self.variables.assign_all(
+                statement.into_clause.items("identifiers"), list(map(Value, result.columns, cells))
+            )
+
+    def _call(self, call: Node) -> None:
+        session, name = self.session, call.procedure_name.dotted
+        if name.upper() == "BQ.REFRESH_MATERIALIZED_VIEW":
+            return
+        procedure = session.routine(name)
+        if name.upper().startswith("BQ.") or (procedure and procedure.language):
+            raise Unsupported(f"the procedure {name}")
+        if not procedure or procedure.kind != "CreateProcedureStatement":
+            raise session.warehouse.missing("Procedure", session.name(name))
+        parameters, arguments = procedure.items("parameters"), [one.expr for one in call.arguments or ()]
+        if len(parameters) != len(arguments):
+            raise Refused(f"Procedure {name} expects {len(parameters)} arguments but got {len(arguments)}", call.start)
+        if self._depth >= MAX_CALL_DEPTH:
+            raise invalid_query("Out of stack space due to deeply nested procedure calls")
+        local, outputs = {}, {}
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            key, wanted, mode = (
+                parameter.name.dotted.lower(),
+                declared_type(parameter.type),
+                parameter.procedure_parameter_mode,
+            )
+            local[key] = Value(wanted) if mode == "OUT" else session.value(argument, wanted)
+            if mode in ("OUT", "INOUT"):
+                outputs[key] = self.variables.declared(argument)
+        self._depth += 1
+        try:
+            with self.variables.replaced(local, ()):
+                self.run_body(procedure.body.items("statement_list_node"))
+        finally:
+            self._depth -= 1
+        for key, variable in outputs.items():
+            self.variables.assign(variable, local[key])
+
+
+_STEPS: dict[str, Callable[[_Script, Node], None]] = {
+    "BeginEndBlock": _Script._block,
+    "IfStatement": _Script._if,
+    "CaseStatement": _Script._case,
+    **dict.fromkeys(LOOPS, _Script._loop),
+    **dict.fromkeys(("BreakStatement", "ContinueStatement", "ReturnStatement"), _Script._jump),
+    "RaiseStatement": _Script._raise,
+    "ExecuteImmediateStatement": _Script._execute_immediate,
+    "CallStatement": _Script._call,
+    "VariableDeclaration": lambda script, statement: script.variables.declare(statement),
+    "SingleAssignment": lambda script, statement: script.variables.set(statement),
+    "AssignmentFromStruct": lambda script, statement: script.variables.set_several(statement),
+    "SystemVariableAssignment": lambda script, statement: script.variables.set_system(statement),
+}
+CONTROL_KINDS = frozenset(_STEPS)

@@ -1,0 +1,1 @@
+"""Tables, their schemas and values, and the warehouse that holds them."""

@@ -1,0 +1,215 @@
+"""The datasets, tables and routines that exist, and the record of what the running task does to them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from dagtest.fakes.activity import Stage
+from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label, not_found
+from dagtest.fakes.bigquery.storage.cells import microseconds
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.fakes.objects import ObjectStore
+from dagtest.model.runs import Touch
+from dagtest.model.tables import Mode
+from dagtest.repo.fixtures.records import MAX_CELLS
+from dagtest.sql.googlesql import Node, TableName, Unsupported
+from dagtest.sql.googlesql.scope import Row
+
+HIDDEN = "_dagtest"
+"""Starts the names of the datasets for query results and temporary tables."""
+
+_DATASET_ID = re.compile(r"\w{1,1024}", re.ASCII)
+_PROJECT_ID = re.compile(r"([\w.-]+:)?[\w-]+", re.ASCII)
+
+
+@dataclass
+class Contents:
+    """Datasets have an empty `table` in their names."""
+
+    datasets: dict[TableName, Json] = field(default_factory=dict)
+    tables: dict[TableName, Table | Callable[[], Table]] = field(default_factory=dict)
+    """A fixture's table is read when it is first used."""
+    routines: dict[TableName, Node] = field(default_factory=dict)
+    assumed: set[TableName] = field(default_factory=set)
+    """Datasets that nobody created: a task wrote to them, so they are taken to exist in production."""
+    dropped: set[TableName] = field(default_factory=set)
+    """These are known not to exist."""
+
+    def copy(self) -> "Contents":
+        return Contents(*(part.copy() for part in vars(self).values()))
+
+
+def dataset_of(name: TableName) -> TableName:
+    return name._replace(table="")
+
+
+def uri(name: TableName) -> str:
+    return f"bigquery://{name}"
+
+
+class Warehouse:
+    def __init__(self, stage: Stage, gcs: ObjectStore) -> None:
+        self.stage, self.gcs = stage, gcs
+        self.contents = Contents()
+
+    def now(self) -> datetime:
+        return self.gcs.now()
+
+    def milliseconds(self) -> str:
+        return str(microseconds(self.now()) // 1000)
+
+    def dataset(self, name: TableName) -> Json:
+        name = dataset_of(name)
+        if name not in self.contents.datasets:
+            _check_dataset_name(name)
+            self._note_missing(name)
+            raise not_found("Dataset", name)
+        return self.contents.datasets[name]
+
+    def create_dataset(self, name: TableName, resource: Json) -> None:
+        _check_dataset_name(name)
+        if name in self.contents.datasets and name not in self.contents.assumed:
+            raise already_exists("Dataset", name)
+        times = dict.fromkeys(("creationTime", "lastModifiedTime"), self.milliseconds())
+        self.contents.datasets[name] = resource | times | {"location": resource.get("location") or "US"}
+        self.contents.assumed.discard(name)
+        self._note_present(name)
+
+    def ensure_dataset(self, name: TableName, always: bool = False) -> None:
+        """While a task runs, any dataset that it has not dropped is taken to exist."""
+        name = dataset_of(name)
+        if name.dataset.startswith(HIDDEN) or name in self.contents.datasets:
+            return
+        if always or (self.stage.activity is not None and name not in self.contents.dropped):
+            self.create_dataset(name, {})
+            self.contents.assumed.add(name)
+        self.dataset(name)
+
+    def drop_dataset(self, name: TableName, with_contents: bool) -> None:
+        self.dataset(name)
+        tables = self.names(name)
+        routines = [routine for routine in self.contents.routines if dataset_of(routine) == name]
+        if (tables or routines) and not with_contents:
+            raise BigQueryError(f"Dataset {label(name)} is still in use", "resourceInUse")
+        for table in tables:
+            self.drop(table)
+        for routine in routines:
+            del self.contents.routines[routine]
+        del self.contents.datasets[name]
+        self.contents.dropped.add(name)
+
+    def names(self, dataset: TableName) -> list[TableName]:
+        return sorted(name for name in self.contents.tables if name[:2] == dataset[:2])
+
+    def find(self, name: TableName) -> Table | None:
+        table = self.contents.tables.get(name)
+        if callable(table):
+            table = self.contents.tables[name] = table()
+        return table
+
+    def table(self, name: TableName) -> Table:
+        if table := self.find(name):
+            return table
+        raise self.missing("Table", name)
+
+    def partition(self, decorated: TableName) -> Table:
+        """A table, or the part of it that a decorator names."""
+        name, partition = split_decorator(decorated)
+        table = self.table(name)
+        if partition is None:
+            return table
+        if partition == "__PARTITIONS_SUMMARY__":
+            return table.partitions_summary()
+        table.check_decorator(partition)
+        return table.holding(row for row in table.rows if table.partition_id(row) == partition)
+
+    def missing(self, kind: str, name: TableName) -> BigQueryError:
+        """The error for something that is not there. Unless it was dropped, it may well exist in production."""
+        _check_dataset_name(name)
+        self._note_missing(name, kind)
+        has_dataset = dataset_of(name) in self.contents.datasets
+        return not_found(kind, name) if has_dataset else not_found("Dataset", dataset_of(name))
+
+    def read(self, table: Table, rows: int) -> None:
+        touch = Touch(uri(table.name), "read", rows)
+        if (activity := self.stage.activity) and _is_visible(table.name) and touch not in activity.touches:
+            activity.touches.append(touch)
+
+    def store(self, table: Table, mode: Mode, *, added: int = 0, changed: int = 0, removed: int = 0) -> None:
+        name = table.name
+        if len(table.rows) * len(table.fields) > MAX_CELLS:
+            raise Unsupported(f"{name} would have more than the limit of {MAX_CELLS:,} cells")
+        self.ensure_dataset(name)
+        now = self.milliseconds()
+        self.contents.tables[name] = table.having(
+            creationTime=table.resource.get("creationTime", now), lastModifiedTime=now
+        )
+        self._note_present(name)
+        if self.stage.activity and _is_visible(name):
+            rows = len(table.rows) if table.kind in ("TABLE", "SNAPSHOT") else None
+            self.stage.activity.touches.append(Touch(uri(name), mode, rows, added, changed, removed))
+
+    def overwrite(self, table: Table, before: Sequence[Row], mode: Mode = "replace") -> None:
+        """Store a table whose rows take the place of others, counting those that differ."""
+        kept = (_tally(before) & _tally(table.rows)).total() if before and table.rows else 0
+        self.store(table, mode, added=len(table.rows) - kept, removed=len(before) - kept)
+
+    def drop(self, name: TableName) -> None:
+        if self.contents.tables.pop(name, None) is None:
+            raise self.missing("Table", name)
+        self.contents.dropped.add(name)
+        if self.stage.activity and _is_visible(name):
+            self.stage.activity.touches.append(Touch(uri(name), "drop"))
+
+    def _note_missing(self, name: TableName, kind: str = "Table") -> None:
+        activity = self.stage.activity
+        if activity is None or not _is_visible(name) or {name, dataset_of(name)} & self.contents.dropped:
+            return
+        if uri(name) not in activity.missing:
+            activity.missing.append(uri(name))
+        self.stage.gap(_lack(name, kind))
+
+    def _note_present(self, name: TableName) -> None:
+        """Code that looks for a table before it creates it lacks nothing."""
+        self.contents.dropped.discard(name)
+        if (activity := self.stage.activity) and uri(name) in activity.missing:
+            activity.missing.remove(uri(name))
+            activity.gaps[:] = [gap for gap in activity.gaps if gap != _lack(name, "Table")]
+
+
+def _tally(rows: Sequence[Row]) -> Counter[object]:
+    try:
+        return Counter(rows)
+    except TypeError:
+        # Arrays are lists, which have no hash.
+        return Counter(map(repr, rows))
+
+
+def _is_visible(name: TableName) -> bool:
+    return not name.dataset.startswith(HIDDEN)
+
+
+def _lack(name: TableName, kind: str) -> str:
+    folder = f"fixtures/bigquery/{name.project}/{name.dataset}/"
+    if not name.table:
+        remedy = f"add a table in {folder}"
+    elif kind == "Table":
+        remedy = f"add {folder}{name.table.replace('*', '<suffix>')}.csv"
+    else:
+        remedy = f"add its CREATE statement as {folder}{name.table}.sql"
+    return f"it needs {uri(name)}, which nobody supplied; {remedy}"
+
+
+def _check_dataset_name(name: TableName) -> None:
+    if not _PROJECT_ID.fullmatch(name.project):
+        raise BigQueryError(
+            f"Invalid project ID '{name.project}'. Project IDs must contain 6-63 lowercase letters, digits, or dashes."
+        )
+    if not _DATASET_ID.fullmatch(name.dataset):
+        raise BigQueryError(
+            f'Invalid dataset ID "{name.dataset}". Dataset IDs must be alphanumeric (plus underscores) '
+            "and must be at most 1024 characters long."
+        )

@@ -1,0 +1,104 @@
+"""How a job's rows reach its destination table: dispositions, schema updates and partition decorators."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label
+from dagtest.fakes.bigquery.storage import schemas
+from dagtest.fakes.bigquery.storage.constraints import conform
+from dagtest.fakes.bigquery.storage.schemas import Json
+from dagtest.fakes.bigquery.storage.tables import ID_LENGTHS, LAYOUT_KEYS, Table, split_decorator
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse
+from dagtest.model.tables import Mode
+from dagtest.sql.googlesql import TableName
+from dagtest.sql.googlesql.scope import Row
+
+_WRITE_DISPOSITIONS = ("WRITE_APPEND", "WRITE_EMPTY", "WRITE_TRUNCATE", "WRITE_TRUNCATE_DATA")
+_CREATE_DISPOSITIONS = ("CREATE_IF_NEEDED", "CREATE_NEVER")
+
+
+def write(
+    warehouse: Warehouse, destination: TableName, new: Table, config: Json, job: Literal["query", "load", "copy"]
+) -> None:
+    """Write the rows of `new`. A query's NULLABLE column may fill a REQUIRED one if it holds no NULL."""
+    name, partition = split_decorator(destination)
+    default = "WRITE_APPEND" if job == "load" else "WRITE_EMPTY"
+    disposition = _choice(config, "writeDisposition", _WRITE_DISPOSITIONS, default)
+    may_create = _choice(config, "createDisposition", _CREATE_DISPOSITIONS, "CREATE_IF_NEEDED") == "CREATE_IF_NEEDED"
+    updates = config.get("schemaUpdateOptions") or []
+    if updates and not (disposition in ("WRITE_APPEND", "WRITE_TRUNCATE_DATA") or partition):
+        raise BigQueryError(
+            "Schema update options should only be specified with WRITE_APPEND disposition, "
+            "or with WRITE_TRUNCATE disposition on a table partition."
+        )
+    old = warehouse.find(name) if may_create else warehouse.table(name)
+    layout = {key: config[key] for key in LAYOUT_KEYS if config.get(key)}
+    if old is None:
+        table = _created(name, new, layout, partition)
+    elif disposition == "WRITE_TRUNCATE" and partition is None:
+        table = _writable(warehouse, old, layout).holding(()).having(schema={"fields": new.fields})
+    else:
+        rules = schemas.Evolution(
+            "Invalid schema update." if job == "query" else schemas.mismatch_with(label(name)),
+            may_add="ALLOW_FIELD_ADDITION" in updates or not old.fields,
+            may_relax="ALLOW_FIELD_RELAXATION" in updates,
+            checks_values=job == "query",
+        )
+        table = _writable(warehouse, old, layout).with_fields(rules.merge(old.fields, new.fields))
+    table.check_definition()
+    rows = fitted(warehouse, table, new, partition)
+    kept = [row for row in table.rows if partition is not None and table.partition_id(row) != partition]
+    if disposition == "WRITE_EMPTY" and len(kept) < len(table.rows):
+        raise already_exists("Table", name)
+    if disposition == "WRITE_APPEND":
+        warehouse.store(table.holding([*table.rows, *rows]), "append", added=len(rows))
+    else:
+        mode: Mode = "modify" if partition else "create" if disposition == "WRITE_EMPTY" else "replace"
+        warehouse.overwrite(table.holding([*kept, *rows]), old.rows if old else (), mode)
+
+
+def fitted(warehouse: Warehouse, table: Table, new: Table, partition: str | None) -> list[Row]:
+    """The rows of `new` as `table` stores them, all in the given partition if there is one."""
+    if partition is not None:
+        table.check_decorator(partition)
+    # A copied row keeps its time of ingestion.
+    kept = table.pseudo_columns if new.pseudo_columns == table.pseudo_columns and partition is None else ()
+    ingested = table.partition_start(partition) if partition and table.pseudo_columns else warehouse.now()
+    reshape = schemas.reshaper(new.columns + new.pseudo_columns, table.columns + kept)
+    pseudo = () if kept else table.pseudo_cells(ingested)
+    rows = [reshape(row) + pseudo for row in new.rows]
+    if partition is not None and any(table.partition_id(row) != partition for row in rows):
+        raise BigQueryError(f"Some rows belong to different partitions rather than destination partition {partition}")
+    return conform(rows, table.fields)
+
+
+def _choice(config: Json, key: str, choices: Sequence[str], default: str) -> str:
+    choice = str(config.get(key) or default).upper()
+    if choice not in choices:
+        raise BigQueryError(f"Invalid value for {key}: {config[key]} is not a valid value")
+    return choice
+
+
+def _created(name: TableName, new: Table, layout: Json, partition: str | None) -> Table:
+    table = Table(name, {"schema": {"fields": new.fields}} | layout)
+    if partition is None or table.partition_column:
+        return table
+    # The table probably exists in production, where it may be partitioned by a column instead.
+    unit = next((unit for unit, length in ID_LENGTHS.items() if length == len(partition)), "DAY")
+    return replace(table.having(timePartitioning={"type": unit}), inferred=True)
+
+
+def _writable(warehouse: Warehouse, old: Table, layout: Json) -> Table:
+    """A job that states a layout must state the table's own, if that is known."""
+    stated = old.require("TABLE").having(**layout)
+    if old.inferred:
+        if stated.pseudo_columns != old.pseudo_columns:
+            stated = stated.holding(row[: len(old.columns)] + stated.pseudo_cells(warehouse.now()) for row in old.rows)
+        return stated
+    if old.layout != stated.layout:
+        raise BigQueryError(
+            "Incompatible table partitioning specification. "
+            f"Expects partitioning specification {old.layout}, but input partitioning specification is {stated.layout}"
+        )
+    return old
