@@ -3,6 +3,7 @@
 import os
 import time
 from datetime import datetime, timezone
+from traceback import walk_tb
 
 import pytest
 from support.engine import AIRFLOW_3, Bench, by_name, dag_source, states
@@ -141,6 +142,13 @@ def test_what_a_task_leaves_in_the_background_is_ended(bench):
         start >> task(task_id="a")(check)() >> task(task_id="b")(check)()
     """)
     assert values(run)["a"] == values(run)["b"]
+
+
+def test_pdb_opens_at_the_failure(bench, monkeypatch):
+    traces = []
+    monkeypatch.setattr("pdb.post_mortem", traces.append)
+    bench.run("task(task_id='ok')(lambda: 1)(); task(task_id='bad')(lambda n=0: 1 / n)()", pdb=True)
+    assert [list(walk_tb(trace))[-1][0].f_locals for trace in traces] == [{"n": 0}]
 
 
 def test_a_run_leaves_the_process_as_it_was(bench):

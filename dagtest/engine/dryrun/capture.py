@@ -21,9 +21,9 @@ class Capture:
             os.dup2(self._file.fileno(), descriptor)
         # A log handler that the task creates may outlive it, so the stream is on a descriptor that stays open.
         raw = io.FileIO(1, "w", closefd=False)
-        stream = io.TextIOWrapper(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
-        self._patches.set(sys, "stdout", stream)
-        self._patches.set(sys, "stderr", stream)
+        self.stream = io.TextIOWrapper(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
+        self._patches.set(sys, "stdout", self.stream)
+        self._patches.set(sys, "stderr", self.stream)
 
     def note(self, line: str) -> None:
         self._file.write(f"{line}\n".encode(errors="backslashreplace"))

@@ -1,7 +1,6 @@
 """Runs one task instance to its final state, through retries, reschedules and deferrals."""
 
-import bdb
-import pdb
+import cmd
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -52,6 +51,8 @@ class Instance:
         result.notes += activity.notes
         result.seconds = real_monotonic() - began
         if result.failure and dry_run.request.pdb:
+            import pdb
+
             print(f"{result.task} failed: {result.reason}")
             pdb.post_mortem(self._errors[0].__traceback__)
 
@@ -74,14 +75,17 @@ class Instance:
             self._patience.timeout = getattr(task, "timeout", None) or self._patience.timeout
         patches.set(self._clock, "stretch", self._patience.stretch)
         patches.set(self._clock, "is_busy", self.observation.programs.running)
-        patches.wrap(sys, "breakpointhook", self._break)
+        patches.wrap(cmd.Cmd, "cmdloop", self._prompt)
         adapt_operator(task, patches, self.result.notes.append)
         self._dry_run.links.adapt_sensor(self.run, task, patches)
 
-    def _break(self, hook: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def _prompt(self, loop: Callable[..., None], debugger: cmd.Cmd, *args: Any) -> None:
+        """Let a debugger take its time, on the screen. pytest gives it the screen itself, unless run with `-s`."""
         self.limit.cancel()
-        self._capture.release()
-        return hook(*args, **kwargs)
+        if debugger.stdout is self._capture.stream:
+            self._capture.release()
+            debugger.stdout, debugger.use_rawinput = sys.__stdout__ or sys.stdout, False
+        loop(debugger, *args)
 
     def _attempts(self) -> Outcome:
         attempt = Attempt(self.task, self.result.map_index, 1, self._clock.now())
@@ -89,7 +93,7 @@ class Instance:
         while True:
             self.result.tries = attempt.try_number
             outcome = self._dry_run.executor.attempt(self.run, attempt)
-            if isinstance(outcome.error, KeyboardInterrupt | bdb.BdbQuit):
+            if isinstance(outcome.error, KeyboardInterrupt):
                 raise outcome.error
             if outcome.deferral:
                 attempt, trigger_error, ended = self._resume(attempt, outcome.deferral)

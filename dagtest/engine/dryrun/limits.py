@@ -75,7 +75,8 @@ class TimeLimit:
         self.deadline = math.inf
 
     def start(self) -> None:
-        self.deadline = real_monotonic() + self._seconds
+        # An editor's debugger may stop the task anywhere, for any time.
+        self.deadline = math.inf if "pydevd" in sys.modules else real_monotonic() + self._seconds
 
     def cancel(self) -> None:
         self.deadline = math.inf
