@@ -13,7 +13,7 @@ def unknown_column(message: str, name: str, offset: int, names: Sequence[str], t
     """A slip of the finger is an error even where a table may have more columns than are known."""
     names = list(dict.fromkeys(filter(None, names)))
     listing = ", ".join(names[:_LISTED]) + (", ..." if len(names) > _LISTED else "")
-    hints = [did_you_mean(name, names) or (names and f"the columns are {listing}")]
+    hints = [did_you_mean(name, names) or (listing and f"the columns are {listing}")]
     if origins := " and ".join(dict.fromkeys(table.origin for table in tables)):
         hints.append(f"(according to {origins})")
     is_sure = any(is_slip(name.lower(), known.lower()) for known in names)

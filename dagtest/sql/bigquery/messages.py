@@ -24,6 +24,7 @@ _ADVICE = {
     r"must be qualified with a dataset": "write dataset.table, or give the job a default dataset",
     r"is ambiguous": "put the table's alias before the column",
     r"Expected keyword ALL or keyword DISTINCT": "write UNION ALL or UNION DISTINCT",
+    r"declarations are allowed only": "move this DECLARE up",
     r"columns must be named": "name it with AS",
     r"Query parameter .* not found": "add it to the job's queryParameters",
     r'Unexpected "\{"|Illegal input character "\{"': "check that this text is rendered as a template",

@@ -32,6 +32,7 @@ def check_script(sheet: Sheet) -> Known | None:
     sheet.shape = Shape(sheet.sql.text)
     try:
         statements = googlesql.parse(sheet.shape.text)
+        googlesql.check_script(statements)
     except Refused as refusal:
         sheet.fault(explain(refusal, None, []))
     except Unsupported as limit:
@@ -48,12 +49,8 @@ class _Walker:
 
     def block(self, statements: Sequence[Node], outer: Context) -> Known | None:
         context = replace(outer, variables=dict(outer.variables))
-        result, may_declare = None, True
+        result = None
         for node in statements:
-            if node.kind == "VariableDeclaration" and not may_declare:
-                message = "Variable declarations are allowed only at the start of a block or script"
-                context.sheet.fault(Fault("invalid", node.start, message, "move this DECLARE up"))
-            may_declare &= node.kind == "VariableDeclaration"
             try:
                 result = self._statement(node, context)
             except Refused as refusal:

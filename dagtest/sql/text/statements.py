@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from dagtest.sql.text.lexer import Token, tokenize, unquote
 
-_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_DELIMITER = re.compile(r"^([ \t]*DELIMITER[ \t]+(\S+)[ \t]*)$", re.IGNORECASE | re.MULTILINE)
 _ROUTINES = frozenset({"PROCEDURE", "FUNCTION", "TRIGGER", "EVENT", "RULE"})
 _UNCOUNTED_ENDS = frozenset({"IF", "LOOP", "WHILE", "REPEAT", "FOR"})
 
@@ -65,9 +65,12 @@ def split_dump(script: str, dialect: str) -> Iterator[Statement]:
 
 
 def _without_delimiters(script: str) -> str:
+    """Use semicolons throughout, without moving anything."""
     first, *rest = _DELIMITER.split(script)
-    sections = zip(rest[::2], rest[1::2], strict=True)
-    return first + "".join(section.replace(delimiter, ";") for delimiter, section in sections)
+    pieces = [first]
+    for command, delimiter, section in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        pieces += [" " * len(command), section.replace(delimiter, ";".ljust(len(delimiter)))]
+    return "".join(pieces)
 
 
 def _runs(tokens: list[Token]) -> Iterator[list[Token]]:

@@ -145,7 +145,7 @@ class Resolver:
         known = self._lookup(parts, start_of(node.this))
         self.tables += filter(None, [known])
         label = ".".join(parts)
-        return Source(alias, known and known.names, "" if is_made_up(label) else label, known)
+        return Source(alias, known.names if known else None, "" if is_made_up(label) else label, known)
 
     def expressions(self, nodes: Iterable[exp.Expr | None], scope: Scope, nested_aliases: Iterable[str] = ()) -> None:
         for root in filter(None, nodes):

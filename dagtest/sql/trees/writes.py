@@ -21,8 +21,7 @@ def resolve(tree: exp.Expr, resolver: Resolver) -> Names:
     if isinstance(tree, exp.Create) and tree.kind in RELATIONS:
         return _create(tree, resolver, scope)
     if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Index) and (table := tree.this.args.get("table")):
-        resolver.add_source(table, scope)
-        resolver.expressions(tree.this.find_all(exp.Ordered), scope)
+        _require_all([key.this for key in tree.find_all(exp.Ordered)], resolver.add_source(table, scope), resolver)
     elif isinstance(tree, exp.Insert):
         _insert(tree, resolver, scope)
     elif isinstance(tree, exp.Update | exp.Delete | exp.Merge) and tree.this:
