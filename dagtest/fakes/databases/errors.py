@@ -15,10 +15,13 @@ class Fault(Enum):
     OTHER = 1105, "HY000", "XX000", "{0}"
     SYNTAX = 1064, "42000", "42601", "You have an error in your SQL syntax: {0}", "syntax error: {0}"
     EMPTY = 1065, "42000", "42601", "Query was empty"
-    MANY_COMMANDS = (1064, "42000", "42601", "You have an error in your SQL syntax: several statements were sent at once",
+    MANY_COMMANDS = (1064, "42000", "42601",
+                     "You have an error in your SQL syntax: several statements were sent at once",
                      "cannot insert multiple commands into a prepared statement")
     NO_SCHEMA = 1049, "42000", "3F000", "Unknown database '{0}'", 'schema "{0}" does not exist'
-    SCHEMA_EXISTS = 1007, "HY000", "42P06", "Can't create database '{0}'; database exists", 'schema "{0}" already exists'
+    SCHEMA_EXISTS = (1007, "HY000", "42P06",
+                     "Can't create database '{0}'; database exists",
+                     'schema "{0}" already exists')
     NO_TABLE = 1146, "42S02", "42P01", "Table '{0}' doesn't exist", 'relation "{0}" does not exist'
     NO_TABLE_TO_DROP = 1051, "42S02", "42P01", "Unknown table '{0}'", 'table "{0}" does not exist'
     TABLE_EXISTS = 1050, "42S01", "42P07", "Table '{0}' already exists", 'relation "{0}" already exists'
@@ -37,9 +40,15 @@ class Fault(Enum):
     AMBIGUOUS = 1052, "23000", "42702", "Column '{0}' in field list is ambiguous", 'column reference "{0}" is ambiguous'
     DUPLICATE_COLUMN = 1060, "42S21", "42701", "Duplicate column name '{0}'", 'column "{0}" specified more than once'
     COLUMN_TWICE = 1110, "42000", "42701", "Column '{0}' specified twice", 'column "{0}" specified more than once'
-    DUPLICATE_ALIAS = 1066, "42000", "42712", "Not unique table/alias: '{0}'", 'table name "{0}" specified more than once'
-    NO_ALIAS = 1248, "42000", "42601", "Every derived table must have its own alias", "subquery in FROM must have an alias"
-    BAD_POSITION = 1054, "42S22", "42P10", "Unknown column '{0}' in 'order clause'", "position {0} is not in select list"
+    DUPLICATE_ALIAS = (1066, "42000", "42712",
+                       "Not unique table/alias: '{0}'",
+                       'table name "{0}" specified more than once')
+    NO_ALIAS = (1248, "42000", "42601",
+                "Every derived table must have its own alias",
+                "subquery in FROM must have an alias")
+    BAD_POSITION = (1054, "42S22", "42P10",
+                    "Unknown column '{0}' in 'order clause'",
+                    "position {0} is not in select list")
     NOT_SELECTED = (3065, "HY000", "42P10", "ORDER BY clause is not in SELECT list; this is incompatible with DISTINCT",
                     "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
     DISTINCT_ON = 1064, "42000", "42P10", "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
@@ -49,15 +58,20 @@ class Fault(Enum):
     NO_GROUP_BY = (1140, "42000", "42803",
                    "In aggregated query without GROUP BY, SELECT list contains nonaggregated column '{0}'",
                    'column "{0}" must appear in the GROUP BY clause or be used in an aggregate function')
-    MISPLACED_AGGREGATE = 1111, "HY000", "42803", "Invalid use of group function", "aggregate functions are not allowed here"
+    MISPLACED_AGGREGATE = (1111, "HY000", "42803",
+                           "Invalid use of group function",
+                           "aggregate functions are not allowed here")
     MISPLACED_WINDOW = (3593, "HY000", "42P20", "You cannot use the window function in this context",
                         "window functions are not allowed here")
     SET_WIDTH = (1222, "21000", "42601", "The used SELECT statements have a different number of columns",
                  "each UNION, INTERSECT or EXCEPT query must have the same number of columns")
-    SUBQUERY_WIDTH = 1241, "21000", "42601", "Operand should contain {0} column(s)", "subquery must return {0} column(s)"
+    SUBQUERY_WIDTH = (1241, "21000", "42601",
+                      "Operand should contain {0} column(s)",
+                      "subquery must return {0} column(s)")
     SUBQUERY_ROWS = (1242, "21000", "21000", "Subquery returns more than 1 row",
                      "more than one row returned by a subquery used as an expression")
-    LIMIT_IN_SUBQUERY = 1235, "42000", "0A000", "This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'"
+    LIMIT_IN_SUBQUERY = (1235, "42000", "0A000",
+                         "This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'")
     TARGET_IN_SUBQUERY = 1093, "HY000", "0A000", "You can't specify target table '{0}' for update in FROM clause"
     VALUE_COUNT = (1136, "21S01", "42601", "Column count doesn't match value count at row 1",
                    "INSERT has a different number of expressions than target columns")
@@ -79,10 +93,12 @@ class Fault(Enum):
     CHECK = 3819, "HY000", "23514", "Check constraint '{0}' is violated.", 'new row violates check constraint "{0}"'
     NO_PARENT = (1452, "23000", "23503", "Cannot add or update a child row: a foreign key constraint fails ({0}, {1})",
                  'insert or update on table "{0}" violates foreign key constraint "{1}"')
-    HAS_CHILDREN = (1451, "23000", "23503", "Cannot delete or update a parent row: a foreign key constraint fails ({0}, {1})",
+    HAS_CHILDREN = (1451, "23000", "23503",
+                    "Cannot delete or update a parent row: a foreign key constraint fails ({0}, {1})",
                     'update or delete on table "{0}" violates foreign key constraint "{1}"')
     TRUNCATE_PARENT = 1701, "42000", "0A000", "cannot truncate a table referenced in a foreign key constraint ({0})"
-    NO_ARBITER = 1105, "HY000", "42P10", "there is no unique or exclusion constraint matching the ON CONFLICT specification"
+    NO_ARBITER = (1105, "HY000", "42P10",
+                  "there is no unique or exclusion constraint matching the ON CONFLICT specification")
     ROW_TWICE = 1105, "HY000", "21000", "{0} command cannot affect row a second time"
     TOO_LONG = 1406, "22001", "22001", "Data too long for a column of type {0}", "value too long for type {0}"
     OUT_OF_RANGE = 1264, "22003", "22003", "Out of range value for a column of type {0}", "{0} out of range"

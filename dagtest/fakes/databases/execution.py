@@ -31,7 +31,8 @@ _DRIVER_CHATTER = re.compile(
     r"(?is)(?!.*\bfrom\b)select\b.*(version\(|@@|database\(|current_schema)|.*\bpg_(type|class)\b"
 )
 _NEED_TRUE_TYPES = (
-    Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.NO_ARBITER, Fault.UNGROUPED, Fault.BAD_VALUE, Fault.BAD_DATE,
+    Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.NO_ARBITER, Fault.UNGROUPED, Fault.BAD_VALUE,
+    Fault.BAD_DATE,
 )  # fmt: skip
 _ENDINGS = ("COMMIT", "ROLLBACK", "END", "ABORT")
 _HOUSEKEEPING = ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", "FETCH", "CLOSE", *_ENDINGS)

@@ -25,8 +25,8 @@ from dagtest.repo.text import read_text
 from dagtest.sql.text.statements import Statement, split_dump
 
 _SHAPES_A_TABLE = re.compile(
-    r"^ (?:CREATE (?:\S+ ){0,12}?(?:TABLE|VIEW)(?: IF NOT EXISTS)?|ALTER TABLE(?: ONLY)?|(?:INSERT|REPLACE) (?:IGNORE )?INTO"
-    r"|COPY|CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)?) (\S)"
+    r"^ (?:CREATE (?:\S+ ){0,12}?(?:TABLE|VIEW)(?: IF NOT EXISTS)?|ALTER TABLE(?: ONLY)?|COPY"
+    r"|(?:INSERT|REPLACE) (?:IGNORE )?INTO|CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)?) (\S)"
 )
 _COPY_DATA = re.compile(r"[^\n]*\n(.*?)^\\\.$", re.DOTALL | re.MULTILINE)
 

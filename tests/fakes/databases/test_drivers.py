@@ -115,7 +115,7 @@ def test_psycopg_binds_arrays_json_and_uuids(address):
     values = [[1, None], ["a b", ""], UUID(int=7), timedelta(days=1, seconds=2), b"\xff"]
     with psycopg.connect(**address("postgres")) as connection:
         for marks in ("%s", "%b"):
-            sql = "SELECT {0}::int[], {0}::text[], {0}, {0}, {0}, {0}".format(marks)
+            sql = "SELECT ?::int[], ?::text[], ?, ?, ?, ?".replace("?", marks)
             row = connection.execute(
                 sql, [*values, psycopg.types.json.Jsonb({"a": 1})], binary=marks == "%b"
             ).fetchone()
@@ -153,9 +153,9 @@ def test_statements_sent_together_are_one_transaction(address, fakes):
 
 def test_redshift_connector_cannot_send_several_statements(address):
     driver = pytest.importorskip("redshift_connector")
-    with driver.connect(**address("redshift"), database="dev") as connection:
-        with pytest.raises(driver.ProgrammingError, match="multiple commands"):
-            connection.cursor().execute("SELECT 1; SELECT 2")
+    connection = driver.connect(**address("redshift"), database="dev")
+    with connection, pytest.raises(driver.ProgrammingError, match="multiple commands"):
+        connection.cursor().execute("SELECT 1; SELECT 2")
 
 
 @pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])

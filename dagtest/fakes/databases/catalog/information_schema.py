@@ -24,9 +24,9 @@ def _tables(session: Session) -> Iterator[Row]:
 
 @lists(
     "information_schema.columns",
-    "table_catalog table_schema table_name column_name ordinal_position:int column_default is_nullable data_type "
-    "character_maximum_length:int numeric_precision:int numeric_scale:int udt_name column_type column_key extra is_generated "
-    "is_identity",
+    "table_catalog table_schema table_name column_name ordinal_position:int column_default is_nullable data_type"
+    " character_maximum_length:int numeric_precision:int numeric_scale:int udt_name column_type column_key extra"
+    " is_generated is_identity",
 )
 def _columns(session: Session) -> Iterator[Row]:
     for table in visible_tables(session):

@@ -133,37 +133,19 @@ def _indexes(session: Session) -> Iterator[Row]:
 def constraints(session: Session) -> Iterator[Row]:
     """The last column is what pg_get_constraintdef gives."""
     for table in session.workspace.tables():
-        own = oid_of(*table.name)
-        for key in (key for key in table.keys if key.unique):
-            oid, text = (
-                oid_of(*table.name, key.name),
-                f"{'PRIMARY KEY' if key.primary else 'UNIQUE'} ({', '.join(key.columns)})",
-            )
-            yield oid, key.name, own, "p" if key.primary else "u", oid, 0, _numbers(table, key.columns), 0, text
-        for link in table.foreign_keys:
-            parent = session.workspace.find(link.parent)
-            target = f"{str(link.parent).removeprefix('public.')}({', '.join(link.parent_columns or (parent.primary_key if parent else ()))})"
-            text = f"FOREIGN KEY ({', '.join(link.columns)}) REFERENCES {target}"
-            yield (
-                oid_of(*table.name, link.name),
-                link.name,
-                own,
-                "f",
-                0,
-                oid_of(*link.parent),
-                _numbers(table, link.columns),
-                0,
-                text,
-            )
-        for check in table.checks:
-            yield (
-                oid_of(*table.name, check.name),
-                check.name,
-                own,
-                "c",
-                0,
-                0,
-                [],
-                0,
-                f"CHECK ({check.condition.sql('postgres')})",
-            )
+        for name, kind, parent, columns, text in _constraints_of(table, session):
+            oid = oid_of(*table.name, name)
+            yield oid, name, oid_of(*table.name), kind, oid * (kind in "pu"), parent, _numbers(table, columns), 0, text
+
+
+def _constraints_of(table: Table, session: Session) -> Iterator[tuple[str, str, int, tuple[str, ...], str]]:
+    for key in (key for key in table.keys if key.unique):
+        text = f"{'PRIMARY KEY' if key.primary else 'UNIQUE'} ({', '.join(key.columns)})"
+        yield key.name, "p" if key.primary else "u", 0, key.columns, text
+    for link in table.foreign_keys:
+        parent = session.workspace.find(link.parent) or Table(link.parent)
+        target = f"{str(link.parent).removeprefix('public.')}({', '.join(link.parent_columns or parent.primary_key)})"
+        text = f"FOREIGN KEY ({', '.join(link.columns)}) REFERENCES {target}"
+        yield link.name, "f", oid_of(*link.parent), link.columns, text
+    for check in table.checks:
+        yield check.name, "c", 0, (), f"CHECK ({check.condition.sql('postgres')})"

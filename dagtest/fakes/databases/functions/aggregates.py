@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.documents import as_json, whole_row
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
 from dagtest.fakes.databases.functions.windows import over
 from dagtest.fakes.databases.translate.arithmetic import arithmetic
@@ -19,14 +18,13 @@ from dagtest.fakes.databases.translate.ordering import order_by
 from dagtest.fakes.databases.translate.scope import translate, translate_all
 from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.collation import folded
-from dagtest.fakes.databases.values.documents import read_json, show_json
+from dagtest.fakes.databases.values.collation import DUCKDB_FOLDING
 from dagtest.fakes.databases.values.intervals import Interval, read_interval
 from dagtest.fakes.databases.values.show import EXACT, rounded
 
 
 @dataclass
-class _Aggregate:
+class Aggregate:
     """A call's arguments and modifiers, over which any of DuckDB's aggregates can be written."""
 
     terms: list[Term]
@@ -39,7 +37,7 @@ class _Aggregate:
         return f"{name}({self.distinct}{listed}{self.order}){self.suffix}"
 
 
-def _aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = False) -> _Aggregate:
+def aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = False) -> Aggregate:
     scope, nodes, order, distinct = call.scope, call.nodes, call.within_group, ""
     if not scope.allows_aggregates:
         raise Fault.MISPLACED_AGGREGATE()
@@ -67,7 +65,7 @@ def _aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = Fals
             raise UnsupportedError("an aggregate over the columns of an outer query only")
         ordering = order_by(order, scope) if ordered else ""
     scope.aggregated |= not call.window
-    return _Aggregate([typed(term, call.context) for term in call.terms], distinct, ordering, suffix)
+    return Aggregate([typed(term, call.context) for term in call.terms], distinct, ordering, suffix)
 
 
 @rule("count", windowed=True)
@@ -75,14 +73,16 @@ def count(call: Call) -> Term:
     listed = call.nodes[0].expressions if call.nodes and isinstance(call.nodes[0], exp.Distinct) else []
     if call.context.flavour is POSTGRES and [type(node) for node in listed] == [exp.Tuple]:
         call.nodes = [exp.Distinct(expressions=[node.copy() for node in listed[0].expressions])]
-        apply = _aggregate(call, [len(listed[0].expressions)])
+        apply = aggregate(call, [len(listed[0].expressions)])
         return Term(apply("count", f"row({', '.join(term.sql for term in apply.terms)})"), t.BIGINT)
-    apply = _aggregate(call, range(1, 64) if call.context.mysql else (1,))
-    if len(apply.terms) <= 1:
-        return Term(apply("count", *apply.terms or "*"), t.BIGINT)
+    apply = aggregate(call, range(1, 64) if call.context.mysql else (1,))
+    if not apply.terms:
+        return Term(apply("count", "*"), t.BIGINT)
+    # DuckDB 1 does not apply its default collation here.
+    any_case = [term for term in apply.terms if call.context.mysql and term.kind == "text" and not term.type.binary]
+    row = ", ".join(DUCKDB_FOLDING.format(term.sql) if term in any_case else term.sql for term in apply.terms)
     known = " AND ".join(f"{term.sql} IS NOT NULL" for term in apply.terms)
-    row = ", ".join(term.sql for term in apply.terms)
-    return Term(apply("count", f"CASE WHEN {known} THEN row({row}) END"), t.BIGINT)
+    return Term(apply("count", row if len(apply.terms) == 1 else f"CASE WHEN {known} THEN row({row}) END"), t.BIGINT)
 
 
 def _summand(call: Call, term: Term) -> Term:
@@ -93,7 +93,7 @@ def _summand(call: Call, term: Term) -> Term:
     raise only_in_postgres(call.context.flavour, Fault.NO_FUNCTION(f"{call.name}({term.type.name})"))
 
 
-def _total(apply: _Aggregate, term: Term, call: Call) -> Term:
+def _total(apply: Aggregate, term: Term, call: Call) -> Term:
     if term.kind == "interval":
         return call.context.call(
             _add_intervals, [native(apply("list", f"CAST({term.sql} AS VARCHAR)"), t.array(t.TEXT))], t.INTERVAL
@@ -114,13 +114,13 @@ def _add_intervals(texts: list[str | None]) -> Interval | None:
 
 @rule("sum", windowed=True)
 def total(call: Call) -> Term:
-    apply = _aggregate(call)
+    apply = aggregate(call)
     return _total(apply, _summand(call, apply.terms[0]), call)
 
 
 @rule("avg", windowed=True)
 def average(call: Call) -> Term:
-    apply, context = _aggregate(call), call.context
+    apply, context = aggregate(call), call.context
     term = _summand(call, apply.terms[0])
     if term.kind == "float":
         return native(apply("avg", term), t.DOUBLE)
@@ -140,7 +140,7 @@ def _truncated_mean(digits: int, amount: Decimal, rows: int) -> Decimal:
 
 @rule("min max", windowed=True)
 def extreme(call: Call) -> Term:
-    apply = _aggregate(call)
+    apply = aggregate(call)
     term = apply.terms[0]
     if call.context.flavour is POSTGRES and term.kind in ("bool", "uuid", "json"):
         raise Fault.NO_FUNCTION(f"{call.name}({term.type.name})")
@@ -153,19 +153,19 @@ def extreme(call: Call) -> Term:
 def any_value(call: Call) -> Term:
     if call.context.mysql and not call.scope.group_keys:
         raise UnsupportedError("ANY_VALUE without GROUP BY")
-    apply = _aggregate(call)
+    apply = aggregate(call)
     return native(apply("any_value", apply.terms[0]), apply.terms[0].type)
 
 
 @rule("bool_and bool_or every", POSTGRES_FAMILY, windowed=True)
 def logical(call: Call) -> Term:
-    apply = _aggregate(call)
+    apply = aggregate(call)
     return Term(apply(call.name.replace("every", "bool_and"), as_condition(apply.terms[0], call.context)), t.BOOL)
 
 
 @rule("bit_or bit_xor", [MYSQL], windowed=True)
 def bitwise(call: Call) -> Term:
-    apply = _aggregate(call)
+    apply = aggregate(call)
     whole = cast(apply.terms[0], t.UNSIGNED, call.context)
     return native(f"coalesce({apply(call.name, whole)}, 0)", t.UNSIGNED)
 
@@ -173,7 +173,7 @@ def bitwise(call: Call) -> Term:
 @rule("stddev stddev_pop stddev_samp variance var_pop var_samp", windowed=True)
 @rule("std", [MYSQL], windowed=True)
 def spread(call: Call) -> Term:
-    apply, context = _aggregate(call), call.context
+    apply, context = aggregate(call), call.context
     term = _summand(call, apply.terms[0])
     name = "var" if call.name.startswith("var") else "stddev"
     population = call.name.endswith("_pop") or (context.mysql and "_" not in call.name)
@@ -190,7 +190,7 @@ def percentile(call: Call) -> Term:
             raise call.unsupported()
         (fraction,), (key,) = bound(call, "float"), call.within_group.expressions
         call.nodes, descending = [key.this], bool(key.args.get("desc"))
-    apply = _aggregate(call)
+    apply = aggregate(call)
     term, share = apply.terms[0], -fraction.value if descending and fraction.constant else fraction.value
     if term.kind not in t.NUMBERS or not fraction.constant or (descending and not share):
         raise call.unsupported()
@@ -200,84 +200,6 @@ def percentile(call: Call) -> Term:
     if context.flavour is REDSHIFT and term.kind != "float":
         return cast(result, t.decimal(term.type.stored or 1), context)
     return result
-
-
-@rule("group_concat", [MYSQL], windowed=True)
-@rule("string_agg", [POSTGRES], windowed=True)
-@rule("listagg", [REDSHIFT], windowed=True)
-def joined_text(call: Call) -> Term:
-    apply, context = _aggregate(call, (2,) if call.name == "string_agg" else (1, 2), ordered=True), call.context
-    value, separator = (*apply.terms, constant("," if context.mysql else "", t.TEXT))[:2]
-    if context.flavour is POSTGRES and value.kind != "text":
-        raise Fault.NO_FUNCTION(f"string_agg({value.type.name}, text)")
-    longest = int(context.session.settings["group_concat_max_len"]) if context.mysql else None
-    items = _listed(apply, cast(value, replace(t.TEXT, binary=value.type.binary), context))
-    return context.call(
-        _join, [items, separator], t.TEXT, bool(apply.distinct), context.mysql and not value.type.binary, longest
-    )
-
-
-def _listed(apply: _Aggregate, term: Term) -> Term:
-    """DuckDB cannot order distinct values by another expression, so with an order they are left for Python to thin."""
-    ordered = (
-        replace(apply, distinct="")
-        if apply.order
-        else replace(apply, order=f" ORDER BY {term.sql}" * bool(apply.distinct))
-    )
-    return native(ordered("list", term), t.array(term.type))
-
-
-def _join(distinct: bool, fold: bool, longest: int | None, items: list[str | None], separator: str) -> str | None:
-    texts = [item for item in items if item is not None]
-    if distinct:
-        first: dict[str, str] = {}
-        for text in texts:
-            first.setdefault(folded(text) if fold else text, text)
-        texts = list(first.values())
-    return separator.join(texts).encode()[:longest].decode(errors="ignore") if texts else None
-
-
-@rule("array_agg", [POSTGRES], windowed=True)
-def array_agg(call: Call) -> Term:
-    apply = _aggregate(call, ordered=True)
-    items = _listed(apply, apply.terms[0])
-    return call.context.call(_thinned, [items], items.type) if apply.distinct else items
-
-
-def _thinned(items: list[object]) -> list[object]:
-    return list(dict.fromkeys(items))
-
-
-@rule("json_agg jsonb_agg", [POSTGRES], windowed=True)
-@rule("json_arrayagg", [MYSQL], windowed=True)
-def json_array_agg(call: Call) -> Term:
-    for node in [node.this if isinstance(node, exp.Order) else node for node in call.nodes]:
-        if whole_row(node, call.scope):
-            wrapped = node.replace(exp.Anonymous(this="row_to_json", expressions=[node.copy()]))
-            call.nodes = [wrapped if own is node else own for own in call.nodes]
-    apply = _aggregate(call, ordered=True)
-    items = _listed(apply, as_json(apply.terms[0], call.context))
-    result = t.JSONB if call.name.startswith("jsonb") else t.JSON
-    return call.context.call(_json_array, [items], result, bool(apply.distinct))
-
-
-def _json_array(distinct: bool, items: list[str]) -> str:
-    return f"[{', '.join(dict.fromkeys(items) if distinct else items)}]"
-
-
-@rule("json_object_agg jsonb_object_agg", [POSTGRES], windowed=True)
-@rule("json_objectagg", [MYSQL], windowed=True)
-def json_object_agg(call: Call) -> Term:
-    apply, context = _aggregate(call, (2,), ordered=True), call.context
-    parts = cast(apply.terms[0], t.TEXT, context), as_json(apply.terms[1], context)
-    lists = [native(apply("list", part), t.array(t.TEXT)) for part in parts]
-    return context.call(_json_object, lists, t.JSONB if call.name.startswith("jsonb") else t.JSON)
-
-
-def _json_object(keys: list[str | None], values: list[str]) -> str:
-    if None in keys:
-        raise Fault.BAD_ARGUMENT("a JSON object's key must not be null")
-    return show_json(dict(zip(keys, map(read_json, values), strict=True)))
 
 
 @rule("grouping")

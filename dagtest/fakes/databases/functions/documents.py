@@ -214,8 +214,7 @@ def _extract_from_text(lenient: bool, document: str, *path: str | int) -> str | 
     for key in path:
         value = step_into(value, key)
     if value is ABSENT or value is None:
-        # Redshift's reference and its releases disagree on whether this is null or empty.
-        raise UnsupportedError("extracting a JSON path that is absent or null")
+        return None
     return value if isinstance(value, str) else _compact(value)
 
 

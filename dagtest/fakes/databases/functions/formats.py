@@ -17,9 +17,9 @@ from dagtest.fakes.databases.values.intervals import DAY, Interval
 from dagtest.fakes.databases.values.show import rounded
 
 _STRFTIME = {
-    "YYYY": "%Y", "IYYY": "%G", "YY": "%y", "MONTH": "%B", "MON": "%b", "MM": "%m", "DDD": "%j", "DD": "%d", "DAY": "%A",
-    "DY": "%a", "HH24": "%H", "HH12": "%I", "HH": "%I", "MI": "%M", "SS": "%S", "US": "%f", "MS": "%f", "AM": "%p",
-    "PM": "%p", "IW": "%V", "ID": "%u",
+    "YYYY": "%Y", "IYYY": "%G", "YY": "%y", "MONTH": "%B", "MON": "%b", "MM": "%m", "DDD": "%j", "DD": "%d",
+    "DAY": "%A", "DY": "%a", "HH24": "%H", "HH12": "%I", "HH": "%I", "MI": "%M", "SS": "%S", "US": "%f",
+    "MS": "%f", "AM": "%p", "PM": "%p", "IW": "%V", "ID": "%u",
 }  # fmt: skip
 _PIECE = re.compile(rf'"([^"]*)"|(FM|TM)?({"|".join(_STRFTIME)}|WW|Q|D)(?!TH)|([^a-z])|(.)', re.IGNORECASE | re.DOTALL)
 _NAME_WIDTH = 9

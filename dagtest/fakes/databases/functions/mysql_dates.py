@@ -10,8 +10,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT
+from dagtest.fakes.databases.functions.mysql_formats import date_format, week
 from dagtest.fakes.databases.functions.postgres_dates import EPOCH, convert_zone
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
 from dagtest.fakes.databases.translate.calendar import mysql_shift
@@ -21,24 +22,7 @@ from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.intervals import DAY, HOUR, MINUTE, SECOND, UNITS, micros_of, time_of_day
 
-_DATETIME = t.SqlType("timestamp", "datetime", scale=0)
 _WHOLE_TIME = t.SqlType("time", "time", scale=0)
-
-
-def week(day: date, mode: int = 0) -> int:
-    if mode not in (0, 1, 3):
-        raise UnsupportedError(f"week mode {mode}")
-    year, number, _ = day.isocalendar()
-    if mode == 0:
-        return int(day.strftime("%U"))
-    return number if mode == 3 or year == day.year else 0 if year < day.year else 53
-
-
-def yearweek(day: date, mode: int = 0) -> int:
-    if mode in (1, 3):
-        return day.isocalendar().year * 100 + week(day, 3)
-    sunday = day - timedelta(days=day.isoweekday() % 7)
-    return sunday.year * 100 + week(sunday, mode)
 
 
 _DATE_PARTS: dict[str, Callable[[date], int]] = {
@@ -64,8 +48,6 @@ for _names, _date_part in _DATE_PARTS.items():
     scalar(_names, "date", t.BIGINT, [MYSQL])(_date_part)
 for _names, _time_part in _TIME_PARTS.items():
     scalar(_names, "time", t.BIGINT, [MYSQL])(_time_part)
-scalar("week", "date int?", t.BIGINT, [MYSQL])(week)
-scalar("yearweek", "date int?", t.BIGINT, [MYSQL])(yearweek)
 
 
 @rule("extract", [MYSQL])
@@ -78,7 +60,7 @@ def now(call: Call) -> Term:
     digits = next((term.value for term in bound(call, "int?")), 0)
     moment = call.context.now
     fraction = moment.microsecond - moment.microsecond % 10 ** (6 - digits)
-    return constant(moment.replace(microsecond=fraction), replace(_DATETIME, scale=digits))
+    return constant(moment.replace(microsecond=fraction), replace(t.DATETIME, scale=digits))
 
 
 @rule("curdate utc_date", [MYSQL])
@@ -97,7 +79,7 @@ def clock(call: Call) -> Term:
 def conversion(call: Call) -> Term:
     (term,) = call.arguments(1)
     scale = term.type.scale if term.kind in ("timestamp", "time") else None
-    target = {"date": t.DATE, "time": replace(_WHOLE_TIME, scale=scale), "timestamp": replace(_DATETIME, scale=scale)}
+    target = {"date": t.DATE, "time": replace(_WHOLE_TIME, scale=scale), "timestamp": replace(t.DATETIME, scale=scale)}
     return cast(term, target[call.name], call.context)
 
 
@@ -172,13 +154,6 @@ def _add_time(sign: int, moment: datetime, micros: int) -> datetime:
     return moment + timedelta(microseconds=sign * micros)
 
 
-@scalar("time_format", "time text", t.TEXT, [MYSQL])
-def time_format(micros: int, layout: str) -> str:
-    if not 0 <= micros < DAY or set(re.findall("%(.)", layout)) - set("HhIisSpfTrkl%"):
-        raise UnsupportedError("TIME_FORMAT of more than a day, or with parts of a date")
-    return date_format(EPOCH + timedelta(microseconds=micros), layout)
-
-
 @scalar("period_diff", "int int", t.BIGINT, [MYSQL])
 def period_diff(end: int, start: int) -> int:
     if min(end, start) < 100_000:
@@ -209,7 +184,7 @@ def from_days(number: int) -> date:
 
 @rule("unix_timestamp", [MYSQL])
 def unix_timestamp(call: Call) -> Term:
-    terms = bound(call, "moment?") or [constant(call.context.now, _DATETIME)]
+    terms = bound(call, "moment?") or [constant(call.context.now, t.DATETIME)]
     digits = call.terms[0].type.scale if call.terms and call.terms[0].kind == "timestamp" else 0
     return call.context.call(_seconds_since_epoch, terms, t.decimal(digits) if digits else t.BIGINT, bool(digits))
 
@@ -223,7 +198,7 @@ def _seconds_since_epoch(exact: bool, moment: datetime) -> int | Decimal:
 def from_unixtime(call: Call) -> Term:
     seconds, *layout = bound(call, "number text?")
     digits = 0 if seconds.kind == "int" else min(seconds.type.scale or 6, 6)
-    moment = call.context.call(_moment_at, [seconds], replace(_DATETIME, scale=digits), digits)
+    moment = call.context.call(_moment_at, [seconds], replace(t.DATETIME, scale=digits), digits)
     return call.context.call(date_format, [moment, *layout], t.TEXT) if layout else moment
 
 
@@ -231,72 +206,6 @@ def _moment_at(digits: int, seconds: float) -> datetime | None:
     return EPOCH + timedelta(microseconds=int(round(Decimal(str(seconds)), digits) * SECOND)) if seconds >= 0 else None
 
 
-@scalar("convert_tz", "moment text text", replace(_DATETIME, scale=None), [MYSQL])
+@scalar("convert_tz", "moment text text", replace(t.DATETIME, scale=None), [MYSQL])
 def convert_tz(moment: datetime, source: str, target: str) -> datetime:
     return convert_zone(moment, source, target, offsets=True)
-
-
-_STRFTIME = dict(zip("YymdHhIisSpWaMbjfUTr", [*"YymdHIIMSSpAaBbjfU", "H:%M:%S", "I:%M:%S %p"], strict=True))
-_UNPADDED: dict[str, Callable[[datetime], object]] = {
-    "c": lambda moment: moment.month,
-    "e": lambda moment: moment.day,
-    "k": lambda moment: moment.hour,
-    "l": lambda moment: moment.hour % 12 or 12,
-    "w": lambda moment: moment.isoweekday() % 7,
-    "u": lambda moment: f"{week(moment, 1):02}",
-    "v": lambda moment: f"{week(moment, 3):02}",
-    "x": lambda moment: moment.isocalendar().year,
-    "V": lambda moment: f"{yearweek(moment) % 100:02}",
-    "X": lambda moment: yearweek(moment) // 100,
-    "D": lambda moment: (
-        f"{moment.day}{'th' if 4 <= moment.day % 30 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(moment.day % 10, 'th')}"
-    ),
-}
-
-
-@scalar("date_format", "moment text", t.TEXT, [MYSQL])
-def date_format(moment: datetime, layout: str) -> str:
-    def piece(code: re.Match[str]) -> str:
-        if code[1] in _STRFTIME:
-            return moment.strftime("%" + _STRFTIME[code[1]])
-        return str(_UNPADDED[code[1]](moment)) if code[1] in _UNPADDED else code[1]
-
-    return re.sub(r"%(.)", piece, layout)
-
-
-@scalar("monthname", "moment", t.TEXT, [MYSQL])
-def monthname(moment: datetime) -> str:
-    return date_format(moment, "%M")
-
-
-@scalar("dayname", "moment", t.TEXT, [MYSQL])
-def dayname(moment: datetime) -> str:
-    return date_format(moment, "%W")
-
-
-@rule("str_to_date", [MYSQL])
-def str_to_date(call: Call) -> Term:
-    text, layout = bound(call, "text text")
-    codes = _STRFTIME | {"c": "m", "e": "d", "k": "H", "l": "I"}
-    used = set(re.findall(r"%(.)", str(layout.value)))
-    if not (layout.constant and used <= set(codes) and used & set("Yy") and used & set("mcMb") and used & set("de")):
-        raise UnsupportedError("STR_TO_DATE with this format; it needs a year, a month and a day")
-    result = replace(_DATETIME, scale=6 * ("f" in used)) if used & set("HhIklisSTrf") else t.DATE
-    pattern = re.sub(r"%(.)", lambda code: "%" + codes[code[1]], layout.value)
-    return cast(call.context.call(_parsed, [text], t.TIMESTAMP, pattern), result, call.context)
-
-
-def _parsed(pattern: str, text: str) -> datetime:
-    error = Fault.BAD_ARGUMENT(f"Incorrect datetime value: '{text}' for function str_to_date")
-    try:
-        return datetime.strptime(text.strip(), pattern)
-    except ValueError as cause:
-        if rest := str(cause).partition("unconverted data remains: ")[2]:
-            raise StrictModeError(error, datetime.strptime(text.strip().removesuffix(rest), pattern)) from None
-        if (
-            re.sub(r"%.|\s", "", pattern).startswith(re.sub(r"[\d\s]", "", text))
-            and len(re.findall(r"\d+", text)) < pattern.count("%")
-            and any(map(str.isdigit, text))
-        ):
-            raise UnsupportedError(f"STR_TO_DATE of the incomplete text {text!r}") from None
-        raise StrictModeError(error) from None

@@ -24,7 +24,8 @@ _REAL: dict[str, Callable[..., float]] = {
     "pow": math.pow,
 }  # fmt: skip
 _PRECISE: dict[str, Callable[..., Decimal]] = {
-    "sqrt": EXACT.sqrt, "exp": EXACT.exp, "ln": EXACT.ln, "log10": EXACT.log10, "power": EXACT.power, "pow": EXACT.power,
+    "sqrt": EXACT.sqrt, "exp": EXACT.exp, "ln": EXACT.ln, "log10": EXACT.log10, "power": EXACT.power,
+    "pow": EXACT.power,
 }  # fmt: skip
 
 for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "degrees", "radians"):
@@ -129,3 +130,8 @@ def with_thousands(call: Call) -> Term:
 
 def _with_thousands(value: Any, digits: int) -> str:
     return f"{rounded(Decimal(str(value)), min(max(digits, 0), 30)):,f}"
+
+
+@scalar("strtol", "text int", t.BIGINT, [REDSHIFT])
+def strtol(text: str, base: int) -> int:
+    return int(text, base)

@@ -1,5 +1,6 @@
 """Regular expressions. Python's serve where they mean the same as the servers' own."""
 
+import itertools
 import re
 from functools import lru_cache
 
@@ -63,9 +64,9 @@ def replace_first(text: str, pattern: str, replacement: str, flags: str = "") ->
     return _replace(_compiled(pattern, flags), text, replacement, r"\\([1-9&])", "g" not in flags)
 
 
-@scalar("regexp_replace", "text text text?", t.TEXT, [REDSHIFT])
-def replace_all(text: str, pattern: str, replacement: str = "") -> str:
-    return _replace(_compiled(pattern), text, replacement, r"[\\$](\d)", 0)
+@scalar("regexp_replace", "text text text? int? text?", t.TEXT, [REDSHIFT])
+def replace_all(text: str, pattern: str, replacement: str = "", start: int = 1, flags: str = "") -> str:
+    return text[: start - 1] + _replace(_compiled(pattern, flags), text[start - 1 :], replacement, r"[\\$](\d)", 0)
 
 
 @rule("regexp_replace", [MYSQL])
@@ -77,18 +78,31 @@ def _mysql_replace(flags: str, text: str, pattern: str, replacement: str) -> str
     return _replace(_compiled(pattern, flags, True), text, replacement, r"\$(\d)", 0)
 
 
-@rule("regexp_substr")
-def first_match(call: Call) -> Term:
-    context = call.context
-    flags, otherwise = _mysql_flags(call) if context.mysql else "", "" if context.flavour is REDSHIFT else None
-    return context.call(_first_match, bound(call, "text text int? int?"), t.TEXT, flags, context.mysql, otherwise)
+@rule("regexp_substr", [MYSQL, POSTGRES])
+def nth_match(call: Call) -> Term:
+    mysql = call.context.mysql
+    return call.context.call(_nth_text, bound(call, "text text int? int?"), t.TEXT, _mysql_flags(call) * mysql, mysql)
 
 
-def _first_match(
-    flags: str, mysql: bool, otherwise: str | None, text: str, pattern: str, start: int = 1, number: int = 1
-) -> str | None:
-    found = [match[0] for match in _compiled(pattern, flags, mysql).finditer(text, start - 1)]
-    return found[number - 1] if 0 < number <= len(found) else otherwise
+def _nth(compiled: re.Pattern[str], text: str, start: int, number: int) -> re.Match[str] | None:
+    return next(itertools.islice(compiled.finditer(text, start - 1), number - 1, None), None)
+
+
+def _nth_text(flags: str, mysql: bool, text: str, pattern: str, start: int = 1, number: int = 1) -> str | None:
+    match = _nth(_compiled(pattern, flags, mysql), text, start, number)
+    return match[0] if match else None
+
+
+@scalar("regexp_substr", "text text int? int? text?", t.TEXT, [REDSHIFT])
+def nth_match_or_empty(text: str, pattern: str, start: int = 1, number: int = 1, flags: str = "") -> str:
+    match = _nth(_compiled(pattern, flags.replace("e", "")), text, start, number)
+    return match[int("e" in flags and bool(match.groups()))] or "" if match else ""
+
+
+@scalar("regexp_instr", "text text int? int?", t.INT, POSTGRES_FAMILY)
+def regexp_instr(text: str, pattern: str, start: int = 1, number: int = 1) -> int:
+    match = _nth(_compiled(pattern), text, start, number)
+    return match.start() + 1 if match else 0
 
 
 @scalar("regexp_count", "text text", t.INT, POSTGRES_FAMILY)

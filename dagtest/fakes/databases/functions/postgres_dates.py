@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import Call, argument, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.scope import translate
 from dagtest.fakes.databases.translate.terms import Term, constant
@@ -26,7 +26,6 @@ from dagtest.fakes.databases.values.intervals import (
     UNITS,
     Interval,
     micros_of,
-    shifted,
     time_of_day,
     unit_named,
 )
@@ -61,10 +60,14 @@ _INTERVAL_PARTS: dict[str, Callable[[Interval], Any]] = {
         + Decimal(span.micros) / SECOND
     ),
 }
+_ABBREVIATIONS = {
+    "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2,
+    "JST": 9, "KST": 9,
+}  # fmt: skip
 _PART_ALIASES = {"dayofweek": "dow", "dw": "dow", "weekday": "dow", "dayofyear": "doy"}
 
 
-def _unit(call: Call) -> str:
+def take_unit(call: Call) -> str:
     """Take the first argument, which Redshift also accepts without quotes."""
     node = call.nodes.pop(0) if call.nodes else exp.Null()
     bare = isinstance(node, exp.Var) or (isinstance(node, exp.Column) and call.context.flavour is REDSHIFT)
@@ -85,7 +88,7 @@ def now(call: Call) -> Term:
 
 @rule("extract date_part", POSTGRES_FAMILY)
 def extract(call: Call) -> Term:
-    unit, context = _unit(call), call.context
+    unit, context = take_unit(call), call.context
     (source,) = call.arguments(1)
     if context.flavour is POSTGRES and source.kind in ("text", "unknown", *t.NUMBERS):
         raise Fault.NO_FUNCTION(f"{call.name}(unknown, {source.type.name})")
@@ -108,7 +111,7 @@ def _part(part: Callable[[Any], Any], as_type: type, value: Any) -> Any:
 
 @rule("date_trunc", POSTGRES_FAMILY)
 def date_trunc(call: Call) -> Term:
-    unit, redshift = _unit(call), call.context.flavour is REDSHIFT
+    unit, redshift = take_unit(call), call.context.flavour is REDSHIFT
     (source,) = call.arguments(1)
     if not redshift and source.kind in ("text", "unknown"):
         raise Fault.NO_FUNCTION(f"date_trunc(unknown, {source.type.name})")
@@ -139,49 +142,6 @@ def _binned(stride: Interval, moment: datetime, origin: datetime) -> datetime:
     if stride.months:
         raise Fault.UNSUPPORTED("timestamps cannot be binned into intervals containing months or years")
     return moment - (moment - origin) % timedelta(days=stride.days, microseconds=stride.micros)
-
-
-def _redshift_moment(term: Term, call: Call) -> Term:
-    if term.kind not in ("date", "timestamp", "text", *t.UNTYPED):
-        raise call.unsupported()
-    return cast(term, t.TIMESTAMP, call.context)
-
-
-@rule("dateadd date_add", [REDSHIFT])
-def dateadd(call: Call) -> Term:
-    unit = _unit(call)
-    amount, start = argument(call.arguments(2)[0], "int", call.context), _redshift_moment(call.terms[1], call)
-    if amount is None or unit not in UNITS:
-        raise call.unsupported()
-    return call.context.call(_add_units, [amount, start], t.TIMESTAMP, unit)
-
-
-def _add_units(unit: str, amount: int, start: datetime) -> datetime:
-    return shifted(start, UNITS[unit].times(amount))
-
-
-@rule("datediff date_diff", [REDSHIFT])
-def datediff(call: Call) -> Term:
-    unit = _unit(call)
-    if unit not in UNITS:
-        raise call.unsupported()
-    return call.context.call(_boundaries, [_redshift_moment(term, call) for term in call.arguments(2)], t.BIGINT, unit)
-
-
-def _boundaries(unit: str, start: datetime, end: datetime) -> int:
-    """Redshift counts the boundaries crossed, and here its weeks start on Sunday."""
-    step = UNITS[unit]
-    start, end = (truncated(unit, moment + timedelta(days=unit == "week")) for moment in (start, end))
-    if step.months:
-        return ((end.year - start.year) * 12 + end.month - start.month) // step.months
-    return micros_of(end - start) // (step.days * DAY + step.micros)
-
-
-@scalar("add_months", "moment int", t.TIMESTAMP, [REDSHIFT])
-def add_months(moment: datetime, months: int) -> datetime:
-    result = shifted(moment, Interval(months))
-    at_end = moment.day == calendar.monthrange(moment.year, moment.month)[1]
-    return result.replace(day=calendar.monthrange(result.year, result.month)[1]) if at_end else result
 
 
 @rule("age", [POSTGRES])
@@ -221,9 +181,11 @@ def _interval_of(units: tuple[str, ...], *amounts: float) -> Interval:
 
 
 def _zone(name: str, offsets: bool) -> tzinfo:
-    """Postgres reads the sign of a bare offset the POSIX way, and CET or EST as fixed offsets; both are refused."""
+    """Only MySQL takes `offsets`: Postgres reads their sign the POSIX way. Its abbreviations ignore summer time."""
     if name.upper() in ("UTC", "GMT", "Z", "SYSTEM"):
         return timezone.utc
+    if not offsets and name.upper() in _ABBREVIATIONS:
+        return timezone(timedelta(hours=_ABBREVIATIONS[name.upper()]))
     if offsets and re.fullmatch(r"[+-]\d\d?:\d\d", name):
         return timezone(read_offset(name))
     try:
@@ -247,10 +209,3 @@ def at_time_zone(call: Call) -> Term:
     if call.terms[1].kind == "timestamp":
         return call.context.call(convert_zone, [moment, zone, utc], t.TIMESTAMPTZ)
     return call.context.call(convert_zone, [moment, utc, zone], t.TIMESTAMP)
-
-
-@rule("convert_timezone", [REDSHIFT])
-def convert_timezone(call: Call) -> Term:
-    *zones, moment = call.arguments(2, 3)
-    zones = [cast(zone, t.TEXT, call.context) for zone in (constant("UTC", t.TEXT), *zones)]
-    return call.context.call(convert_zone, [_redshift_moment(moment, call), *zones[-2:]], t.TIMESTAMP)

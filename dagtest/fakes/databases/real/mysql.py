@@ -19,9 +19,10 @@ from dagtest.fakes.listeners import HOST
 
 _OK, _ERROR = b"\0", b"\xff"
 _NO_TABLE = re.compile(rb"\xff\x7a\x04#42S02Table '([^']+)'")
+_NO_PRIVILEGE = re.compile(rb"\xff\xcb\x04#42000")
 _PRIVILEGES = (
-    "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES, CREATE VIEW, SHOW VIEW, LOCK TABLES, TRIGGER,"
-    " CREATE TEMPORARY TABLES, CREATE ROUTINE, ALTER ROUTINE, EXECUTE, EVENT, SHOW DATABASES"
+    "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES, CREATE VIEW, SHOW VIEW, LOCK TABLES,"
+    " TRIGGER, CREATE TEMPORARY TABLES, CREATE ROUTINE, ALTER ROUTINE, EXECUTE, EVENT, SHOW DATABASES"
 )
 
 
@@ -131,4 +132,6 @@ class RealMySql(RealDatabase):
         sequence, payload = _read(server)
         if missing := _NO_TABLE.match(payload):
             self._note_missing(missing[1].decode())
+        elif _NO_PRIVILEGE.match(payload):
+            self._stage.gap("tasks may not administer the throwaway MySQL server or use its files; stub the task")
         _write(client, sequence, payload)

@@ -21,7 +21,23 @@ from dagtest.fakes.databases.statements import (
 from dagtest.fakes.databases.translate import arithmetic, atoms, predicates
 
 __all__ = [
-    "alter", "arithmetic", "atoms", "copy", "create", "cursors", "drop",
-    "functions", "insert", "load_data", "merge", "predicates",
-    "redshift_copy", "select", "settings", "show", "transactions", "unload", "update",
-]  # fmt: skip
+    "alter",
+    "arithmetic",
+    "atoms",
+    "copy",
+    "create",
+    "cursors",
+    "drop",
+    "functions",
+    "insert",
+    "load_data",
+    "merge",
+    "predicates",
+    "redshift_copy",
+    "select",
+    "settings",
+    "show",
+    "transactions",
+    "unload",
+    "update",
+]

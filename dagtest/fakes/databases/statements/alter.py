@@ -21,8 +21,8 @@ from dagtest.fakes.databases.translate.scope import Scope, translate
 from dagtest.fakes.databases.translate.terms import Context
 
 _WITHOUT_EFFECT = (
-    "OWNER TO", "DISABLE KEYS", "ENABLE KEYS", "ENGINE", "COMMENT", "ALGORITHM", "LOCK", "ALTER DISTKEY", "ALTER DISTSTYLE",
-    "ALTER SORTKEY", "ALTER COMPOUND SORTKEY", "ALTER ENCODE",
+    "OWNER TO", "DISABLE KEYS", "ENABLE KEYS", "ENGINE", "COMMENT", "ALGORITHM", "LOCK", "ALTER DISTKEY",
+    "ALTER DISTSTYLE", "ALTER SORTKEY", "ALTER COMPOUND SORTKEY", "ALTER ENCODE",
 )  # fmt: skip
 
 

@@ -28,6 +28,8 @@ class Layout:
     terminator: str = ""
     """Empty for any line ending."""
     null: str = "\\N"
+    letters: bool = True
+    """Whether a backslash turns n or t into a line break or a tab. In Redshift it does not."""
 
     def rows(self, text: str) -> Iterator[list[Cell]]:
         pattern, position = self._pattern(), 0
@@ -41,12 +43,15 @@ class Layout:
                 raise UnsupportedError(f"the stray quote in the field {raw[:40]!r}")
             body = raw if inner is None else inner.replace(self.quote * 2, self.quote)
             if self.backslashes and "\\" in body:
-                body = re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), body)
+                body = re.sub(r"(?s)\\(.)", self._unescaped, body)
             cells.append(Cell(body, raw, inner is not None))
             position = match.end()
             if match["more"] is None:
                 yield cells
                 cells = []
+
+    def _unescaped(self, escape: re.Match[str]) -> str:
+        return _ESCAPES.get(escape[1], escape[1]) if self.letters else escape[1]
 
     def _pattern(self) -> re.Pattern[str]:
         delimiter, quote = re.escape(self.delimiter), re.escape(self.quote)
@@ -56,16 +61,14 @@ class Layout:
         quoted = rf"{quote}(?P<inner>(?:{escape}{quote}{quote}|{not_escape}[^{quote}])*){quote}|" if quote else ""
         return re.compile(rf"(?P<raw>{quoted}{bare})(?:(?P<more>{delimiter})|{end}|\Z)", re.DOTALL)
 
-    def line(self, texts: Sequence[str | None], quote_all: bool = False) -> str:
-        return self.delimiter.join(self.null if text is None else self._field(text, quote_all) for text in texts) + "\n"
+    def line(self, texts: Sequence[str | None]) -> str:
+        return self.delimiter.join(self.null if text is None else self._field(text) for text in texts) + "\n"
 
-    def _field(self, text: str, quote_all: bool) -> str:
+    def _field(self, text: str) -> str:
         if self.backslashes:
             special = f"[\\\\\n\r\t{re.escape(self.delimiter)}]"
             return re.sub(special, lambda mark: _ESCAPED.get(mark[0], "\\" + mark[0]), text)
-        if self.quote and (
-            quote_all or text == self.null or any(mark in text for mark in (self.delimiter, self.quote, "\n", "\r"))
-        ):
+        if self.quote and (text == self.null or any(mark in text for mark in (self.delimiter, self.quote, "\n", "\r"))):
             return self.quote + text.replace(self.quote, self.quote * 2) + self.quote
         return text
 

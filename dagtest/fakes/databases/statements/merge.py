@@ -43,7 +43,8 @@ def merge(reader: Reader, scope: Scope) -> Result:
     source_sql = Sources(scope, query).joined(reader.tables(joins=False))
     source_only = replace(scope, entries=scope.entries[width:])
     reader.expect("ON")
-    rest = f"FROM {source_sql} LEFT JOIN {target_sql} ON {as_condition(translate(reader.expression(), scope), context).sql}"
+    condition = as_condition(translate(reader.expression(), scope), context)
+    rest = f"FROM {source_sql} LEFT JOIN {target_sql} ON {condition.sql}"
     simplified = context.flavour is REDSHIFT and bool(reader.accept("REMOVE DUPLICATES"))
     clauses = _copying_clauses(writer, source_only) if simplified else _read_clauses(reader, writer)
     reader.finish()

@@ -110,7 +110,7 @@ def _row(record: Record, positions: list[int], fields: list[Field], options: Opt
             f"Delimiter not found: the row has {len(record)} columns and the table takes {len(fields)}"
         )
     row = {}
-    for at, field, text in zip(positions, fields, record + [None] * len(fields), strict=False):
+    for at, field, text in zip(positions, fields, record + [""] * len(fields), strict=False):
         try:
             row[at] = _value(text, field, options)
             if row[at] is None and field.required:

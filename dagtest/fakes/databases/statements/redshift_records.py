@@ -39,7 +39,9 @@ def uncompressed(data: bytes, options: Options) -> bytes:
 def delimited_records(data: bytes, options: Options) -> Iterator[Record]:
     csv = "CSV" in options
     quote = options.get("QUOTE", '"') if csv or "REMOVEQUOTES" in options else ""
-    layout = Layout(options.get("DELIMITER", "," if csv else "|").replace("\\t", "\t"), quote, "ESCAPE" in options)
+    layout = Layout(
+        options.get("DELIMITER", "," if csv else "|").replace("\\t", "\t"), quote, "ESCAPE" in options, letters=False
+    )
     text = (
         data.decode(errors="replace").replace("\ufffd", options["ACCEPTINVCHARS"] or "?")
         if "ACCEPTINVCHARS" in options
@@ -99,7 +101,7 @@ def parquet_records(data: bytes, fields: Sequence[Field]) -> Iterator[Record]:
         raise Fault.OTHER(f"Spectrum Scan Error: {error}") from None
     if table.num_columns != len(fields):
         raise Fault.OTHER(
-            f"Unmatched number of columns between table and file. Table columns: {len(fields)}, Data columns: {table.num_columns}"
+            f"Unmatched number of columns: the table takes {len(fields)} and the file has {table.num_columns}"
         )
     for source, field in zip(table.schema, fields, strict=True):
         kind, exact = field.type.kind, f"int{field.type.size}" if field.type.kind == "int" else ""

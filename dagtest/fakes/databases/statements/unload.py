@@ -63,15 +63,21 @@ def _text(relation: Relation, rows: list[Row], options: Options) -> str:
         return "".join(
             "{" + ",".join(f"{json.dumps(name)}:{value}" for name, value in pairs) + "}\n" for pairs in members
         )
-    csv, quote_all = "CSV" in options, "ADDQUOTES" in options
+    csv = "CSV" in options
     delimiter = options.get("DELIMITER", "," if csv else "|").replace("\\t", "\t")
-    if "ESCAPE" in options or quote_all:
-        special = {"\\", "\n", "\r", '"', "'", delimiter}
-        if any(special & set(text or "") for texts in shown for text in texts):
-            raise UnsupportedError("ESCAPE or ADDQUOTES on text that holds a delimiter, a quote or a line break")
-    layout = Layout(delimiter, '"' * (csv or quote_all), null=options.get("NULL", '""' * quote_all))
-    header = layout.line(relation.names, quote_all) if "HEADER" in options else ""
-    return header + "".join(layout.line(texts, quote_all) for texts in shown)
+    layout = Layout(delimiter, '"' * csv, null=options.get("NULL", '""' * ("ADDQUOTES" in options)))
+    if "HEADER" in options:
+        shown.insert(0, list(relation.names))
+    return "".join(
+        layout.line([None if text is None else _marked(text, delimiter, options) for text in texts]) for texts in shown
+    )
+
+
+def _marked(text: str, delimiter: str, options: Options) -> str:
+    quotes = "\"'" * ("ADDQUOTES" in options)
+    if "ESCAPE" in options:
+        text = "".join("\\" * (letter in f"\n\r\\{delimiter}{quotes}") + letter for letter in text)
+    return f'"{text}"' if quotes else text
 
 
 def _json_value(text: str | None, type_: SqlType) -> str:

@@ -1,7 +1,7 @@
 """Literals, columns, variables, casts and CASE."""
 
 from dataclasses import replace
-from decimal import Decimal
+from decimal import ROUND_DOWN, Decimal
 
 from sqlglot import exp
 
@@ -11,6 +11,7 @@ from dagtest.fakes.databases.translate.coercion import as_condition, cast, compa
 from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, translates, unsupported
 from dagtest.fakes.databases.translate.terms import Context, Term, column, constant
 from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.show import rounded
 from dagtest.fakes.databases.values.typenames import type_named
 
 
@@ -89,6 +90,8 @@ def parentheses(node: exp.Paren, scope: Scope) -> Term:
 def column_reference(node: exp.Column, scope: Scope) -> Term:
     if not isinstance(node.this, exp.Identifier):
         raise unsupported(node, scope)
+    if node.db and not any(level.of_source(scope.name(node.args["table"])) for level in scope.chain()):
+        raise UnsupportedError(f"the path {node.sql()}")
     keywords = ("utc_timestamp", "utc_date", "utc_time") if scope.context.mysql else ("user",)
     if not node.table and not node.this.quoted and node.name.lower() in keywords:
         return translate(exp.Anonymous(this=node.name), scope)
@@ -146,7 +149,19 @@ def explicit_cast(node: exp.Cast, scope: Scope) -> Term:
     target = declared_type(spelling, context)
     if context.flavour is MYSQL and target.kind == "text":
         target = replace(t.TEXT, size=target.size)
+    if (
+        context.flavour is REDSHIFT
+        and term.kind == "decimal"
+        and target.kind in ("int", "decimal")
+        and not term.constant
+    ):
+        # With enable_numeric_rounding off, which is the default, a cast truncates.
+        term = context.call(_truncated, [term], term.type, min(target.stored, term.type.stored))
     return cast(term, target, context)
+
+
+def _truncated(digits: int, value: Decimal) -> Decimal:
+    return rounded(value, digits, ROUND_DOWN)
 
 
 @translates(exp.Collate)

@@ -13,6 +13,7 @@ from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, translates, unsupported
 from dagtest.fakes.databases.translate.terms import Context, Term, column
 from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.collation import DUCKDB_FOLDING
 from dagtest.fakes.databases.values.documents import read_json, show_json
 
 _OPERATORS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
@@ -188,7 +189,7 @@ def like(node: exp.Expr, scope: Scope) -> Term:
     exact = any(term.type.binary or term.kind in ("bytes", "json") for term in terms)
     fold = "lower({})" if isinstance(node, exp.ILike) else "{}"
     if context.mysql and not exact:
-        fold = "translate(strip_accents(lower({})), 'øđł', 'odl')"
+        fold = DUCKDB_FOLDING
     value, *texts = (f'({fold.format(cast(term, t.TEXT, context).sql)} COLLATE "binary")' for term in terms)
     negate = "NOT " * bool(node.args.get("negate"))
     return _truth(" OR ".join(f"{negate}like_escape({value}, {text}, {quoted(escape)})" for text in texts))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.limits import MAX_TRANSLATED_LENGTH
 from dagtest.fakes.databases.parsing import identifier
 from dagtest.fakes.databases.storage.tables import Table
 from dagtest.fakes.databases.translate.terms import Context, Relation, Term
@@ -152,6 +153,9 @@ def translate(node: exp.Expr, scope: Scope) -> Term:
         raise unsupported(node, scope)
     bare = len(scope.bare)
     term = rule(node, scope)
+    if len(term.sql) > MAX_TRANSLATED_LENGTH:
+        # Some rewrites repeat an operand, so nesting them doubles the text at each level.
+        raise UnsupportedError("expressions of this size")
     if term.sql in scope.group_keys:
         del scope.bare[bare:]
     return term

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.catalog import system_table
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import POSTGRES
+from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import rows_query
 from dagtest.fakes.databases.storage.tables import Row, Table
 from dagtest.fakes.databases.translate.coercion import as_condition, comparable, typed, unify
@@ -135,6 +135,8 @@ class Sources:
         if not isinstance(node.this, exp.Identifier):
             raise unsupported(node, self._scope)
         parts, context = table_parts(node, self._scope), self._context
+        if context.flavour is REDSHIFT and len(parts) > 1 and self._scope.find(parts[1], parts[0]):
+            raise UnsupportedError("unnesting a SUPER value")
         levels = self._scope.chain() if len(parts) == 1 else ()
         if common := next((level.common_tables[parts[0]] for level in levels if parts[0] in level.common_tables), None):
             return self._derived(common, node)

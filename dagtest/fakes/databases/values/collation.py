@@ -3,6 +3,8 @@
 import unicodedata
 
 DUCKDB_COLLATION = "nocase.icu_noaccent"
+DUCKDB_FOLDING = "translate(strip_accents(lower({})), 'øđł', 'odl')"
+"""For where DuckDB does not apply a collation."""
 _UNCOMPOSED = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "đ": "d", "ð": "d", "ł": "l", "ħ": "h"})
 
 

@@ -77,7 +77,7 @@ def to_plain(value: Any, type_: SqlType, flavour: Flavour) -> Any:
         case "decimal":
             return shown_decimal(value, type_)
         case "float":
-            return float(show(value, type_, flavour))
+            return float(show(value, type_, flavour)) if type_.size == 32 else value
         case "timestamptz":
             return value.replace(tzinfo=timezone.utc)
         case "time":

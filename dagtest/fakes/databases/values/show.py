@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from dagtest.fakes.databases.flavour import MYSQL, Flavour
+from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour
 from dagtest.fakes.databases.values.intervals import show_clock, show_interval, time_of_day
 from dagtest.fakes.databases.values.types import MAX_SCALE, VECTOR, SqlType
 
@@ -73,7 +73,7 @@ def _show_float(value: float, type_: SqlType, flavour: Flavour) -> str:
         return str(Decimal(value))
     if type_.scale is not None:
         return f"{value:.{type_.scale}f}"
-    text = repr(value)
+    text = f"{value:.15g}" if flavour is REDSHIFT else repr(value)
     if type_.size == 32:
         candidates = (f"{value:.{digits}g}" for digits in range(6, 10))
         text = next(short for short in candidates if flavour is MYSQL or single(float(short)) == value)

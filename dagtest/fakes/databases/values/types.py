@@ -95,3 +95,4 @@ UUID = SqlType("uuid", "uuid")
 REGCLASS = SqlType("int", "regclass", 32)
 VECTOR = SqlType("array", "int2vector", element=INT)
 """How pg_catalog holds a list of columns; it is shown with spaces between them."""
+DATETIME = SqlType("timestamp", "datetime", scale=0)

@@ -1,0 +1,77 @@
+"""Redshift's own date functions."""
+
+import calendar
+from datetime import datetime, timedelta
+
+from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.functions.postgres_dates import convert_zone, take_unit, truncated
+from dagtest.fakes.databases.functions.registry import Call, argument, rule, scalar
+from dagtest.fakes.databases.translate.coercion import cast
+from dagtest.fakes.databases.translate.terms import Term, constant
+from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.intervals import (
+    DAY,
+    UNITS,
+    Interval,
+    micros_of,
+    shifted,
+)
+
+
+def _moment(term: Term, call: Call) -> Term:
+    if term.kind not in ("date", "timestamp", "text", *t.UNTYPED):
+        raise call.unsupported()
+    return cast(term, t.TIMESTAMP, call.context)
+
+
+@rule("dateadd date_add", [REDSHIFT])
+def dateadd(call: Call) -> Term:
+    unit = take_unit(call)
+    amount, start = argument(call.arguments(2)[0], "int", call.context), _moment(call.terms[1], call)
+    if amount is None or unit not in UNITS:
+        raise call.unsupported()
+    return call.context.call(_add_units, [amount, start], t.TIMESTAMP, unit)
+
+
+def _add_units(unit: str, amount: int, start: datetime) -> datetime:
+    result = shifted(start, UNITS[unit].times(amount))
+    # Redshift's reference has 29 February plus a year as 1 March.
+    return result + timedelta(days=unit == "year" and result.day != start.day)
+
+
+@rule("datediff date_diff", [REDSHIFT])
+def datediff(call: Call) -> Term:
+    unit = take_unit(call)
+    if unit not in UNITS:
+        raise call.unsupported()
+    return call.context.call(_boundaries, [_moment(term, call) for term in call.arguments(2)], t.BIGINT, unit)
+
+
+def _boundaries(unit: str, start: datetime, end: datetime) -> int:
+    """Redshift counts the boundaries crossed, and here its weeks start on Sunday."""
+    step = UNITS[unit]
+    start, end = (truncated(unit, moment + timedelta(days=unit == "week")) for moment in (start, end))
+    if step.months:
+        return ((end.year - start.year) * 12 + end.month - start.month) // step.months
+    return micros_of(end - start) // (step.days * DAY + step.micros)
+
+
+@scalar("add_months", "moment int", t.TIMESTAMP, [REDSHIFT])
+def add_months(moment: datetime, months: int) -> datetime:
+    result = shifted(moment, Interval(months))
+    at_end = moment.day == calendar.monthrange(moment.year, moment.month)[1]
+    return result.replace(day=calendar.monthrange(result.year, result.month)[1]) if at_end else result
+
+
+@scalar("months_between", "moment moment", t.DOUBLE, [REDSHIFT])
+def months_between(end: datetime, start: datetime) -> float:
+    months = _boundaries("month", start, end)
+    both_last = all((moment + timedelta(days=1)).day == 1 for moment in (start, end))
+    return months + (end.day - start.day) / 31 * (not both_last)
+
+
+@rule("convert_timezone", [REDSHIFT])
+def convert_timezone(call: Call) -> Term:
+    *zones, moment = call.arguments(2, 3)
+    zones = [cast(zone, t.TEXT, call.context) for zone in (constant("UTC", t.TEXT), *zones)]
+    return call.context.call(convert_zone, [_moment(moment, call), *zones[-2:]], t.TIMESTAMP)
