@@ -12,6 +12,7 @@
 - {sql: "SELECT COUNT(*) FROM (SELECT DISTINCT id + 1 AS x FROM d.t)", rows: [[3]]}
 - {sql: "SELECT COUNT(*) FROM (SELECT id + 1 AS x FROM d.t GROUP BY 1)", rows: [[3]]}
 - {sql: "SELECT n FROM (SELECT APPROX_COUNT_DISTINCT(id) AS x, SUM(id) OVER () AS y, id AS n FROM d.t GROUP BY id) WHERE n = 1", rows: [[1]]}
+- {sql: "SELECT 1 AS n |> JOIN d.t ON id = n", rows: [[1, 1, a]]}
 - {sql: "SELECT AS STRUCT id, name FROM d.t WHERE id = 1", rows: [[1, a]]}
 - {sql: "SELECT CAST(NULL AS ARRAY<INT64>), STRUCT(1, 2 AS b)", rows: [[[], {_field_1: 1, b: 2}]]}
 - {sql: "SELECT s.x FROM (SELECT STRUCT([7] AS xs) AS r), r.xs AS n, UNNEST([STRUCT(n AS x)]) s", rows: [[7]]}
@@ -225,6 +226,8 @@
     SELECT f([id, 10]) FROM d.t WHERE id = 1
   rows: [[{total: 11.0}]]
 - {sql: "CREATE TEMP FUNCTION f(x INT64) AS (x); SELECT f('a')", error: No matching signature for function f}
+- {sql: "CREATE TEMP FUNCTION f() LANGUAGE js AS 'return 1'; SELECT f()", error: needs a RETURNS clause}
+- {sql: "CREATE PROCEDURE d.echo(x ANY TYPE) BEGIN SELECT x; END; CALL d.echo([1])", rows: [[[1]]]}
 - {sql: "CREATE FUNCTION d.f(x INT64) AS (y)", error: "Unrecognized name: y"}
 - {sql: "CREATE TEMP AGGREGATE FUNCTION span(x INT64) AS (MAX(x) - MIN(x)); SELECT span(id) FROM d.t", rows: [[2]]}
 - {sql: "CREATE TABLE FUNCTION d.above(n INT64) AS SELECT id FROM d.t WHERE id > n; SELECT a.id FROM d.above(2) a", rows: [[3]]}

@@ -106,3 +106,18 @@ def test_touches_count_rows(fakes):
             WHEN NOT MATCHED THEN INSERT (id) VALUES (n)""")
     (touch,) = activity.touches
     assert (touch.mode, touch.rows, touch.added, touch.changed, touch.removed) == ("modify", 3, 1, 1, 1)
+
+
+def test_a_geography_column_only_stops_queries_that_use_it(fakes):
+    fakes.bigquery.load("d.g", [{"id": 1, "place": "POINT(1 2)"}], schema="id:INT64,place:GEOGRAPHY")
+    assert fakes.bigquery.query("SELECT id FROM d.g") == [{"id": 1}]
+    with pytest.raises(BigQueryError, match="GEOGRAPHY values are not supported"):
+        fakes.bigquery.query("SELECT * FROM d.g")
+
+
+def test_a_table_past_the_limit_is_a_gap(fakes, monkeypatch):
+    monkeypatch.setattr("dagtest.fakes.bigquery.storage.warehouse.MAX_CELLS", 10)
+    with fakes.task() as activity, pytest.raises(BigQueryError):
+        fakes.bigquery.query("INSERT d.t FROM d.t")
+    assert "more than the limit of 10 cells" in activity.gaps[0]
+    assert len(fakes.bigquery.rows("d.t")) == 3

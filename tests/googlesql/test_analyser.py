@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -140,3 +142,18 @@ def test_a_forked_process_can_analyse():
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def run_python(program, **variables):
+    return subprocess.run([sys.executable, "-c", program], env=os.environ | variables, capture_output=True, text=True)
+
+
+def test_the_package_that_demands_protobuf_6_is_never_imported_and_exit_is_quiet():
+    done = run_python("import sys, dagtest.sql.googlesql as g; g.parse('SELECT 1'); print('zetasql' in sys.modules)")
+    assert (done.stdout, done.stderr) == ("False\n", "")
+
+
+def test_a_cache_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    done = run_python("import dagtest.sql.googlesql as g; g.prepare()", DAGTEST_CACHE_DIR=str(tmp_path / "file/cache"))
+    assert f"UsageError: cannot compile BigQuery's SQL engine into {tmp_path}/file/cache" in done.stderr

@@ -8,7 +8,7 @@ from typing import Any
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.bigquery import rest
-from dagtest.fakes.bigquery.errors import BigQueryError, in_api_terms
+from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.fixtures import read_fixtures, supplied_table
 from dagtest.fakes.bigquery.jobs.runner import Jobs
 from dagtest.fakes.bigquery.storage import cells
@@ -48,7 +48,7 @@ class BigQuery:
 
     def load(self, table: str, rows: Any, schema: Any = None) -> None:
         """Replace a table's rows with dicts, a file or a DataFrame. Its schema stays, unless it was only inferred."""
-        with self._lock, in_api_terms(self._warehouse.stage):
+        with self._lock:
             name, warehouse = self._name(table), self._warehouse
             old = warehouse.find(name)
             old = old if old and old.kind == "TABLE" else None

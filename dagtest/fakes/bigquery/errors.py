@@ -37,10 +37,18 @@ def in_api_terms(stage: Stage) -> Iterator[None]:
         yield
     except Refused as refusal:
         raise invalid_query(refusal.message) from None
-    except (Unsupported, TimeoutError) as error:
-        cause = error if isinstance(error, Unsupported) else f"it took longer than {MAX_JOB_SECONDS:g} seconds"
-        stage.gap(sentence := f"the fake BigQuery cannot run this: {cause}")
-        raise BigQueryError(sentence, "notImplemented") from None
+    except Unsupported as error:
+        raise _gap(stage, str(error)) from None
+    except TimeoutError:
+        raise _gap(stage, f"it took longer than {MAX_JOB_SECONDS:g} seconds") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        # Either the request is malformed or the fake is at fault. Not knowing which, it blames nobody.
+        raise _gap(stage, f"the request is not understood ({error!r})") from error
+
+
+def _gap(stage: Stage, cause: str) -> BigQueryError:
+    stage.gap(sentence := f"the fake BigQuery cannot run this: {cause}")
+    return BigQueryError(sentence, "notImplemented")
 
 
 def label(name: TableName) -> str:

@@ -101,7 +101,7 @@ def _is_local(path: Node) -> bool:
         if ancestor.kind == "PipeRecursiveUnion" and ancestor.alias:
             names.append(ancestor.alias)
         elif ancestor.kind == "CreateTableFunctionStatement":
-            names += (parameter.name for parameter in ancestor.function_declaration.items("parameters"))
+            names += filter(None, (parameter.name for parameter in ancestor.function_declaration.items("parameters")))
     return bool(with_entry(path)) or any(name.dotted.lower() == path.dotted.lower() for name in names)
 
 

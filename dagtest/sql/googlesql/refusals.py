@@ -107,6 +107,11 @@ _REFUSALS: dict[str, Callable[[Node], str | None]] = {
     "SampleClause": _when(
         lambda node: node.sample_method.dotted.upper() != "SYSTEM", "Only SYSTEM sampling is supported in TABLESAMPLE"
     ),
+    "FunctionParameter": _when(lambda node: not node.name, "Parameters in function declarations must have names"),
+    "CreateFunctionStatement": _when(
+        lambda node: node.language and not node.is_remote and not (node.code and node.return_type),
+        "A function that is not written in SQL needs a RETURNS clause and its code",
+    ),
     "Hint": _when(bool, "Hints are not supported"),
     "InsertStatement": _when(
         lambda node: node.insert_mode not in (None, "DEFAULT_MODE"),

@@ -55,18 +55,10 @@ _JOB_ROUTES: list[Route] = [
 def answer(state: Jobs, request: Request) -> Response:
     try:
         with in_api_terms(state.warehouse.stage):
-            body = _guarded(state, request)
+            body = _route(state, request)
     except GoogleError as error:
         return error.response()
     return body if isinstance(body, Response) else Response(204) if body is None else Response.of_json(body)
-
-
-def _guarded(state: Jobs, request: Request) -> Any:
-    try:
-        return _route(state, request)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        # Either the request is malformed or the fake is at fault. Not knowing which, it blames nobody.
-        raise Unsupported(f"{request.method} {request.path} gave {error!r}") from error
 
 
 def _route(state: Jobs, request: Request) -> Any:

@@ -19,6 +19,8 @@ _PROGRAM = """JSON.stringify([(function ({names}) {{
 
 def javascript_function(definition: Node, result: Column) -> Callable[[dict[str, Any]], Any]:
     name = definition.function_declaration.name.dotted
+    if not all(parameter.type for parameter in definition.function_declaration.items("parameters")):
+        raise Unsupported(f"the JavaScript function {name} has a parameter of any type")
     parameters = [
         declared_type(one.type, one.name.dotted) for one in definition.function_declaration.items("parameters")
     ]

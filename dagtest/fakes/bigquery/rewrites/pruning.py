@@ -10,7 +10,7 @@ from dagtest.sql.googlesql.names import SAFE_PREFIX
 
 _TAKE_EVERY_COLUMN = {
     *("Star", "StarWithModifiers", "DotStar", "DotStarWithModifiers", "FromQuery", "TableClause", "MergeStatement"),
-    *("PivotClause", "UnpivotClause", "MatchRecognizeClause", "PipeSelect"),
+    *("PivotClause", "UnpivotClause", "MatchRecognizeClause", "PipeJoin"),
 }
 
 

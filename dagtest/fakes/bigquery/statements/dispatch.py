@@ -1,6 +1,7 @@
 """Running one SQL statement."""
 
 from collections.abc import Callable
+from textwrap import shorten
 
 from dagtest.fakes.bigquery.errors import invalid_query
 from dagtest.fakes.bigquery.jobs import transfers
@@ -29,7 +30,7 @@ def execute(session: Session, statement: Node) -> Outcome:
     if statement.kind in _WITHOUT_EFFECT:
         return Outcome(_WITHOUT_EFFECT[statement.kind])
     if statement.kind not in _HANDLERS:
-        raise Unsupported(f"{' '.join(statement.text.split()[:3])} ... statements")
+        raise Unsupported(f"the statement {shorten(statement.text, 40, placeholder=' ...')}")
     outcome = _HANDLERS[statement.kind](session, statement)
     affected = outcome.statistics.get("numDmlAffectedRows")
     session.system["row_count"] = affected and int(affected)

@@ -198,12 +198,9 @@ class _Script:
             raise invalid_query("Out of stack space due to deeply nested procedure calls")
         local, outputs = {}, {}
         for parameter, argument in zip(parameters, arguments, strict=True):
-            key, wanted, mode = (
-                parameter.name.dotted.lower(),
-                declared_type(parameter.type),
-                parameter.procedure_parameter_mode,
-            )
-            local[key] = Value(wanted) if mode == "OUT" else session.value(argument, wanted)
+            key, mode = parameter.name.dotted.lower(), parameter.procedure_parameter_mode
+            wanted = parameter.type and declared_type(parameter.type)
+            local[key] = Value(wanted) if wanted and mode == "OUT" else session.value(argument, wanted)
             if mode in ("OUT", "INOUT"):
                 outputs[key] = self.variables.declared(argument)
         self._depth += 1
