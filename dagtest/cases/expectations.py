@@ -14,7 +14,6 @@ from dagtest.cases.matching import Likeness
 from dagtest.cases.results import Results
 from dagtest.model.errors import InputError
 from dagtest.model.runs import TaskResult
-from dagtest.model.suggest import did_you_mean
 from dagtest.repo.fixtures.tables import Table
 from dagtest.repo.yamlfile import Node
 
@@ -101,9 +100,7 @@ def _object(case: Case, results: Results, service: str, key: str, node: Node) ->
     if not data(form.get("exists"), True):
         return None if content is None else "the object exists"
     if content is None:
-        written = [name for store, name in results.written() if store == service]
-        advice = did_you_mean(key, written) or f"the run wrote {', '.join(written[:5]) or 'none there'}"
-        return f"there is no such object; {advice}"
+        return f"there is no such object; {results.alternatives(service, key)}"
     text, part = content.decode(errors="backslashreplace"), form.get("contains")
     if not form:
         return _text_diff(str(node.value), text)

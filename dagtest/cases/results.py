@@ -9,9 +9,9 @@ from dagtest.cases.given import qualified
 from dagtest.cases.plain import plain_value
 from dagtest.fakes import Fakes
 from dagtest.fakes.objects import NotFoundError
-from dagtest.model.errors import InputError, UsageError
+from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.model.runs import DagRun, TaskResult
-from dagtest.model.suggest import with_suggestion
+from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.repo.fixtures.tables import DATA_SUFFIXES, Table, read_rows
 
 
@@ -41,7 +41,16 @@ class Results:
         return [(service, name.removeprefix(own) if service == "bigquery" else name) for service, name in places]
 
     def table(self, service: str, name: str) -> Table:
-        return self.fakes.table(f"{service}://{qualified(service, name, self.project)}")
+        try:
+            return self.fakes.table(f"{service}://{qualified(service, name, self.project)}")
+        except MissingExtraError:
+            raise
+        except UsageError:
+            raise UsageError(f"there is no table {name}; {self.alternatives(service, name)}") from None
+
+    def alternatives(self, service: str, name: str) -> str:
+        written = [other for store, other in self.written() if store == service]
+        return did_you_mean(name, written) or f"the run wrote {', '.join(written[:5]) or 'none there'}"
 
     def content(self, service: str, key: str) -> bytes | None:
         try:

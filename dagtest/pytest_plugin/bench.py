@@ -1,5 +1,6 @@
 """The fakes, the sandbox and the engine that the tests of one repository share."""
 
+import gc
 import os
 import shutil
 import sys
@@ -25,6 +26,7 @@ from dagtest.repo.installation import airflow_version
 from dagtest.repo.root import find_root
 from dagtest.repo.settings import settings_at
 from dagtest.sandbox import Sandbox
+from dagtest.workers.bytecode import bytecode_environ
 
 if TYPE_CHECKING:
     from dagtest.engine.session import Session
@@ -48,6 +50,16 @@ def bench_for(config: pytest.Config, test_file: Path) -> "Bench":
             benches[root] = Bench(config, settings_at(root, file) if is_repository else bare, is_repository)
         benches[test_file.parent] = benches[root]
     return benches[test_file.parent]
+
+
+@contextmanager
+def _keeping_bytecode() -> Iterator[None]:
+    """Where Airflow was installed with no bytecode, share the workers' own: the sandbox cannot write any beside it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if prefix := bytecode_environ().get("PYTHONPYCACHEPREFIX"):
+            patch.setattr(sys, "pycache_prefix", prefix)
+            patch.setattr(sys, "dont_write_bytecode", False)
+        yield
 
 
 class Bench:
@@ -77,7 +89,11 @@ class Bench:
     def _session(self) -> "Session":
         from dagtest.engine.session import Session
 
-        return Session(self.settings, self.fakes, self.sandbox, self.files)
+        with _keeping_bytecode():
+            session = Session(self.settings, self.fakes, self.sandbox, self.files)
+        # Airflow's objects last as long as the process, and each collection would walk them all again.
+        gc.freeze()
+        return session
 
     def reset(self) -> None:
         self.fakes.reset()
@@ -124,7 +140,8 @@ class Bench:
             raise UsageError(f"this pytest run has loaded the DAGs of {root}; run pytest once for each repository")
         self._connect_hooks()
         variables = self._variables(env, self._chosen | self._set_by_files.get(env.name, {}) | own)
-        with offline(False), self.sandbox.entered(variables | self.fakes.environment()), warnings.catch_warnings():
+        entered = self.sandbox.entered(variables | self.fakes.environment())
+        with offline(False), _keeping_bytecode(), entered, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return self.sandbox.call(partial(function, self._session), self.fakes.ports)
 

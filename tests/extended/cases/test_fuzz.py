@@ -1,0 +1,93 @@
+"""`run --fuzz`, and the rows that a plain run generates."""
+
+import pytest
+import yaml
+from support import fuzz_faults
+from support.pytest_runs import run_pytest
+from support.repos import write
+
+from dagtest.api import Workspace
+from dagtest.model.runs import RunRequest
+from dagtest.repo.settings import load_settings
+
+EXAMPLES = 30
+SMALLEST = {
+    "division": {"web-1.raw.visits": [{"id": 1, "status": "valid", "clicks": 1, "views": 0, "day": "2024-01-10"}]},
+    "merge": {"web-1.raw.pages": [{"id": 1}], "web-1.raw.visits": [{"id": 1}, {"id": 1}]},
+    "null": {"web-1.raw.visits": [{"id": 1, "page": None}]},
+    "leap_day": {},
+}
+_POSTGRES = """
+    from airflow.providers.common.sql.operators.sql import SQLCheckOperator, SQLExecuteQueryOperator
+    SQLExecuteQueryOperator(task_id="work", conn_id="postgres_default", sql="SELECT code, 10 / n FROM stock")
+    SQLCheckOperator(task_id="check", conn_id="postgres_default", sql="SELECT COUNT(*) > 50 FROM stock")
+"""
+_OTHERS = {
+    "fixtures/postgres/public/ddl.sql": "CREATE TABLE stock (code CHAR(2) PRIMARY KEY, n INT NOT NULL CHECK (n >= 0));",
+    "dags/constrained.py": fuzz_faults.dag_source("constrained", _POSTGRES),
+    "dags/picky.py": fuzz_faults.dag_source("picky", "\nsql('SELECT CAST(page AS INT64) FROM `web-1.raw.pages`')"),
+    "dags/wrong.py": fuzz_faults.dag_source("wrong", "\nsql('SELECT pgae FROM `web-1.raw.pages`')"),
+}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("fuzz") / "repo", fuzz_faults.files() | _OTHERS)
+
+
+@pytest.fixture(scope="module")
+def run(root):
+    with Workspace(load_settings(root)) as workspace:
+        yield lambda name, **options: workspace.run([f"dags/{name}.py"], RunRequest(env="default"), **options)
+
+
+def given_of(report):
+    loader = type("TextDates", (yaml.SafeLoader,), {})
+    loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_scalar)
+    return yaml.load(report.runs[0].case, loader)["tests"][0]["given"]
+
+
+@pytest.mark.parametrize("name", SMALLEST)
+def test_a_fault_is_found_and_shrunk(run, name):
+    report = run(name, fuzz=EXAMPLES)
+    given = given_of(report)
+    assert [finding.rule for finding in report.findings] == ["task-failed"]
+    assert given.get("bigquery", {}) == SMALLEST[name]
+    assert given["date"] == ("2024-02-29" if name == "leap_day" else "2024-01-10")
+
+
+@pytest.mark.parametrize("name", SMALLEST)
+def test_a_fixed_twin_passes(run, name):
+    report = run(f"{name}_fixed", fuzz=EXAMPLES)
+    assert (report.findings, report.not_checked, report.runs[0].case) == ([], [], None)
+    assert report.runs[0].notes[0].startswith("fuzzing found no failure")
+
+
+def test_a_seed_repeats(run):
+    first, second = (run("division", fuzz=EXAMPLES, seed=7).runs[0] for _ in range(2))
+    assert first.case
+    assert (first.notes, first.case) == (second.notes, second.case)
+
+
+def test_a_saved_case_fails_until_the_fix(root, run):
+    for name in SMALLEST:
+        case = run(name, fuzz=EXAMPLES).runs[0].case
+        fixed = case.replace(case.split("\n")[1], f"dag: {name}_fixed")
+        write(root, {f"tests/{name}.test.yml": case, f"tests/{name}_fixed.test.yml": fixed})
+    outcome = run_pytest(root, "tests")
+    assert len(outcome.states) == 2 * len(SMALLEST)
+    assert all(state == ("passed" if "_fixed" in name else "failure") for name, state in outcome.states.items())
+
+
+def test_constraints_are_kept_and_a_check_that_says_no_is_no_fault(run):
+    assert given_of(run("constrained", fuzz=EXAMPLES))["postgres"] == {"public.stock": [{"code": "1", "n": 0}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "states"),
+    [("division", ["success"]), ("picky", ["not_run"]), ("wrong", ["failed"]), ("constrained", ["not_run", "success"])],
+)
+def test_ordinary_rows_neither_cause_nor_hide_a_finding(run, name, states):
+    tasks = run(name).runs[0].tasks
+    assert sorted(task.state for task in tasks) == states
+    assert all("generated" in f"{task.notes}{task.reason}" for task in tasks if task.state != "failed")
