@@ -1,6 +1,7 @@
 """Makes the deployment's absolute folders, such as /opt/airflow/dags, lead to the checkout."""
 
 import builtins
+import glob
 import io
 import os
 import pathlib
@@ -35,9 +36,9 @@ class DeployPaths:
         if not self._folders:
             return
         functions = [(builtins, "open"), (io, "open"), *((os, name) for name in _OS_FUNCTIONS)]
-        # Python 3.10's pathlib keeps its own references.
-        if accessor := getattr(pathlib, "_NormalAccessor", None):
-            functions += [(accessor, name) for name in ("open", "stat", "listdir", "scandir")]
+        # pathlib keeps references of its own in Python 3.10, and for globbing in 3.13.
+        for holder in filter(None, (getattr(pathlib, "_normal_accessor", None), getattr(glob, "_StringGlobber", None))):
+            functions += [(holder, name) for name in _OS_FUNCTIONS if hasattr(holder, name)]
         for owner, name in functions:
             patches.wrap(owner, name, self._redirect)
         patches.wrap(subprocess.Popen, "__init__", self._start)

@@ -132,6 +132,8 @@ class Secrets:
     ) -> dict[str, Any] | None:
         if conn_type == "fs":
             return supplied or {"extra": {"path": "/"}}
+        if conn_type in ("http", "https") and supplied is None and self.fakes.has_http_stubs:
+            return {"host": "https://stubbed.invalid"}
         known = supplied or {}
         fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"))
         if fake is None:

@@ -39,6 +39,12 @@ def test_a_task_that_fails_the_second_time(bench):
     assert "already exists" in fault.message
 
 
+def test_a_task_alone_that_needs_an_upstream_table(bench):
+    (result,) = bench.run(f"{SQL}create >> {INSERT}", tasks=["insert"]).tasks
+    assert (result.state, result.missing) == ("not_run", ["postgres://public.sales"])
+    assert result.reason.endswith(", or use --with-upstream")
+
+
 def test_samples_and_shown_tables_hold_the_runs_date(bench):
     run = bench.run(f"{SQL}sql('today', 'CREATE TABLE t AS SELECT CURRENT_DATE AS d')", date="2024-02-29", show=["t"])
     assert [sample.uri for sample in run.samples] == ["postgres://public.sales", "postgres://public.t"]

@@ -53,7 +53,7 @@ def test_code_can_read_a_connections_extras(bench):
 def test_deploy_paths(bench):
     run = bench.run("""
         from pathlib import Path
-        task(task_id="python")(lambda: Path("/opt/deployed/dags/data.txt").read_text())()
+        task(task_id="python")(lambda: next(Path("/opt/deployed/dags").glob("*.txt")).read_text())()
         task(task_id="home")(lambda: "data.txt" in os.listdir(os.environ["AIRFLOW_HOME"] + "/dags"))()
         BashOperator(task_id="bash", bash_command="cat /opt/deployed/dags/data.txt")
     """)

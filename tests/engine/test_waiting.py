@@ -8,7 +8,7 @@ NOW = "lambda: datetime.now(timezone.utc).strftime('%H:%M')"
 
 DEFERRING = """
 from names import *
-from airflow.triggers.base import BaseTrigger, TriggerEvent
+from airflow.triggers.base import BaseTrigger, StartTriggerArgs, TriggerEvent
 import asyncio
 
 class Countdown(BaseTrigger):
@@ -30,6 +30,11 @@ class Defers(BaseOperator):
         self.defer(trigger=Countdown(self.polls), method_name="done", kwargs={"extra": 1}, timeout=self.wait)
     def done(self, context, event, extra):
         return event["inverse"] + extra
+
+class StartsDeferred(BaseOperator):
+    start_from_trigger = True
+    start_trigger_args = StartTriggerArgs("deferring.Countdown", "done", {"polls": 2}, {"extra": 0})
+    done = Defers.done
 """
 
 
@@ -70,14 +75,15 @@ def test_deferral(bench):
     bench.write("dags/deferring.py", DEFERRING)
     results = by_name(
         bench.run("""
-            from deferring import Defers
+            from deferring import Defers, StartsDeferred
+            StartsDeferred(task_id="starts")
             Defers(task_id="fires", polls=4)
             Defers(task_id="crashes", polls=0)
             Defers(task_id="times_out", polls=10**9, wait=timedelta(hours=1))
             Defers(task_id="never", polls=10**9)
         """)
     )
-    assert results["fires"].return_value == 1.25
+    assert (results["fires"].return_value, results["starts"].return_value) == (1.25, 0.5)
     assert (results["crashes"].failure.type, results["crashes"].failure.location.path) == (
         "ZeroDivisionError",
         "dags/deferring.py",

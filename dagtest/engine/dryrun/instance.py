@@ -13,7 +13,7 @@ from dagtest.engine.dryrun.limits import TimeLimit, TimeLimitExceeded
 from dagtest.engine.dryrun.observation import Observation
 from dagtest.engine.dryrun.operators import adapt_operator, base_named
 from dagtest.engine.dryrun.state import Attempt, Deferral, NotRun, Outcome, Run
-from dagtest.engine.dryrun.triggers import TRIGGER_TIMEOUT, await_trigger
+from dagtest.engine.dryrun.triggers import TRIGGER_TIMEOUT, await_trigger, initial_deferral
 from dagtest.engine.dryrun.waiting import NEVER_MET, Patience
 from dagtest.engine.patches import Patches
 from dagtest.model.runs import TaskResult
@@ -92,7 +92,7 @@ class Instance:
         trigger_error = None
         while True:
             self.result.tries = attempt.try_number
-            outcome = self._dry_run.executor.attempt(self.run, attempt)
+            outcome = self._start(attempt)
             if isinstance(outcome.error, KeyboardInterrupt):
                 raise outcome.error
             if outcome.deferral:
@@ -112,6 +112,13 @@ class Instance:
                 attempt, trigger_error = self._retry(attempt, outcome.error), None
             else:
                 return outcome
+
+    def _start(self, attempt: Attempt) -> Outcome:
+        try:
+            deferral = None if attempt.resumption else initial_deferral(self.task)
+        except Exception as error:
+            return Outcome("failed", error)
+        return Outcome("deferred", deferral=deferral) if deferral else self._dry_run.executor.attempt(self.run, attempt)
 
     def _resume(self, attempt: Attempt, deferral: Deferral) -> tuple[Attempt, BaseException | None, Outcome | None]:
         self._patience.polling = True
@@ -143,7 +150,9 @@ class Instance:
     def _judge(self, outcome: Outcome) -> None:
         result, runtime = self.result, self._dry_run.runtime
         failed = outcome.state in ("failed", "up_for_retry")
+        left_out = sorted(self.run.absent & self.task.upstream_task_ids)
         if reason := self.excuse(outcome.error if failed else None):
+            reason += ", or use --with-upstream" if left_out and self.observation.activity.missing else ""
             result.state, result.reason, result.missing = "not_run", reason, self.observation.activity.missing
         elif failed:
             # A retry often trips over what the first try left behind, so the first error is the cause.
@@ -152,7 +161,12 @@ class Instance:
             if isinstance(self._errors[0], TimeLimitExceeded):
                 seconds = runtime.settings.limits.task_seconds
                 result.failure.message = f"it was still running after {seconds:g} s, the limit in limits.task-seconds"
-            result.state, result.reason = "failed", f"{result.failure.type}: {result.failure.message}"
+            result.state, result.reason = (
+                "failed",
+                f"{result.failure.type}: {result.failure.message}".removesuffix(": "),
+            )
+            if left_out:
+                result.notes.append(f"{left_out[0]} was left out; if this task needs its work, use --with-upstream")
         elif outcome.state == "skipped":
             result.state = "skipped"
             result.notes += self.observation.activity.gaps[:1]

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from dagtest.engine.dryrun.clock import Clock
+from dagtest.engine.dryrun.mapping import is_mapped
 from dagtest.engine.dryrun.state import Deferral, Resumption
 
 TRIGGER_TIMEOUT = "Trigger timeout"
@@ -32,11 +33,23 @@ def await_trigger(deferral: Deferral, clock: Clock) -> tuple[Resumption, Any, Ba
     return Resumption(deferral.method, {**deferral.kwargs, "event": event.payload}), event, None
 
 
+def initial_deferral(task: Any) -> Deferral | None:
+    """Return the deferral of a task that starts from its trigger, if it has no code of its own to get there."""
+    arguments = getattr(task, "start_from_trigger", False) and not is_mapped(task) and task.start_trigger_args
+    if not arguments or not type(task).execute.__qualname__.startswith("Base"):
+        return None
+    trigger = _create(arguments.trigger_cls, arguments.trigger_kwargs or {})
+    return Deferral(trigger, arguments.next_method, arguments.next_kwargs or {}, arguments.timeout, None)
+
+
+def _create(classpath: str, kwargs: dict[str, Any]) -> Any:
+    module, _, name = classpath.rpartition(".")
+    return getattr(import_module(module), name)(**kwargs)
+
+
 def _rebuild(deferral: Deferral) -> Any:
     """The triggerer gets only what `serialize` returns, so a trigger that forgets an argument fails there."""
-    classpath, kwargs = deferral.trigger.serialize()
-    module, _, name = classpath.rpartition(".")
-    rebuilt = getattr(import_module(module), name)(**kwargs)
+    rebuilt = _create(*deferral.trigger.serialize())
     rebuilt.task_instance = deferral.task_instance
     return rebuilt
 
