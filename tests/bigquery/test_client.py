@@ -281,3 +281,10 @@ def test_a_decorator_creates_a_table_whose_later_jobs_may_name_its_column(client
     config = {"time_partitioning": bigquery.TimePartitioning(field="day"), "write_disposition": "WRITE_TRUNCATE"}
     query(client, "SELECT DATE '2024-01-02' AS day", destination="p.d.u$20240102", **config)
     assert client.list_partitions("p.d.u") == ["20240101", "20240102"]
+
+
+def test_each_file_of_a_wildcard_has_its_header_and_may_be_empty(client, fakes):
+    for name, text in ("a", ""), ("b", "id,name\n1,x\n"), ("c", "id,name\n2,y\n"):
+        fakes.gcs.put(f"gs://b/{name}.csv", text)
+    client.load_table_from_uri("gs://b/*.csv", "p.d.u", job_config=bigquery.LoadJobConfig(autodetect=True)).result()
+    assert fakes.bigquery.rows("d.u") == [{"id": 1, "name": "x"}, {"id": 2, "name": "y"}]

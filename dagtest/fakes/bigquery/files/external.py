@@ -52,20 +52,22 @@ def read_files(files: Sequence[File], config: Json, columns: Sequence[Column]) -
     keys = _hive_columns(files, config, columns)
     columns = [column for column in columns if schemas.position(keys, column.name) is None]
     rows, problems = [], []
-    first: Sequence[Column] | None = None
+    found: Sequence[Column] = ()
     for file in files:
-        parsed = parse_file(file, config, columns or first or ())
-        first = parsed.columns if first is None else first
-        reshape, tail = schemas.reshaper(parsed.columns, first), (*_hive_cells(file, keys), file.uri)
+        parsed = parse_file(file, config, columns)
+        found = found or parsed.columns
+        if parsed.records and list(parsed.columns) != list(found):
+            raise Unsupported(f"{file.uri} has another schema than the files before it")
+        columns, tail = columns or found, (*_hive_cells(file, keys), file.uri)
         for line, record in parsed.records:
             try:
-                rows.append(reshape(parsed.convert(record)) + tail)
+                rows.append(parsed.convert(record) + tail)
             except ValueError as error:
                 problems.append(f"Error while reading data, error message: {error}; line {line} of {file.uri}")
     if len(problems) > int(config.get("maxBadRecords") or 0):
         counts = f"Rows: {len(rows) + len(problems)}; errors: {len(problems)}"
         raise BigQueryError(f"{problems[0]}. Too many errors, giving up. {counts}.", details=tuple(problems[:5]))
-    return Read([*(first or columns), *keys], rows, len(problems))
+    return Read([*found, *keys], rows, len(problems))
 
 
 def _hive_columns(files: Sequence[File], config: Json, columns: Sequence[Column]) -> Sequence[Column]:
@@ -80,12 +82,9 @@ def _hive_columns(files: Sequence[File], config: Json, columns: Sequence[Column]
     keys = []
     for name in paths[0]:
         kind = "STRING" if hive.get("mode") == "STRINGS" else autodetect.text_type(path.get(name, "") for path in paths)
+        guessed = Column(name, kind if kind in ("INTEGER", "DATE", "TIMESTAMP") else "STRING")
         index = schemas.position(declared, name)
-        keys.append(
-            Column(name, kind if kind in ("INTEGER", "DATE", "TIMESTAMP") else "STRING")
-            if index is None
-            else declared[index]
-        )
+        keys.append(guessed if index is None else declared[index])
     return keys
 
 

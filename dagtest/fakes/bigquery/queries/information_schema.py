@@ -32,7 +32,8 @@ def view(warehouse: Warehouse, name: TableName) -> googlesql.Table:
         raise Unsupported(f"the view {name.table}")
     heading, rows_of = _VIEWS[name.table.upper().rpartition(".")[2]]
     warehouse.dataset(name)
-    columns = [Column(*f"{word}:STRING".split(":")[:2]) for word in heading.split()]  # type: ignore[arg-type]
+    words = (word.partition(":") for word in heading.split())
+    columns = [Column(column, kind or "STRING") for column, _, kind in words]
     tables = map(warehouse.table, warehouse.names(name))
     return googlesql.Table(columns, rows=[(*table.name, *row) for table in tables for row in rows_of(table)])
 

@@ -39,7 +39,6 @@ class Session:
         self.temporary = TableName(project, f"{HIDDEN}_{uuid.uuid4().hex}", "")
         self.temporary_routines: dict[str, Node] = {}
         self.before_transaction: Contents | None = None
-        self.referenced: dict[TableName, Table] = {}
         self.open_views: tuple[TableName, ...] = ()
         self.running: list[Node] = []
         """The statement, and the queries of the views that it is reading."""
@@ -48,7 +47,7 @@ class Session:
 
     def start_job(self) -> None:
         self._deadline: float | None = None
-        self.referenced = {}
+        self.referenced: dict[TableName, Table] = {}
 
     def seconds_left(self) -> float:
         """The job's time starts with its first statement, so that the one-off compile does not count."""
