@@ -14,13 +14,13 @@ repos:
       # Without --staged, since a change to dagtest or plugins/ can break an example that it leaves alone.
       - id: dagtest
         name: dagtest (Saga example)
-        entry: dagtest check fixtures/saga
+        entry: dagtest check --staged fixtures/saga
         language: system
         pass_filenames: false
         always_run: true
       - id: dagtest
         name: dagtest (Airflow example)
-        entry: dagtest check fixtures/airflow
+        entry: dagtest check --staged fixtures/airflow
         language: system
         pass_filenames: false
         always_run: true

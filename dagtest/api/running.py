@@ -1,5 +1,6 @@
 """Dry-running DAGs."""
 
+import fnmatch
 from collections.abc import Sequence
 from functools import partial
 
@@ -44,9 +45,8 @@ def run(crew: Crew, targets: Sequence[str], request: RunRequest, envs: Sequence[
             snapshot.files += _explain_absence(crew, job.dag_id, job.request.env)
     if cyclic := [Inspect(ran.files[0].path, ran.files[0].env) for ran in results if ran.cyclic]:
         snapshot.files += [file.facts for file in Loading(crew, analyse=False).load(cyclic)]
-    if not snapshot.runs and (known := [task_id for ran in results for task_id in ran.task_ids]):
-        missing = next((task_id for task_id in request.tasks if task_id not in known), request.tasks[0])
-        raise UsageError(with_suggestion(f"no DAG here has the task {missing!r}", missing, known))
+    if not any(file.incomplete or file.dags for file in snapshot.files):
+        _refuse_unknown_tasks(request, results, snapshot)
     snapshot.configs = read_configs(settings, snapshot.files)
     gaps = [replace(gap, file=file.path) for file in snapshot.files for gap in file.not_checked]
     gaps += [gap for ran in results for gap in ran.not_checked] + _not_run(snapshot)
@@ -80,6 +80,20 @@ def _execute(crew: Crew, jobs: Sequence[Run]) -> list[Ran]:
     )
     crew.drain()
     return [results[index] for index in range(len(jobs))]
+
+
+def _refuse_unknown_tasks(request: RunRequest, results: Sequence[Ran], snapshot: Snapshot) -> None:
+    known = [task_id for ran in results for task_id in ran.task_ids]
+    known += [
+        name for each in snapshot.all_runs() for task in each.tasks for name in (task.task, f"{each.dag}.{task.task}")
+    ]
+    unknown = [pattern for pattern in request.stubs if not fnmatch.filter(known, pattern)]
+    if request.tasks and not snapshot.runs:
+        unknown = [task_id for task_id in request.tasks if task_id not in known]
+        if not unknown:
+            raise UsageError(f"no one DAG has all of the tasks {', '.join(request.tasks)}")
+    if unknown and known:
+        raise UsageError(with_suggestion(f"no DAG here has the task {unknown[0]!r}", unknown[0], known))
 
 
 def _crashed(job: Run, crash: Crash) -> Ran:

@@ -42,13 +42,12 @@ class Runner:
         for dag in loaded.dags:
             if job.dag_id not in (None, dag.dag_id):
                 continue
+            ran.task_ids += [name for task_id in dag.task_dict for name in (task_id, f"{dag.dag_id}.{task_id}")]
             if dag.dag_id in loaded.cyclic:
                 ran.cyclic = True
             elif any(error.dag_id == dag.dag_id for error in loaded.errors):
                 ran.not_checked.append(NotChecked("Airflow refuses this DAG", loaded.path, dag=dag.dag_id))
-            elif not all(_has(dag, task_id) for task_id in job.request.tasks):
-                ran.task_ids += dag.task_dict
-            else:
+            elif all(_has(dag, task_id) for task_id in job.request.tasks):
                 ran.runs.append(_plain(self._run(dag, job)))
         return ran
 

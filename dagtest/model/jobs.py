@@ -50,7 +50,7 @@ class Ran(Struct):
     runs: list[DagRun] = []
     not_checked: list[NotChecked] = []
     task_ids: list[str] = []
-    """Those of the DAGs that were passed over, as they lack a requested task."""
+    """Of all the DAGs that were looked at, as `dag_id.task_id` and alone."""
     cyclic: bool = False
 
 

@@ -7,6 +7,7 @@ import hashlib
 import os
 import stat
 import time
+from functools import cache
 from pathlib import Path
 
 TODAY = "today:"
@@ -66,10 +67,15 @@ class States(dict[str, str]):
 class Touched:
     """Tells whether a change to some files, which may add or delete them, can matter to a result."""
 
-    def __init__(self, paths: set[str]) -> None:
-        self._files = {f"file:{path}" for path in paths}
-        folders = {str(folder) for path in paths for folder in Path(path).parents}
-        self._listings = {f"list:{folder}" for folder in folders}
+    def __init__(self, root: str, paths: set[str]) -> None:
+        self._subjects = {"file": paths, "list": {str(folder) for path in paths for folder in Path(path).parents}}
+        # Git names the file that a link leads to.
+        self._real = cache(lambda subject: os.path.relpath(Path(root, subject).resolve(), root))
 
     def __call__(self, inputs: dict[str, str]) -> bool:
-        return not (self._files.isdisjoint(inputs) and self._listings.isdisjoint(inputs))
+        named = (name.partition(":") for name in inputs)
+        return any(
+            not self._subjects[kind].isdisjoint((subject, self._real(subject)))
+            for kind, _, subject in named
+            if kind in self._subjects
+        )

@@ -75,6 +75,7 @@ def test_render_and_run_take_a_dag_id_and_a_date(tmp_path):
     done = dagtest(tmp_path, "run", "orders", "--date", "2024-02-29", "--format", "json")
     assert json.loads(done.stdout)["runs"][0]["tasks"][0]["return_value"] == "2024-02-29"
     assert "did you mean 'orders'?" in dagtest(tmp_path, "run", "order").stderr
+    assert "no DAG here has the task 'tt'" in dagtest(tmp_path, "run", "--stub", "tt").stderr
 
 
 def test_shards_hold_each_file_once():

@@ -20,7 +20,6 @@ class FileScope:
         self.env = loaded.env
         self.functions = Functions(session.code, sources)
         self.names = NameFinder(self.functions)
-        self.keeps_renderings = date is not None
         self.reads_clock = False
         """Set when a fact depends on today's date."""
         self._locator = Locator(sources)

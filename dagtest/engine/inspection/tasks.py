@@ -73,11 +73,10 @@ class TaskInspector:
         facts.links += links_of(
             rendered, site, lambda sensor: awaited_dates(scope.session, self._dag, sensor, self._samples)
         )
-        if scope.keeps_renderings:
-            fields = {name: getattr(rendered, name, None) for name in as_list(operator.template_fields)}
-            facts.rendered = facts.rendered or {
-                name: as_text(value) for name, value in fields.items() if _has_value(value)
-            }
+        # A check keeps only the fields that hold templates, as all that it keeps is cached.
+        shown = as_list(operator.template_fields) if scope.date is not None else [s.field for s in rendering.strings]
+        fields = {name: getattr(rendered, name, None) for name in shown}
+        facts.rendered = facts.rendered or {name: as_text(value) for name, value in fields.items() if _has_value(value)}
 
         functions = scope.functions.of_task(operator)
         facts.runs_own_code = bool(functions)
