@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 DATABASES = ("mysql", "postgres", "redshift")
 _EXTRAS = ("bigquery", "databases")
+_METADATA_VARIABLES = ("GCE_METADATA_HOST", "GCE_METADATA_IP", "GCE_METADATA_ROOT")
 _GOOGLE_TYPES = ("google_cloud_platform", "gcpbigquery")
 _AWS_TYPES = ("aws", "s3", "emr")
 
@@ -104,6 +105,9 @@ class Fakes:
             "AWS_CONFIG_FILE": os.devnull,
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
             "AWS_EC2_METADATA_DISABLED": "true",
+            # pyarrow has a GCS client of its own, in C++, which pandas prefers for Parquet.
+            "CLOUD_STORAGE_EMULATOR_ENDPOINT": self.url("google"),
+            **dict.fromkeys(_METADATA_VARIABLES, f"{HOST}:{self.port('google')}"),
             # Otherwise gcsfs asks for each bucket's kind over gRPC.
             "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",
         }

@@ -39,9 +39,9 @@ class Layout:
         spelled = [root, scratch, self.cache, *self.writable, *_python_paths()]
         self._needed = {path.resolve() for path in spelled if path.exists()}
         self.hidden = {path for path in credential_paths(os.environ, self.root) if not self.holds_needed(path)}
-        linked = [child.resolve() for child in self.root.glob("*") if child.is_symlink()]
+        children = [child.resolve() for child in self.root.glob("*") if self.root == TMP or child.is_symlink()]
         # Tests hand tasks input files in pytest's `tmp_path`.
-        shown = (*self._needed, *spelled, *linked, *TMP.glob("pytest-of-*"))
+        shown = (*self._needed, *spelled, *children, *TMP.glob("pytest-of-*"))
         in_tmp = (path for path in shown if TMP in path.parents and path.exists())
         self.kept_in_tmp = {path.relative_to(TMP).parts[0] for path in in_tmp}
 

@@ -29,6 +29,11 @@ _SENSITIVE_NAME = re.compile(
     r"|keyfile_dict|passphrase|passwd|password|private_?key|prox(?:y|ies)|secret|service_account|service_key|token"
     r"|webhook"
 )
+_PUBLIC_FIELDS = {
+    "bucket", "database", "dataset", "dbname", "engine", "host", "login", "port", "project", "project_id", "region",
+    "schema", "type", "universe_domain", "user", "username",
+}  # fmt: skip
+"""These lie beside the secret in a key file or a database's secret, and also occur in table names and SQL."""
 _URI_PASSWORD = re.compile(r"(://[^\s/:@'\"]{0,256}:)([^\s/'\"]{1,1024})(?=@)")
 _IN_TEXT = [
     _URI_PASSWORD,
@@ -93,8 +98,9 @@ def _text_fields(kind: type[msgspec.Struct]) -> list[str]:
 def _secrets(value: Any, *, sensitive: bool) -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
-            named = bool(_SENSITIVE_NAME.search(re.sub(r"[-. ]", "_", str(name).lower())))
-            yield from _secrets(item, sensitive=sensitive or named)
+            key = re.sub(r"[-. ]", "_", str(name).lower())
+            is_secret = bool(_SENSITIVE_NAME.search(key)) or (sensitive and key not in _PUBLIC_FIELDS)
+            yield from _secrets(item, sensitive=is_secret)
     elif isinstance(value, list):
         for item in value:
             yield from _secrets(item, sensitive=sensitive)

@@ -12,6 +12,7 @@ ENVIRONMENT = Environment(
         "Slack-Token": "xoxb-1234",
         "config": json.dumps({"db": {"user": "loader", "password": 'p@ss "word"'}, "api_key": [12345678]}),
         "url": "postgres://user:in%2Furi@db.test/x",
+        "gcp_credentials": json.dumps({"project_id": "analytics", "pem": "MIIEvQ"}),
         "bucket": "lake-prod",
         "secret": "abc",
     },
@@ -19,7 +20,7 @@ ENVIRONMENT = Environment(
     environ={"SENTRY_DSN": "https://public@sentry.test/1", "REGION": "europe"},
 )
 MASKED = {
-    "token xoxb-1234.": "token ***.",
+    "token xoxb-1234, MIIEvQ.": "token ***, ***.",
     'p@ss "word" p@ss \\"word\\" p%40ss%20%22word%22': "*** *** ***",
     "12345678 in/uri wJalr/K7 https://public@sentry.test/1": "*** *** *** ***",
     "CREDENTIALS 'aws_access_key_id=AK;aws_secret_access_key=s/1;token=t'": (
@@ -38,7 +39,7 @@ def test_secrets_are_hidden(text):
 
 
 def test_other_text_is_left_alone():
-    text = "loader reader lake-prod europe abc https://db.test:8080/a@b WHERE token='x'"
+    text = "analytics loader reader lake-prod europe abc https://db.test:8080/a@b WHERE token='x'"
     assert Masker([ENVIRONMENT]).mask(text) == text
 
 

@@ -87,7 +87,8 @@ WORKS_IN_PYTHON = {
     "pyarrow": (
         "import pyarrow, pyarrow.parquet as parquet; table = pyarrow.schema([('a', 'int8')]).empty_table()\n"
         "for path in '/tmp/dagtest-probe.parquet', 'scripts/a.parquet':\n"
-        " parquet.write_table(table, path); value = parquet.read_schema(path).names + [os.path.exists(path)]",
+        " parquet.write_table(table, path); pyarrow.OSFile(path).close()\n"
+        " value = parquet.read_schema(path).names + [os.path.exists(path)]",
         ["a", True],
     ),
     "sqlite in tmp": ("import sqlite3; sqlite3.connect('/tmp/dagtest-probe.db').execute('create table t (a)')", None),

@@ -6,8 +6,6 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-import google_crc32c
-
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.objects import Blob, Bucket
 from dagtest.fakes.web.messages import Request
@@ -60,6 +58,8 @@ def object_resource(bucket: str, key: str, blob: Blob) -> dict[str, Any]:
 
 def checksums(blob: Blob) -> dict[str, str]:
     """A composed object has no MD5."""
+    import google_crc32c  # It comes with Google's clients, and `put` and `get` must work without them.
+
     crc = {"crc32c": _base64(google_crc32c.value(blob.data).to_bytes(4, "big"))}
     return crc if "componentCount" in blob.attributes else crc | {"md5Hash": _base64(blob.md5)}
 

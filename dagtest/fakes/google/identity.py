@@ -1,4 +1,4 @@
-"""Google's token endpoints, and the metadata server from which a subprocess gets its credentials."""
+"""Google's token endpoints, and the metadata server from which subprocesses and C++ clients get their credentials."""
 
 import re
 

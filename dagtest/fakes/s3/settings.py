@@ -16,7 +16,7 @@ _ERROR_WHEN_UNSET = {
     "tagging": "NoSuchTagSet",
     "website": "NoSuchWebsiteConfiguration",
 }
-_EMPTY_WHEN_UNSET = {
+_EMPTY_WHEN_UNSET: dict[str, tuple[str, dict[str, object]]] = {
     "acl": ("AccessControlPolicy", {"Owner": OWNER, "AccessControlList": {}}),
     "encryption": (
         "ServerSideEncryptionConfiguration",

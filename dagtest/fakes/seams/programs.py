@@ -18,13 +18,10 @@ _NO_RETRIES = {"PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", "npm_config_fetch_ret
 def _popen(fakes: Fakes, original: Any, _process: Any, args: Any, kwargs: Any) -> None:
     environment = child_environment(args, kwargs)
     if environment is not None and fakes.stage.activity is not None:
-        kwargs["env"] = {**fakes.environment(), **_NO_RETRIES, **environment, **_google(fakes), **_proxy(fakes)}
+        # In this process they would change `public_url` and its like.
+        emulators = dict.fromkeys(("STORAGE_EMULATOR_HOST", "BIGQUERY_EMULATOR_HOST"), fakes.url("google"))
+        kwargs["env"] = {**fakes.environment(), **_NO_RETRIES, **environment, **emulators, **_proxy(fakes)}
     original(*args, **kwargs)
-
-
-def _google(fakes: Fakes) -> dict[str, str]:
-    endpoints = dict.fromkeys(("STORAGE_EMULATOR_HOST", "BIGQUERY_EMULATOR_HOST"), fakes.url("google"))
-    return endpoints | dict.fromkeys(("GCE_METADATA_HOST", "GCE_METADATA_IP"), f"{HOST}:{fakes.port('google')}")
 
 
 def _proxy(fakes: Fakes) -> dict[str, str]:

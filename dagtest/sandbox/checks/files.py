@@ -36,13 +36,15 @@ def _open_database(watch: Watch, path: Any) -> None:
             _change(watch, "writes to", name)
 
 
-@patches.wraps(*(f"pyarrow.{module}:_stringify_path" for module in _ARROW_MODULES))
-def _arrow_path(watch: Watch, original: Any, _instance: None, args: Any, kwargs: Any) -> str:
+@patches.wraps("pyarrow.lib:encode_file_path", *(f"pyarrow.{module}:_stringify_path" for module in _ARROW_MODULES))
+def _arrow_path(watch: Watch, original: Any, _instance: None, args: Any, _kwargs: Any) -> Any:
     """pyarrow, and so pandas' Parquet support, opens files in C."""
-    path = original(*args, **kwargs)
+    if not isinstance(args[0], str | os.PathLike):
+        return original(*args)
+    path = os.fsdecode(args[0])
     with unguarded():
         detach(watch.layout, Path(path).absolute().parent)
-    return path if watch.protections.namespaces else watch.layout.in_private_tmp(path) or path
+    return original(path if watch.protections.namespaces else watch.layout.in_private_tmp(path) or path)
 
 
 @audits("os.mkdir")

@@ -73,3 +73,15 @@ def test_size_limits(store, monkeypatch):
 def test_a_wrong_uri_is_explained(store, uri, cause):
     with pytest.raises(UsageError, match=cause):
         store.put(uri, b"")
+
+
+def test_pyarrow_reaches_the_store_from_c(store, fakes):
+    """pandas reads and writes Parquet through these clients, which retry for minutes when they are refused."""
+    parquet = pytest.importorskip("pyarrow.parquet")
+    table = pytest.importorskip("pyarrow").table({"a": [1, 2]})
+    uri = store.uri("lake", "out/a.parquet")
+    with fakes.task() as activity:
+        parquet.write_table(table, uri)
+        assert parquet.read_table(uri) == table
+    assert store.get(uri).startswith(b"PAR1")
+    assert activity.gaps == []
