@@ -15,6 +15,7 @@ from dagtest.engine.logs import discard_output
 from dagtest.engine.origins import Origins
 from dagtest.engine.patches import Patches
 from dagtest.engine.runtime import Runtime
+from dagtest.engine.secrets import Lookup
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.settings import Environment
 from dagtest.sandbox.guard import Watch
@@ -39,7 +40,7 @@ class Library:
                 strict = self._attempt(path, env, make_up=False)
                 loaded = loaded if strict.not_checked or strict.errors else strict
             imports.files[path] = loaded
-            imports.lookups += loaded.lookups
+            imports.lookups.update((id(lookup), lookup) for lookup in loaded.lookups)
             self._by_dag.update(dict.fromkeys(map(id, loaded.dags), loaded))
         return imports.files[path]
 
@@ -87,15 +88,27 @@ class Library:
             environ, modules = os.environ.copy(), runtime.modules.names()
             FileLoader(runtime.adapter, runtime.code, loaded).load()
             runtime.imports(env).environ.update(os.environ.copy().items() - environ.items())
-            if any(lookup.missing or lookup.unset for lookup in secrets.lookups) or loaded.blocked:
-                # The next file that imports the same helpers must learn what they lacked.
-                runtime.modules.remove(runtime.modules.names() - modules - {getattr(loaded.module, "__name__", "")})
-        loaded.lookups = secrets.lookups
+            if loaded.errors and make_up and any(lookup.missing for lookup in secrets.lookups):
+                # Its helpers hold made-up values, which the second attempt must not find.
+                runtime.modules.remove(runtime.modules.names() - modules)
         if not make_up and not loaded.errors:
-            for lookup in loaded.lookups:
+            for lookup in secrets.lookups:
                 lookup.missing = False
+        loaded.lookups = secrets.lookups + self._inherited(path, env)
         self._excuse(loaded, activity.gaps)
         return loaded
+
+    def _inherited(self, path: str, env: Environment) -> list[Lookup]:
+        """Return what the helpers that this file names were lacking, when an earlier file imported them."""
+        earlier = self._runtime.imports(env).lookups.values()
+        lacking = [lookup for lookup in earlier if lookup.missing or lookup.unset]
+        source = (self._runtime.code.root / path).read_text(encoding="utf-8", errors="replace") if lacking else ""
+        names = set(re.findall(r"\w+", source))
+        return [
+            lookup
+            for lookup in lacking
+            if any(Path(frame.path.removesuffix("/__init__.py")).stem in names for frame in lookup.stack[:-1])
+        ]
 
     def _excuse(self, loaded: Loaded, gaps: Sequence[str]) -> None:
         if not loaded.errors or any(is_plain_mistake(error.exception) for error in loaded.errors):

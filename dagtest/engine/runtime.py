@@ -36,7 +36,8 @@ class Imports:
     environ: dict[str, str] = field(default_factory=dict)
     """The environment variables that it set while being imported, which its tasks expect to find."""
     files: dict[str, Loaded] = field(default_factory=dict)
-    lookups: list[Lookup] = field(default_factory=list)
+    lookups: dict[int, Lookup] = field(default_factory=dict)
+    """Those of all its files, each once, by identity."""
 
 
 class Runtime:

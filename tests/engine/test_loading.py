@@ -106,6 +106,8 @@ def test_each_importer_of_a_helper_learns_what_it_lacked(bench):
     bench.write("dags/shared.py", "from names import *\nBUCKET = Variable.get('absent')")
     for index, path in enumerate(("dags/one.py", "dags/two.py")):
         assert [lookup.key for lookup in bench.load("import shared", path, fresh=not index).missing] == ["absent"]
+    assert bench.load("import os", "dags/three.py", fresh=False).missing == []
+    assert sys.modules["shared"] is bench.load(None, "dags/one.py", fresh=False).module.shared
 
 
 def test_find_loads_the_likeliest_file_first(bench):

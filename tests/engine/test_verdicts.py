@@ -60,6 +60,8 @@ def test_not_run(bench, body, reason):
         (python("time.sleep(61)", "execution_timeout=timedelta(minutes=1)"), "AirflowTaskTimeout", 5),
         (python("1 / 0", f"on_failure_callback=lambda context: {CONNECT}"), "ZeroDivisionError", 5),
         (python("1 / 0", "retries=1000, email='team@example.com'"), "ZeroDivisionError", 5),
+        ("BashOperator(task_id='t', bash_command='cat dags/absent.csv')", "AirflowException", 3),
+        ("BashOperator(task_id='t', bash_command='printf %090000d 1; exit 1')", "AirflowException", 3),
         ("BashOperator(task_id='t', bash_command='exit 2')", "AirflowException", 3),
         ("BashOperator(task_id='t', bash_command='echo {{ nonsense }}')", "UndefinedError", 3),
     ],
@@ -89,6 +91,11 @@ def test_a_made_up_variable_stops_only_the_tasks_that_hold_it(bench):
         task(task_id="free")(lambda: 1)()
     """)
     assert states(run) == {"argument": "not_run", "closure": "not_run", "free": "success"}
+
+
+def test_an_optional_conf_key_excuses_only_a_run_without_conf(bench):
+    body = python("context['dag_run'].conf.get('debug'); 1 / 0")
+    assert [bench.run(body, conf=conf).tasks[0].state for conf in ({}, {"other": 1})] == ["not_run", "failed"]
 
 
 def test_required_params(bench):

@@ -16,13 +16,14 @@ from dagtest.engine.dryrun.state import Attempt, Deferral, NotRun, Outcome, Run
 from dagtest.engine.dryrun.triggers import TRIGGER_TIMEOUT, await_trigger, initial_deferral
 from dagtest.engine.dryrun.waiting import NEVER_MET, Patience
 from dagtest.engine.patches import Patches
-from dagtest.model.runs import TaskResult
+from dagtest.model.runs import Failure, TaskResult
 
 if TYPE_CHECKING:
     from dagtest.engine.dryrun.runner import DryRun
 
 _TIME_SENSORS = ("DateTimeSensor", "TimeSensor", "TimeDeltaSensor")
 _TIMEOUTS = ("AirflowSensorTimeout", "AirflowTaskTimeout", "TaskDeferralTimeout")
+_FAILED = ("failed", "up_for_retry")
 _SAME_FAILURES = 5
 _POLLING_SLEEPS = 20
 
@@ -104,7 +105,7 @@ class Instance:
                 self._patience.polling = True
                 self._clock.advance(self._patience.stretch(pause))
                 attempt = replace(attempt, reschedules=attempt.reschedules + 1, resumption=None)
-            elif outcome.state in ("failed", "up_for_retry"):
+            elif outcome.state in _FAILED:
                 outcome.error = trigger_error or outcome.error or RuntimeError("Airflow marked the task as failed")
                 self._errors.append(outcome.error)
                 if outcome.state == "failed" or self.limit.exceeded or self.excuse(outcome.error):
@@ -148,27 +149,26 @@ class Instance:
         return timed_out and self._patience.polling and not certain
 
     def _judge(self, outcome: Outcome) -> None:
-        result, runtime = self.result, self._dry_run.runtime
-        failed = outcome.state in ("failed", "up_for_retry")
+        result, activity = self.result, self.observation.activity
+        error = outcome.error if outcome.state in _FAILED else None
         left_out = sorted(self.run.absent & self.task.upstream_task_ids)
-        if reason := self.excuse(outcome.error if failed else None):
-            reason += ", or use --with-upstream" if left_out and self.observation.activity.missing else ""
-            result.state, result.reason, result.missing = "not_run", reason, self.observation.activity.missing
-        elif failed:
+        if reason := self.excuse(error):
+            offer = ", or use --with-upstream" if left_out and activity.missing else ""
+            result.state, result.reason, result.missing = "not_run", reason + offer, activity.missing
+        elif error:
             # A retry often trips over what the first try left behind, so the first error is the cause.
-            self._errors += filter(None, [outcome.error])
-            result.failure = runtime.code.failure(self._errors[0], self.run.loaded.location(self.run.dag, result.task))
-            if isinstance(self._errors[0], TimeLimitExceeded):
-                seconds = runtime.settings.limits.task_seconds
-                result.failure.message = f"it was still running after {seconds:g} s, the limit in limits.task-seconds"
-            result.state, result.reason = (
-                "failed",
-                f"{result.failure.type}: {result.failure.message}".removesuffix(": "),
-            )
-            if left_out:
-                result.notes.append(f"{left_out[0]} was left out; if this task needs its work, use --with-upstream")
-        elif outcome.state == "skipped":
-            result.state = "skipped"
-            result.notes += self.observation.activity.gaps[:1]
+            self._errors.append(error)
+            result.state, result.failure = "failed", self._describe(self._errors[0])
+            result.reason = f"{result.failure.type}: {result.failure.message}".removesuffix(": ")
+            result.notes += [f"{name} was left out; if it is needed, use --with-upstream" for name in left_out[:1]]
         else:
-            result.state = "success"
+            result.state = "skipped" if outcome.state == "skipped" else "success"
+            result.notes += activity.gaps[:1]
+
+    def _describe(self, error: BaseException) -> Failure:
+        runtime = self._dry_run.runtime
+        failure = runtime.code.failure(error, self.run.loaded.location(self.run.dag, self.task.task_id))
+        if isinstance(error, TimeLimitExceeded):
+            seconds = runtime.settings.limits.task_seconds
+            failure.message = f"it was still running after {seconds:g} s, the limit in limits.task-seconds"
+        return failure

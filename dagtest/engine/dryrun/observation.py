@@ -14,10 +14,13 @@ from dagtest.model.errors import MissingExtraError
 from dagtest.sandbox.symptoms import blocked_in
 
 _NO_COMMAND = re.compile(
-    r"([^\s:]+): (?:command )?not found$|^(?:/usr/bin/)?env: .([\w.-]+).: No such file", re.MULTILINE
+    r"(?<![^\s:])([^\s:]+): (?:command )?not found$|^(?:/usr/bin/)?env: .([\w.-]+).: No such file", re.MULTILINE
 )
 _NO_HOOK = re.compile(r'Unknown hook type "(\w+)"')
-_NO_FILE = re.compile(r"""(/[^\s:'"]+)['"]?: (?:\[Errno 2\] )?No such file|No such file or directory: ['"](/[^'"]+)""")
+_NO_FILE = re.compile(
+    r"""(?<![\w./~-])(/[^\s:'"]+)['"]?: (?:\[Errno 2\] )?No such file"""
+    r"""|No such file or directory: ['"](/[^'"]+)"""
+)
 
 
 class Observation:
@@ -67,7 +70,8 @@ class Observation:
                 yield f"it needs {path}, which is not on this machine; map its folder under deploy-paths"
         # A run that another DAG triggered has all the conf that it will ever get.
         if run.parent is None:
-            for key in run.conf.required + (run.conf.optional if run.plan.kind == "manual" else []):
+            lacks_conf = run.plan.kind == "manual" and not run.conf
+            for key in run.conf.required + (run.conf.optional if lacks_conf else []):
                 yield f"""needs the conf key {key!r}; pass it with --conf '{{"{key}": ...}}'"""
         for name in run.guessed:
             yield f"it fails with a made-up value for the Param {name!r}; give the Param examples, or pass --conf"

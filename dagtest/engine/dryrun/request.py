@@ -77,7 +77,7 @@ def dry_run(
 def _for_variables(runtime: Runtime, library: Library, dag: Any, env: Environment, variables: dict[str, str]) -> Any:
     """Load the DAG's file again if, and only if, the request changes a Variable that was read while parsing."""
     loaded = library.source_of(dag)
-    read = {lookup.key for lookup in runtime.imports(loaded.env).lookups if lookup.kind == "Variable"}
+    read = {lookup.key for lookup in runtime.imports(loaded.env).lookups.values() if lookup.kind == "Variable"}
     if all(loaded.env.variables.get(key) == variables[key] for key in read & variables.keys()):
         return dag
     again = library.load(loaded.path, env)
