@@ -43,8 +43,11 @@ def parse_date(text: str) -> date:
 
 def manual_plan(timetable: Any, moment: datetime) -> Plan:
     moment = _utc(moment)
-    interval = timetable.infer_manual_data_interval(run_after=moment)
-    return Plan("manual", moment, moment, interval.start, interval.end)
+    try:
+        start, end = timetable.infer_manual_data_interval(run_after=moment)
+    except Exception:
+        start = end = moment
+    return Plan("manual", moment, moment, start, end)
 
 
 class Planner:
@@ -81,8 +84,8 @@ def _scheduled(dag: Any, timetable: Any, when: date | None, moment: datetime, no
         if not isinstance(when, datetime) and (info := first_from(moment)) and _start(info) < moment + _DAY:
             return info
         return _last_until(first_from, moment) or first_from(moment)
-    except (ValueError, OverflowError):
-        # croniter's answer to a date that never comes, such as 30 February.
+    except Exception:
+        # A date that never comes, such as 30 February, or a broken timetable. The checks report those.
         return None
 
 

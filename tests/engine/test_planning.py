@@ -39,6 +39,7 @@ def plan(bench, arguments, when):
         (f"schedule='@once', {AT_SIX}", None, "2024-01-10 06:00"),
         ("schedule='@daily', start_date=datetime.min", "2024-03-01", "2024-03-01 00:00"),
         ("schedule=timedelta(days=1), catchup=True, start_date=datetime.min", "2024-03-01", "2024-03-01 00:00"),
+        ("schedule=Cron('0 0 30 2 *', 'UTC')", "2024-03-01", "2024-03-01 00:00"),
         ("schedule=None", "2024-03-01", "2024-03-01 00:00"),
     ],
 )
