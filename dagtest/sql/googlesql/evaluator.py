@@ -30,7 +30,7 @@ class Evaluator:
 
     scope: Scope
     rewrite: Rewrite
-    now: datetime | None
+    now: datetime
     time_zone: str
     seconds: float
     """After this long, TimeoutError."""

@@ -37,11 +37,11 @@ def package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def new_engine() -> "wasmtime.Engine":
+def new_engine(threads: bool) -> "wasmtime.Engine":
     import wasmtime
 
     config = wasmtime.Config()
-    config.max_wasm_stack = _STACK_BYTES
+    config.max_wasm_stack, config.parallel_compilation = _STACK_BYTES, threads
     for name, value in _ENGINE_SETTINGS.items():
         setattr(config, name, value)
     return wasmtime.Engine(config)
@@ -87,7 +87,7 @@ def compile_to(target: str) -> None:
 
     partial = Path(target).with_suffix(".partial")
     with partial.open("wb") as file:
-        file.write(wasmtime.Module.from_file(new_engine(), _module_path()).serialize())
+        file.write(wasmtime.Module.from_file(new_engine(threads=True), _module_path()).serialize())
         file.flush()
         os.fsync(file.fileno())
     partial.replace(target)

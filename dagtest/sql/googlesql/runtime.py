@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from dagtest.sql.googlesql import install, protos
+from dagtest.sql.googlesql import clock, install, protos
 from dagtest.sql.googlesql.errors import Unsupported
 from dagtest.sql.googlesql.wasi import Exited, Wasi
 
@@ -56,10 +56,14 @@ class _Instance:
         self.store = wasmtime.Store(self.engine)
         self.store.set_epoch_deadline(1)
         linker = wasmtime.Linker(self.engine)
+        self.clock = clock.Clock(linker, self.store)
         for needed in module.imports:
-            function = getattr(self.wasi, needed.name, self.wasi.not_implemented)
-            linker.define_func(needed.module, needed.name, needed.type, function)
-        self.exports: Any = linker.instantiate(self.store, module).exports(self.store)
+            if needed.name != clock.FUNCTION:
+                function = getattr(self.wasi, needed.name, self.wasi.not_implemented)
+                linker.define_func(needed.module, needed.name, needed.type, function)
+        main = linker.instantiate(self.store, module)
+        self.clock.attach(main)
+        self.exports: Any = main.exports(self.store)
         memory: Any = self.exports["memory"]
         self.wasi.base = ctypes.addressof(memory.data_ptr().contents)
         self.run("_initialize")
@@ -89,7 +93,7 @@ class _Instance:
 def _load_module() -> tuple[Any, Any]:
     import wasmtime
 
-    engine = install.new_engine()
+    engine = install.new_engine(threads=False)
     install.prepare()
     try:
         return engine, wasmtime.Module.deserialize_file(engine, str(install.native_path()))
@@ -145,11 +149,11 @@ def registered(catalog: bytes) -> Iterator[int]:
 
 
 @contextmanager
-def clocked(now: datetime | None, seconds: float) -> Iterator[None]:
+def clocked(now: datetime, seconds: float) -> Iterator[None]:
     """Within this block the module sees the time `now`, and a call that outlasts `seconds` raises TimeoutError."""
     with _lock:
         instance = _instance()
-        instance.wasi.now_ns = None if now is None else round(now.timestamp() * 1e6) * 1000
+        instance.clock.set(round(now.timestamp() * 1e6) * 1000)
         done = threading.Event()
 
         def interrupt() -> None:
@@ -163,4 +167,3 @@ def clocked(now: datetime | None, seconds: float) -> Iterator[None]:
         finally:
             done.set()
             watchdog.join()
-            instance.wasi.now_ns = None

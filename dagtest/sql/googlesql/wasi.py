@@ -1,4 +1,4 @@
-"""The few system calls that the module makes: a clock that can be set, random bytes, and reading time zones.
+"""The few system calls that the module makes: random bytes, and reading time zones.
 
 wasmtime's own implementation runs on a thread pool, and so hangs in a forked process.
 """
@@ -7,14 +7,12 @@ import ctypes
 import io
 import os
 import struct
-import time
 
 from dagtest.sql.googlesql.install import package_folder
 
 _OK, _BAD_DESCRIPTOR, _NO_ENTRY, _NOT_IMPLEMENTED = 0, 8, 44, 52
 _DIRECTORY, _REGULAR_FILE, _ALL_RIGHTS = 3, 4, 2**29 - 1
 _ZONES_DESCRIPTOR, _ZONES_MOUNT = 3, b"/usr/share/zoneinfo"
-_REALTIME = 0
 
 
 class Exited(Exception):
@@ -27,7 +25,6 @@ class Wasi:
     def __init__(self) -> None:
         self.base = 0
         """The address of the module's memory. Shared memory never moves."""
-        self.now_ns: int | None = None
         self._files: dict[int, io.BytesIO] = {}
 
     def read(self, pointer: int, size: int) -> bytes:
@@ -39,11 +36,6 @@ class Wasi:
 
     def not_implemented(self, *_: int) -> int:
         return _NOT_IMPLEMENTED
-
-    def clock_time_get(self, clock: int, _precision: int, out: int) -> int:
-        if clock != _REALTIME:
-            return self.write(out, bytes(8))
-        return self.write(out, struct.pack("<q", time.time_ns() if self.now_ns is None else self.now_ns))
 
     def random_get(self, out: int, size: int) -> int:
         return self.write(out, os.urandom(size))
