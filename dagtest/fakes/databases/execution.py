@@ -1,37 +1,35 @@
 """Running one statement in a session: transactions around it, the record of it, and who is to blame if it fails."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlglot.errors import SqlglotError
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases import limits
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
-from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader, without_versioned_comments
 from dagtest.fakes.databases.session import Session, uri
-from dagtest.fakes.databases.statements.registry import Effect, Result, find_statement
+from dagtest.fakes.databases.statements.registry import Result, find_statement
 from dagtest.fakes.databases.storage.store import record
 from dagtest.fakes.databases.storage.tables import TEMPORARY
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Context, Term
 from dagtest.model.errors import InputError
 from dagtest.model.runs import Touch
+from dagtest.sandbox.masking import MASK, mask_credentials
 from dagtest.sql.text.foreign import find_foreign, find_redshift_word
 from dagtest.sql.text.statements import Statement, split
 from dagtest.sql.text.typos import find_typo
 
-_SECRETS = re.compile(
-    r"((?:credentials|access_key_id|secret_access_key|session_token|master_symmetric_key|password|identified\s+by)"
-    r"\s+(?:as\s+)?')[^']*",
-    re.IGNORECASE,
-)
+_PASSWORD = re.compile(r"(?i)(\b(?:password|identified\s+by)\s+\\?')[^']*")
 _DRIVER_CHATTER = re.compile(
     r"(?is)(?!.*\bfrom\b)select\b.*(version\(|@@|database\(|current_schema)|.*\bpg_(type|class)\b"
 )
 _NEED_TRUE_TYPES = (
-    Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.NO_ARBITER, Fault.UNGROUPED, Fault.BAD_VALUE,
+    Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.UNGROUPED, Fault.BAD_VALUE,
     Fault.BAD_DATE,
 )  # fmt: skip
 _ENDINGS = ("COMMIT", "ROLLBACK", "END", "ABORT")
@@ -39,7 +37,7 @@ _HOUSEKEEPING = ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", "FET
 
 
 def masked(sql: str) -> str:
-    return _SECRETS.sub(r"\1***", sql)
+    return mask_credentials(_PASSWORD.sub(rf"\1{MASK}", sql))
 
 
 def statements_of(sql: str, session: Session) -> Sequence[Statement]:
@@ -71,10 +69,8 @@ def execute(
 def fail(session: Session, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
-        remedy = "stub the task" + (
-            f", or add {session.flavour.value} to real-databases" * (session.flavour in (MYSQL, POSTGRES))
-        )
-        session.store.stage.gap(masked(f"{error.message(session.flavour)}; {remedy}"))
+        real = "" if session.flavour is REDSHIFT else f", or add {session.flavour.value} to real-databases"
+        session.store.stage.gap(masked(f"{error.message(session.flavour)}; stub the task{real}"))
     if not session.in_transaction:
         session.workspace.rollback()
     elif session.flavour is not MYSQL:
@@ -83,37 +79,21 @@ def fail(session: Session, error: SqlError) -> None:
 
 def _run(statement: Statement, context: Context, hold: bool) -> Result:
     session = context.session
-    if session.aborted and statement.verb not in _ENDINGS:
-        raise Fault.ABORTED()
-    store = session.store
-    if (
-        not (context.describing or session.loading_fixtures)
-        and note_statement(statement, store.stage)
-        and store.failures
-    ):
-        raise Fault.OTHER(store.failures.pop(0))
-    if fault := find_typo(statement, session.flavour.value) or find_foreign(statement, session.flavour.value):
-        raise Fault.SYNTAX(fault.message)
-    checkpoint = session.workspace.checkpoint()
-    try:
+    _admit(statement, context)
+    with _own_failures(statement):
         reader = Reader(statement.text, session.flavour)
         run, effect = find_statement(reader)
         context.strict = effect in ("write", "definition")
-        commits = context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY")
-        if commits:
+        if context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY"):
             session.end_transaction(commit=True)
-            checkpoint = session.workspace.checkpoint()
-        session.in_transaction |= _opens_transaction(effect, session) and not commits
-        result = run(reader, Scope(context))
-    except BaseException as error:
-        session.workspace.restore(checkpoint)
-        if isinstance(error, RecursionError):
-            raise UnsupportedError("statements that are nested this deeply") from None
-        if isinstance(error, SqlglotError):
-            raise UnsupportedError(f"the syntax of {' '.join(statement.text.split())[:60]!r}") from None
-        if isinstance(error, Exception) and not isinstance(error, SqlError | InputError | ConnectionError):
-            raise UnsupportedError(f"this statement, on which it failed itself ({error!r:.200})") from error
-        raise
+        elif effect != "session" and not session.autocommit:
+            session.in_transaction = True
+        checkpoint = session.workspace.checkpoint()
+        try:
+            result = run(reader, Scope(context))
+        except BaseException:
+            session.workspace.restore(checkpoint)
+            raise
     if context.describing:
         session.workspace.restore(checkpoint)
         return result
@@ -126,8 +106,30 @@ def _run(statement: Statement, context: Context, hold: bool) -> Result:
     return result
 
 
-def _opens_transaction(effect: Effect, session: Session) -> bool:
-    return not session.autocommit and effect != "session"
+def _admit(statement: Statement, context: Context) -> None:
+    session, store, dialect = context.session, context.session.store, context.flavour.value
+    if session.aborted and statement.verb not in _ENDINGS:
+        raise Fault.ABORTED()
+    from_client = not (context.describing or session.loading_fixtures)
+    if from_client and note_statement(statement, store.stage) and store.failures:
+        raise Fault.OTHER(store.failures.pop(0))
+    if fault := find_typo(statement, dialect) or find_foreign(statement, dialect):
+        raise Fault.SYNTAX(fault.message)
+
+
+@contextmanager
+def _own_failures(statement: Statement) -> Iterator[None]:
+    """Whatever goes wrong in the fake itself says nothing about the user's SQL."""
+    try:
+        yield
+    except (SqlError, InputError, ConnectionError):
+        raise
+    except RecursionError:
+        raise UnsupportedError("statements that are nested this deeply") from None
+    except SqlglotError:
+        raise UnsupportedError(f"the syntax of {' '.join(statement.text.split())[:60]!r}") from None
+    except Exception as error:
+        raise UnsupportedError(f"this statement, on which it failed itself ({error!r:.200})") from error
 
 
 def note_statement(statement: Statement, stage: Stage) -> bool:

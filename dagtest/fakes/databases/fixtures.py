@@ -25,9 +25,10 @@ from dagtest.repo.text import read_text
 from dagtest.sql.text.statements import Statement, split_dump
 
 _SHAPES_A_TABLE = re.compile(
-    r"^ (?:CREATE (?:\S+ ){0,12}?(?:TABLE|VIEW)(?: IF NOT EXISTS)?|ALTER TABLE(?: ONLY)?|COPY"
-    r"|(?:INSERT|REPLACE) (?:IGNORE )?INTO|CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)?) (\S)"
+    r"^ (?:CREATE (?:(?!TRIGGER |FUNCTION |PROCEDURE )\S+ ){0,12}?(?:TABLE|VIEW)(?: IF NOT EXISTS)?"
+    r"|ALTER TABLE(?: ONLY)?|COPY|(?:INSERT|REPLACE) (?:IGNORE )?INTO) (\S)"
 )
+_GUARDS_A_TABLE = re.compile(r"^ CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)? (\S)")
 _COPY_DATA = re.compile(r"[^\n]*\n(.*?)^\\\.$", re.DOTALL | re.MULTILINE)
 
 
@@ -45,7 +46,7 @@ def table_from(name: Name, columns: Sequence[Column], flavour: Flavour, guessed:
     fields = tuple(
         Field(spell(column.name), type_of_column(column, flavour), column.mode == "REQUIRED") for column in columns
     )
-    return Table(name, fields, any_case=True, guessed=guessed)
+    return Table(name, fields, any_case=True, guessed=guessed, undeclared=True)
 
 
 def filled(table: Table, rows: Iterable[Mapping[str, Any]], store: Store, source: str | Path) -> Table:
@@ -145,15 +146,22 @@ class Fixtures:
                 execute(session, statement)
             except UnsupportedError as error:
                 session.aborted = False
-                if (at := statement.find(_SHAPES_A_TABLE)) is not None:
-                    parts = [part if self._flavour is MYSQL else part.lower() for part in statement.name_at(at)]
-                    name = session.resolve(parts)
-                    self._store.state.unusable.setdefault(
-                        name, f"{error.details[0]}, which {path.name}:{line} uses for {name}"
-                    )
+                self._set_aside(statement, f"{error.details[0]}, which {path.name}:{line} uses", session)
             except SqlError as error:
                 raise InputError(path, line, error.message(self._flavour)) from None
         session.end_transaction(commit=True)
+
+    def _set_aside(self, statement: Statement, reason: str, session: Session) -> None:
+        """A statement that cannot be run costs only the table that it is about, and only when that is used."""
+        at = statement.find(_SHAPES_A_TABLE) or statement.find(_GUARDS_A_TABLE)
+        if at is None:
+            return
+        state, parts = self._store.state, statement.name_at(at)
+        name = session.resolve(parts if self._flavour is MYSQL else [part.lower() for part in parts])
+        if name in state.tables and statement.find(_GUARDS_A_TABLE):
+            state.tables[name] = replace(state.tables[name], unwritable=f"{reason} for {name}")
+        else:
+            state.unusable.setdefault(name, f"{reason} for {name}")
 
     def fill(self, table: Table, reading: bool) -> Table:
         store, file = self._store, self._files.get(table.name)

@@ -107,7 +107,7 @@ class Session:
         return name
 
     def require_schema(self, schema: str) -> None:
-        if schema not in ("", TEMPORARY, *self.store.state.schemas):
+        if schema not in ("", TEMPORARY, self.database * (self.flavour is MYSQL), *self.store.state.schemas):
             if not self.on_demand:
                 raise Fault.NO_SCHEMA(schema)
             self.store.state.schemas.add(schema)

@@ -82,7 +82,8 @@ def test_a_mysqldump_file(start, saved):
         {"id": 50, "order_id": None, "note": "", "gift": 1},
     ]
     assert mysql.rows("ids") == [{"id": 0}, {"id": 50}]
-    with pytest.raises(QueryError, match=r"TRIGGER, which dump.sql:2\d uses for shop.orders"):
+    assert mysql.query("SELECT * FROM orders") == []
+    with pytest.raises(QueryError, match=r"TRIGGER, which dump.sql:24 uses for shop.orders"):
         mysql.query("INSERT INTO orders VALUES (2)")
 
 

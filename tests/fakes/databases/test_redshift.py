@@ -48,6 +48,8 @@ def copy(fakes):
         ("CONVERT(INTEGER, '12') + LEN('abc')", 15),
         ("NVL(NULL, 'x') || NVL2(NULL, 'a', 'b') || DECODE(NULL, 1, 'one', NULL, 'null')", "xbnull"),
         ("CONCAT('a', NULL)", None),
+        ("'a'::varchar + 'b'", "ab"),
+        ("'10'::varchar < 9", True),
         ("'a ' = 'a' AND 'B' < 'a'", True),
         (r"LEN('a\'b')", 3),
         ("REGEXP_REPLACE('a1b2', '[0-9]') || REGEXP_SUBSTR('a', '[0-9]')", "ab"),
@@ -72,6 +74,14 @@ def test_its_own_ddl_and_keys_that_are_not_enforced(fakes):
     assert [(row["id"], row["k"]) for row in fakes.redshift.rows("t")] == [(10, 1), (15, 1)]
     with pytest.raises(QueryError, match=r"too long for type character varying\(256\)"):
         fakes.redshift.query("INSERT INTO t (k, note) VALUES (2, repeat('å', 129))")
+
+
+def test_an_update_through_an_alias_of_its_target_is_refused(fakes):
+    fakes.redshift.load("t", [{"id": 1, "v": 0}, {"id": 2, "v": 0}])
+    with pytest.raises(QueryError, match="dagtest's fake"):
+        fakes.redshift.query("UPDATE t SET v = 1 FROM t other WHERE other.id = 1")
+    fakes.redshift.query("UPDATE t SET v = other.id FROM t other WHERE other.id = t.id + 1")
+    assert [row["v"] for row in fakes.redshift.rows("t")] == [2, 0]
 
 
 def test_truncate_cannot_be_rolled_back(fakes):

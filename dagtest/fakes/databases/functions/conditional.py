@@ -14,7 +14,7 @@ _ANY_NUMBER = 1000
 
 @rule("coalesce")
 @rule("ifnull", [MYSQL])
-@rule("nvl", [REDSHIFT])
+@rule("nvl isnull", [REDSHIFT])
 def coalesce(call: Call) -> Term:
     terms = unify(
         call.arguments(2) if call.name == "ifnull" else call.arguments(1, _ANY_NUMBER), "COALESCE", call.context

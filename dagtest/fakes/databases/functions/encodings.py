@@ -52,8 +52,6 @@ def encode(data: bytes, style: str) -> str:
 
 
 scalar("crc32", "bytes", t.BIGINT, [MYSQL])(zlib.crc32)
-
-
 scalar("unhex", "text", t.BYTES, [MYSQL])(bytes.fromhex)
 
 

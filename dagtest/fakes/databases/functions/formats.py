@@ -91,6 +91,24 @@ def _number_text(value: Any, layout: str) -> str:
     return shown if unpadded else shown.rjust(len(layout) + 1)
 
 
+@rule("to_number", POSTGRES_FAMILY)
+def to_number(call: Call) -> Term:
+    text, layout = bound(call, "text text")
+    shape = re.fullmatch(r"(?:FM)?([09,G]+)(?:[.D]([09]+))?", str(layout.value).upper())
+    if shape is None:
+        raise UnsupportedError(f"reading the number format {layout.value!r}")
+    places = len(re.sub("[,G]", "", shape[1])), len(shape[2] or "")
+    return call.context.call(_number_in, [text], t.decimal(None, places[1]), *places, shape[1].isdigit())
+
+
+def _number_in(whole: int, fraction: int, plain: bool, text: str) -> Decimal:
+    """Only text that fits the format is read; what the servers make of other text is surprising."""
+    digits = text.strip() if plain else text.strip().replace(",", "")
+    if not re.fullmatch(rf"-?\d{{1,{whole}}}(\.\d{{0,{fraction}}})?", digits):
+        raise UnsupportedError(f"reading {text!r} with a number format that it does not fit")
+    return Decimal(digits)
+
+
 @rule("to_date to_timestamp", POSTGRES_FAMILY)
 def from_text(call: Call) -> Term:
     context = call.context

@@ -23,8 +23,6 @@ from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.intervals import DAY, HOUR, MINUTE, SECOND, UNITS, micros_of, time_of_day
 
 _WHOLE_TIME = t.SqlType("time", "time", scale=0)
-
-
 _DATE_PARTS: dict[str, Callable[[date], int]] = {
     "year": lambda day: day.year,
     "quarter": lambda day: (day.month + 2) // 3,

@@ -32,8 +32,6 @@ def yearweek(day: date, mode: int = 0) -> int:
 
 
 scalar("week", "date int?", t.BIGINT, [MYSQL])(week)
-
-
 scalar("yearweek", "date int?", t.BIGINT, [MYSQL])(yearweek)
 
 
@@ -45,8 +43,6 @@ def time_format(micros: int, layout: str) -> str:
 
 
 _STRFTIME = dict(zip("YymdHhIisSpWaMbjfUTr", [*"YymdHIIMSSpAaBbjfU", "H:%M:%S", "I:%M:%S %p"], strict=True))
-
-
 _UNPADDED: dict[str, Callable[[datetime], object]] = {
     "c": lambda moment: moment.month,
     "e": lambda moment: moment.day,

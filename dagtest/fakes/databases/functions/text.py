@@ -170,6 +170,8 @@ def _padded(before: bool, mysql: bool, text: str, size: int, filler: str = " ") 
     if mysql and size < 0:
         return None
     missing = max(size - len(text), 0)
+    if mysql and missing and not filler:
+        raise UnsupportedError("padding with an empty text")
     padding = repeat(filler, missing // max(len(filler), 1) + 1)[:missing]
     return (padding + text if before else text + padding)[: max(size, 0)]
 

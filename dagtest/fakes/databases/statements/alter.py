@@ -1,7 +1,6 @@
 """ALTER TABLE and RENAME TABLE."""
 
 from dataclasses import replace
-from typing import Any
 
 from sqlglot import exp
 
@@ -163,11 +162,7 @@ class _Alteration(Definition):
         name = "PRIMARY" if kind == "PRIMARY KEY" else reader.name()
         reader.accept("CASCADE", "RESTRICT")
         if kind not in ("", "COLUMN"):
-            parts: dict[str, Any] = {"keys": table.keys, "checks": table.checks, "foreign_keys": table.foreign_keys}
-            kept = {part: tuple(item for item in items if item.name != name) for part, items in parts.items()}
-            if kept == parts and not lenient:
-                raise Fault.NO_OBJECT(name)
-            self.table = replace(table, **kept)
+            self._drop_constraint(name, bool(lenient))
         elif not (lenient and table.find(name) is None):
             dropped = table.position(name, Fault.NO_COLUMN_TO_DROP)
             name = table.fields[dropped].name
@@ -176,6 +171,19 @@ class _Alteration(Definition):
                 raise UnsupportedError("dropping one column of an index")
             self.table = replace(table, keys=tuple(key for key in table.keys if name not in key.columns))
             self._keep([at for at in range(len(table.fields)) if at != dropped])
+
+    def _drop_constraint(self, name: str, lenient: bool) -> None:
+        table = self.table
+        if not lenient and name not in (
+            part.name for parts in (table.keys, table.checks, table.foreign_keys) for part in parts
+        ):
+            raise Fault.NO_OBJECT(name)
+        self.table = replace(
+            table,
+            keys=tuple(key for key in table.keys if key.name != name),
+            checks=tuple(check for check in table.checks if check.name != name),
+            foreign_keys=tuple(key for key in table.foreign_keys if key.name != name),
+        )
 
     def _alter_column(self) -> None:
         reader = self.reader

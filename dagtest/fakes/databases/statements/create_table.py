@@ -19,8 +19,6 @@ from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
 
 _MYSQL_OPTIONS = ("ENGINE", "CHARSET", "CHARACTER SET", "COLLATE", "COMMENT", "ROW_FORMAT", "AUTO_INCREMENT")
-
-
 _REDSHIFT_OPTIONS = ("DISTSTYLE", "DISTKEY", "SORTKEY", "COMPOUND SORTKEY", "INTERLEAVED SORTKEY", "BACKUP", "ENCODE")
 
 
@@ -33,7 +31,7 @@ def create_table(reader: Reader, scope: Scope, temporary: bool) -> Result:
         raise Fault.TABLE_EXISTS(name.table)
     if existing:
         session.write_nothing(name)
-        if not (existing.guessed and reader.sees("(")) or reader.sees_query():
+        if not (existing.undeclared and reader.sees("(")) or reader.sees_query():
             return Result("CREATE TABLE")
     definition = Definition(Table(name, any_case=context.mysql), reader, context)
     names = []
@@ -110,6 +108,7 @@ def _copy_definition(definition: Definition) -> None:
         checks=(*own.checks, *checks),
         any_case=source.any_case,
         guessed=source.guessed,
+        undeclared=source.undeclared and (context.mysql or "INDEXES" in included),
     )
     for key in source.keys if context.mysql or "INDEXES" in included else ():
         definition.add_key(key.name if context.mysql else "", key.columns, key.unique, key.primary)

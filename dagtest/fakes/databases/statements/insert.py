@@ -9,7 +9,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.assignments import read_assignments, value_or_default
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.statements.upsert import OnConflict, Upsert, carry_columns, read_on_conflict
+from dagtest.fakes.databases.statements.upsert import OnConflict, Upsert, carry_columns, read_on_conflict, unique_keys
 from dagtest.fakes.databases.statements.writer import Given, Writer
 from dagtest.fakes.databases.storage.tables import Row, Table
 from dagtest.fakes.databases.translate.queries import query
@@ -47,7 +47,7 @@ def insert(reader: Reader, scope: Scope) -> Result:
     returning = read_returning(reader)
     reader.finish()
     if conflict is None and (replaces or ignores):
-        conflict = OnConflict([key for key in table.keys if key.unique], replaces)
+        conflict = OnConflict(unique_keys(table), replaces)
     context.strict = not ignores
     writer = Writer(table, context, lenient=ignores)
     if isinstance(source, list):
@@ -56,8 +56,7 @@ def insert(reader: Reader, scope: Scope) -> Result:
         given, carried = _from_query(source, names, writer, conflict, scope)
     rows = [] if context.describing else writer.completed(given, in_bulk=not isinstance(source, list))
     count, written = _store(rows, carried, Upsert(writer, conflict or OnConflict([]), alias, scope))
-    updates = conflict is not None and (replaces or bool(conflict.assignments) or bool(conflict.keys))
-    writer.finish("modify" if updates else "append")
+    writer.finish("modify" if conflict and conflict.keys else "append")
     result = writer.result("INSERT 0", count, returning, written, alias)
     if context.mysql:
         result.insert_id = _note_insert_id(writer, written)

@@ -8,12 +8,22 @@ from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.values.types import TEXT
 
+_TRANSACTION_MODES = (
+    "ISOLATION LEVEL", "SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED", "READ UNCOMMITTED", "READ ONLY",
+    "READ WRITE", "NOT DEFERRABLE", "DEFERRABLE", "WITH CONSISTENT SNAPSHOT", ",",
+)  # fmt: skip
 _MAINTENANCE_OPTIONS = ("FULL", "ANALYZE", "VERBOSE", "FREEZE", "SORT ONLY", "DELETE ONLY", "REINDEX", "RECLUSTER")
 
 
 @statement("BEGIN, START", "session")
 def begin(reader: Reader, scope: Scope) -> Result:
     session = scope.context.session
+    reader.expect("START TRANSACTION", "BEGIN TRANSACTION", "BEGIN WORK", "BEGIN")
+    while reader.accept(*_TRANSACTION_MODES):
+        pass
+    if reader.sees("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "TRUNCATE", "WITH"):
+        raise Fault.SYNTAX(f"a semicolon is missing before {reader.word()}")
+    reader.finish()
     if session.flavour is MYSQL:
         session.end_transaction(commit=True)
     session.in_transaction = True
@@ -71,6 +81,9 @@ def maintain(reader: Reader, scope: Scope) -> Result:
         raise UnsupportedError("ANALYZE COMPRESSION")
     for parts in [] if reader.done or reader.sees("TO") else reader.several(reader.dotted_name):
         scope.context.table(parts)
+    if reader.sees("(", "TO", "PREDICATE COLUMNS", "ALL COLUMNS", "BOOST"):
+        reader.skip_rest()
+    reader.finish()
     return Result(verb)
 
 

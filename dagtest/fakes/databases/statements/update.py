@@ -73,6 +73,8 @@ def update(reader: Reader, scope: Scope) -> Result:
     if not context.mysql and reader.accept("FROM"):
         tables.append(reader.tables())
     rest = _from(tables, scope) + _read_filter(reader, scope, [assignment.value for assignment in assignments])
+    if context.flavour is REDSHIFT:
+        _refuse_unlinked_target(rest, scope)
     returning = read_returning(reader)
     reader.finish()
     plans = []
@@ -95,6 +97,13 @@ def update(reader: Reader, scope: Scope) -> Result:
         count = len(writer.editor.changed) if context.mysql and not context.session.counts_found_rows else len(rows)
         result = writer.result("UPDATE", (result.count or 0) + count, returning, rows, source.name)
     return result
+
+
+def _refuse_unlinked_target(sql: str, scope: Scope) -> None:
+    """Redshift can take the target's alias in FROM for the target itself, where Postgres sees a second table."""
+    target, *others = _sources(scope)
+    if any(other.table is target.table for other in others) and f"{target.alias}.c" not in sql:
+        raise UnsupportedError("an UPDATE that joins its target only under an alias in FROM")
 
 
 def _by_target(assignments: list[Assignment], scope: Scope) -> dict[Source, list[Assignment]]:

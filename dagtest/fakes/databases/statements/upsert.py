@@ -28,16 +28,24 @@ class OnConflict:
     """Columns of the SELECT's own tables that MySQL's assignments use. Their values follow each new row."""
 
 
-def read_on_conflict(reader: Reader, table: Table) -> OnConflict | None:
+def unique_keys(table: Table) -> list[Key]:
     keys = [key for key in table.keys if key.unique]
+    if table.undeclared and not keys:
+        raise UnsupportedError(
+            f"an upsert into {table.name}, whose keys it does not know; add its CREATE TABLE to the fixtures"
+        )
+    return keys
+
+
+def read_on_conflict(reader: Reader, table: Table) -> OnConflict | None:
     if reader.flavour is MYSQL:
         alias = reader.name() if reader.accept("AS") else ""
         if not reader.accept("ON DUPLICATE KEY UPDATE"):
             return None
-        return OnConflict(keys, assignments=read_assignments(reader), row_alias=alias)
+        return OnConflict(unique_keys(table), assignments=read_assignments(reader), row_alias=alias)
     if reader.flavour is not POSTGRES or not reader.accept("ON CONFLICT"):
         return None
-    targeted = not reader.sees("DO")
+    keys, targeted = unique_keys(table), not reader.sees("DO")
     if reader.accept("ON CONSTRAINT"):
         name = reader.name()
         keys = [key for key in keys if key.name == name]

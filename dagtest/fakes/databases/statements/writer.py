@@ -29,6 +29,8 @@ class Writer:
     def __init__(self, table: Table, context: Context, *, lenient: bool = False) -> None:
         if table.query is not None:
             raise UnsupportedError("writing to a view")
+        if table.unwritable and not context.session.loading_fixtures:
+            raise UnsupportedError(table.unwritable)
         self.table, self.context = table, context
         self.lenient = lenient
         """MySQL's IGNORE: a value that does not fit is replaced by the nearest that does."""
@@ -37,6 +39,16 @@ class Writer:
 
     def stored(self, value: Any, source: SqlType, at: int) -> Any:
         field = self.table.fields[at]
+        if (
+            self.table.guessed
+            and field.type.kind == "int"
+            and source.kind in ("decimal", "float")
+            and value
+            and value % 1
+        ):
+            raise UnsupportedError(
+                f"a fraction in {field.name}, guessed to hold integers; add its CREATE TABLE to the fixtures"
+            )
         try:
             if value is None and self.lenient and field.required and not field.sequence:
                 raise Fault.NOT_NULL(field.name, self.table.name.table)

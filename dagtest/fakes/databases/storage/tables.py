@@ -80,9 +80,13 @@ class Table:
     any_case: bool = False
     """Column names match in any letter case."""
     guessed: bool = False
-    """Its types were inferred from a data file, so the real table's types and keys are unknown."""
+    """Its types were inferred from data, so the real table's may differ."""
+    undeclared: bool = False
+    """No CREATE TABLE made it, so the real table may have keys that it lacks."""
     unfilled: bool = False
     """A fixture whose rows have not been read or generated yet."""
+    unwritable: str = ""
+    """The trigger or index of a fixture that the fake cannot apply, and so refuses to write past."""
     drop_on_commit: bool = False
 
     @property

@@ -35,10 +35,10 @@ def binary_operator(node: exp.Binary, scope: Scope) -> Term:
     if scope.context.mysql and symbol == "+" and isinstance(node.this, exp.Interval):
         return mysql_shift(translate(node.expression, scope), node.this, 1, scope)
     left, right = translate(node.this, scope), translate(node.expression, scope)
-    if (left.type, symbol) == (t.JSONB, "-"):
-        return translate(
-            exp.Anonymous(this="jsonb_delete", expressions=[node.this.copy(), node.expression.copy()]), scope
-        )
+    texts = scope.context.flavour is REDSHIFT and {left.kind, right.kind} <= {"text", "unknown"}
+    if (left.type, symbol) == (t.JSONB, "-") or (texts and symbol == "+"):
+        operands = [node.this.copy(), node.expression.copy()]
+        return translate(exp.Anonymous(this="||" if texts else "jsonb_delete", expressions=operands), scope)
     return arithmetic(left, symbol, right, scope.context)
 
 

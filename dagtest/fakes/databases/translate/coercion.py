@@ -169,6 +169,10 @@ def comparable(terms: Sequence[Term], operator: str, context: Context) -> list[T
         terms = _mysql_operands(terms, kinds, context)
     elif context.flavour is REDSHIFT and "text" in kinds and kinds & {*MOMENTS}:
         terms = [cast(term, t.TIMESTAMP, context) if term.kind == "text" else term for term in terms]
+    elif context.flavour is REDSHIFT and "text" in kinds and kinds & {*NUMBERS}:
+        # Text becomes a decimal, and any other number becomes text.
+        terms = [cast(term, t.NUMERIC if "decimal" in kinds else t.TEXT, context) for term in terms]
+        kinds = {term.kind for term in terms}
     elif context.flavour is REDSHIFT and kinds == {"bool", "int"}:
         terms = [cast(term, t.BIGINT, context) for term in terms]
     if common_type([term.type for term in terms], context) is None:

@@ -216,6 +216,7 @@ class _Select:
 
     def _group_key(self, key: exp.Expr) -> Term:
         items = self.node.expressions
+        self._refuse_quoted(key)
         if isinstance(key, exp.Literal) and key.is_int:
             if any(item.is_star for item in items):
                 return _at_position(key, projections(items, self.scope)[1]) or translate(key, self.scope)
@@ -227,6 +228,10 @@ class _Select:
             selected = [item for item in items if isinstance(item, exp.Column) and item.name == key.name]
             key = selected[0] if len(selected) == 1 else key
         return translate(key, self.scope)
+
+    def _refuse_quoted(self, key: exp.Expr) -> None:
+        if key.is_string and not self.context.mysql:
+            raise Fault.SYNTAX("non-integer constant in GROUP BY or ORDER BY")
 
     def _output(self, key: exp.Expr) -> Term:
         """A position or a bare name means a column of the result; anything else is computed from the sources."""
@@ -243,6 +248,7 @@ class _Select:
         return _at_position(key, self.terms) or translate(key, self.scope)
 
     def _order_key(self, key: exp.Expr) -> Term:
+        self._refuse_quoted(key)
         bare = len(self.scope.bare)
         term, distinct = self._output(key), self.node.args.get("distinct")
         if distinct and not distinct.args.get("on"):

@@ -20,9 +20,9 @@ class Interval(NamedTuple):
     micros: int = 0
 
     def times(self, factor: float | Decimal) -> "Interval":
-        """Fractions spill downwards, at 30 days a month."""
+        """Fractions spill downwards, at 30 days a month and with the rounding of Postgres."""
         months = self.months * Decimal(factor)
-        days = round(self.days * Decimal(factor) + months % 1 * 30, 12)
+        days = round(self.days * Decimal(factor) + round(months % 1 * 30, 6), 12)
         return Interval(int(months), int(days), round(self.micros * Decimal(factor) + days % 1 * DAY))
 
     def plus(self, other: "Interval") -> "Interval":

@@ -78,3 +78,5 @@ SET TIME ZONE 'UTC';
 SET statement_timeout = '5min';
 CREATE TABLE parted (d DATE) PARTITION BY RANGE (d);
 CREATE TABLE tuned (a INT) WITH (fillfactor = 70);
+SELECT to_number('12.5', '99D9'), to_number('1,234.50', '9G999D99'), to_number('-7', '999'), INTERVAL '1 month 2 days' / 7;
+SELECT id FROM orders ORDER BY 'id';
