@@ -26,7 +26,8 @@ class TaskGraph:
         return children
 
     def precedes(self, first: str, second: str) -> bool:
-        return bool(self._ancestors[second] & self._bits[first])
+        # Most questions are about a parent, which spares working out every task's ancestors.
+        return first in self.tasks[second].upstream[:4] or bool(self._ancestors[second] & self._bits[first])
 
     def unordered(self, one: str, other: str) -> bool:
         """Whether two tasks can run at the same time: no path joins them, and no branch parts them."""

@@ -5,6 +5,7 @@ import sqlite3
 import sys
 import time
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -105,7 +106,15 @@ def _installation() -> bytes:
             if names := sorted(entry.name for entry in os.scandir(folder) if entry.name.endswith("-info")):
                 state.append(names)
     package = Path(__file__).parents[1]
-    for folder, _, files in os.walk(package) if not package.parent.name.endswith("-packages") else ():
-        state.append(sorted(Path(folder, file).stat().st_mtime_ns for file in files if file.endswith(".py")) or None)
+    if not package.parent.name.endswith("-packages"):
+        state.append(sorted(_source_times(str(package))))
     state += [record.read_bytes() for record in package.parent.glob("dagtest-*.dist-info/RECORD")]
-    return digest(repr(list(filter(None, state))).encode()).encode()
+    return digest(repr(state).encode()).encode()
+
+
+def _source_times(folder: str) -> Iterator[int]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _source_times(entry.path)
