@@ -177,9 +177,9 @@ class Fakes:
                 try:
                     fake = getattr(importlib.import_module(f"dagtest.fakes.{module}"), factory)(*arguments)
                 except ModuleNotFoundError as error:
-                    if module not in _EXTRAS:
+                    if (extra := module.partition(".")[0]) not in _EXTRAS:
                         raise
-                    raise MissingExtraError(f"the fake {factory}", module) from error
+                    raise MissingExtraError(f"the fake {factory}", extra) from error
                 self._started[name] = fake
             return self._started[name]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from dagtest.fakes.databases.errors import SqlError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES
@@ -29,6 +29,7 @@ _SHAPES_A_TABLE = re.compile(
     r"|ALTER TABLE(?: ONLY)?|COPY|(?:INSERT|REPLACE) (?:IGNORE )?INTO) (\S)"
 )
 _GUARDS_A_TABLE = re.compile(r"^ CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)? (\S)")
+_CREATES_A_VIEW = re.compile(r"^ CREATE (?:\S+ ){0,12}?VIEW ")
 _COPY_DATA = re.compile(r"[^\n]*\n(.*?)^\\\.$", re.DOTALL | re.MULTILINE)
 
 
@@ -107,6 +108,13 @@ def fixture_name(dotted: str, flavour: Flavour) -> Name:
     return Name(schema.rpartition(".")[2] or flavour.default_schema, table)
 
 
+class _Step(NamedTuple):
+    statement: Statement
+    path: Path
+    line: int
+    session: Session
+
+
 class Fixtures:
     def __init__(self, folder: Path | None, store: Store) -> None:
         self._folder, self._store, self._flavour = folder, store, store.flavour
@@ -117,18 +125,20 @@ class Fixtures:
         self._baseline = State()
 
     def load(self) -> None:
-        store, scripts = self._store, ddl_files(self._folder, self._flavour.value)
-        store.state = State({self._flavour.default_schema, *(name.schema for name in self._files)} - {""})
-        activity, store.stage.activity = store.stage.activity, None
+        store, stage = self._store, self._store.stage
+        state = store.state = State({self._flavour.default_schema, *(name.schema for name in self._files)} - {""})
+        # The first use may come in the middle of a task, which has no part in this.
+        activity, stage.activity = stage.activity, None
         try:
-            for schema, path in scripts:
-                self._run(path, schema.rpartition(".")[2] or self._flavour.default_schema)
+            scripts = ddl_files(self._folder, self._flavour.value)
+            views = [view for folder, path in scripts for view in self._run(path, folder)]
+            for name, file in self._files.items():
+                schema_only = table_from(name, file.schema() or [], self._flavour, guessed=file.schema_path is None)
+                state.tables[name] = replace(state.tables.get(name, schema_only), unfilled=True)
+            for view in views:
+                self._apply(view)
         finally:
-            store.stage.activity = activity
-        state = store.state
-        for name, file in self._files.items():
-            schema_only = table_from(name, file.schema() or [], self._flavour, guessed=file.schema_path is None)
-            state.tables[name] = replace(state.tables.get(name, schema_only), unfilled=True)
+            stage.activity = activity
         state.dropped.clear()
         store.only_database = next(iter(state.schemas)) if len(state.schemas) == 1 else ""
         self._baseline = state.copy()
@@ -136,20 +146,32 @@ class Fixtures:
     def reset(self) -> None:
         self._store.state = self._baseline.copy()
 
-    def _run(self, path: Path, schema: str) -> None:
-        client = _DumpedData()
+    def _run(self, path: Path, folder: str) -> list[_Step]:
+        """Gives the views that must wait, as they read tables of other files."""
+        client, waiting = _DumpedData(), []
         session = Session(self._store, client=client)
         session.loading_fixtures = True
-        session.use(schema)
-        for statement, line, client.data in dump_statements(path, self._flavour):
-            try:
-                execute(session, statement)
-            except UnsupportedError as error:
-                session.aborted = False
-                self._set_aside(statement, f"{error.details[0]}, which {path.name}:{line} uses", session)
-            except SqlError as error:
-                raise InputError(path, line, error.message(self._flavour)) from None
+        session.use(folder.rpartition(".")[2] or self._flavour.default_schema)
+        for statement, line, data in dump_statements(path, self._flavour):
+            step, client.data = _Step(statement, path, line, session), data
+            if not self._apply(step, may_wait=True):
+                waiting.append(step)
         session.end_transaction(commit=True)
+        return waiting
+
+    def _apply(self, step: _Step, may_wait: bool = False) -> bool:
+        try:
+            execute(step.session, step.statement)
+        except SqlError as error:
+            step.session.aborted = False
+            lacks_table = error.fault is Fault.NO_TABLE and step.statement.find(_CREATES_A_VIEW) is not None
+            if lacks_table and may_wait:
+                return False
+            if not (lacks_table or isinstance(error, UnsupportedError)):
+                raise InputError(step.path, step.line, error.message(self._flavour)) from None
+            what = f"a view of the absent table {error.details[0]}" if lacks_table else error.details[0]
+            self._set_aside(step.statement, f"{what}, which {step.path.name}:{step.line} uses", step.session)
+        return True
 
     def _set_aside(self, statement: Statement, reason: str, session: Session) -> None:
         """A statement that cannot be run costs only the table that it is about, and only when that is used."""

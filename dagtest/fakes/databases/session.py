@@ -107,7 +107,8 @@ class Session:
         return name
 
     def require_schema(self, schema: str) -> None:
-        if schema not in ("", TEMPORARY, self.database * (self.flavour is MYSQL), *self.store.state.schemas):
+        own = self.database if self.flavour is MYSQL else ""
+        if schema not in ("", TEMPORARY, own, *self.store.state.schemas):
             if not self.on_demand:
                 raise Fault.NO_SCHEMA(schema)
             self.store.state.schemas.add(schema)
@@ -123,7 +124,9 @@ class Session:
             if not (probing or self.workspace.was_dropped(name) or name.table.startswith("#")):
                 note_missing(self.store.stage, self.flavour, name)
             raise Fault.NO_TABLE(name if self.flavour is MYSQL else ".".join(parts))
-        if table.unfilled and not self.loading_fixtures and self.store.state.tables.get(name) is table:
+        # While fixtures load, a table is filled only if nothing else tells its columns.
+        due = table.unfilled and (not table.fields or not self.loading_fixtures)
+        if due and self.store.state.tables.get(name) is table:
             return self.store.fill(table, reading)
         return table
 

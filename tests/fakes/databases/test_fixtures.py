@@ -159,3 +159,11 @@ def test_create_if_not_exists_gives_a_guessed_table_its_definition(start):
         "INSERT INTO items VALUES (7, 2), (DEFAULT, 3) ON CONFLICT (id) DO UPDATE SET price = excluded.price"
     )
     assert [tuple(map(str, row.values())) for row in postgres.rows("items")] == [("7", "2.00", "x"), ("8", "3.00", "x")]
+
+
+def test_a_view_may_read_tables_of_later_files(start):
+    views = "CREATE VIEW ids AS SELECT id FROM raw.leads; CREATE VIEW broken AS SELECT * FROM raw.absent;"
+    postgres = start(Postgres, {"mart/views.sql": views, "raw/leads.csv": "id\n1\n"})
+    assert postgres.rows("mart.ids") == [{"id": 1}]
+    with pytest.raises(QueryError, match=r"absent table raw.absent, which views.sql:1 uses"):
+        postgres.rows("mart.broken")

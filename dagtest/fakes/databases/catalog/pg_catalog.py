@@ -135,7 +135,8 @@ def constraints(session: Session) -> Iterator[Row]:
     for table in session.workspace.tables():
         for name, kind, parent, columns, text in _constraints_of(table, session):
             oid = oid_of(*table.name, name)
-            yield oid, name, oid_of(*table.name), kind, oid * (kind in "pu"), parent, _numbers(table, columns), 0, text
+            index = oid if kind in ("p", "u") else 0
+            yield oid, name, oid_of(*table.name), kind, index, parent, _numbers(table, columns), 0, text
 
 
 def _constraints_of(table: Table, session: Session) -> Iterator[tuple[str, str, int, tuple[str, ...], str]]:

@@ -1,5 +1,6 @@
 """Aggregate functions."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Decimal
@@ -9,6 +10,7 @@ from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
+from dagtest.fakes.databases.functions.documents import whole_row
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
 from dagtest.fakes.databases.functions.windows import over
 from dagtest.fakes.databases.translate.arithmetic import arithmetic
@@ -70,6 +72,8 @@ def aggregate(call: Call, counts: Sequence[int] = (1,), *, ordered: bool = False
 
 @rule("count", windowed=True)
 def count(call: Call) -> Term:
+    if len(call.nodes) == 1 and call.context.flavour is POSTGRES and whole_row(call.nodes[0], call.scope):
+        call.nodes = [exp.column("ctid", call.nodes[0].args.get("table") or call.nodes[0].this)]
     listed = call.nodes[0].expressions if call.nodes and isinstance(call.nodes[0], exp.Distinct) else []
     if call.context.flavour is POSTGRES and [type(node) for node in listed] == [exp.Tuple]:
         call.nodes = [exp.Distinct(expressions=[node.copy() for node in listed[0].expressions])]
@@ -98,12 +102,12 @@ def _total(apply: Aggregate, term: Term, call: Call) -> Term:
         return call.context.call(
             _add_intervals, [native(apply("list", f"CAST({term.sql} AS VARCHAR)"), t.array(t.TEXT))], t.INTERVAL
         )
-    result = t.DOUBLE if term.kind == "float" and call.context.flavour is not POSTGRES else term.type.unbounded()
+    result = term.type.unbounded()
+    if term.kind == "float" and call.context.flavour is not POSTGRES:
+        result = replace(t.DOUBLE, scale=term.type.scale)
     if term.kind == "int":
         wide = call.context.mysql or (call.context.flavour is POSTGRES and term.type.size == 64)
         result = t.decimal(0) if wide else t.BIGINT
-    if call.context.mysql and result.kind == "decimal":
-        result = replace(result, size=t.MAX_DIGITS)
     return native(apply("sum", term), replace(result, unsigned=False))
 
 
@@ -122,7 +126,7 @@ def total(call: Call) -> Term:
 def average(call: Call) -> Term:
     apply, context = aggregate(call), call.context
     term = _summand(call, apply.terms[0])
-    if term.kind == "float":
+    if term.kind == "float" and term.type.scale is None:
         return native(apply("avg", term), t.DOUBLE)
     parts = [_total(apply, term, call), Term(f"nullif({apply('count', term)}, 0)", t.BIGINT)]
     if term.kind == "interval":
@@ -179,6 +183,28 @@ def spread(call: Call) -> Term:
     population = call.name.endswith("_pop") or (context.mysql and "_" not in call.name)
     result = native(apply(f"{name}_{'pop' if population else 'samp'}", cast(term, t.DOUBLE, context)), t.DOUBLE)
     return cast(result, t.NUMERIC, context) if context.flavour is POSTGRES and term.kind != "float" else result
+
+
+@rule("corr covar_pop covar_samp regr_slope regr_intercept", [POSTGRES], windowed=True)
+def of_pairs(call: Call) -> Term:
+    apply = aggregate(call, (2,))
+    result = apply(call.name, *(cast(_summand(call, term), t.DOUBLE, call.context) for term in apply.terms))
+    return native(f"nullif({result}, 'NaN'::DOUBLE)", t.DOUBLE)
+
+
+@rule("mode", [POSTGRES], windowed=True)
+def mode(call: Call) -> Term:
+    if call.within_group is None or call.nodes:
+        raise call.unsupported()
+    call.nodes = [key.this for key in call.within_group.expressions]
+    apply = aggregate(call, ordered=True)
+    term = apply.terms[0]
+    return call.context.call(_commonest, [native(apply("list", term), t.array(term.type))], term.type)
+
+
+def _commonest(items: list[object]) -> object:
+    """Of equally common values, the first in order."""
+    return next(iter(statistics.multimode(item for item in items if item is not None)), None)
 
 
 @rule("percentile_cont percentile_disc", POSTGRES_FAMILY, windowed=True)

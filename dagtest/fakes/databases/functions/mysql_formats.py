@@ -99,10 +99,7 @@ def _parsed(pattern: str, text: str) -> datetime:
     except ValueError as cause:
         if rest := str(cause).partition("unconverted data remains: ")[2]:
             raise StrictModeError(error, datetime.strptime(text.strip().removesuffix(rest), pattern)) from None
-        if (
-            re.sub(r"%.|\s", "", pattern).startswith(re.sub(r"[\d\s]", "", text))
-            and len(re.findall(r"\d+", text)) < pattern.count("%")
-            and any(map(str.isdigit, text))
-        ):
+        # MySQL fills the parts that the text ends before with zeros.
+        if 0 < len(re.findall(r"\d+", text)) < pattern.count("%") and re.fullmatch(r"[\d\W]+", text):
             raise UnsupportedError(f"STR_TO_DATE of the incomplete text {text!r}") from None
         raise StrictModeError(error) from None

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from typing import Any
 
+from sqlglot import exp
+
 from dagtest.fakes.databases.errors import Fault, StrictModeError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT, Flavour
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
@@ -58,9 +60,15 @@ def rounding(call: Call) -> Term:
     if not digits.constant or digits.value is None:
         raise call.unsupported()
     result = value.type if value.kind == "int" else t.decimal(min(max(digits.value, 0), t.MAX_SCALE))
-    if context.mysql and mode in (ROUND_FLOOR, ROUND_CEILING) and (value.type.size or 0) - value.type.stored < 19:
+    if context.mysql and mode in (ROUND_FLOOR, ROUND_CEILING) and not _may_exceed_bigint(value, call):
         result = t.BIGINT
     return context.call(_round_exact, [value, digits], result, mode, result.kind == "int")
+
+
+def _may_exceed_bigint(value: Term, call: Call) -> bool:
+    """MySQL goes by the precision that an expression could have, which counting or summing makes large."""
+    widened = any(node.name.lower() in ("count", "sum") for node in call.nodes[0].find_all(exp.Anonymous))
+    return value.kind == "decimal" and (widened or (value.type.size or 0) - value.type.stored >= 19)
 
 
 def _round_exact(mode: str, whole: bool, value: int | Decimal, digits: int) -> int | Decimal:
@@ -135,3 +143,8 @@ def _with_thousands(value: Any, digits: int) -> str:
 @scalar("strtol", "text int", t.BIGINT, [REDSHIFT])
 def strtol(text: str, base: int) -> int:
     return int(text, base)
+
+
+@scalar("width_bucket", "float float float int", t.INT, POSTGRES_FAMILY)
+def width_bucket(value: float, first: float, last: float, count: int) -> int:
+    return min(max(math.floor(count * (value - first) / (last - first)) + 1, 0), count + 1)

@@ -81,7 +81,8 @@ def _mysql_replace(flags: str, text: str, pattern: str, replacement: str) -> str
 @rule("regexp_substr", [MYSQL, POSTGRES])
 def nth_match(call: Call) -> Term:
     mysql = call.context.mysql
-    return call.context.call(_nth_text, bound(call, "text text int? int?"), t.TEXT, _mysql_flags(call) * mysql, mysql)
+    flags = _mysql_flags(call) if mysql else ""
+    return call.context.call(_nth_text, bound(call, "text text int? int?"), t.TEXT, flags, mysql)
 
 
 def _nth(compiled: re.Pattern[str], text: str, start: int, number: int) -> re.Match[str] | None:

@@ -90,11 +90,9 @@ def _copy_definition(definition: Definition) -> None:
         part = reader.expect("ALL", "DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED", "COMMENTS")
         parts = {"DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED"} if part == "ALL" else {part}
         included = included | parts if word == "INCLUDING" else included - parts
-    fields = []
+    fields, identity = [], "DEFAULTS" if context.flavour is REDSHIFT else "IDENTITY"
     for field in source.fields:
-        if field.sequence and (
-            context.mysql or (field.always and included & {"IDENTITY", "DEFAULTS" * (context.flavour is REDSHIFT)})
-        ):
+        if field.sequence and (context.mysql or (field.always and identity in included)):
             field = definition.numbered(field, Counter())
         elif not context.mysql:
             field = replace(field, always=False, computed=field.computed if "GENERATED" in included else None)

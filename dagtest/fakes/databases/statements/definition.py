@@ -161,7 +161,8 @@ class Definition:
                 if unique:
                     raise UnsupportedError("a unique index on an expression or a prefix")
                 reader.skip()
-                name *= self.flavour is MYSQL
+                # The parentheses hold the length of a prefix in MySQL, and elsewhere the arguments of a function.
+                name = name if self.flavour is MYSQL else ""
             reader.accept("ASC", "DESC")
             reader.accept("NULLS FIRST", "NULLS LAST")
             return name

@@ -83,7 +83,7 @@ class Upsert:
     def _new_row_entries(self) -> list[Entry]:
         table, entries = self.writer.table, []
         width = len(table.fields)
-        for name in filter(None, (self.conflict.row_alias, INSERTED * self.mysql)):
+        for name in filter(None, (self.conflict.row_alias, INSERTED if self.mysql else "")):
             for at, own in enumerate(table.fields, width):
                 entries.append(
                     Entry(own.name, column(f"w.c{at}", own.type), Source(name, "w"), table.any_case, self.mysql)

@@ -73,8 +73,18 @@ def arithmetic(left: Term, symbol: str, right: Term, context: Context) -> Term:
     if left.kind not in NUMBERS or right.kind not in NUMBERS:
         return date_arithmetic(left, symbol, right, context)
     result = _result_type(left.type, symbol, right.type, context.flavour)
-    if result.kind == "float":
-        left, right = cast(left, t.DOUBLE, context), cast(right, t.DOUBLE, context)
+    if result.kind != "float":
+        return _applied(left, symbol, right, result, context)
+    term = _applied(cast(left, t.DOUBLE, context), symbol, cast(right, t.DOUBLE, context), result, context)
+    scales = [0 if operand.kind == "int" else operand.type.scale for operand in (left, right)]
+    if not context.mysql or None in scales:
+        return term
+    # What is computed from a DOUBLE(M,D) is shown with a fixed number of digits too.
+    scale = max(filter(None, scales), default=0) + _MYSQL_DIVISION_DIGITS * (symbol == "/")
+    return term.retyped(replace(result, scale=scale))
+
+
+def _applied(left: Term, symbol: str, right: Term, result: SqlType, context: Context) -> Term:
     if _runs_natively(left, symbol, right, result):
         narrow = f"CAST({{}} AS INT{(result.size or 0) // 8})" if result.kind == "int" else "{}"
         return native(narrow.format(f"{left.sql} {symbol} {right.sql}"), result)

@@ -71,7 +71,7 @@ def as_shown(term: Term, context: Context) -> Term:
 
 def as_number(term: Term, context: Context) -> Term:
     """MySQL computes with anything."""
-    if term.kind in ("bool", "null") or (term.kind in MOMENTS and not term.type.scale):
+    if term.kind in ("bool", "null") or term.type.labels or (term.kind in MOMENTS and not term.type.scale):
         return cast(term, t.BIGINT, context)
     return term if term.kind in NUMBERS else cast(term, t.DOUBLE, context)
 
@@ -196,8 +196,6 @@ def _mysql_operands(terms: Sequence[Term], kinds: set[str], context: Context) ->
             raise UnsupportedError("comparing a date with a numeric expression")
         return [_mysql_moment(term, target, context) for term in terms]
     if kinds & {*NUMBERS, "bool"} and kinds & {"text", "bytes"}:
-        if any(term.type.labels for term in terms):
-            raise UnsupportedError("comparing an ENUM with a number")
         whole = [term for term in terms if term.kind == "text" and term.constant and str(term.value).isdecimal()]
         return [cast(term, t.decimal(0), context) if term in whole else as_number(term, context) for term in terms]
     return terms

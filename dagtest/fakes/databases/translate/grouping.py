@@ -38,7 +38,8 @@ def dependent_columns(select: exp.Expr, bare: list[Entry], scope: Scope) -> list
         if entry.term.sql in known and select.args.get("group"):
             continue
         stored = all(other.source is None or other.source.table for other in scope.entries)
-        if entry.term.sql in known or (scope.context.mysql and not stored):
+        enforced = "ONLY_FULL_GROUP_BY" in str(scope.context.session.settings.get("sql_mode")).upper()
+        if entry.term.sql in known or (scope.context.mysql and not (stored and enforced)):
             raise UnsupportedError(f"deciding whether the groups determine the column {entry.name}")
         raise (Fault.UNGROUPED if select.args.get("group") else Fault.NO_GROUP_BY)(entry.name)
     return list(dict.fromkeys(entry.term.sql for entry in bare))

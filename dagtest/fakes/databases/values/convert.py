@@ -33,7 +33,7 @@ def cast(flavour: Flavour, source: SqlType, target: SqlType, value: Any) -> Any:
     if flavour is not MYSQL or target.kind == "json":
         return store(flavour, source, target, value)
     try:
-        if target.kind in NUMBERS and source.kind in ("text", "json"):
+        if target.kind in NUMBERS and source.kind in ("text", "json") and not source.labels:
             value = leading_number(value.strip('"') if source.kind == "json" else value, target)
             return fit(value, target, flavour)
         return store(flavour, source, target, value)
@@ -50,6 +50,8 @@ def _changed(value: Any, source: SqlType, target: SqlType, flavour: Flavour) -> 
     old, new = source.kind, target.kind
     if target.name == "bit" and old in ("text", "bytes"):
         return int.from_bytes(value.encode() if old == "text" else value, "big")
+    if source.labels and new in NUMBERS and flavour is MYSQL:
+        return source.labels.index(value) + 1
     if old in ("text", "unknown"):
         return read(value, target, flavour)
     if new == "text" or (new == "bytes" and old != "bytes" and flavour is MYSQL):

@@ -90,3 +90,4 @@ SET autocommit = 1;
 SELECT COUNT(*) FROM k;
 SET SESSION group_concat_max_len = 5;
 SELECT GROUP_CONCAT(name ORDER BY id) FROM customers;
+SELECT id FROM customers WHERE tier = 1 OR tier > 2;
