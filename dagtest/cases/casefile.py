@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from dagtest.cases.validation import Fault, conflicts, faults
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.model.errors import InputError, UsageError
+from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import Node, parse_yaml
 
@@ -48,6 +48,8 @@ class Case(Struct, kw_only=True):
         """Give a line of this file to the mistakes that have no place in a file of their own."""
         try:
             yield
+        except MissingExtraError:
+            raise
         except InputError as error:
             if error.path == self.source or Path(error.path).is_file():
                 raise

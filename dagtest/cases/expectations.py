@@ -159,7 +159,7 @@ def _return_value(results: Results, name: str, node: Node) -> str | None:
 
 def _state(results: Results, name: str, node: Node) -> str | None:
     other = next((task for task in results.tasks(name) if task.state != node.value), None)
-    return other and f"its state is {other.state}, not {node.value}"
+    return f"its state is {other.state}, not {node.value}" if other else None
 
 
 def _failure(results: Results, name: str, node: Node) -> str | None:

@@ -1,6 +1,6 @@
 """Proposes an `expect` for a case that has none, from what two runs of it agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dagtest.cases.casefile import DATABASES
@@ -14,8 +14,8 @@ MAX_TEXT = 4000
 Observed = dict[str, dict[str, Any]]
 
 
-def observe(results: Results) -> Observed:
-    """All that a run wrote, the values of the tasks that wrote nothing, and the tasks that were skipped."""
+def observe(results: Results, mask: Callable[[str], str]) -> Observed:
+    """All that a run wrote, the values of the tasks that wrote nothing, and the skipped tasks; but no secret."""
     observed: Observed = {}
     for service, name in results.written():
         try:
@@ -31,7 +31,10 @@ def observe(results: Results) -> Observed:
             observed.setdefault("states", {})[name] = "skipped"
         elif not has_written and all(task.state == "success" and task.return_value is not None for task in tasks):
             observed.setdefault("returns", {})[name] = results.returned(name)
-    return observed
+    return {
+        section: {name: value for name, value in values.items() if mask(repr(value)) == repr(value)}
+        for section, values in observed.items()
+    }
 
 
 def steady(first: Observed, second: Observed) -> Observed:

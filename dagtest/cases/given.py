@@ -49,7 +49,8 @@ def supply(case: Case, fakes: Fakes, project: str | None) -> None:
 def _load(case: Case, database: Any, table: str, node: Node) -> None:
     form = entries(node) or {"rows": node}
     schema = to_columns(form["schema"], case.source) if "schema" in form else None
-    database.load(table, case.file(form["file"]) if "file" in form else form.get("rows", []), schema=schema)
+    rows = case.file(form["file"]) if "file" in form else form.get("rows")
+    database.load(table, rows or [], schema=schema)
 
 
 def _content(case: Case, node: Node) -> bytes | str:

@@ -100,7 +100,9 @@ class _Matcher:
     def _shift(self, free: int | None, reached_from: dict[int, int]) -> None:
         while free is not None:
             index = self._owners[free] = reached_from[free]
-            free, self.partners[index] = self.partners.get(index), free
+            given_up = self.partners.get(index)
+            self.partners[index] = free
+            free = given_up
 
     def _fits(self, index: int, other: int) -> bool:
         return self._likeness.rows(self._expected[index], self._actual[other])

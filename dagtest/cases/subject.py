@@ -23,7 +23,8 @@ class Subject:
     dag: Any
     execute: Callable[[RunRequest], DagRun]
     reset: Callable[[], None]
-    _generated: list[str] = field(default_factory=list)
+    generated: list[str] = field(default_factory=list)
+    """The tables that the latest run on ordinary rows had generated."""
 
     def interval(self, date: str | None) -> tuple[datetime, datetime]:
         with self.session.active(self.session.source_of(self.dag).env):
@@ -34,11 +35,11 @@ class Subject:
         start, end = self.interval(request.date)
 
         def generate(uri: str, columns: Sequence[Column]) -> list[dict[str, Any]]:
-            self._generated.append(uri)
+            self.generated.append(uri)
             return ordinary_rows(start, end, columns)
 
         self.reset()
-        self._generated, self.fakes.stage.generate_rows = [], generate
+        self.generated, self.fakes.stage.generate_rows = [], generate
         try:
             return self.execute(request)
         finally:
@@ -47,7 +48,7 @@ class Subject:
     def run_with_generated_rows(self, request: RunRequest) -> DagRun:
         """Our rows may be unlike the real ones, so a failure counts only if it also comes with empty tables."""
         run = self.run_on_ordinary_rows(request)
-        if not (self._generated and (failed := failures(run))):
+        if not (self.generated and (failed := failures(run))):
             return run
         self.reset()
         regardless = failures(self.execute(replace(request, twice=False, pdb=False)))
@@ -56,7 +57,7 @@ class Subject:
             for name, failure in failed.items()
             if self.is_deliberate(name, failure) or not _alike(failure, regardless.get(name))
         }
-        tables = ", ".join(dict.fromkeys(self._generated))
+        tables = ", ".join(dict.fromkeys(self.generated))
         for name, task in run.named_tasks():
             if name in excused and task.failure:
                 error = (task.reason or "").partition("\n")[0]

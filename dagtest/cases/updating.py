@@ -15,7 +15,7 @@ from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import Node, parse_yaml
 
 
-def update_case(case: Case, changes: Callable[[Case], dict[str, Any]]) -> tuple[Case, bool]:
+def update_case(case: Case, changes: Callable[[Case], dict[str, Any]], mask: Callable[[str], str]) -> tuple[Case, bool]:
     """Change some keys of a case, as the file has it now. Return the new case, and whether the file changed."""
     locks = user_cache_dir() / "locks"
     locks.mkdir(parents=True, exist_ok=True)
@@ -28,6 +28,11 @@ def update_case(case: Case, changes: Callable[[Case], dict[str, Any]]) -> tuple[
         edited = edit(text, entries(old) | {"tests": tests})
         if edited != text:
             _refuse_side_effects(current, old, edited)
+            added = "\n".join(set(edited.split("\n")) - set(text.split("\n")))
+            if mask(added) != added:
+                raise InputError(
+                    case.source, current.node.line, "updating this case would write a secret into the file"
+                )
             raw = case.path.read_bytes()
             encoding = "utf-8-sig" if raw.startswith(codecs.BOM_UTF8) else "utf-8"
             case.path.write_text(edited, encoding, newline="\r\n" if b"\r\n" in raw else "\n")

@@ -23,12 +23,12 @@ from dagtest.repo.settings import settings_at
 
 def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None:
     try:
-        roots = {root: file for root, file in map(find_root, starts) if file or asked}
-        configured = {root: file for root, file in roots.items() if file} or dict(list(roots.items())[:1])
+        found = list(map(find_root, starts))
+        configured = {root: file for root, file in found if file}
         if len(configured) > 1:
             raise UsageError(f"run pytest once for each of {' and '.join(map(str, configured))}")
-        for root, file in configured.items():
-            settings = settings_at(root, file)
+        if configured or asked:
+            settings = settings_at(*next(iter(configured.items()), found[0]))
             _set_up_airflow(config, settings)
             config.pluginmanager.register(Collection(Repository(config, settings)), "dagtest-collection")
             config.pluginmanager.register(Summary(), "dagtest-summary")

@@ -102,15 +102,17 @@ class Bench:
     @contextmanager
     def serving(self) -> Iterator[None]:
         """For one test: fresh fakes that clients and hooks reach, and neither credentials nor other machines."""
-        self._chosen = set_since_start(self.config)
+        chosen = set_since_start(self.config)
         local = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
-        variables = self.sandbox.environment() | local | self._variables(self.settings.environment(), self._chosen)
+        variables = self.sandbox.environment() | local | self._variables(self.settings.environment(), chosen)
         with ExitStack() as stack:
             stack.enter_context(replaced_environ(variables))
             stack.enter_context(self.fakes.connected())
             stack.enter_context(offline())
             self.reset()
             self._at_setup = dict(os.environ)
+            # The fakes have displaced those that would lead a client elsewhere, such as AWS_PROFILE.
+            self._chosen = dict(chosen.items() & self._at_setup.items())
             # Airflow takes seconds to import, so a test that never does is spared.
             self._awaiting_airflow = stack
             stack.callback(setattr, self, "_awaiting_airflow", None)

@@ -27,6 +27,7 @@ from dagtest.repo.config import read_config
 from dagtest.report.spans import plain
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import listing, printable
+from dagtest.sandbox.masking import Masker
 
 
 class CaseFile(pytest.File):
@@ -81,7 +82,7 @@ class CaseItem(pytest.Function):
         if case.blank:
             raise InputError(case.source, case.blank.line, "the run left nothing to fill in here")
         if faults := list(mismatches(case, results)):
-            raise UsageError("\n\n".join(faults))
+            raise UsageError(Masker(bench.settings.environments).mask("\n\n".join(faults)))
 
     def _run(self, case: Case, dag: Dag, bench: Bench) -> Results:
         project = _own_project(dag, bench)
@@ -96,12 +97,12 @@ class CaseItem(pytest.Function):
         return results
 
     def _update(self, case: Case, dag: Dag, bench: Bench, results: Results) -> tuple[Case, Results]:
-        proposal, pinned = {}, None
+        proposal, pinned, masker = {}, None, Masker(bench.settings.environments)
         if case.blank:
-            first = observe(results)
+            first = observe(results, masker.mask)
             bench.reset()
             results = self._run(case, dag, bench)
-            proposal = steady(first, observe(results))
+            proposal = steady(first, observe(results, masker.mask))
             # Otherwise tomorrow's run would be of another day.
             if "date" not in case.given and not case.expect and (moment := results.run.date):
                 pinned = moment.date() if moment.time() == time() else moment
@@ -110,7 +111,7 @@ class CaseItem(pytest.Function):
             given = {"given": current.given | {"date": pinned}} if pinned else {}
             return given | {"expect": refreshed(current, results, proposal)}
 
-        case, has_changed = update_case(case, changes)
+        case, has_changed = update_case(case, changes, masker.mask)
         self.stash[TALLY] = Tally(counts={"cases updated": int(has_changed)}, warnings=[], gaps=[])
         return case, results
 

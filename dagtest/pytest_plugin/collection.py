@@ -57,6 +57,12 @@ class Collection:
         is_passed_over = any(fnmatch(collection_path.name, glob) for glob in config.getini("norecursedirs"))
         return False if is_passed_over and self._repository.relative(collection_path) in self._holders else None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Dir | None:
+        """As a package, a DAG folder would have its `__init__.py` imported here, outside the sandbox."""
+        is_ours = self._repository.relative(path) in self._holders
+        return pytest.Dir.from_parent(parent, path=path) if is_ours else None
+
     @pytest.hookimpl(wrapper=True)
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, list[Any]]:
         """pytest takes any Python file on its command line for a test module, and cannot import `x.dag.py`."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from dagtest.model.errors import UsageError
+from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.report.words import printable
 
 if TYPE_CHECKING:
@@ -40,8 +40,10 @@ class UnknownName(KeyError):
 
 @contextmanager
 def plainly() -> Iterator[None]:
-    """Fail the test with the sentence about the user's mistake, and no traceback."""
+    """Fail the test with the sentence about the user's mistake, and no traceback. A missing extra is no mistake."""
     try:
         yield
+    except MissingExtraError as error:
+        pytest.skip(f"not checked: {error}")
     except UsageError as error:
         raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None

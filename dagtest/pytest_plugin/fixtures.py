@@ -80,11 +80,7 @@ def http(_dagtest_bench: Bench) -> HttpStubs:
 
 
 def _fake(bench: Bench, name: str) -> Any:
-    from dagtest.model.errors import MissingExtraError
     from dagtest.pytest_plugin.errors import plainly
 
     with plainly():
-        try:
-            return getattr(bench.fakes, name)
-        except MissingExtraError as error:
-            pytest.skip(f"not checked: {error}")
+        return getattr(bench.fakes, name)

@@ -12,7 +12,7 @@ from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.summary import TALLY, Tally
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import plain
-from dagtest.report.summary import FileOutcome, summarise
+from dagtest.report.summary import summarise
 from dagtest.report.text import format_finding
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import place, printable
@@ -40,11 +40,10 @@ class RepositoryItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.name} {self.file}"
 
-    def conclude(self, findings: Iterable[Finding], gaps: Iterable[NotChecked], counts: dict[str, int]) -> None:
+    def conclude(self, findings: Sequence[Finding], gaps: Iterable[NotChecked], counts: dict[str, int]) -> None:
         """Fail on errors. Warnings and gaps go to the summary."""
-        errors, warnings = [], []
-        for finding in findings:
-            (errors if finding.severity is Severity.ERROR else warnings).append(format_finding(finding))
+        errors = [format_finding(finding) for finding in findings if finding.severity is Severity.ERROR]
+        warnings = [format_finding(finding) for finding in findings if finding.severity is Severity.WARNING]
         places = [(printable(gap.reason), place(gap.path, gap.line) or gap.dag or self.file) for gap in gaps]
         self.stash[TALLY] = Tally(counts=counts, warnings=warnings, gaps=places)
         if errors:
@@ -57,8 +56,11 @@ class RepositoryItem(pytest.Item):
 class FileCheck(RepositoryItem):
     def runtest(self) -> None:
         with plainly():
-            outcome = self.repository.outcomes.get(self.file, FileOutcome())
-        is_unloaded = bool(outcome.gaps) and all(dag.path != self.file for dag in self.repository.checked.dags)
+            outcome = self.repository.outcome(self.file)
+        is_candidate = self.file in self.repository.candidates
+        is_unloaded = (
+            is_candidate and outcome.gaps and all(dag.path != self.file for dag in self.repository.checked.dags)
+        )
         counts = {"files failed": int(outcome.failed), "files passed": int(outcome.passed)}
         self.conclude(outcome.findings, outcome.gaps, counts | {"not checked": len(outcome.gaps)})
         if is_unloaded:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pytest
 from msgspec.structs import replace
 
+from dagtest.model.errors import UsageError
 from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 from dagtest.model.settings import Settings
@@ -29,6 +30,7 @@ class Repository:
         self.root = Path(settings.root)
         self.candidates = set(discover(settings, airflow_version()[0]).candidates)
         self._runs: dict[str, Report] = {}
+        self._may_batch = True
 
     def relative(self, path: Path) -> str:
         """The root has its symbolic links resolved, which pytest's paths may not; a link inside it keeps its name."""
@@ -46,18 +48,35 @@ class Repository:
     def outcomes(self) -> dict[str, FileOutcome]:
         return file_outcomes(self.checked)
 
+    def outcome(self, path: str) -> FileOutcome:
+        """A helper, SQL or config file shares the outcome of the DAG files that use it."""
+        if path in self.candidates:
+            return self.outcomes.get(path, FileOutcome())
+        report = self._ask(lambda workspace: workspace.check([path]))
+        return FileOutcome(report.findings, report.not_checked, report.failed)
+
     def dry_run(self, path: str, batch: Callable[[], Sequence[str]]) -> Report:
         """Report on one file's dry run. The files of `batch` run with it, which uses every core."""
         if path not in self._runs:
-            paths, request = batch(), RunRequest(env=self.settings.environment().name)
-            report = self._ask(lambda workspace: workspace.run(paths, request))
-            outcomes = file_outcomes(report)
-            for each in paths:
-                outcome = outcomes.get(each, FileOutcome())
-                self._runs[each] = replace(report, findings=outcome.findings, not_checked=outcome.gaps, runs=[])
-            for run in report.runs:
-                self._runs[run.path].runs.append(run)
+            try:
+                self._run(batch() if self._may_batch else [path])
+            except UsageError:
+                if not self._may_batch:
+                    raise
+                # The error does not say which of the files it concerns.
+                self._may_batch = False
+                self._run([path])
         return self._runs.pop(path)
+
+    def _run(self, paths: Sequence[str]) -> None:
+        request = RunRequest(env=self.settings.environment().name)
+        report = self._ask(lambda workspace: workspace.run(paths, request))
+        outcomes = file_outcomes(report)
+        for path in paths:
+            outcome = outcomes.get(path, FileOutcome())
+            self._runs[path] = replace(report, findings=outcome.findings, not_checked=outcome.gaps, runs=[])
+        for run in report.runs:
+            self._runs[run.path].runs.append(run)
 
     @cached_property
     def _workspace(self) -> Workspace:
@@ -70,4 +89,10 @@ class Repository:
     def _ask(self, question: Callable[[Workspace], Report]) -> Report:
         """Workers learn from the shell's variables where the credentials lie."""
         with replaced_environ(shell_environ(self._config)):
-            return question(self._workspace)
+            try:
+                return question(self._workspace)
+            except BaseException:
+                # Its workers may still be busy with the rest of the question.
+                self._workspace.close()
+                del self._workspace
+                raise

@@ -8,7 +8,7 @@ from support.cases import Canned, cases_in
 
 from dagtest import strategies
 from dagtest.cases.expectations import mismatches
-from dagtest.cases.filling import steady
+from dagtest.cases.filling import observe, steady
 from dagtest.cases.refreshing import refreshed
 from dagtest.cases.updating import update_case
 from dagtest.model.errors import InputError
@@ -18,9 +18,13 @@ ROWS = Canned([{"id": 1, "road": "E6", "km": 2.5}, {"id": 2, "road": "E18", "km"
 HEAD, TAIL = "tests:\n  - name: a\n    expect:\n", "\n  # The next.\n  - {name: b, expect: {returns: {t: 0}}}\n"
 
 
+def mask(text):
+    return text.replace("hunter2", "***")
+
+
 def update(folder, text, results):
     case = cases_in(folder, text)[0]
-    case, _ = update_case(case, lambda current: {"expect": refreshed(current, results, {})})
+    case, _ = update_case(case, lambda current: {"expect": refreshed(current, results, {})}, mask)
     return case, case.path.read_text(encoding="utf-8")
 
 
@@ -83,6 +87,13 @@ def test_an_anchor_that_another_case_uses_is_not_changed(tmp_path):
     with pytest.raises(InputError, match="shared anchor"):
         update(tmp_path, text, Canned(value=2))
     assert (tmp_path / "x.test.yml").read_text() == text
+
+
+def test_a_secret_is_never_written(tmp_path):
+    results = Canned(value={"token": "hunter2"})
+    assert observe(results, mask) == {"returns": {}}
+    with pytest.raises(InputError, match="would write a secret"):
+        update(tmp_path, in_case("returns: {t: 1}"), results)
 
 
 def test_what_differs_between_two_runs_is_not_proposed():

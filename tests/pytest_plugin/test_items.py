@@ -9,6 +9,7 @@ _FILES = {
     "pyproject.toml": '[tool.dagtest]\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
     "tests/test_own.py": "def test_own():\n    import helper\n    assert helper.NAME\n",
     "tests/docker-compose.test.yml": "services: {}\n",
+    "dags/build/__init__.py": "raise RuntimeError('pytest must not import this')\n",
     "dags/helper.py": "NAME = 'x'\n",
     "dags/settings.test.yml": "bucket: of-the-test-environment\n",
     "dags/build/good.dag.py": dag_file("good"),
@@ -66,9 +67,9 @@ def test_last_failed(root, bare):
     assert set(run_pytest(root, "--lf", "-k", "check").states) == {"broken.py::check", "dags::check-rest"}
 
 
-def test_one_file_by_its_path(root, bare):
-    outcome = run_pytest(root, "dags/build/good.dag.py", "-m", "dag_check")
-    assert (outcome.code, outcome.states) == (0, {"good.dag.py::check": "passed"}), outcome.output
+def test_files_by_their_paths(root, bare):
+    outcome = run_pytest(root, "dags/build/good.dag.py", "dags/unseen.py", "-m", "dag_check")
+    assert outcome.states == {"good.dag.py::check": "passed", "unseen.py::check": "failure"}, outcome.output
 
 
 def test_xdist_gives_the_same_results(root, bare):

@@ -1,7 +1,7 @@
 """Which tables may be generated, and one example of their rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from random import Random
 from typing import Any
@@ -60,11 +60,12 @@ class Inputs(Struct):
         return {uri: generator.rows(columns, least, _MAX_ROWS) for uri, columns in self.schemas.items()}
 
 
-def find_inputs(run: DagRun, fakes: Fakes) -> Inputs:
-    """The tables of fixtures/ that a run read or merged into. The fakes must be freshly reset."""
-    tasks = [task for each in run.with_triggered() for task in each.tasks]
+def find_inputs(runs: Sequence[DagRun], generated: Sequence[str], fakes: Fakes) -> Inputs:
+    """The tables of fixtures/ that these runs read, merged into or had generated. The fakes must be freshly reset."""
+    tasks = [task for run in runs for _, task in run.named_tasks()]
+    used = (touch.uri for task in tasks for touch in task.touches if touch.mode in ("read", "modify"))
     inputs = Inputs()
-    for uri in sorted({touch.uri for task in tasks for touch in task.touches if touch.mode in ("read", "modify")}):
+    for uri in sorted({*used, *generated}):
         service, _, name = uri.partition("://")
         if service not in DATABASES or name not in getattr(fakes, service).tables():
             continue

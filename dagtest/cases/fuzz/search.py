@@ -23,9 +23,13 @@ def fuzz(subject: Subject, request: RunRequest, examples: int, seed: int) -> Dag
     awkward = [] if request.date else [day.isoformat() for day in awkward_dates(first, last, subject.dag.timezone)]
     # A debugger would stop at every try.
     quiet = replace(request, date=usual, twice=False, pdb=False, show=[])
-    ordinary = subject.run_on_ordinary_rows(quiet)
+    surveys = [subject.run_on_ordinary_rows(quiet)]
+    if failures(surveys[0]):
+        # The tasks after the failure read tables too.
+        subject.reset()
+        surveys.append(subject.execute(quiet))
     subject.reset()
-    search = _Search(subject, quiet, find_inputs(ordinary, subject.fakes))
+    search = _Search(subject, quiet, find_inputs(surveys, subject.generated, subject.fakes))
 
     dates, tried, complete = [*awkward, usual], 0, 0
     for number in range(examples if search.inputs.schemas else min(examples, len(dates))):

@@ -67,7 +67,8 @@ class _Shrinker:
 
     def attempt(self, edits: _Edits) -> None:
         """Keep as many of the edits as leave the failure in place."""
-        original, kept, pending = self.tables, {}, [edits] if edits else []
+        original, pending = self.tables, [edits] if edits else []
+        kept: dict[_Place, Any] = {}
         while pending and self._tries < MAX_TRIES:
             chunk = pending.pop()
             candidate = _edited(original, (), kept | dict(chunk))

@@ -79,6 +79,10 @@ def test_a_saved_case_fails_until_the_fix(root, run):
     assert all(state == ("passed" if "_fixed" in name else "failure") for name, state in outcome.states.items())
 
 
+def test_what_ordinary_rows_only_excuse_is_a_failure_to_fuzzing(run):
+    assert given_of(run("picky", fuzz=EXAMPLES))["bigquery"] == {"web-1.raw.pages": [{"id": 1, "page": "a"}]}
+
+
 def test_constraints_are_kept_and_a_check_that_says_no_is_no_fault(run):
     assert given_of(run("constrained", fuzz=EXAMPLES))["postgres"] == {"public.stock": [{"code": "1", "n": 0}]}
 

@@ -32,7 +32,7 @@ def repository(folder, test):
 @pytest.mark.parametrize("options", [[], ["-s"]])
 def test_a_breakpoint_stops_in_the_task(tmp_path, options):
     root = repository(tmp_path, "def test_it(dags):\n    dags['d'].run(conf={'stop': True})\n")
-    outcome = run_pytest(root, "tests", *options, typed="p answer * 100\ncontinue\n")
+    outcome = run_pytest(root, "tests", *options, typed="p answer * 100\nwhere\ncontinue\n")
     assert outcome.code == 0, outcome.output
     assert "4200" in outcome.output
     assert "d.dag.py(10)work()" in outcome.output or "d.dag.py(9)work()" in outcome.output
