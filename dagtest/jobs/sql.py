@@ -25,7 +25,8 @@ class SqlService:
         assert isinstance(job, Analyse)
         if not job.dags:
             self._warm_up(job.warm_up_bigquery)
-        facts = self._masker.mask_all([self._analyser.analyse(steps) for steps in job.dags])
+        by_dag = (self._analyser.analyse(steps).items() for steps in job.dags)
+        facts = [{task_id: self._masker.mask_all(each) for task_id, each in tasks} for tasks in by_dag]
         return Done(msgspec.Raw(msgspec.msgpack.encode(facts)), inputs={})
 
     def _warm_up(self, bigquery: bool) -> None:

@@ -59,7 +59,7 @@ def _finding(rule: Rule, problem: Problem, snapshot: Snapshot) -> Finding:
 
 
 def _merge(finding: Finding, problem: Problem, snapshot: Snapshot) -> None:
-    finding.envs += [env for env in problem.envs if env not in finding.envs]
+    finding.envs += set(problem.envs).difference(finding.envs)
     dag = snapshot.dag(problem.dag, problem.envs[0]) if problem.dag and problem.envs else None
     finding.other_tasks += [(problem.dag, problem.task)] if problem.dag and problem.task else []
     finding.affects += problem.affects or ([dag.path] if dag else [])

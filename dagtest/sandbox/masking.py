@@ -20,7 +20,11 @@ _MIN_LENGTH = 5
 """Airflow's default for `[logging] min_length_masked_secret`: shorter values would hide ordinary text."""
 _COMMON_WORDS = {"airflow", "false", "default", "admin", "postgres", "mysql", "password", "secret", "token"}
 
-_NAMES = {"dag", "dag_id", "env", "kind", "line", "location", "mode", "path", "state", "task", "task_id", "upstream"}
+_NAMES = {
+    "arguments", "cycle", "dag", "dag_id", "dialect", "driver", "env", "groups", "idle_defaults", "imported_names",
+    "key", "kind", "line", "location", "mode", "outcomes", "path", "pushes", "reads", "state", "targets", "task",
+    "task_id", "task_ids", "timetable", "trigger_rule", "unseen_ids", "upstream",
+}  # fmt: skip
 """Fields that results are tied together by. A password that is also a folder's name must not break them."""
 
 # Airflow's own list, and the names that webhooks and DSNs go by.

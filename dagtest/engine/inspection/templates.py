@@ -139,6 +139,8 @@ class Renderer:
             return {key: self._value(task, name, item) for key, item in value.items()}
         if type(value) in (list, tuple, set):
             return type(value)(self._value(task, name, item) for item in value)
+        if is_a(value, "PlainXComArg") and value.key != "return_value":
+            self.result.pulls.append(XComPull(self._site.argument(name), value.operator.task_id, value.key))
         if is_a(value, "XComArg", "MappedArgument") or (callable(value) and value is getattr(task, name)):
             return MadeUp()
         is_plain = isinstance(value, int | float | bytes | os.PathLike | None) or callable(value)

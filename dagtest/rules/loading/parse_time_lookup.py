@@ -1,7 +1,8 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
 from dagtest.model.findings import Problem, Severity
-from dagtest.model.snapshot import Snapshot
+from dagtest.model.snapshot import DagFile, Lookup, Snapshot
 from dagtest.rules.registry import rule
 
 HELP = {
@@ -16,10 +17,16 @@ def parse_time_lookup(repo: Snapshot) -> Iterator[Problem]:
     """A file reads a Variable or a Connection, or uses the network, while it is parsed.
 
     Airflow parses every file about twice a minute and before each task. Each look-up then costs a
-    query or a call, and when one fails the file's DAGs are gone.
+    query or a call, and when one fails the file's DAGs are gone. A file's look-ups of one kind give one finding.
     """
+    by_source: dict[tuple[str, str], list[tuple[Lookup, DagFile]]] = defaultdict(list)
     for file in repo.files:
         for lookup in file.lookups:
-            what = lookup.name if lookup.kind == "network" else f"{lookup.kind} {lookup.name!r} is read"
-            message, help = f"{what} each time the file is parsed", HELP[lookup.kind]
-            yield Problem(lookup.location, message, help, envs=(file.env,), cause=lookup.kind, affects=(file.path,))
+            by_source[lookup.location.path, lookup.kind].append((lookup, file))
+    for (_, kind), found in by_source.items():
+        first = min((lookup for lookup, _ in found), key=lambda lookup: lookup.location.line or 0)
+        others = len({lookup.name for lookup, _ in found}) - 1
+        what = f"{kind} {first.name!r} and {others} more are" if others else f"{kind} {first.name!r} is"
+        message = f"{first.name if kind == 'network' else f'{what} read'} each time the file is parsed"
+        envs, paths = tuple(file.env for _, file in found), tuple(file.path for _, file in found)
+        yield Problem(first.location, message, HELP[kind], envs=envs, affects=paths)

@@ -7,9 +7,10 @@ from dagtest.rules.registry import rule
 
 @rule("xcom-unknown-key", Severity.ERROR)
 def xcom_unknown_key(repo: Snapshot) -> Iterator[Problem]:
-    """`xcom_pull` asks a Python task for a key that its function never pushes.
+    """A Python task is asked for an XCom key that its function never pushes.
 
-    The pull gives None, and nothing fails. With no key, it asks for what the function returns.
+    `xcom_pull` gives None, and nothing fails; with no key, it asks for what the function returns.
+    TaskFlow's `result["key"]` fails, unless the task has `multiple_outputs=True` or is annotated to return a dict.
     """
     for dag in repo.dags:
         pushes = {task.task_id: task.pushes for task in dag.tasks}
@@ -19,4 +20,4 @@ def xcom_unknown_key(repo: Snapshot) -> Iterator[Problem]:
                 if pull.key and keys is not None and pull.key not in keys and not pull.among_others:
                     lack = "returns no XCom" if pull.key == "return_value" else f"never pushes the key {pull.key!r}"
                     help = f"it pushes {', '.join(map(repr, keys))}" if keys else None
-                    yield task.problem(pull.location, f"xcom_pull gets None: {pull.task_id!r} {lack}", help)
+                    yield task.problem(pull.location, f"nothing can be pulled: {pull.task_id!r} {lack}", help)

@@ -30,6 +30,8 @@ class QueryResult(NamedTuple):
 
 def run_query(session: Session, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
     sql = config.get("query")
+    if isinstance(sql, list):
+        raise Unsupported("a job whose query is a list")
     if not sql or not isinstance(sql, str):
         raise BigQueryError("Required parameter is missing: query", "required")
     if activity := session.warehouse.stage.activity:
