@@ -80,6 +80,8 @@ class Definition:
         reader = self.reader
         if reader.accept("AUTO_INCREMENT"):
             return self.numbered(field, Counter())
+        if reader.accept("BINARY"):
+            return replace(field, type=replace(field.type, binary=True))
         if reader.accept("ON UPDATE"):
             return replace(field, on_update=reader.operand())
         if reader.accept("COMMENT", "CHARACTER SET", "CHARSET"):

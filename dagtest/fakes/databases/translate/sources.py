@@ -120,7 +120,7 @@ class Sources:
             return self._derived(rowset(inner, scope), node if node.args.get("alias") else inner, function=True)
         if isinstance(node, exp.Table):
             return self._table(node)
-        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table) and not node.alias:
+        if isinstance(node, exp.Subquery) and not node.alias and _is_join(node.this):
             return self._nested(node.this)
         if not isinstance(inner, exp.Subquery | exp.Values):
             raise unsupported(node, scope)
@@ -193,6 +193,13 @@ class Sources:
         if function and names == ["value"] and source.name:
             self._scope.entries.append(replace(self._scope.entries[-1], name=source.name, starred=False))
         return f"(SELECT {select_list(terms)} FROM ({relation.sql}) r) {source.alias}"
+
+
+def _is_join(node: exp.Expr) -> bool:
+    """sqlglot reads parentheses around tables as it does those around a query."""
+    if isinstance(node, exp.Subquery) and not node.args.get("joins"):
+        return _is_join(node.this)
+    return isinstance(node, exp.Table | exp.Subquery)
 
 
 def check_distinct_names(names: Sequence[str], context: Context) -> None:

@@ -1,3 +1,5 @@
+SELECT c.id, o.id, p.n FROM (((customers c JOIN orders o ON ((o.customer_id = c.id))) LEFT JOIN (SELECT 1 AS n) p ON ((p.n = o.id))) JOIN customers d ON ((d.id = c.id)));
+SELECT * FROM ((SELECT 1 AS n) p JOIN (SELECT 1 AS m) q ON p.n = q.m);
 SELECT 1/3 + 1/3, 1/3*3, 2/3, 10/3/3, 1.00/3, 100/7*7, -1/3, 1/3 > 0.33, 5 DIV 0.7, -7 DIV 2, 5.5 % 2;
 SELECT amount * 1.25 / qty, amount / 100 * weight, SUM(amount) OVER () / 7, amount / amount FROM orders;
 SELECT 1 + NULL, NULL * 2.5, -NULL, CONCAT(NULL), COALESCE(NULL, NULL), IF(NULL, 1, 2), NULL IN (1), 1 IN (NULL, 1), 2 NOT IN (NULL, 1);

@@ -1,3 +1,5 @@
+SELECT c.id, o.id, p.n FROM (((customers c JOIN orders o ON ((o.customer_id = c.id))) LEFT JOIN (SELECT 1 AS n) p ON ((p.n = o.id))) JOIN customers d ON ((d.id = c.id)));
+SELECT * FROM ((SELECT 1 AS n) p JOIN (SELECT 1 AS m) q ON p.n = q.m);
 SELECT 10/3.0, 100000/3.0, 0.001/7, 1.0/3*3, 5.5 % 2, -7 % 3, 2::smallint * 3, 2147483648 + 1, 1.5::real * 2, 1.5::real * 1.1::real, 1/2::float, -2^2, 2^3^2;
 SELECT 1 + NULL, NULL || 'a', coalesce(NULL, NULL), NULL IN (1), 2 NOT IN (NULL, 1), '1' + 1, '1.5' * 2.0, NULL::int IS NULL, 'a' || 1 + 2, NOT true = false;
 SELECT (1e15::float)::text, (0.00001::float)::text, (123456.7::real)::text, 'NaN'::float::text, 0.1::float + 0.2, (1/3::float)::numeric, 2.5::int, 3.5::float::int;
