@@ -1,10 +1,11 @@
 """Pairs expected rows with actual ones."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import Struct
 
@@ -34,19 +35,15 @@ class Likeness(Struct, frozen=True):
         if isinstance(expected, list | tuple) and isinstance(actual, list | tuple):
             pairs = zip(expected, actual, strict=True)
             return len(expected) == len(actual) and all(self.values(*pair, partial) for pair in pairs)
-        if self._is_inexact(expected, actual) and _is_number(expected) and _is_number(actual):
+        if self.is_inexact(expected, actual) and _is_number(expected) and _is_number(actual):
             both_nan = math.isnan(expected) and math.isnan(actual)
             noise = _FLOAT_NOISE if float in (type(expected), type(actual)) else 0
             # Without the slack, 0.3 and 0.31 would be a hair more than 0.01 apart.
             return both_nan or math.isclose(expected, actual, rel_tol=noise, abs_tol=self.tolerance * 1.000001)
         return isinstance(expected, bool) == isinstance(actual, bool) and bool(expected == actual)
 
-    def _is_inexact(self, *values: Any) -> bool:
+    def is_inexact(self, *values: Any) -> bool:
         return any(isinstance(value, float) or (self.tolerance and isinstance(value, Decimal)) for value in values)
-
-    def exact_names(self, row: Row) -> tuple[str, ...]:
-        """The columns by which a row's partners can be looked up."""
-        return tuple(name for name, value in row.items() if isinstance(value, Hashable) and not self._is_inexact(value))
 
 
 def _is_number(value: Any) -> bool:
@@ -65,37 +62,38 @@ def pair_rows(expected: Sequence[Row], actual: Sequence[Row], likeness: Likeness
 
 
 class _Matcher:
+    """Equal expected rows share their searches, which keeps many of them from taking quadratic time."""
+
     def __init__(self, expected: Sequence[Row], actual: Sequence[Row], likeness: Likeness) -> None:
-        self._expected, self._actual, self._likeness = expected, actual, likeness
-        self._indexes: dict[tuple[str, ...], dict[tuple[Any, ...], deque[int]]] = {}
+        self._expected, self._fitting = expected, _Index(actual, likeness).fitting
+        self._searches: dict[str, Iterator[int]] = {}
         self._owners: dict[int, int] = {}
-        self._hopeless: set[int] = set()
+        self._hopeless: set[str] = set()
         self.partners: dict[int, int] = {}
 
     def take_free(self, index: int) -> bool:
-        candidates = self._candidates(index)
-        found = next((other for other in candidates if other not in self._owners and self._fits(index, other)), None)
-        if found is not None:
+        row = self._expected[index]
+        search = self._searches.setdefault(repr(row), self._fitting(row, self._owners))
+        if (found := next(search, None)) is not None:
             self._owners[found], self.partners[index] = index, found
-            # The next search starts after this row, which keeps many equal rows from taking quadratic time.
-            candidates.rotate(-candidates.index(found) - 1)
         return found is not None
 
     def make_room(self, start: int) -> None:
         """Look for a chain of rows that can each move to another partner."""
         reached_from: dict[int, int] = {}
-        queue = deque([start])
+        queue, searched = deque([start]), set()
         while queue:
-            index = queue.popleft()
-            for other in self._candidates(index):
-                if other in reached_from or other in self._hopeless or not self._fits(index, other):
-                    continue
+            row = self._expected[index := queue.popleft()]
+            if (text := repr(row)) in searched or text in self._hopeless:
+                continue
+            searched.add(text)
+            for other in self._fitting(row, reached_from):
                 reached_from[other] = index
                 if other not in self._owners:
                     self._shift(other, reached_from)
                     return
                 queue.append(self._owners[other])
-        self._hopeless.update(reached_from)
+        self._hopeless |= searched
 
     def _shift(self, free: int | None, reached_from: dict[int, int]) -> None:
         while free is not None:
@@ -104,17 +102,36 @@ class _Matcher:
             self.partners[index] = free
             free = given_up
 
-    def _fits(self, index: int, other: int) -> bool:
-        return self._likeness.rows(self._expected[index], self._actual[other])
 
-    def _candidates(self, index: int) -> deque[int]:
-        row = self._expected[index]
-        names = self._likeness.exact_names(row)
-        if names not in self._indexes:
-            self._indexes[names] = defaultdict(deque)
-            for other, actual in enumerate(self._actual):
-                self._indexes[names][_key(actual, names)].append(other)
-        return self._indexes[names][_key(row, names)]
+class _Index:
+    """Finds rows by their exact values, and among those by the first number that need only be close."""
+
+    def __init__(self, rows: Sequence[Row], likeness: Likeness) -> None:
+        self._rows, self._likeness = rows, likeness
+        self._groups: dict[tuple[str | None, ...], dict[tuple[Any, ...], list[tuple[float, int]]]] = {}
+
+    def fitting(self, row: Row, taken: Container[int]) -> Iterator[int]:
+        likeness = self._likeness
+        exact = [name for name, value in row.items() if isinstance(value, Hashable) and not likeness.is_inexact(value)]
+        pivot = next((name for name, value in row.items() if name not in exact and _is_finite(value)), None)
+        group = self._grouped(exact, pivot).get(_key(row, exact), [])
+        middle = float(row[pivot]) if pivot else 0
+        reach = 2 * (likeness.tolerance + abs(middle) * _FLOAT_NOISE)
+        for place in range(bisect_left(group, (middle - reach,)), bisect_left(group, (middle + reach, math.inf))):
+            if (other := group[place][1]) not in taken and likeness.rows(row, self._rows[other]):
+                yield other
+
+    def _grouped(self, exact: list[str], pivot: str | None) -> dict[tuple[Any, ...], list[tuple[float, int]]]:
+        if (shape := (pivot, *exact)) not in self._groups:
+            groups = self._groups[shape] = defaultdict(list)
+            numbers = ((row.get(pivot) if pivot else 0, index) for index, row in enumerate(self._rows))
+            for number, index in sorted((float(number), index) for number, index in numbers if _is_finite(number)):
+                groups[_key(self._rows[index], exact)].append((number, index))
+        return self._groups[shape]
+
+
+def _is_finite(value: Any) -> TypeGuard[float]:
+    return _is_number(value) and math.isfinite(value)
 
 
 def _key(row: Row, names: Sequence[str]) -> tuple[Any, ...]:

@@ -25,6 +25,8 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # pytest would rewrite the asserts of our whole package, which costs half a second where it cannot keep bytecode.
+    getattr(early_config.pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("dagtest")
     options = early_config.known_args_namespace
     folder = early_config.invocation_params.dir
     paths = (folder / argument.partition("::")[0] for argument in options.file_or_dir)

@@ -38,8 +38,11 @@ _LOADED_ROOT = pytest.StashKey[str]()
 _THROWAWAY = ("HOME", "AIRFLOW_HOME")
 
 
-def bench_for(config: pytest.Config, test_file: Path) -> "Bench":
-    """Return the bench of the repository that holds a test. Outside any, pytest's root folder stands in."""
+def bench_for(config: pytest.Config, test_file: Path, temporary: Path) -> "Bench":
+    """Return the bench of the repository that holds a test. Outside any, pytest's root folder stands in.
+
+    Its tasks may write below `temporary`, which holds each test's `tmp_path`.
+    """
     benches = config.stash.setdefault(_BENCHES, {})
     if test_file.parent not in benches:
         root, file = find_root(test_file)
@@ -47,7 +50,7 @@ def bench_for(config: pytest.Config, test_file: Path) -> "Bench":
         root = root if is_repository else config.rootpath
         if root not in benches:
             bare = Settings(root=str(root), environments=[Environment()])
-            benches[root] = Bench(config, settings_at(root, file) if is_repository else bare, is_repository)
+            benches[root] = Bench(config, settings_at(root, file) if is_repository else bare, is_repository, temporary)
         benches[test_file.parent] = benches[root]
     return benches[test_file.parent]
 
@@ -63,12 +66,10 @@ def _keeping_bytecode() -> Iterator[None]:
 
 
 class Bench:
-    def __init__(self, config: pytest.Config, settings: Settings, is_repository: bool) -> None:
+    def __init__(self, config: pytest.Config, settings: Settings, is_repository: bool, temporary: Path) -> None:
         self.config, self.settings, self.is_repository = config, settings, is_repository
         scratch = Path(tempfile.mkdtemp(prefix="dagtest-"))
         config.add_cleanup(partial(shutil.rmtree, scratch, ignore_errors=True))
-        # Tasks may write to `tmp_path`.
-        temporary = config._tmp_path_factory.getbasetemp()  # type: ignore[attr-defined]
         with replaced_environ(shell_environ(config)):
             self.sandbox = Sandbox(scratch, Path(settings.root), [temporary])
         self.fakes = Fakes(settings.path(settings.fixtures), settings.real_databases)

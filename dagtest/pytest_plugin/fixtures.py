@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 
 @pytest.fixture
-def _dagtest_bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
+def _dagtest_bench(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Bench]:
     from dagtest.pytest_plugin.bench import bench_for
     from dagtest.pytest_plugin.errors import plainly
     from dagtest.pytest_plugin.examples import resetting_examples
 
     with plainly():
-        bench = bench_for(request.config, request.path)
+        bench = bench_for(request.config, request.path, tmp_path_factory.getbasetemp())
     with bench.serving(), resetting_examples(request.node, bench.reset):
         yield bench
 

@@ -5,6 +5,7 @@ import logging
 import os
 import socket
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -120,6 +121,15 @@ def test_hooks_reach_the_fake_and_no_earlier_rows(postgres):
     assert postgres.tables() == []
     postgres.load("sales", SALES)
     assert PostgresHook("db").get_records("SELECT shop FROM sales") == [("a",)]
+
+
+def test_a_task_may_write_to_tmp_path_and_not_to_the_repository(dags, monkeypatch, tmp_path):
+    monkeypatch.setattr(tax, "rate", lambda: (tmp_path / "note").write_text("x"))
+    dags["till"].run()
+    assert (tmp_path / "note").read_text() == "x"
+    monkeypatch.setattr(tax, "rate", lambda: Path(tax.__file__).with_name("note").write_text("x"))
+    with pytest.raises(dagtest.TaskNotRun, match="it writes to"):
+        dags["till"].run()
 
 
 def test_mapped_results(dags):
