@@ -14,6 +14,7 @@ from dagtest.engine.boot import airflow_environ
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
 from dagtest.pytest_plugin.collection import Collection
+from dagtest.pytest_plugin.metadata import created_on_first_use
 from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_start, shell_environ
 from dagtest.pytest_plugin.summary import Summary
@@ -49,6 +50,10 @@ def _set_up_airflow(config: pytest.Config, settings: Settings) -> None:
         "AIRFLOW_HOME": home,
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(settings.path(settings.plugins_folder)),
     }
-    exits.enter_context(replaced_environ(airflow_environ(settings, shell_environ(config)) | preset | chosen))
+    shell = airflow_environ(settings, shell_environ(config))
+    exits.enter_context(replaced_environ(shell | preset | chosen))
+    # The repository's options may name its own modules, which that process could not import.
+    unconfigured = {name: value for name, value in shell.items() if not name.startswith("AIRFLOW")}
+    exits.enter_context(created_on_first_use(unconfigured | {"AIRFLOW_HOME": home}))
     exits.callback(sys.path.__setitem__, slice(None), list(sys.path))
     sys.path += [folder for root in settings.import_roots if (folder := str(settings.path(root))) not in sys.path]

@@ -65,6 +65,16 @@ def _keeping_bytecode() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _quiet(config: pytest.Config) -> Iterator[None]:
+    """A failure shows the task's own log, with secrets masked, so pytest's report gets none. `caplog` still does."""
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if plugin := config.pluginmanager.get_plugin("logging-plugin"):
+            patch.setattr(plugin.report_handler, "filters", [lambda _: False])
+        yield
+
+
 class Bench:
     def __init__(self, config: pytest.Config, settings: Settings, is_repository: bool, temporary: Path) -> None:
         self.config, self.settings, self.is_repository = config, settings, is_repository
@@ -144,8 +154,7 @@ class Bench:
         self._connect_hooks()
         variables = self._variables(env, self._chosen | self._set_by_files.get(env.name, {}) | own)
         entered = self.sandbox.entered(variables | self.fakes.environment())
-        with offline(False), _keeping_bytecode(), entered, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with offline(False), _keeping_bytecode(), entered, _quiet(self.config):
             return self.sandbox.call(partial(function, self._session), self.fakes.ports)
 
     def _variables(self, env: Environment, chosen: dict[str, str]) -> dict[str, str]:

@@ -59,3 +59,34 @@ def test_responses_stubs_a_tasks_call(tmp_path):
     """
     outcome = run_pytest(repository(tmp_path, test), "tests")
     assert outcome.code == 0, outcome.output
+
+
+def test_classic_tests_with_a_dag_bag_and_a_database_still_work(tmp_path):
+    test = """
+        import imported
+        from airflow.models import DagBag, Variable
+
+        def test_before(dags):
+            assert dags["d"].run()["work"].return_value == 42
+
+        def test_bag():
+            bag = DagBag()
+            assert (bag.import_errors, imported.COLOUR) == ({}, "red")
+            assert bag.get_dag("d").task_ids == ["work"]
+
+        def test_database():
+            Variable.set("size", "9")
+            assert Variable.get("size") == "9"
+
+        def test_after(dags):
+            assert dags["d"].run()["work"].return_value == 42
+    """
+    module = "from airflow.models import Variable\nCOLOUR = Variable.get('colour')\n"
+    root = write(
+        repository(tmp_path, test), {"dags/imported.py": module, "fixtures/variables.json": '{"colour": "red"}'}
+    )
+    real = tmp_path / "real.db"
+    outcome = run_pytest(root, "tests", AIRFLOW__DATABASE__SQL_ALCHEMY_CONN=f"sqlite:///{real}")
+    assert list(outcome.states.values()) == ["passed"] * 4, outcome.output
+    assert not real.exists()
+    assert not (tmp_path / "repo-home" / "airflow").exists()
