@@ -19,6 +19,8 @@ MAX_DEPTH = 64
 MAX_NODES = 500_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# What JSON allows and YAML reads otherwise. An escaped backslash is matched so as to be passed over.
+_NOT_YAML = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|[\t\x7f-\x9f\u2028\u2029]", re.IGNORECASE)
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
@@ -69,7 +71,7 @@ def parse_documents(text: str, path: Path | str) -> list[Node]:
     is_json = str(path).lower().endswith(".json")
     if is_json and text.strip():
         parse_json(text, path)
-        text = text.replace("\t", " ")
+        text = _NOT_YAML.sub(_as_yaml, text)
     try:
         return [node for node in _Builder(text, path).documents() if node.value is not None]
     except yaml.MarkedYAMLError as error:
@@ -89,6 +91,11 @@ def parse_json(text: str, path: Path | str) -> Any:
         raise InputError(path, error.lineno, f"not valid JSON: {error.msg}") from None
     except RecursionError:
         raise InputError(path, None, f"values are nested deeper than the limit of {MAX_DEPTH}") from None
+
+
+def _as_yaml(found: re.Match[str]) -> str:
+    character = json.loads(f'"{found[0]}"', strict=False)
+    return " " if character == "\t" else f"\\U{ord(character):08x}"
 
 
 class _Builder:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support.repos import write
 
@@ -132,3 +134,9 @@ def test_config_files(tmp_path, name, text, faults):
     )
     assert [(fault.location.line, fault.message) for fault in config.faults] == faults
     assert faults or [project.id for project in config.projects] == ["a", "b"]
+
+
+def test_json_escapes_are_read_as_json_reads_them():
+    value = {"a": "👩 \\ud83d \x85 \u2028 /"}
+    for ascii_only in (True, False):
+        assert parse_yaml(json.dumps(value, ensure_ascii=ascii_only, indent="\t"), "a.json").data() == value
