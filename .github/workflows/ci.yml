@@ -44,7 +44,7 @@ jobs:
       - name: Install Airflow
         env:
           AIRFLOW: ${{ matrix.airflow }}
-        run: pip install "apache-airflow==$AIRFLOW.*" apache-airflow-providers-{amazon,google,mysql}
+        run: pip install "apache-airflow==$AIRFLOW.*" apache-airflow-providers-{amazon,google,mysql,postgres}
       - uses: ./
         with:
           path: fixtures/${{ matrix.example }}
