@@ -9,7 +9,6 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from importlib.abc import PathEntryFinder
 from pkgutil import get_importer
 from typing import Any
 
@@ -58,7 +57,7 @@ class DeployPaths:
             return self._pattern.sub(lambda match: self._folders[match[0]], word)
         return self.local(word)
 
-    def _finder(self, entry: str) -> PathEntryFinder:
+    def _finder(self, entry: str) -> object:
         local = self.local(entry)
         if local == entry or (finder := get_importer(local)) is None:
             raise ImportError(entry)

@@ -47,7 +47,7 @@ class Patches(ExitStack):
         os.environ.update(values)
 
 
-class _Builtin(CallableObjectProxy):
+class _Builtin(CallableObjectProxy):  # type: ignore[type-arg]
     """Still equals the built-in function, as `os.supports_fd` needs, and like it never binds as a method."""
 
     def __init__(self, function: Callable[..., Any], call: Callable[..., Any]) -> None:

@@ -78,7 +78,7 @@ def _add_arguments(facts: Dag, dag: Any, site: Site) -> None:
     found: dict[str, Location | None] = {
         "dag_id": sources.argument(stack, "dag_id"),
         "schedule": sources.argument(stack, *_SCHEDULE),
-        "start_date": facts.timing.start_date and sources.key(stack, "start_date"),
+        "start_date": sources.key(stack, "start_date") if facts.timing.start_date else None,
         "end_date": dag.end_date and sources.key(stack, "end_date"),
         **{f"default_args.{key}": _default_key(site, key) for key in facts.idle_defaults},
     }
