@@ -24,7 +24,7 @@ def check_change(crew: Crew, since: str | None, paths: Sequence[str], envs: Sequ
     # What git does not track is no part of the commit, unless a committed file needs it.
     findings = [each for each in report.findings if not set(each.affects or [each.path]) <= change.untracked]
 
-    touched = Touched(crew.settings.root, change.paths)
+    touched = Touched(crew.settings.root, change.paths, change.added_or_deleted)
     affected = {file.job.path for file in checked.files if touched(file.inputs) or file.job.path in change.paths}
     if any(_is_setting(path, crew) for path in change.paths):
         affected = set(report.files)

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from dagtest.model.errors import UsageError
 
+_ADDED_OR_DELETED = "--diff-filter=AD"
+
 
 class Change(Struct):
     """The difference between a commit and what is being checked. Paths are relative to the root."""
@@ -16,6 +18,7 @@ class Change(Struct):
     base: str | None
     """None before a repository's first commit."""
     paths: set[str]
+    added_or_deleted: set[str]
     unstaged: set[str] = set()
     """With `--staged`: files whose text on disk is not what would be committed."""
     untracked: set[str] = set()
@@ -23,8 +26,9 @@ class Change(Struct):
 
 def staged_change(root: Path) -> Change:
     head = _git(root, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--").strip()
-    untracked = _names(root, "ls-files", "--others", "--exclude-standard")
-    return Change(head or None, _diff(root, "--cached"), _diff(root), untracked)
+    return Change(
+        head or None, _diff(root, "--cached"), _diff(root, "--cached", _ADDED_OR_DELETED), _diff(root), _untracked(root)
+    )
 
 
 def change_since(root: Path, ref: str) -> Change:
@@ -33,7 +37,8 @@ def change_since(root: Path, ref: str) -> Change:
         base = _git(root, "merge-base", "--end-of-options", ref, "HEAD").strip()
     except UsageError:
         raise UsageError(f"git finds no commit that {ref!r} and HEAD share; fetch it, with its history") from None
-    return Change(base, _diff(root, base) | _names(root, "ls-files", "--others", "--exclude-standard"))
+    new = _untracked(root)
+    return Change(base, _diff(root, base) | new, _diff(root, _ADDED_OR_DELETED, base) | new)
 
 
 def export(root: Path, commit: str, into: Path) -> Path:
@@ -44,6 +49,10 @@ def export(root: Path, commit: str, into: Path) -> Path:
         _git(top, "read-tree", commit, index=index)
         _git(top, "checkout-index", "--all", f"--prefix={into}/", index=index)
     return into / root.relative_to(top)
+
+
+def _untracked(root: Path) -> set[str]:
+    return _names(root, "ls-files", "--others", "--exclude-standard")
 
 
 def _diff(root: Path, *arguments: str) -> set[str]:

@@ -67,8 +67,9 @@ class States(dict[str, str]):
 class Touched:
     """Tells whether a change to some files, which may add or delete them, can matter to a result."""
 
-    def __init__(self, root: str, paths: set[str]) -> None:
-        self._subjects = {"file": paths, "list": {str(folder) for path in paths for folder in Path(path).parents}}
+    def __init__(self, root: str, paths: set[str], added_or_deleted: set[str]) -> None:
+        folders = {str(folder) for path in added_or_deleted for folder in Path(path).parents}
+        self._subjects = {"file": paths, "list": folders}
         # Git names the file that a link leads to.
         self._real = cache(lambda subject: os.path.relpath(Path(root, subject).resolve(), root))
 

@@ -20,6 +20,7 @@ from dagtest.workers.inputs import TODAY, state_of
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr", "/lib")
 _PATH_EVENTS = {"open": "file", "os.listdir": "list", "os.scandir": "list", "sqlite3.connect": "file"}
 _PROGRAM_EVENTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
+_SCANS_FOR_MODULES = re.compile(r"importlib|pkg_resources")
 _EVENTS = frozenset((*_PATH_EVENTS, *_PROGRAM_EVENTS))
 
 
@@ -81,7 +82,7 @@ class Tracker:
             return
         if event in _PROGRAM_EVENTS:
             record.complete &= not self._called_by_repo(sys._getframe(1), depth=200)
-        elif event == "open" or "importlib" not in sys._getframe(1).f_code.co_filename:
+        elif event == "open" or not _SCANS_FOR_MODULES.search(sys._getframe(1).f_code.co_filename):
             subject = self._note(record, _PATH_EVENTS[event], "." if arguments[0] is None else arguments[0])
             if event == "open" and subject and not subject.startswith("/") and subject not in record.opened:
                 record.opened.append(subject)

@@ -13,6 +13,9 @@ from support.repos import dag_file, places, write
 from dagtest import api
 from dagtest.repo.settings import load_settings
 
+# A shell's background job ignores SIGINT, and hands that down.
+START = "from signal import *; signal(SIGINT, default_int_handler); from dagtest.cli import main; main()"
+
 MISBEHAVING = {
     "a_exits": ("import os\nos._exit(7)\n", "load-crash", "exit code 7"),
     "b_crashes": ("import ctypes\nctypes.string_at(0)\n", "load-crash", "SIGSEGV"),
@@ -49,7 +52,7 @@ def test_one_broken_helper_is_one_finding_and_secrets_are_masked(tmp_path, empty
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_command(tmp_path, how):
     write(tmp_path, {"repo/dags/a.py": dag_file("a", before="while True: pass\n"), "tmp/keep": ""})
-    command = [sys.executable, "-c", "from dagtest.cli import main; main()", "check", "--no-cache"]
+    command = [sys.executable, "-c", START, "check", "--no-cache"]
     process = psutil.Popen(
         command, cwd=tmp_path / "repo", env=os.environ | {"TMPDIR": str(tmp_path / "tmp")}, stderr=subprocess.DEVNULL
     )

@@ -1,15 +1,14 @@
 """Gives a mapped task the ordinary tasks that it stands for."""
 
-from itertools import islice, product
+from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 from dagtest.engine.secrets import MadeUp
 
-MOST_INSTANCES = 25
 
-
-def instances(task: Any) -> list[Any]:
-    """One for each set of literal arguments, up to a limit. Arguments that come from XComs are made up."""
+def instances(task: Any) -> Iterable[Any]:
+    """One for each set of literal arguments. Arguments that come from XComs are made up."""
     if not hasattr(task, "expand_input"):
         return [task]
     inputs = task._get_specified_expand_input().value
@@ -18,10 +17,10 @@ def instances(task: Any) -> list[Any]:
     else:
         choices = (item for item in _choices(inputs) if isinstance(item, dict))
     is_taskflow = hasattr(task, "op_kwargs_expand_input")
-    return [task.unmap({"op_kwargs": kwargs} if is_taskflow else kwargs) for kwargs in islice(choices, MOST_INSTANCES)]
+    return (task.unmap({"op_kwargs": kwargs} if is_taskflow else kwargs) for kwargs in choices)
 
 
 def _choices(values: Any) -> list[Any]:
     if isinstance(values, dict):
         return list(values.items())
-    return list(islice(values, MOST_INSTANCES)) if isinstance(values, list | tuple | range) else [MadeUp()]
+    return list(values) if isinstance(values, list | tuple | range) else [MadeUp()]

@@ -21,7 +21,9 @@ from dagtest.engine.inspection.values import as_list, as_text, is_a, known
 from dagtest.engine.schedule import Plan
 from dagtest.model.code import Branch, Gap
 from dagtest.model.dags import Task
+from dagtest.model.findings import Location
 
+_MOST_INSTANCES = 100
 _BRANCHING = ("BranchMixIn", "BaseBranchOperator", "BranchPythonOperator", "BranchSQLOperator")
 _OTHER_PUSHERS = ("multiple_outputs", "on_success_callback", "on_execute_callback", "on_failure_callback",
                   "on_retry_callback", "_pre_execute_hook", "_post_execute_hook")  # fmt: skip
@@ -44,13 +46,17 @@ class TaskInspector:
             env=scope.env.name,
             operator=task.operator_name,
             location=site.location,
-            upstream=sorted(task.upstream_task_ids & self._dag.task_dict.keys() if task.upstream_task_ids else ()),
+            upstream=sorted(task.upstream_task_ids & self._dag.task_dict.keys()),
             trigger_rule=getattr(task.trigger_rule, "value", task.trigger_rule),
             mapped=hasattr(task, "expand_input"),
             outlets=[name for outlet in as_list(task.outlets) if (name := asset_name(outlet))],
         )
         try:
-            for operator in mapping.instances(task):
+            for count, operator in enumerate(mapping.instances(task)):
+                if count == _MOST_INSTANCES:
+                    reason = f"only the first {count} of its mapped arguments are rendered; try `dagtest run`"
+                    facts.gaps.append(Gap(site.location, reason))
+                    break
                 self._inspect_operator(operator, site, facts)
         except Exception as error:
             # Operators are the user's own classes, and a constructor may refuse a made-up argument.
@@ -137,7 +143,7 @@ def _pushes_only_from(own: OwnFunction, operator: Any) -> bool:
     return is_stock and own.function is operator.python_callable and not any(hooks)
 
 
-def _window(rendering: Rendering, site: Site) -> Any:
+def _window(rendering: Rendering, site: Site) -> Location | None:
     uses = {
         end: [
             (string, found[0])

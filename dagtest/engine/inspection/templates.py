@@ -14,7 +14,7 @@ import jinja2
 from dagtest.engine.inspection.compiling import is_plain, lookups_and_text, remembering
 from dagtest.engine.inspection.site import Site
 from dagtest.engine.inspection.template_faults import describe_fault, is_ours, undeclared_names
-from dagtest.engine.inspection.values import as_list, is_a
+from dagtest.engine.inspection.values import as_list, is_a, strings
 from dagtest.engine.schedule import Plan
 from dagtest.engine.secrets import Lookup, MadeUp
 from dagtest.engine.session import Session
@@ -120,9 +120,12 @@ class Renderer:
         """Return a copy of the task with its fields rendered. What cannot be known is made up."""
         task = self._task.prepare_for_execution()
         if _renders_its_own_way(task.__class__):
+            written = (getattr(task, name, None) for name in as_list(task.template_fields))
+            text = "\n".join(strings(list(written)))
             with suppress(Exception):
                 # Such operators add to the context, or change fields. If this fails, the fields are tried one by one.
                 task.render_template_fields(self.context, self._templates.environment)
+                self._account("", text)
                 return task
             task = self._task.prepare_for_execution()
         for name in as_list(task.template_fields):
