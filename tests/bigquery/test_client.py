@@ -129,7 +129,7 @@ def test_a_decorator_replaces_one_partition(client, fakes):
         ('1,"a\n', {"quote_character": ""}, [(1, '"a')]),
         ("\\N,\n", {"null_marker": "\\N"}, [(None, "")]),
         (b"1,bl\xe5\n", {"encoding": "ISO-8859-1"}, [(1, "blå")]),
-        (gzip.compress(b"1,a\n"), {}, [(1, "a")]),
+        (gzip.compress(b"1,a\n", mtime=0), {}, [(1, "a")]),
         ('{"ID": "1", "name": 2}\n{}\n', JSON, [(1, "2"), (None, None)]),
         ('{"id": 1, "age": 2}\n', JSON, "No such field: age"),
         ('[{"id": 1}]\n', JSON, "without start of object"),
