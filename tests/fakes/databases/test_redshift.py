@@ -107,7 +107,7 @@ def test_merge_removing_duplicates(fakes):
         (b'1|"abcdef"|1.25|\n\n', "REMOVEQUOTES TRUNCATECOLUMNS IGNOREBLANKLINES", {"name": "abcd", "at": None}),
         (b"1\n", "FILLRECORD", {"name": "", "price": None, "at": None}),
         (b"x|a||\n1|a|1.25|1709193600\n", "MAXERROR 5 TIMEFORMAT 'epochsecs'", {}),
-        (gzip.compress(b'{"id": 1, "Name": "a", "price": 1.25}', mtime=0), "JSON 'auto' GZIP", {"name": None, "at": None}),
+        (gzip.compress(b'{"id":1,"Name":"a","price":1.25}', mtime=0), "JSON 'auto' GZIP", {"name": None, "at": None}),
         (b'{"ID": 1, "Name": "a", "price": 1.25}', "JSON 'auto ignorecase'", {"at": None}),
     ],
 )  # fmt: skip
