@@ -13,7 +13,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from repositories import taskflow, write_repository
+from repositories import taskflow, write_repository, write_totals
 from timing import Work, command, edit, medians, seconds_and_peak_mb, watching
 
 PEERS = Path(__file__).with_name("peers").absolute()
@@ -92,6 +92,13 @@ def alone(scratch: Path, real: list[Path]) -> Iterator[tuple[str, Work]]:
         yield f"check {root.name}, nothing changed", command(root, "dagtest", "check", codes=(0, 1))
 
 
+def warm_fakes(scratch: Path) -> list[str]:
+    root = write_totals(scratch / "totals")
+    shutil.copy(Path(__file__).with_name("fakes.py"), root / "test_fakes.py")
+    output = command(root, *PYTEST, "-s", "test_fakes.py")()
+    return [line for line in str(output).splitlines() if line.startswith("|")]
+
+
 def scaling(scratch: Path) -> Iterator[tuple[str, float, float]]:
     for files in (300, 3000):
         root = write_repository(scratch / f"files_{files}", files)
@@ -106,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", nargs="*", type=Path, help="repositories of your own to time as well")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=["peers", "alone", "scaling"])
+    parser.add_argument("--only", choices=["peers", "alone", "fakes", "scaling"])
     options = parser.parse_args()
     print(
         f"Airflow {version('apache-airflow')}, Python {platform.python_version()}, "
@@ -125,6 +132,8 @@ def main() -> None:
             print("\n| Work | Time |\n|---|---|")
             for name, work in alone(Path(folder), options.real):
                 print(f"| {name} | {medians([work], options.rounds)[0]:.3f} s |", flush=True)
+        if options.only in (None, "fakes"):
+            print(*warm_fakes(Path(folder)), sep="\n")
         if options.only in (None, "scaling"):
             print("\n| Work | Time | Peak memory |\n|---|---|---|")
             for name, seconds, megabytes in scaling(Path(folder)):

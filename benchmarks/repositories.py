@@ -80,6 +80,20 @@ def taskflow(name: str, tasks: int, amount: int) -> tuple[str, str]:
     return "from airflow.decorators import task", _fill(body, name, tasks, amount)
 
 
+def write_totals(root: Path) -> Path:
+    """A repository of one DAG, `totals`, that sums a table which the caller supplies."""
+    imports, _ = bigquery("", 1, 0)
+    query = (
+        "CREATE OR REPLACE TABLE `acme-dwh.roads.sums` AS "
+        "SELECT road, SUM(cars) AS cars FROM `acme-dwh.roads.counts` GROUP BY road"
+    )
+    job = {"query": {"query": query, "useLegacySql": False}}
+    (root / "dags").mkdir(parents=True)
+    task = f"    BigQueryInsertJobOperator(task_id='sum', configuration={job})\n"
+    (root / "dags" / "totals.py").write_text(HEAD.format(imports=imports, name="totals", minute=0, hour=0) + task)
+    return root
+
+
 def _fill(body: str, name: str, tasks: int, amount: int) -> str:
     return body.replace("NAME", name).replace("TASKS", str(tasks)).replace("AMOUNT", str(amount))
 

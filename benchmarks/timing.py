@@ -19,12 +19,13 @@ def command(
 ) -> Work:
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
-    def run() -> None:
+    def run() -> str:
         done = subprocess.run(
             words, cwd=folder, env={**os.environ, "PATH": path, **(environ or {})}, capture_output=True
         )
         if done.returncode not in codes:
             raise SystemExit(f"{words} failed:\n{(done.stdout + done.stderr).decode()[-3000:]}")
+        return done.stdout.decode()
 
     return run
 
