@@ -1,5 +1,7 @@
 """Dry runs: what is asked for, and what happened."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, Literal
@@ -93,7 +95,7 @@ class DagRun(Struct, kw_only=True):
     path: str
     date: datetime | None = None
     tasks: list[TaskResult] = []
-    triggered: list["DagRun"] = []
+    triggered: list[DagRun] = []
     callback_failures: list[Failure] = []
     rerun_faults: list[RerunFault] = []
     samples: list[TableSample] = []
@@ -104,7 +106,7 @@ class DagRun(Struct, kw_only=True):
     case: str | None = None
     """After fuzzing: the smallest failing input, as the text of a *.test.yml file."""
 
-    def with_triggered(self) -> Iterator["DagRun"]:
+    def with_triggered(self) -> Iterator[DagRun]:
         yield self
         for other in self.triggered:
             yield from other.with_triggered()

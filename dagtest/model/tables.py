@@ -1,5 +1,7 @@
 """Table schemas, and what tasks do to tables and objects."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from msgspec import Struct
@@ -21,7 +23,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     name: str
     type: str
     mode: Literal["NULLABLE", "REQUIRED", "REPEATED"] = "NULLABLE"
-    fields: tuple["Column", ...] = ()
+    fields: tuple[Column, ...] = ()
 
 
 class Access(Struct, frozen=True, omit_defaults=True):
