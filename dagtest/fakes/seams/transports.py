@@ -33,7 +33,9 @@ def _requests(fakes: Fakes, original: Any, _session: Any, args: Any, kwargs: Any
 def _google_session(_fakes: Fakes, original: Any, caller: Any, args: Any, kwargs: Any) -> Any:
     """requests-mock replaces `Session.send`, which a session's own attribute comes before."""
     session = getattr(caller, "session", caller)
-    vars(session).setdefault("send", partial(_send, weakref.proxy(session)))
+    # Not through vars(): Python 3.11 corrupts an object whose __dict__ two threads first ask for at once.
+    if session.send == session.__class__.send.__get__(session):
+        session.send = partial(_send, weakref.proxy(session))
     return original(*args, **kwargs)
 
 
