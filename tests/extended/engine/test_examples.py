@@ -13,7 +13,7 @@ FOLDERS = [PACKAGE / "example_dags", *[PACKAGE / "providers/standard/example_dag
 # The others need the network, another DAG's history, a person or a plugin, go by the clock, or use chance.
 EXAMPLES = """
     example_asset_alias example_asset_alias_with_no_taskflow example_asset_decorator
-    example_assets example_bash_decorator example_bash_operator example_branch_day_of_week_operator
+    example_assets example_bash_decorator example_bash_operator
     example_branch_labels example_branch_python_dop_operator_3 example_complex example_dataset_alias
     example_dataset_alias_with_no_taskflow example_datasets example_display_name example_dynamic_task_mapping
     example_dynamic_task_mapping_with_no_taskflow_operators example_failed_dag
