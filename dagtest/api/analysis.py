@@ -4,12 +4,12 @@ from functools import cached_property, partial
 
 import msgspec
 
-from dagtest.api.crew import Crew
 from dagtest.model.code import Gap
 from dagtest.model.dags import Dag, Link
 from dagtest.model.jobs import Align, Analyse
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.sql import SqlFacts, SqlStep
+from dagtest.workers.crew import Crew
 from dagtest.workers.protocol import Crash, Done, Order
 
 _SERVICES = ("bigquery", "mysql", "postgres", "redshift")

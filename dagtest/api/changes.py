@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dagtest.api.checking import check_all, narrow, narrow_to_paths
-from dagtest.api.crew import Crew
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import NotChecked
 from dagtest.model.report import Report
@@ -13,6 +12,7 @@ from dagtest.repo import git
 from dagtest.repo.baseline import entry_of, without
 from dagtest.repo.root import settings_file
 from dagtest.repo.settings import settings_at
+from dagtest.workers.crew import Crew
 from dagtest.workers.inputs import Touched
 
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dagtest.api.analysis import align_sensors
-from dagtest.api.crew import Crew
 from dagtest.api.judging import judge
 from dagtest.api.loading import LoadedFile, Loading
 from dagtest.api.targets import is_within
@@ -21,6 +20,7 @@ from dagtest.model.settings import Settings
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.repo.config import read_config
 from dagtest.rules.apply import selected_rules
+from dagtest.workers.crew import Crew
 
 
 class Checked(Struct):
@@ -98,7 +98,8 @@ def file_gaps(snapshot: Snapshot) -> Iterator[NotChecked]:
         yield from (replace(gap, file=file.path) for gap in file.not_checked)
     for task in snapshot.tasks:
         for gap in (*task.gaps, *(task.sql_facts.gaps if task.sql_facts else ())):
-            yield NotChecked(gap.reason, gap.location.path, gap.location.line, task.dag_id, task.task_id)
+            place, ids = (gap.location.path, gap.location.line), (task.dag_id, task.task_id)
+            yield NotChecked(gap.reason, *place, *ids, cause=gap.cause, remedy=gap.remedy, error=gap.error)
 
 
 def unread_files(crew: Crew) -> list[NotChecked]:

@@ -10,11 +10,11 @@ from functools import partial
 import msgspec
 
 from dagtest.api.analysis import SqlAnalysis
-from dagtest.api.crew import Crew
 from dagtest.model.findings import Location
 from dagtest.model.jobs import Inspect
 from dagtest.model.runs import Failure
 from dagtest.model.snapshot import DagFile
+from dagtest.workers.crew import Crew
 from dagtest.workers.protocol import Crash, Done, Order
 
 _FILES_PER_WORKER = 40

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from dagtest.api.checking import environment_names, file_gaps, new_snapshot
-from dagtest.api.crew import Crew
 from dagtest.api.judging import judge
 from dagtest.api.loading import Loading
 from dagtest.api.targets import may_define, split_targets
@@ -15,6 +14,7 @@ from dagtest.model.report import Report
 from dagtest.model.snapshot import DagFile
 from dagtest.model.suggest import with_suggestion
 from dagtest.rules.apply import selected_rules
+from dagtest.workers.crew import Crew
 
 _RULES = ("import-error", "load-crash", "template-undefined", "template-missing", "template-error")
 

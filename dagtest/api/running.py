@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 
 from dagtest.api.checking import environment_names, new_snapshot, read_configs, unread_files
-from dagtest.api.crew import Crew
 from dagtest.api.judging import judge
 from dagtest.api.loading import Loading, crashed_file
 from dagtest.api.targets import may_define, split_targets
@@ -21,6 +20,7 @@ from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.suggest import with_suggestion
 from dagtest.rules.apply import selected_rules
 from dagtest.rules.registry import Rule
+from dagtest.workers.crew import Crew
 from dagtest.workers.protocol import Crash, Done, Order
 
 _FILES_PER_WORKER = 8

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from dagtest.api.checking import check_all, narrow_to_paths
-from dagtest.api.crew import Crew, Progress
 from dagtest.api.loading import Loading
 from dagtest.model.errors import UsageError
 from dagtest.model.jobs import Inspect
 from dagtest.model.report import Report
 from dagtest.model.settings import Settings
 from dagtest.repo.airflowignore import walk
+from dagtest.workers.crew import Crew, Progress
 
 _POLL_SECONDS = 0.05
 

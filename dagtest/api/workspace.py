@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from dagtest.api import checking
-from dagtest.api.crew import Crew, Progress
 from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 from dagtest.model.settings import Settings
 from dagtest.repo.discovery import Discovery
+from dagtest.workers.crew import Crew, Progress
 
 
 class Workspace:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
-from dagtest.cases.ordinary import is_key
+from dagtest.datagen.ordinary import is_key
 from dagtest.model.tables import Column
 
 Option = TypeVar("Option")

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dagtest.cases.given import qualified
-from dagtest.cases.plain import plain_value
 from dagtest.fakes import Fakes
 from dagtest.fakes.objects import NotFoundError
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
+from dagtest.model.plain import plain_value
 from dagtest.model.runs import DagRun, TaskResult
 from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.model.tables import Column

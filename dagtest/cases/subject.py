@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from dagtest.cases.ordinary import ordinary_rows
+from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.fakes import Fakes
 from dagtest.model.runs import DagRun, Failure, RunRequest
 from dagtest.model.tables import Column
 
 if TYPE_CHECKING:
-    from dagtest.engine.session import Session
+    from dagtest.load.session import Session
 
 _NO_ROWS = re.compile(
     r"divi\w+ by zero|ZeroDivisionError|IndexError|StopIteration|NoneType|\bempty\b|\bNaN\b|No objects to concatenate",

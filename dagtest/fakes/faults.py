@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dagtest.fakes.activity import Stage
 from dagtest.model.errors import UsageError
+from dagtest.model.obstacles import Obstacle
 
 
 def note_fault(stage: Stage, service: str, error: Exception) -> str:
@@ -14,5 +15,5 @@ def note_fault(stage: Stage, service: str, error: Exception) -> str:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}:{frame.lineno}"
         sentence = f"a bug in dagtest's fake {service}: {type(error).__name__}: {error} ({place})"
-    stage.gap(sentence)
+    stage.gap(Obstacle("missing" if isinstance(error, UsageError) else "unsupported", sentence))
     return sentence

@@ -2,7 +2,8 @@
 
 from fnmatch import fnmatchcase
 
-from dagtest.fakes.activity import Activity, Stage
+from dagtest.fakes.activity import Stage
+from dagtest.model.obstacles import Obstacle
 
 _MAX_NOTED = 20
 """A task that probes thousands of keys is explained by the first few."""
@@ -20,29 +21,20 @@ def _answers(uri: str, wanted: str) -> bool:
 class MissingObjects:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        self._activity: Activity | None = None
-        self._gaps: dict[str, str] = {}
 
     def note(self, uri: str, fixture: str) -> None:
-        activity = self._stage.activity
-        if activity is not self._activity:
-            self._activity, self._gaps = activity, {}
-        # File systems such as s3fs look for a key and for a folder of that name, in either order.
-        is_echo = uri.removesuffix("*").removesuffix("/") in self._gaps
-        if activity is None or uri in self._gaps or is_echo or len(self._gaps) >= _MAX_NOTED:
+        if (activity := self._stage.activity) is None:
             return
-        if f"{uri}/*" in self._gaps:
-            self._forget(activity, f"{uri}/*")
-        self._gaps[uri] = f"it needs {uri}, which nobody supplied; add {fixture}"
-        activity.missing.append(uri)
-        activity.gaps.append(self._gaps[uri])
+        # File systems such as s3fs look for a key and for a folder of that name, in either order.
+        key = uri.removesuffix("*").removesuffix("/")
+        if known := next((gap for gap in activity.gaps if gap.subject in (uri, key)), None):
+            self._stage.gap(known)
+        elif len(activity.gaps) < _MAX_NOTED:
+            activity.supplied(f"{uri}/*")
+            self._stage.gap(Obstacle("missing", f"it needs {uri}, which nobody supplied", f"add {fixture}", uri))
 
     def supplied(self, uri: str) -> None:
-        if self._activity is None or self._activity is not self._stage.activity:
-            return
-        for wanted in [wanted for wanted in self._gaps if _answers(uri, wanted)]:
-            self._forget(self._activity, wanted)
-
-    def _forget(self, activity: Activity, uri: str) -> None:
-        activity.missing.remove(uri)
-        activity.gaps.remove(self._gaps.pop(uri))
+        if activity := self._stage.activity:
+            for wanted in activity.missing:
+                if _answers(uri, wanted):
+                    activity.supplied(wanted)

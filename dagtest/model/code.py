@@ -5,15 +5,19 @@ from typing import Literal
 from msgspec import Struct
 
 from dagtest.model.findings import Location
+from dagtest.model.obstacles import Cause, ErrorInfo
 
 RETURN_KEY = "return_value"
 
 
 class Gap(Struct, frozen=True):
-    """A part of a task that was not checked, with the reason and the remedy."""
+    """A part of a task that was not checked."""
 
     location: Location
     reason: str
+    cause: Cause = "unsupported"
+    remedy: str | None = None
+    error: ErrorInfo | None = None
 
 
 class TemplateFault(Struct, frozen=True, omit_defaults=True):

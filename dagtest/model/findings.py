@@ -4,6 +4,8 @@ from enum import Enum
 
 from msgspec import Struct
 
+from dagtest.model.obstacles import Cause, ErrorInfo
+
 
 class Severity(str, Enum):
     ERROR = "error"
@@ -63,7 +65,7 @@ class Finding(Struct, kw_only=True):
 
 
 class NotChecked(Struct, frozen=True):
-    """Something that neither passed nor failed. The reason includes the remedy."""
+    """Something that neither passed nor failed."""
 
     reason: str
     path: str | None = None
@@ -72,3 +74,6 @@ class NotChecked(Struct, frozen=True):
     task: str | None = None
     file: str | None = None
     """The DAG file that it concerns, where no DAG tells."""
+    cause: Cause = "unsupported"
+    remedy: str | None = None
+    error: ErrorInfo | None = None

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from dagtest.model.findings import Location
+from dagtest.model.obstacles import Cause, ErrorInfo
 from dagtest.model.tables import Mode
 
 State = Literal["success", "failed", "skipped", "upstream_failed", "not_run"]
@@ -24,7 +25,10 @@ class RunRequest(Struct, kw_only=True):
     conf: dict[str, Any] = {}
     variables: dict[str, Any] = {}
     stubs: dict[str, Any] = {}
+    assume: bool = False
+    """Stand in for the tables, objects, Variables and results that nobody supplied."""
     twice: bool = False
+    probe: bool = False
     show: list[str] = []
     pdb: bool = False
 
@@ -54,6 +58,10 @@ class Failure(Struct, kw_only=True):
     def summary(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type
 
+    @property
+    def info(self) -> ErrorInfo:
+        return ErrorInfo(self.type, self.message, self.location.path, self.location.line)
+
 
 class TaskResult(Struct, kw_only=True):
     task: str
@@ -61,7 +69,15 @@ class TaskResult(Struct, kw_only=True):
     state: State
     return_value: Any = None
     reason: str | None = None
-    """Why it was not run, with the remedy; or why it failed."""
+    """Why it was not run, or why it failed."""
+    cause: Cause | None = None
+    remedy: str | None = None
+    error: ErrorInfo | None = None
+    """What it raised, whatever its state."""
+    assumed: list[str] = []
+    """What was guessed or made up for it, or for the tasks whose output it read."""
+    operator: str = ""
+    stubbed: bool = False
     location: Location | None = None
     upstream: list[str] = []
     xcom: dict[str, Any] = {}

@@ -65,6 +65,8 @@ class Settings(Section):
     import_roots: list[str] = []
     """Once loaded, all that goes on `sys.path`: DAG, plugins and config folders included."""
     fixtures: str = "fixtures"
+    schemas: list[str] = []
+    """Files, folders and globs that hold the repository's own table schemas: JSON, DDL, migrations and dbt."""
     exclude: list[str] = []
     environments: list[Environment] = []
     airflow: dict[str, str | int | float | bool] = {}
@@ -81,6 +83,10 @@ class Settings(Section):
     conventions: Conventions = field(default_factory=Conventions)
     limits: Limits = field(default_factory=Limits)
     real_databases: list[Literal["mysql", "postgres"]] = []
+    bigquery_legacy_sql: bool | None = None
+    """The project's default for a query job that leaves `useLegacySql` out."""
+    probe: bool = False
+    daemon: bool = False
     stubs: dict[str, Any] = {}
     """Return values of tasks that no dry run should execute, by `dag_id.task_id`; globs are allowed."""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from dagtest.engine.boot import airflow_environ
+from dagtest.airflow.boot import airflow_environ
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
 from dagtest.pytest_plugin.collection import Collection

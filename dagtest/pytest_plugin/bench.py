@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pytest
 import wrapt
 
-from dagtest.engine.boot import airflow_environ
+from dagtest.airflow.boot import airflow_environ
 from dagtest.fakes import Fakes
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Environment, Settings
@@ -29,7 +29,7 @@ from dagtest.sandbox import Sandbox
 from dagtest.workers.bytecode import bytecode_environ
 
 if TYPE_CHECKING:
-    from dagtest.engine.session import Session
+    from dagtest.load.session import Session
 
 Result = TypeVar("Result")
 
@@ -98,7 +98,7 @@ class Bench:
 
     @cached_property
     def _session(self) -> "Session":
-        from dagtest.engine.session import Session
+        from dagtest.load.session import Session
 
         with _keeping_bytecode():
             session = Session(self.settings, self.fakes, self.sandbox, self.files)

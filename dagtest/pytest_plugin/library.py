@@ -17,8 +17,8 @@ from dagtest.pytest_plugin.runs import Run, describe_gaps
 from dagtest.report.words import listing, place
 
 if TYPE_CHECKING:
-    from dagtest.engine.loaded import Loaded, LoadError
-    from dagtest.engine.session import Session
+    from dagtest.airflow.loaded import Loaded, LoadError
+    from dagtest.load.session import Session
     from dagtest.model.settings import Environment
     from dagtest.pytest_plugin.bench import Bench
 
@@ -114,7 +114,7 @@ class Dag:
     def function(self, task_id: str) -> Callable[..., Any]:
         """The plain function of a TaskFlow task or a PythonOperator, to call with no Airflow around it."""
         # The engine imports Airflow, which by now has been done.
-        from dagtest.engine.dryrun.mapping import python_callable
+        from dagtest.airflow.mapping import python_callable
 
         task = self.tasks[task_id]
         function = python_callable(task)

@@ -30,7 +30,9 @@ def plain_data(value: Any) -> Any:
 
 
 def _run(run: DagRun) -> dict[str, Any]:
+    fields: tuple[str, ...]
     fields = ("task", "map_index", "state", "return_value", "reason", "seconds", "touches", "notes", "missing")
+    fields += ("operator", "stubbed", "cause", "remedy", "assumed", "error")
     return {
         "dag": run.dag,
         "env": run.env,

@@ -12,7 +12,7 @@ from dagtest import strategies
 from dagtest.cases.calendar import awkward_dates, run_days
 from dagtest.cases.fuzz.inputs import Inputs
 from dagtest.cases.fuzz.shrinking import shrink
-from dagtest.cases.ordinary import ordinary_rows
+from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.model.errors import UsageError
 from dagtest.repo.fixtures.schema import to_columns
 from dagtest.repo.fixtures.tables import coerce_rows

@@ -3,7 +3,7 @@
 import pytest
 from support.engine import values
 
-from dagtest.engine.connections import connection_type, service_type
+from dagtest.airflow.connections import connection_type, service_type
 
 
 @pytest.mark.parametrize(

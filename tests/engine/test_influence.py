@@ -2,8 +2,8 @@
 
 import pytest
 
-from dagtest.engine.influence import may_influence
 from dagtest.model.findings import Location
+from dagtest.verdict.influence import may_influence
 
 REACHED = [
     "use(source(), target)",

@@ -9,8 +9,8 @@ from textwrap import dedent, indent
 
 from support.repos import AIRFLOW_3, write
 
-from dagtest.engine.session import Session
 from dagtest.fakes import Fakes
+from dagtest.load.session import Session
 from dagtest.model.runs import RunRequest
 from dagtest.repo.settings import load_settings
 from dagtest.sandbox import Sandbox

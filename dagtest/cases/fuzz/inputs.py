@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from dagtest.cases.generation import Generator, Row
 from dagtest.cases.oddities import ODD
-from dagtest.cases.ordinary import ROWS, is_key, ordinary_single
+from dagtest.datagen.ordinary import ROWS, is_key, ordinary_single
 from dagtest.fakes import Fakes
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import DagRun

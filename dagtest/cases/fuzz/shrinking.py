@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dagtest.cases.fuzz.inputs import Tables
-from dagtest.cases.ordinary import ordinary_single
+from dagtest.datagen.ordinary import ordinary_single
 from dagtest.model.tables import Column
 
 MAX_TRIES = 200

@@ -10,6 +10,7 @@ from dagtest.fakes.aws.documents import xml_response
 from dagtest.fakes.faults import note_fault
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.sql import MADE_UP
 from dagtest.sandbox.guard import note_blocked, unguarded
 
@@ -64,7 +65,7 @@ def _sts(operation: str, form: dict[str, str]) -> Response:
 def _secret(fakes: Fakes, request: Request) -> Response:
     """Repositories read secrets while they are imported, and an error would hide all of their DAGs."""
     name = request.json().get("SecretId") or request.json().get("Name")
-    fakes.stage.gap(f"it reads the secret {name} from AWS, and was given a made-up value")
+    fakes.stage.gap(Obstacle("missing", f"it reads the secret {name} from AWS, and was given a made-up value"))
     return Response.of_json({"Name": name, "SecretString": MADE_UP, "Parameter": {"Name": name, "Value": MADE_UP}})
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.google.errors import GoogleError
+from dagtest.model.obstacles import Obstacle
 from dagtest.sql.googlesql import Refused, TableName, Unsupported
 
 MAX_JOB_SECONDS = 30.0
@@ -47,7 +48,8 @@ def in_api_terms(stage: Stage) -> Iterator[None]:
 
 
 def _gap(stage: Stage, cause: str) -> BigQueryError:
-    stage.gap(sentence := f"the fake BigQuery cannot run this: {cause}")
+    sentence = f"the fake BigQuery cannot run this: {cause}"
+    stage.gap(Obstacle("unsupported", sentence))
     return BigQueryError(sentence, "notImplemented")
 
 

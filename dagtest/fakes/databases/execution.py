@@ -18,6 +18,7 @@ from dagtest.fakes.databases.storage.tables import TEMPORARY
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Context, Term
 from dagtest.model.errors import InputError
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.sandbox.masking import mask_credentials
 from dagtest.sql.text.foreign import find_redshift_word
@@ -66,7 +67,8 @@ def fail(session: Session, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
         real = "" if session.flavour is REDSHIFT else f", or add {session.flavour.value} to real-databases"
-        session.store.stage.gap(mask_credentials(f"{error.message(session.flavour)}; stub the task{real}"))
+        reason = mask_credentials(error.message(session.flavour))
+        session.store.stage.gap(Obstacle("unsupported", reason, f"stub the task{real}"))
     if not session.in_transaction:
         session.workspace.rollback()
     elif session.flavour is not MYSQL:

@@ -12,6 +12,7 @@ from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
 from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import NUMBERS, TEXT, SqlType
 from dagtest.fakes.databases.variables import DEFAULT_SETTINGS
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 
@@ -204,6 +205,5 @@ def fixture_path(stage: Stage, flavour: Flavour, name: Name) -> str:
 
 def note_missing(stage: Stage, flavour: Flavour, name: Name) -> None:
     table = uri(flavour, name)
-    if stage.activity is not None and table not in stage.activity.missing:
-        stage.activity.missing.append(table)
-        stage.gap(f"nobody supplied or created the table {table}; add {fixture_path(stage, flavour, name)}")
+    remedy = f"add {fixture_path(stage, flavour, name)}"
+    stage.gap(Obstacle("missing", f"nobody supplied or created the table {table}", remedy, table))

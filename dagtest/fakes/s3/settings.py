@@ -7,6 +7,7 @@ from dagtest.fakes.objects import Bucket, ObjectStore
 from dagtest.fakes.s3.buckets import OWNER, was_created
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
+from dagtest.model.obstacles import Obstacle
 
 _ERROR_WHEN_UNSET = {
     "cors": "NoSuchCORSConfiguration",
@@ -41,7 +42,8 @@ def answer(store: ObjectStore, request: Request, bucket: str, key: str, name: st
     if document := attributes.get(name):
         return Response(200, document)
     if not key and name not in attributes and not was_created(store.bucket(bucket)):
-        store.stage.gap(f"it reads the {name} setting of s3://{bucket}, which only the real bucket has")
+        reason = f"it reads the {name} setting of s3://{bucket}, which only the real bucket has"
+        store.stage.gap(Obstacle("missing", reason))
     if key and name == "tagging":
         return Response(200, tag_document(""))
     if name in _ERROR_WHEN_UNSET:

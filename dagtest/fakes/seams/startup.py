@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from dagtest.fakes.seams.switch import patches
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.sql import MADE_UP
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def _secret(fakes: Fakes, _original: Any, _client: Any, args: Any, kwargs: Any) 
     from google.cloud.secretmanager_v1 import types
 
     name = kwargs.get("name") or types.AccessSecretVersionRequest(args[0] if args else kwargs["request"]).name
-    fakes.stage.gap(f"it reads {name} from Secret Manager, and was given a made-up value")
+    fakes.stage.gap(Obstacle("missing", f"it reads {name} from Secret Manager, and was given a made-up value"))
     return types.AccessSecretVersionResponse(name=name, payload={"data": MADE_UP.encode()})
 
 

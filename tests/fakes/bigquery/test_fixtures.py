@@ -90,7 +90,7 @@ def test_the_clock_is_the_stages(supplied):
 def test_only_what_may_exist_in_production_is_a_gap(fakes, sql, remedy):
     with fakes.task() as activity, pytest.raises(BigQueryError):
         fakes.bigquery.query(sql)
-    assert [gap.endswith(remedy) for gap in activity.gaps] == ([True] if remedy else [])
+    assert [str(gap).endswith(remedy) for gap in activity.gaps] == ([True] if remedy else [])
 
 
 def test_touches_count_rows(fakes):
@@ -115,5 +115,5 @@ def test_a_table_past_the_limit_is_a_gap(fakes, monkeypatch):
     monkeypatch.setattr("dagtest.fakes.bigquery.storage.warehouse.MAX_CELLS", 10)
     with fakes.task() as activity, pytest.raises(BigQueryError):
         fakes.bigquery.query("INSERT d.t FROM d.t")
-    assert "more than the limit of 10 cells" in activity.gaps[0]
+    assert "more than the limit of 10 cells" in str(activity.gaps[0])
     assert len(fakes.bigquery.rows("d.t")) == 3

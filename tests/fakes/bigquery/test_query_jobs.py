@@ -219,4 +219,4 @@ def test_a_guessed_type_is_not_held_against_a_task(client, fakes):
     fakes.bigquery.load("p.d.u", [{"price": 1}])
     with fakes.task() as activity, pytest.raises(exceptions.BadRequest):
         query(client, "SELECT 1.5 AS price", destination="p.d.u", write_disposition="WRITE_APPEND")
-    assert activity.gaps[0].endswith("add fixtures/bigquery/p/d/u.schema.json")
+    assert str(activity.gaps[0]).endswith("add fixtures/bigquery/p/d/u.schema.json")

@@ -35,7 +35,7 @@ def test_admits_what_it_cannot_run(fakes, sql, words):
     with fakes.task() as activity, pytest.raises(BigQueryError) as caught:
         fakes.bigquery.query(sql)
     assert words in caught.value.message
-    assert (caught.value.status, activity.gaps) == (501, [caught.value.message])
+    assert (caught.value.status, list(map(str, activity.gaps))) == (501, [caught.value.message])
 
 
 @pytest.mark.parametrize(

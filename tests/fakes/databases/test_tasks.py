@@ -37,7 +37,7 @@ def test_an_unknown_table_is_a_gap_unless_the_task_dropped_it(fakes, service):
             with pytest.raises(QueryError, match="exist"):
                 database.query(sql)
     assert activity.missing == [f"{service}://crm.leads"]
-    assert [gap.rpartition(" ")[2] for gap in activity.gaps] == [f"fixtures/{service}/crm/leads.csv"]
+    assert [str(gap).rpartition(" ")[2] for gap in activity.gaps] == [f"fixtures/{service}/crm/leads.csv"]
 
 
 @pytest.mark.parametrize("service", SERVICES)

@@ -61,7 +61,7 @@ def test_a_secret_is_made_up(fakes):
     with fakes.task() as activity:
         answers = [client.access_secret_version(name=name), client.access_secret_version(request={"name": name})]
     assert [answer.payload.data.decode() for answer in answers] == [MADE_UP, MADE_UP]
-    assert activity.gaps == [f"it reads {name} from Secret Manager, and was given a made-up value"]
+    assert list(map(str, activity.gaps)) == [f"it reads {name} from Secret Manager, and was given a made-up value"]
 
 
 def test_sentry_does_not_start(fakes):

@@ -37,14 +37,16 @@ def test_a_missing_object_names_the_file_to_add(store, fakes):
     with fakes.task() as activity, pytest.raises(objects.NotFoundError):
         store.get(uri)
     assert activity.missing == [uri]
-    assert activity.gaps == [f"it needs {uri}, which nobody supplied; add fixtures/{store.folder}/lake/in/other.csv"]
+    assert list(map(str, activity.gaps)) == [
+        f"it needs {uri}, which nobody supplied; add fixtures/{store.folder}/lake/in/other.csv"
+    ]
 
 
 def test_the_remedy_follows_the_settings(store, fakes, monkeypatch):
     monkeypatch.setattr(fakes.stage, "fixtures", "tests/data")
     with fakes.task() as activity:
         store.note_missing("lake", "a")
-    assert activity.gaps[0].endswith(f"add tests/data/{store.folder}/lake/a")
+    assert str(activity.gaps[0]).endswith(f"add tests/data/{store.folder}/lake/a")
 
 
 def test_an_object_that_the_task_goes_on_to_write_was_not_missing(store, fakes):

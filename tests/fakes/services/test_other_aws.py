@@ -13,7 +13,7 @@ calls = pytest.importorskip("support.s3_calls")
 def test_another_service_is_a_gap(fakes, blocked, session, service, operation):
     with fakes.task() as activity:
         assert calls.outcome(lambda client: getattr(client, operation)(), session.client(service)) == "NotImplemented"
-    assert activity.gaps == blocked
+    assert list(map(str, activity.gaps)) == blocked
     assert blocked[0].startswith(f"it calls AWS {service} (")
 
 
@@ -27,4 +27,4 @@ def test_sts(fakes, session):
 def test_a_secret_is_made_up(fakes, session):
     with fakes.task() as activity:
         assert session.client("secretsmanager").get_secret_value(SecretId="db")["SecretString"] == MADE_UP
-    assert "the secret db" in activity.gaps[0]
+    assert "the secret db" in str(activity.gaps[0])

@@ -83,21 +83,23 @@ def test_fail_next_fails_once(fakes, s3):
 def test_an_empty_listing_names_the_fixture(fakes, s3):
     with fakes.task() as activity:
         s3.list_objects_v2(Bucket="landing", Prefix="2024/")
-    assert activity.gaps == ["it needs s3://landing/2024/*, which nobody supplied; add fixtures/s3/landing/2024/*"]
+    assert list(map(str, activity.gaps)) == [
+        "it needs s3://landing/2024/*, which nobody supplied; add fixtures/s3/landing/2024/*"
+    ]
 
 
 def test_old_versions_are_a_gap(fakes, s3):
     s3.put_bucket_versioning(Bucket="lake", VersioningConfiguration={"Status": "Enabled"})
     with fakes.task() as activity:
         assert calls.outcome(calls.CALLS["versions"][0], s3) == "NotImplemented"
-    assert activity.gaps == ["the fake S3 keeps no old versions of objects"]
+    assert list(map(str, activity.gaps)) == ["the fake S3 keeps no old versions of objects"]
 
 
 def test_a_bug_in_a_fake_is_a_gap(fakes, s3, monkeypatch):
     monkeypatch.setattr(fakes.s3, "read", lambda *_: 1 / 0)
     with fakes.task() as activity:
         assert calls.outcome(calls.CALLS["get"][0], s3) == "NotImplemented"
-    assert activity.gaps[0].startswith("a bug in dagtest's fake s3: ZeroDivisionError")
+    assert str(activity.gaps[0]).startswith("a bug in dagtest's fake s3: ZeroDivisionError")
 
 
 def test_pandas_paths(fakes):

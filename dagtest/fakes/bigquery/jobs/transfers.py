@@ -14,6 +14,7 @@ from dagtest.fakes.bigquery.storage.results import result_table
 from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, Table, split_decorator, table_name, table_reference
 from dagtest.fakes.bigquery.storage.writes import write
 from dagtest.fakes.google.conventions import Json, flag
+from dagtest.model.obstacles import Obstacle
 from dagtest.sql.googlesql import Node, Unsupported
 
 
@@ -33,7 +34,7 @@ def copy(session: Session, config: Json) -> Json:
     first, *others = (_source_table(session, reference) for reference in references)
     if any((table.columns, table.layout) != (first.columns, first.layout) for table in others):
         for table in (table for table in (first, *others) if table.guessed):
-            warehouse.stage.gap(warehouse.guessed_types(table))
+            warehouse.stage.gap(Obstacle("unconfirmed", warehouse.guessed_types(table)))
         raise BigQueryError("All source tables of a copy job must have the same schema and partitioning")
     source = first.holding(row for table in (first, *others) for row in table.rows)
     destination = table_name(config.get("destinationTable"), session.project)

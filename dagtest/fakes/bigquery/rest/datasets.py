@@ -5,6 +5,7 @@ from dagtest.fakes.bigquery.rest.common import body_of, page, tagged, updated, w
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.google.conventions import Json, flag, patched
 from dagtest.fakes.web.messages import Request
+from dagtest.model.obstacles import Obstacle
 from dagtest.sql.googlesql import TableName
 
 
@@ -23,7 +24,7 @@ def list_all(warehouse: Warehouse, request: Request, project: TableName) -> Json
         and _has_labels(dataset, request.query.get("filter", ""))
     ]
     if not any(name.project == project.project for name in warehouse.contents.datasets):
-        warehouse.stage.gap(f"it lists the datasets of {project.project}, and nobody supplied any")
+        warehouse.stage.gap(Obstacle("missing", f"it lists the datasets of {project.project}, and nobody supplied any"))
     names, more = page(sorted(found), request.query)
     return {"kind": "bigquery#datasetList", "datasets": [get(warehouse, request, name) for name in names]} | more
 

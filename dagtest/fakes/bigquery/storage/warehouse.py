@@ -13,6 +13,7 @@ from dagtest.fakes.bigquery.storage.cells import microseconds
 from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
 from dagtest.fakes.google.conventions import Json
 from dagtest.fakes.objects import ObjectStore
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 from dagtest.repo.fixtures.records import MAX_CELLS
@@ -211,18 +212,14 @@ class Warehouse:
         activity = self.stage.activity
         if activity is None or not _is_visible(name) or {name, dataset_of(name)} & self.contents.dropped:
             return
-        if uri(name) not in activity.missing:
-            activity.missing.append(uri(name))
         self.stage.gap(self._lack(name, kind))
 
     def _note_present(self, name: TableName) -> None:
-        """Code that looks for a table before it creates it lacks nothing."""
         self.contents.dropped.discard(name)
-        if (activity := self.stage.activity) and uri(name) in activity.missing:
-            activity.missing.remove(uri(name))
-            activity.gaps[:] = [gap for gap in activity.gaps if gap != self._lack(name, "Table")]
+        if activity := self.stage.activity:
+            activity.supplied(uri(name))
 
-    def _lack(self, name: TableName, kind: str) -> str:
+    def _lack(self, name: TableName, kind: str) -> Obstacle:
         folder = f"{self.stage.fixtures}/bigquery/{name.project}/{name.dataset}/"
         if not name.table:
             remedy = f"add a table in {folder}"
@@ -230,7 +227,7 @@ class Warehouse:
             remedy = f"add {folder}{name.table.replace('*', '<suffix>')}.csv"
         else:
             remedy = f"add its CREATE statement as {folder}{name.table}.sql"
-        return f"it needs {uri(name)}, which nobody supplied; {remedy}"
+        return Obstacle("missing", f"it needs {uri(name)}, which nobody supplied", remedy, uri(name))
 
 
 def _tally(rows: Sequence[Row]) -> Counter[object]:

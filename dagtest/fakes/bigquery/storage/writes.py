@@ -10,6 +10,7 @@ from dagtest.fakes.bigquery.storage.constraints import conform
 from dagtest.fakes.bigquery.storage.tables import ID_LENGTHS, LAYOUT_KEYS, Table, split_decorator
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.google.conventions import Json
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.tables import Mode
 from dagtest.sql.googlesql import TableName
 from dagtest.sql.googlesql.scope import Row
@@ -60,7 +61,7 @@ def evolved(warehouse: Warehouse, old: Table, fields: list[Json], rules: schemas
         return rules.merge(old.fields, fields)
     except schemas.ChangedTypeError as error:
         if old.guessed:
-            warehouse.stage.gap(f"{error.message}, but {warehouse.guessed_types(old)}")
+            warehouse.stage.gap(Obstacle("unconfirmed", f"{error.message}, but {warehouse.guessed_types(old)}"))
         raise
 
 

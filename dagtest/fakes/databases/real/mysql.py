@@ -16,6 +16,7 @@ from dagtest.fakes.databases.wire.mysql import PREPARE, QUERY, USE, WITH_DATABAS
 from dagtest.fakes.databases.wire.mysql_values import read_counted, string_literal
 from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.fakes.listeners import HOST
+from dagtest.model.obstacles import Obstacle
 
 _OK, _ERROR = b"\0", b"\xff"
 _NO_TABLE = re.compile(rb"\xff\x7a\x04#42S02Table '([^']+)'")
@@ -133,5 +134,6 @@ class RealMySql(RealDatabase):
         if missing := _NO_TABLE.match(payload):
             self._note_missing(missing[1].decode())
         elif _NO_PRIVILEGE.match(payload):
-            self._stage.gap("tasks may not administer the throwaway MySQL server or use its files; stub the task")
+            reason = "tasks may not administer the throwaway MySQL server or use its files"
+            self._stage.gap(Obstacle("unsupported", reason))
         _write(client, sequence, payload)

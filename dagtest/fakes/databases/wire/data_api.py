@@ -16,6 +16,7 @@ from dagtest.fakes.databases.values.oids import internal_type_name
 from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import NUMBERS, SqlType
 from dagtest.model.errors import InputError
+from dagtest.model.obstacles import Obstacle
 from dagtest.sandbox.masking import mask_credentials
 
 Json = dict[str, Any]
@@ -62,7 +63,8 @@ class DataApi:
             case "CancelStatement":
                 status = self._execution(request).description["Status"]
                 raise _ApiError("ValidationException", f"Could not cancel a query that is already in {status} state")
-        self._store.stage.gap(f"dagtest's fake Redshift does not support the Data API's {operation}; stub the task")
+        reason = f"dagtest's fake Redshift does not support the Data API's {operation}"
+        self._store.stage.gap(Obstacle("unsupported", reason))
         raise _ApiError("ValidationException", f"dagtest does not support {operation}")
 
     def _execution(self, request: Json) -> _Execution:

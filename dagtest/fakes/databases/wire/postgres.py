@@ -28,6 +28,7 @@ from dagtest.fakes.databases.wire.postgres_messages import (
 from dagtest.fakes.databases.wire.postgres_values import encode, parameter
 from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.model.errors import InputError
+from dagtest.model.obstacles import Obstacle
 from dagtest.sandbox.masking import mask_credentials
 from dagtest.sql.text.statements import Statement
 
@@ -190,7 +191,8 @@ class PostgresConnection:
         if 0 in oids:
             # asyncpg then refuses any value but text, which must not be blamed on the task.
             label = self._store.flavour.label
-            self._store.stage.gap(f"dagtest's fake {label} does not infer the types of parameters; stub the task")
+            reason = f"dagtest's fake {label} does not infer the types of parameters"
+            self._store.stage.gap(Obstacle("unsupported", reason))
         if statement and (statement.verb in _GIVE_ROWS or " RETURNING " in statement.outline):
             nulls = [parameter(None, oid, False, self._store.flavour) for oid in oids]
             result = execute(self._session, statement, nulls, describing=True)

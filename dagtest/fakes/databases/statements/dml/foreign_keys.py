@@ -5,6 +5,7 @@ from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.session import Session, fixture_path
 from dagtest.fakes.databases.storage.editor import Editor, key_value
 from dagtest.fakes.databases.storage.tables import ForeignKey, Name, Row, Table
+from dagtest.model.obstacles import Obstacle
 
 
 def children(name: Name, session: Session) -> list[tuple[Table, ForeignKey]]:
@@ -32,9 +33,8 @@ def check_parents(table: Table, key: ForeignKey, rows: list[Row], session: Sessi
     if wanted - _values(parent, key.parent_columns or parent.primary_key, list(parent.rows.values()), session):
         if parent.unfilled:
             stage = session.store.stage
-            stage.gap(
-                f"nobody supplied rows for {parent.name}; add {fixture_path(stage, session.flavour, parent.name)}"
-            )
+            remedy = f"add {fixture_path(stage, session.flavour, parent.name)}"
+            stage.gap(Obstacle("missing", f"nobody supplied rows for {parent.name}", remedy))
         raise Fault.NO_PARENT(table.name.table, key.name)
 
 

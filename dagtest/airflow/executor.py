@@ -1,0 +1,66 @@
+"""The seam between our scheduler and the task runner of either Airflow line."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from dagtest.airflow.secrets import Secrets
+from dagtest.airflow.state import Attempt, Outcome, Run
+from dagtest.model.obstacles import Obstacle
+from dagtest.verdict.frames import UserCode
+
+HISTORY = Obstacle("missing", "it reads what earlier runs left, and a dry run has none")
+REAL_EVENTS = Obstacle("missing", "it reads asset events, whose content only real runs have")
+OWN_DATABASE = Obstacle("missing", "it queries Airflow's own database, which in a dry run holds only this run")
+
+
+class Trigger(Protocol):
+    def __call__(
+        self, dag_id: str, run_id: str, logical_date: datetime | None, conf: Mapping[str, Any] | None, reset: bool
+    ) -> Run | None:
+        """Run another DAG to its end. Return None if it already has such a run."""
+
+
+@dataclass
+class Services:
+    """What running tasks may ask of the dry run."""
+
+    runs: dict[tuple[str, str], Run]
+    secrets: Callable[[], Secrets]
+    code: UserCode
+    trigger: Trigger
+    callback: Callable[[Callable[[Any], Any], Any], None]
+    """Calls one of the user's callbacks with its context."""
+    timeout: Callable[[float], AbstractContextManager[None]]
+    pulled: Callable[[str, str, str], None]
+    """Hears of each XCom that is asked for, by DAG id, task id and key."""
+    gap: Callable[[Obstacle], None]
+    """Hears of each answer that a deployment with a history might give differently."""
+
+
+class Executor(Protocol):
+    """One serves a dry run and all the runs that it triggers."""
+
+    def begin(self, run: Run) -> None:
+        """Create a run's records, replacing those of an earlier run with its id."""
+
+    def expand(self, run: Run, task: Any) -> None: ...
+
+    def next_iteration(self, run: Run, task_ids: list[str]) -> None:
+        """Set aside what a loop's tasks have pushed."""
+
+    def attempt(self, run: Run, attempt: Attempt) -> Outcome: ...
+
+    def push(self, run: Run, task: Any, map_index: int, key: str, value: Any) -> None: ...
+
+    def xcoms(self, run: Run, task_id: str, map_index: int) -> dict[str, Any]: ...
+
+    def settle(self, run: Run, task_id: str, map_index: int, state: str) -> None:
+        """Record the final state of an instance."""
+
+    def end(self, run: Run) -> None: ...
+
+    def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
+        """Return the context of the DAG's own callbacks."""

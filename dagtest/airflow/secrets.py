@@ -1,0 +1,179 @@
+"""The Variables and Connections that DAG code sees, and the record of what it asked for."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from dagtest.airflow.connections import connection_type, service_type
+from dagtest.fakes.hub import DATABASES, Fakes
+from dagtest.model.settings import Environment
+from dagtest.model.sql import MADE_UP
+from dagtest.repo.connections import CONNECTION_FIELDS
+from dagtest.verdict.frames import Stack
+from dagtest.verdict.wants import Want, is_blank
+
+_HOOK_METHODS = {"get_connection", "aget_connection"}
+_MAX_FRAMES_TO_HOOK = 8
+
+
+@dataclass
+class Lookup:
+    kind: Literal["Variable", "Connection", "environment variable"]
+    key: str
+    stack: Stack
+    missing: bool = False
+    """Nobody supplied it, and the code gave no default."""
+    unset: bool = False
+    """Nobody supplied it, and the code got a blank, or a fake's connection that lacks what the real one may hold."""
+    defaulted: bool = False
+    """Nobody supplied it, and the code's own default is no blank."""
+    by_hook: bool = False
+    fake_database: bool = False
+    """Nobody supplied it, and a database's hook got all that it needs to reach the fake."""
+
+    def fell_back_on(self, default: object) -> None:
+        self.unset = is_blank(default)
+        self.defaulted = not self.unset
+
+    def wants(self, fixtures: str, alternative: str = "") -> Iterator[Want]:
+        """Yield what this look-up lacked, if anything."""
+        reason = self.reason(fixtures) + alternative
+        if self.missing:
+            yield Want(self.key, reason, self.stack, "refusal")
+        elif self.unset and self.kind == "Connection":
+            yield Want(self.key, reason, self.stack, "hook's connection" if self.by_hook else "connection")
+        elif self.unset:
+            yield Want(self.key, reason, self.stack, "blank")
+        elif self.defaulted:
+            yield Want(self.key, reason, self.stack, "default")
+
+    def reason(self, fixtures: str) -> str:
+        if self.kind == "environment variable":
+            return f"needs the environment variable {self.key}; give it under environ or dotenv in the settings"
+        return f"needs {self.kind} {self.key}; add it to {fixtures}/{self.kind.lower()}s.json"
+
+
+class MadeUp(str):
+    """Stands in for JSON of any shape: it is text, and so is each of its keys, items and attributes."""
+
+    def __new__(cls, *_: object) -> "MadeUp":
+        return super().__new__(cls, MADE_UP)
+
+    def __getitem__(self, key: object) -> "MadeUp":
+        return self
+
+    def __iter__(self) -> Iterator["MadeUp"]:
+        yield self
+
+    def get(self, key: object, default: object = None) -> "MadeUp":
+        return self
+
+    def keys(self) -> list["MadeUp"]:
+        return [self]
+
+    values = keys
+
+    def items(self) -> list[tuple["MadeUp", "MadeUp"]]:
+        return [(self, self)]
+
+
+@dataclass
+class Secrets:
+    """Answers in place of every secrets backend and of the metadata database."""
+
+    env: Environment
+    fakes: Fakes
+    stack: Callable[[], Stack]
+    parse_uri: Callable[[str], dict[str, Any]]
+    make_up: bool = False
+    """Give a made-up value for what is missing, where Airflow would raise."""
+    lookups: list[Lookup] = field(default_factory=list)
+    changed: dict[str, str | None] = field(default_factory=dict)
+    """The Variables that the code has set, or deleted."""
+
+    def variable(self, key: str) -> str | None:
+        self.lookups.append(Lookup("Variable", key, self.stack()))
+        return self.changed[key] if key in self.changed else self._supplied_variable(key)
+
+    def require_variable(self, get: Callable[[], Any], as_json: bool, not_found: type[Exception]) -> Any:
+        """Call one of Airflow's own getters, which alone knows whether the code gave a default."""
+        asked = len(self.lookups)
+        try:
+            value = get()
+        except not_found:
+            if len(self.lookups) == asked or self.lookups[-1].key in self.changed:
+                raise
+            self.lookups[-1].missing = True
+            if not self.make_up:
+                raise
+            return MadeUp() if as_json else MADE_UP
+        for lookup in self.lookups[asked:][:1]:
+            if lookup.key not in self.changed and self._supplied_variable(lookup.key) is None:
+                lookup.fell_back_on(value)
+        return value
+
+    def supplied_connection(self, conn_id: str) -> dict[str, Any] | None:
+        if text := os.environ.get(f"AIRFLOW_CONN_{conn_id.upper()}"):
+            return self.parse_uri(text)
+        return self.env.connections.get(conn_id)
+
+    def connection(self, conn_id: str) -> dict[str, Any] | None:
+        """Return the arguments of a Connection, which leads to a fake wherever there is one."""
+        lookup = Lookup("Connection", conn_id, self.stack())
+        self.lookups.append(lookup)
+        fields = self.supplied_connection(conn_id)
+        hook = _asking_hook()
+        hook_type = getattr(hook, "conn_type", None)
+        conn_type = connection_type(conn_id, fields, hook_type)
+        # An SQL operator asks once to choose the hook, which then asks again.
+        for same in self.lookups[-2:]:
+            if same.key == conn_id:
+                same.by_hook, same.fake_database = hook_type is not None, fields is None and hook_type in DATABASES
+                same.unset = fields is None and not same.fake_database
+        # What is only rendered or parsed must not hold a fake's port, which differs from run to run.
+        if conn_type and (hook or not self.make_up):
+            fields = self._fake(conn_id, conn_type, fields, for_hook=hook_type is not None) or fields
+        if fields is None:
+            lookup.missing = True
+            if not self.make_up:
+                return None
+            fields = dict.fromkeys(("host", "schema", "login", "password"), MADE_UP)
+        fields = {**fields, "conn_type": conn_type or "generic"}
+        extra = fields.get("extra")
+        return {**{name: fields.get(name) for name in CONNECTION_FIELDS}, "extra": json.dumps(extra) if extra else None}
+
+    def _supplied_variable(self, key: str) -> str | None:
+        return os.environ.get(f"AIRFLOW_VAR_{key.upper()}", self.env.variables.get(key))
+
+    def _fake(
+        self, conn_id: str, conn_type: str, supplied: dict[str, Any] | None, *, for_hook: bool
+    ) -> dict[str, Any] | None:
+        if conn_type == "fs":
+            return supplied or {"extra": {"path": "/"}}
+        if conn_type in ("http", "https") and supplied is None and self.fakes.has_http_stubs:
+            return {"host": "https://stubbed.invalid"}
+        known = supplied or {}
+        fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"))
+        if fake is None:
+            return None
+        extras = (known.get("extra") or {}).items()
+        kept = {name: value for name, value in extras if not for_hook or _is_harmless(name)}
+        return {**fake, "extra": {**kept, **(fake.get("extra") or {})}}
+
+
+def _is_harmless(extra: str) -> bool:
+    """Tell the extras that shape results from those that hold credentials or addresses."""
+    name = extra.rpartition("__")[2]
+    return name in {"project", "location", "use_legacy_sql", "region_name", "cursor", "charset", "service_config"}
+
+
+def _asking_hook() -> type | None:
+    frame = sys._getframe(2)
+    for _ in range(_MAX_FRAMES_TO_HOOK):
+        if frame.f_code.co_name in _HOOK_METHODS and isinstance(hook := frame.f_locals.get("cls"), type):
+            return hook
+        frame = frame.f_back or frame
+    return None

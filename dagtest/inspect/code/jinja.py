@@ -1,0 +1,58 @@
+"""Finds Jinja in a task's own code, where nothing renders it."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from dagtest.inspect.code.body import Body
+from dagtest.inspect.rendering.stray import TEMPLATE, given_arguments, renders_again
+from dagtest.inspect.syntax import literal_text
+from dagtest.inspect.values import as_list, is_a
+from dagtest.model.code import StrayJinja
+from dagtest.model.findings import Location
+
+_HANDLES_TEMPLATES = re.compile(r"render|[Tt]emplate|\b(replace|sub|write|write_text)\b")
+
+
+def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
+    own = body.own
+    if not _takes_text_as_it_is(body):
+        return
+    documentation = {node.value for node in body.nodes if isinstance(node, ast.Expr)}
+    for node in (*_used_defaults(body), *body.nodes):
+        if node in documentation or not (found := TEMPLATE.search(text := _text_of(node, body))):
+            continue
+        line = body.at(node).line or 0
+        if isinstance(node, ast.Constant):
+            line = min(line + text.count("\n", 0, found.start()), node.end_lineno or line)
+        yield StrayJinja("code", Location(own.module.path, line), own.code.co_name, found[0])
+
+
+def _takes_text_as_it_is(body: Body) -> bool:
+    """What `@task.bash` and its kin return is rendered, and a function may render, replace or write out a template."""
+    own = body.own
+    is_python = body.is_callable and is_a(body.task, "PythonOperator", "PythonSensor")
+    is_entry = body.is_method and own.code.co_name in ("execute", "poke")
+    may_render = any(map(_HANDLES_TEMPLATES.search, own.names)) or "jinja2" in own.module.text
+    return (is_python or is_entry) and not may_render and not renders_again(body.task.__class__)
+
+
+def _used_defaults(body: Body) -> list[ast.expr]:
+    """TaskFlow passes a function's defaults as arguments, which are rendered."""
+    if is_a(body.task, "DecoratedOperator"):
+        return []
+    signature = body.node.args
+    defaults = zip(reversed(signature.args), reversed(signature.defaults), strict=False)
+    return [default for parameter, default in defaults if parameter.arg not in body.arguments]
+
+
+def _text_of(node: ast.AST, body: Body) -> str:
+    """A literal's text, a constant of the module, or an attribute that the operator's constructor computed."""
+    if body.is_method and isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == body.parameters[0]:
+        is_argument = node.attr in as_list(body.task.template_fields) or node.attr in given_arguments(body.task)
+        value = None if is_argument else vars(body.task).get(node.attr)
+        return value if type(value) is str else ""
+    if isinstance(node, ast.Name) and node.id not in body.locals:
+        value = body.own.outer_values.get(node.id)
+        return value if type(value) is str else ""
+    return literal_text(node) or ""

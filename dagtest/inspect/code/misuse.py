@@ -1,0 +1,87 @@
+"""Functions that cannot do what their operator needs of them."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.calls import calls_as_usual
+from dagtest.inspect.code.functions import callbacks_of
+from dagtest.inspect.site import Site
+from dagtest.inspect.values import is_a, is_stock, is_subclass, known
+from dagtest.model.code import Misuse
+
+_LEFT_TO_SUBCLASSES = ("BaseOperator.execute", "BaseSensorOperator.poke")
+_RUNS_OPERATORS = {"DAG", "execute", "poke", "run", "task_group"}
+
+
+def no_result(body: Body) -> Iterator[Misuse]:
+    """The function whose result decides what its task does, if it can only return None."""
+    node = body.node
+    if isinstance(node, ast.Lambda) or not (role := _deciding_role(body)) or isinstance(node.body[-1], ast.Raise):
+        return
+    returns_none = all(isinstance(value, ast.Constant) and value.value is None for value in body.returned)
+    if returns_none and not any(isinstance(part, ast.Yield | ast.YieldFrom) for part in body.nodes):
+        yield Misuse("no-result", body.at(node), node.name, role)
+
+
+def _deciding_role(body: Body) -> str | None:
+    task, name = body.task, body.own.code.co_name
+    if body.is_callable and is_a(task, "_BashDecoratedOperator"):
+        return "command"
+    is_called = body.is_callable and calls_as_usual(task.__class__)
+    is_overridden = body.is_method and name in ("poke", "choose_branch") and _has_stock_execute(task)
+    if not is_called and not is_overridden:
+        return None
+    if is_a(task, "BaseSensorOperator"):
+        return "sensor"
+    skips_others = is_a(task, "ShortCircuitOperator", "BranchMixIn", "BaseBranchOperator") and task.downstream_task_ids
+    return "gate" if skips_others else None
+
+
+def _has_stock_execute(task: Any) -> bool:
+    return type(task).execute.__module__.startswith("airflow.")
+
+
+def missing_method(task: Any, site: Site) -> Iterator[Misuse]:
+    """The method that the base class leaves to the operator, if the operator lacks it too."""
+    kind = type(task)
+    if is_stock(task) or getattr(task, "start_from_trigger", False) or not _has_stock_execute(task):
+        return
+    name = "poke" if kind.execute.__qualname__ == "BaseSensorOperator.execute" else "execute"
+    if getattr(kind, name).__qualname__ in _LEFT_TO_SUBCLASSES and name not in vars(task):
+        yield Misuse("argument", site.location, name, f"{kind.__name__} has no {name}() method")
+
+
+def named_callbacks(task: Any, site: Site) -> Iterator[Misuse]:
+    for field, callback in callbacks_of(task):
+        if known(callback):
+            reason = f"{field} is the text {callback!r}; pass the function itself"
+            yield Misuse("argument", site.key(field) or site.location, field, reason)
+
+
+def inner_tasks(body: Body) -> Iterator[Misuse]:
+    """The calls of `@task` functions, and the operators that it builds and does nothing with."""
+    outer = body.own.outer_values
+    is_plain = body.is_callback or (body.is_callable and is_stock(body.task))
+    if not is_plain or body.own.names & _RUNS_OPERATORS:
+        return
+    for node in body.nodes:
+        match node:
+            case ast.Call(func=ast.Name(id=name)) if is_a(outer.get(name), "_TaskDecorator"):
+                yield Misuse("inner-task", body.at(node), name, "function")
+            case ast.Expr(value=ast.Call(func=ast.Name(id=name))) | ast.Return(value=ast.Call(func=ast.Name(id=name))):
+                if is_subclass(outer.get(name), "BaseOperator"):
+                    yield Misuse("inner-task", body.at(node), name, "operator")
+            case ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call(func=ast.Name(id=name))):
+                if is_subclass(outer.get(name), "BaseOperator") and not _is_put_to_use(variable, body):
+                    yield Misuse("inner-task", body.at(node), name, "operator")
+
+
+def _is_put_to_use(variable: str, body: Body) -> bool:
+    """Whether a variable is read for anything but `>>` and `<<`."""
+    operations = (node for node in body.nodes if isinstance(node, ast.BinOp))
+    shifts = (node for node in operations if isinstance(node.op, ast.RShift | ast.LShift))
+    in_shifts = {part for shift in shifts for part in ast.walk(shift)}
+    reads = (node for node in ast.walk(body.node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+    return any(node.id == variable and node not in in_shifts for node in reads)

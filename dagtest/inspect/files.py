@@ -1,0 +1,127 @@
+"""The facts of one loaded file."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta, timezone
+
+from dagtest.airflow.loaded import Loaded
+from dagtest.inspect.dags import inspect_dag
+from dagtest.inspect.scope import FileScope
+from dagtest.inspect.sources import Sources
+from dagtest.inspect.timing import start_of
+from dagtest.inspect.top_level import idle_factories, loose_tasks, taken_from_others, written_ids
+from dagtest.model.errors import InputError
+from dagtest.model.findings import Location, NotChecked
+from dagtest.model.layout import fill, path_parts
+from dagtest.model.settings import Settings
+from dagtest.model.snapshot import DagFile, Lookup, Named
+from dagtest.model.sql import MADE_UP
+
+_CLOCK = re.compile(r"\b(now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|localtime|gmtime)\s*\(")
+# Past the end of a year, and changing the month, the weekday and the hour as well.
+_AHEAD = timedelta(days=400, hours=5)
+
+
+def load_outcome(loaded: Loaded) -> DagFile:
+    """Whether the file loaded, with none of its DAGs' facts."""
+    return DagFile(
+        path=loaded.path,
+        env=loaded.env.name,
+        error=loaded.errors[0].failure if loaded.errors else None,
+        not_checked=[loaded.not_checked] if loaded.not_checked else [],
+        incomplete=bool(loaded.errors or loaded.not_checked or loaded.missing),
+    )
+
+
+def inspect_file(scope: FileScope) -> DagFile:
+    loaded, sources = scope.loaded, scope.sources
+    module = sources.module(loaded.path)
+    facts = load_outcome(loaded)
+    facts.duplicate_keys = list(_duplicate_keys(sources))
+    facts.dags = [inspect_dag(scope, dag) for dag in loaded.dags if not _is_refused(loaded, dag.dag_id)]
+    facts.lookups = list(dict.fromkeys(_lookups(loaded)))
+    if not loaded.not_checked:
+        facts.not_checked += _made_up(loaded, scope.settings)
+    if facts.incomplete:
+        facts.unseen_ids = _unseen_ids(facts, scope)
+    else:
+        facts.unregistered = list(_unregistered(scope))
+        facts.loose_tasks = list(loose_tasks(loaded, module)) if facts.dags else []
+    facts.idle_factories = list(idle_factories(module)) if loaded.module else []
+    modules = [sources.module(path) for path in sources.python_files()]
+    if len(modules) > 1 or facts.incomplete:
+        facts.imported_names = sorted({name for each in modules for name in taken_from_others(each)})
+    if facts.dags and _may_read_clock(facts, sources):
+        scope.reads_clock = True
+        _mark_moving_starts(facts, scope)
+    return facts
+
+
+def _is_refused(loaded: Loaded, dag_id: str) -> bool:
+    return any(error.dag_id == dag_id for error in loaded.errors)
+
+
+def _unregistered(scope: FileScope) -> Iterator[Named]:
+    for dag in scope.loaded.unregistered:
+        is_subdag = getattr(dag, "parent_dag", None)
+        if dag.task_dict and dag.auto_register and not is_subdag:
+            yield Named(dag.dag_id, scope.site(scope.loaded.origin(dag).created).location)
+
+
+def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
+    """Go by the path's convention, or by the ids that are written out; failing that, it may be any."""
+    if scope.loaded.module and facts.dags:
+        ids = [dag.dag_id for dag in scope.loaded.dags]
+        return [
+            dag_id.replace(MADE_UP, "*") for dag_id in ids if MADE_UP in dag_id or _is_refused(scope.loaded, dag_id)
+        ]
+    conventions = scope.settings.conventions
+    if conventions.dag_id and (parts := path_parts(scope.settings, facts.path)):
+        return [fill(conventions.dag_id, parts)]
+    return written_ids(scope.sources.module(facts.path))
+
+
+def _lookups(loaded: Loaded) -> Iterator[Lookup]:
+    for lookup in loaded.lookups:
+        if lookup.stack and lookup.kind in ("Variable", "Connection"):
+            yield Lookup(lookup.kind, lookup.key, lookup.stack[0])
+    for sentence, location in loaded.blocked:
+        if "connects" in sentence:
+            yield Lookup("network", sentence, location)
+
+
+def _made_up(loaded: Loaded, settings: Settings) -> Iterator[NotChecked]:
+    for lookup in loaded.missing:
+        place = lookup.stack[0] if lookup.stack else Location(loaded.path)
+        yield NotChecked(lookup.reason(settings.fixtures), place.path, place.line)
+
+
+def _duplicate_keys(sources: Sources) -> Iterator[Named]:
+    for path in [path for path in sources.opened if path.lower().endswith((".yml", ".yaml", ".json"))]:
+        from dagtest.repo.yamlfile import DuplicateKeyError, parse_documents
+
+        try:
+            parse_documents(sources.text(path), path)
+        except DuplicateKeyError as error:
+            yield Named(error.cause, Location(path, error.line))
+        except InputError:
+            continue  # Other faults are for the user's own parser to judge: the file may be a template.
+
+
+def _may_read_clock(facts: DagFile, sources: Sources) -> bool:
+    """A library may read it too, which leaves a start date near to now."""
+    starts = (dag.timing.start_date for dag in facts.dags if dag.timing.start_date)
+    recent = any(abs(datetime.now(timezone.utc) - start) < timedelta(days=32) for start in starts)
+    return recent or any(_CLOCK.search(sources.text(path)) for path in sources.python_files())
+
+
+def _mark_moving_starts(facts: DagFile, scope: FileScope) -> None:
+    import time_machine
+
+    if not any(dag.timing.start_date for dag in facts.dags):
+        return
+    with time_machine.travel(datetime.now(timezone.utc) + _AHEAD):
+        later = scope.session.load(scope.loaded.path, scope.env, fresh=True)
+    starts = {dag.dag_id: start_of(dag) for dag in later.dags}
+    for dag in facts.dags:
+        dag.timing.start_moves = starts.get(dag.dag_id, dag.timing.start_date) != dag.timing.start_date

@@ -1,0 +1,37 @@
+"""Gives a mapped task the ordinary tasks that it stands for."""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+from dagtest.airflow.secrets import MadeUp
+from dagtest.inspect.site import Site
+from dagtest.inspect.values import is_a, is_mapped
+from dagtest.model.code import XComPull
+
+
+def instances(task: Any) -> Iterable[Any]:
+    """One for each set of literal arguments. Arguments that come from XComs are made up."""
+    if not is_mapped(task):
+        return [task]
+    inputs = task._get_specified_expand_input().value
+    if isinstance(inputs, dict):
+        choices = (dict(zip(inputs, values, strict=True)) for values in product(*map(_choices, inputs.values())))
+    else:
+        choices = (item for item in _choices(inputs) if isinstance(item, dict))
+    is_taskflow = hasattr(task, "op_kwargs_expand_input")
+    return (task.unmap({"op_kwargs": kwargs} if is_taskflow else kwargs) for kwargs in choices)
+
+
+def pulls(task: Any, site: Site) -> list[XComPull]:
+    """The results of other tasks that it is mapped over."""
+    inputs = task._get_specified_expand_input().value if is_mapped(task) else {}
+    named = inputs if isinstance(inputs, dict) else {"": inputs}
+    results = {name: value for name, value in named.items() if is_a(value, "PlainXComArg")}
+    return [XComPull(site.argument(name), value.operator.task_id, value.key) for name, value in results.items()]
+
+
+def _choices(values: Any) -> list[Any]:
+    if isinstance(values, dict):
+        return list(values.items())
+    return list(values) if isinstance(values, list | tuple | range) else [MadeUp()]

@@ -1,1 +1,0 @@
-"""What worker processes do. Only they import these modules."""

@@ -1,0 +1,1 @@
+"""Loads DAG files as one environment of the repository sees them."""

@@ -1,0 +1,170 @@
+"""Loads the repository's DAG files, and finds a DAG by its id."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from dagtest.airflow.customisation import customise
+from dagtest.airflow.loaded import Loaded, LoadError
+from dagtest.airflow.loader import FileLoader
+from dagtest.airflow.logs import discard_output
+from dagtest.airflow.origins import Origins
+from dagtest.airflow.patches import Patches, raw_environ
+from dagtest.airflow.secrets import Lookup
+from dagtest.load.environ import named_variables
+from dagtest.load.files import FileWatch
+from dagtest.load.runtime import Runtime
+from dagtest.model.findings import Location, NotChecked
+from dagtest.model.settings import Environment
+from dagtest.sandbox.guard import Watch
+from dagtest.verdict.frames import is_plain_mistake
+from dagtest.verdict.wants import Incident
+
+
+class Library:
+    def __init__(self, runtime: Runtime, files: Sequence[str]) -> None:
+        self._runtime, self._files = runtime, files
+        self._by_dag: WeakValueDictionary[int, Loaded] = WeakValueDictionary()
+        self._setup_errors: list[LoadError] | None = None
+
+    def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
+        runtime = self._runtime
+        if fresh:
+            self.customise(env)
+            runtime.forget()
+        imports = runtime.imports(env)
+        if path not in imports.files:
+            loaded = self._attempt(path, env, make_up=True)
+            if loaded.not_checked and loaded.missing:
+                # The file may catch the error of a missing Variable, and do without.
+                strict = self._attempt(path, env, make_up=False)
+                loaded = loaded if strict.not_checked or strict.errors else strict
+            imports.files[path] = loaded
+            imports.lookups.update((id(lookup), lookup) for lookup in loaded.lookups)
+            self._by_dag.update(dict.fromkeys(map(id, loaded.dags), loaded))
+        return imports.files[path]
+
+    def source_of(self, dag: Any) -> Loaded:
+        return self._by_dag[id(dag)]
+
+    def find(self, dag_id: str, env: Environment) -> Any:
+        dags = (dag for loaded in self.likeliest_first(dag_id, env) for dag in loaded.dags)
+        return next((dag for dag in dags if dag.dag_id == dag_id), None)
+
+    def likeliest_first(self, dag_id: str, env: Environment) -> Iterator[Loaded]:
+        """Load the files one by one: those loaded already, those named like the id, those that hold it, the rest."""
+        yield from list(self._runtime.imports(env).files.values())
+        words = _words(dag_id)
+        rest = sorted(self._files, key=lambda path: -len(words & _words(path)))
+        likely: tuple[Callable[[str], bool], ...] = (
+            lambda path: words <= _words(path),
+            lambda path: dag_id.encode() in (self._runtime.code.root / path).read_bytes(),
+            lambda path: True,
+        )
+        for is_likely in likely:
+            for path in rest:
+                if path not in self._runtime.imports(env).files and is_likely(path):
+                    yield self.load(path, env)
+
+    def _attempt(self, path: str, env: Environment, *, make_up: bool) -> Loaded:
+        runtime = self._runtime
+        top = FileLoader.load.__code__
+        origins = Origins(lambda: runtime.code.stack(top))
+        loaded = Loaded(path, self._folder_of(path), env, origins, errors=list(self.customise(env)))
+        if loaded.errors:
+            return loaded
+
+        def locate(note: Callable[[Watch, str], None], watch: Watch, sentence: str) -> None:
+            if sentence not in watch.blocked:
+                loaded.blocked.append((sentence, (*runtime.code.stack(top), Location(path))[0]))
+            note(watch, sentence)
+
+        with Patches() as patches:
+            secrets = patches.enter_context(runtime.active(env, make_up=make_up))
+            activity = patches.enter_context(runtime.fakes.task())
+            patches.enter_context(runtime.sandbox.watch())
+            files = FileWatch(runtime, patches)
+            patches.wrap(Watch, "note", locate)
+            patches.wrap(os, "makedirs", partial(_note_folder, loaded))
+            patches.wrap(Path, "mkdir", partial(_note_folder, loaded))
+            discard_output(patches)
+            environ, modules = raw_environ(), runtime.modules.names()
+            FileLoader(runtime.adapter, runtime.code, loaded).load()
+            for name, value in raw_environ().items() - environ.items():
+                runtime.imports(env).environ[os.fsdecode(name)] = os.fsdecode(value)
+            if loaded.errors and make_up and any(lookup.missing for lookup in secrets.lookups):
+                # Its helpers hold made-up values, which the second attempt must not find.
+                runtime.modules.remove(runtime.modules.names() - modules)
+        if not make_up and not loaded.errors:
+            for lookup in secrets.lookups:
+                lookup.missing = False
+        loaded.lookups = secrets.lookups + self._inherited(path, env)
+        self._excuse(loaded, list(map(str, activity.gaps)), files)
+        return loaded
+
+    def _inherited(self, path: str, env: Environment) -> list[Lookup]:
+        """Return what the helpers that this file names were lacking, when an earlier file imported them."""
+        earlier = self._runtime.imports(env).lookups.values()
+        lacking = [lookup for lookup in earlier if lookup.missing or lookup.unset]
+        source = (self._runtime.code.root / path).read_text(encoding="utf-8", errors="replace") if lacking else ""
+        names = set(re.findall(r"\w+", source))
+        return [
+            lookup
+            for lookup in lacking
+            if any(Path(frame.path.removesuffix("/__init__.py")).stem in names for frame in lookup.stack[:-1])
+        ]
+
+    def _excuse(self, loaded: Loaded, gaps: Sequence[str], files: FileWatch) -> None:
+        if not loaded.errors or any(is_plain_mistake(error.exception) for error in loaded.errors):
+            return
+        if excuse := next(self._excuses(loaded, gaps, files), None):
+            reason, location = excuse
+            loaded.not_checked = NotChecked(reason, location.path, location.line)
+            refused = {error.dag_id for error in loaded.errors}
+            loaded.dags = [dag for dag in loaded.dags if dag.dag_id not in refused]
+            loaded.errors = []
+
+    def _excuses(self, loaded: Loaded, gaps: Sequence[str], files: FileWatch) -> Iterator[tuple[str, Location]]:
+        error, failed_at = loaded.errors[0].exception, loaded.errors[0].failure.location
+        incident = Incident(self._runtime.code, error)
+        for lookup in loaded.lookups:
+            for want in lookup.wants(self._runtime.settings.fixtures):
+                # A made-up value may be why Airflow refuses a DAG, though no line fails.
+                if lookup.missing or incident.is_due_to(want):
+                    yield want.reason, want.stack[0] if want.stack else Location(loaded.path)
+        for sentence, location in loaded.blocked:
+            yield f"while it is parsed, {sentence}; move that call into a task", location
+        wants = [*named_variables(incident), *filter(incident.is_due_to, files.wants)]
+        for reason in (*gaps, *(want.reason for want in wants), *files.excuses(error, str(error))):
+            yield reason, failed_at
+
+    def customise(self, env: Environment) -> list[LoadError]:
+        """Run the repository's set-up code at the first load, as a worker forks before that."""
+        if self._setup_errors is None:
+            self._setup_errors = []
+            runtime = self._runtime
+            with runtime.active(env, make_up=True), runtime.sandbox.watch(), Patches() as patches:
+                discard_output(patches)
+                try:
+                    customise(runtime.plugins_folder)
+                except (Exception, SystemExit) as error:
+                    failure = runtime.code.failure(error, Location(runtime.settings.plugins_folder))
+                    self._setup_errors.append(LoadError(failure, error))
+        return self._setup_errors
+
+    def _folder_of(self, path: str) -> Path:
+        file = Path(os.path.normpath(self._runtime.code.root / path))
+        return next((folder for folder in self._runtime.dag_folders if file.is_relative_to(folder)), file.parent)
+
+
+def _note_folder(loaded: Loaded, create: Callable[..., None], *args: Any, **options: Any) -> None:
+    create(*args, **options)
+    loaded.folders += args[:1]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,105 @@
+"""The cache, and the pools of workers behind it. Nothing is started, or imported, until a result is missing."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dagtest.model.errors import UsageError
+from dagtest.model.settings import Settings
+from dagtest.repo.discovery import Discovery, discover
+from dagtest.repo.installation import airflow_version
+from dagtest.workers.cache import Cache
+from dagtest.workers.inputs import States
+from dagtest.workers.protocol import Setup
+
+if TYPE_CHECKING:
+    from dagtest.workers.pool import Dispatcher, Pool
+
+Progress = Callable[[str], None]
+
+# `standard` and `common` cost little, and nearly every file has them.
+_PROVIDER = re.compile(rb"airflow\.providers\.(?!standard|common)(\w+)")
+
+
+class Crew:
+    def __init__(self, settings: Settings, cache: bool, progress: Progress | None, interactive: bool = False) -> None:
+        self.settings, self.uses_cache, self._interactive = settings, cache, interactive
+        self.progress = progress or (lambda text: None)
+        self.major, _ = airflow_version()
+        self.cache = Cache(settings, stored=cache)
+        self.lasting: dict[str, str] = {}
+        """The inputs that the running workers have read for good."""
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look at the files again, and dismiss workers that hold something outdated."""
+        self.states = States(self.settings.root)
+        self.discovery: Discovery = discover(self.settings, self.major)
+        if not self.discovery.candidates and not self.discovery.skipped:
+            folders = ", ".join(str(self.settings.path(folder)) for folder in self.settings.dag_folders)
+            raise UsageError(f"there is no Python file to check in {folders}")
+        if not self.states.hold(self.lasting):
+            self.dismiss()
+
+    @cached_property
+    def dispatcher(self) -> "Dispatcher":
+        from dagtest.workers.pool import Dispatcher
+
+        return Dispatcher()
+
+    @cached_property
+    def engine(self) -> "Pool":
+        return self._pool("dagtest.workers.engine_service:EngineService", self._interactive)
+
+    @cached_property
+    def sql(self) -> "Pool":
+        return self._pool("dagtest.workers.sql_service:SqlService", interactive=False)
+
+    @property
+    def started(self) -> bool:
+        return "engine" in vars(self)
+
+    def drain(self) -> None:
+        try:
+            self.dispatcher.drain()
+        except BaseException:
+            self.dismiss()
+            raise
+        finally:
+            self.cache.save()
+            self.progress("")
+
+    def source(self, path: str) -> bytes:
+        try:
+            return self.settings.path(path).read_bytes()
+        except OSError:
+            return b""
+
+    def providers(self, path: str | None) -> frozenset[str]:
+        """The providers that a file names, which are slow to import."""
+        return frozenset(map(bytes.decode, _PROVIDER.findall(self.source(path) if path else b"")))
+
+    def prepare_analyser(self) -> None:
+        """Compile GoogleSQL if this user has not yet, outside any job's time limit."""
+        from dagtest.sql import googlesql
+
+        if googlesql.available() and not googlesql.prepared():
+            googlesql.prepare(lambda text: self.progress(f"{text}\n"))
+
+    def dismiss(self) -> None:
+        self.lasting = {}
+        vars(self).pop("dispatcher", None)
+        for name in ("engine", "sql"):
+            if pool := vars(self).pop(name, None):
+                pool.close()
+
+    def close(self) -> None:
+        self.dismiss()
+        self.cache.close()
+
+    def _pool(self, service: str, interactive: bool) -> "Pool":
+        from dagtest.workers.pool import Pool
+
+        setup = Setup(service, self.settings, self.discovery.candidates, interactive=interactive)
+        return Pool(setup, self.dispatcher)
