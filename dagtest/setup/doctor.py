@@ -34,6 +34,7 @@ EXTRAS = {
     "databases": "fake MySQL, Postgres and Redshift",
     "html": "graphs on the HTML page",
     "parquet": "test data in Parquet files",
+    "sftp": "the fake SFTP server",
 }
 _MAX_NAMED = 12
 
