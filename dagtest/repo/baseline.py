@@ -9,6 +9,7 @@ import msgspec
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Finding
 from dagtest.repo.text import read_text
+from dagtest.repo.writing import write_file
 
 VERSION = 1
 _MAX_BYTES = 64 * 2**20
@@ -58,9 +59,4 @@ def read_baseline(path: Path) -> list[Entry]:
 
 def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     text = msgspec.json.format(msgspec.json.encode(Baseline(VERSION, sorted(map(entry_of, findings)))))
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_bytes(text + b"\n")
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(path, None, f"cannot write the baseline: {error.strerror}") from None
+    write_file(path, text + b"\n")

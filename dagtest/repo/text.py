@@ -23,6 +23,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 def rewrite_text(path: Path, text: str) -> None:
     """Replace a file's text, keeping its line ends and its byte-order mark."""
+    from dagtest.repo.writing import write_file
+
     old = path.read_bytes()
     with_ends = text.replace("\n", "\r\n") if b"\r\n" in old else text
-    path.write_bytes(with_ends.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8"))
+    write_file(path, with_ends.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8"))

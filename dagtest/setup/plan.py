@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from dagtest.model.errors import InputError
 from dagtest.repo.text import read_text, rewrite_text
+from dagtest.repo.writing import write_file
 from dagtest.report.spans import Span, block, line
 from dagtest.report.words import count
 
@@ -56,18 +56,7 @@ class Plan(Struct):
 
     def apply(self) -> None:
         for edit in self.edits:
-            try:
-                _write(edit)
-            except OSError as error:
-                raise InputError(edit.path, None, f"cannot write the file: {error.strerror}") from None
-
-
-def _write(edit: Edit) -> None:
-    if edit.before is None:
-        edit.path.parent.mkdir(parents=True, exist_ok=True)
-        with edit.path.open("x", encoding="utf-8") as file:
-            file.write(edit.after)
-    else:
-        rewrite_text(edit.path, edit.after)
-    if edit.path.suffix == ".sh":
-        edit.path.chmod(edit.path.stat().st_mode | 0o111)
+            if edit.before is None:
+                write_file(edit.path, edit.after, executable=edit.path.suffix == ".sh")
+            else:
+                rewrite_text(edit.path, edit.after)
