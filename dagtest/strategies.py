@@ -8,10 +8,10 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from dagtest.cases.calendar import awkward_dates, plain_day, run_days
-from dagtest.cases.generation import Generator, Row
-from dagtest.cases.oddities import EXTREME, ODD
+from dagtest.datagen.calendar import awkward_dates, plain_day, run_days
+from dagtest.datagen.odd_values import EXTREME, ODD
 from dagtest.datagen.ordinary import ROWS, is_key, ordinary_single
+from dagtest.datagen.rows import Generator, Row
 from dagtest.model.errors import UsageError
 from dagtest.model.suggest import with_suggestion
 from dagtest.model.tables import Column

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from dagtest.cases.writing import after_key, block, flow, key_text
 from dagtest.repo.yamlfile import Node
+from dagtest.repo.yamlwriter import after_key, block, flow, key_text
 
 REMOVED = object()
 """Stands in the place of a list's item that is to go."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import socket
 import threading
@@ -10,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from dagtest.fakes import routing, seams
@@ -20,16 +20,13 @@ from dagtest.fakes.listeners import HOST, Listeners
 from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.model.tables import Column
 from dagtest.sandbox.guard import unguarded
+from dagtest.services import BUILT_IN, FakeService, all_services, service_named, service_of
 
 if TYPE_CHECKING:
-    from dagtest.fakes.bigquery import BigQuery
-    from dagtest.fakes.databases import MySql, Postgres, Redshift
-    from dagtest.fakes.gcs import Gcs
-    from dagtest.fakes.s3 import S3
     from dagtest.fakes.web.stubs import HttpStubs
 
-DATABASES = ("mysql", "postgres", "redshift")
-_EXTRAS = ("bigquery", "databases")
+DATABASES = tuple(service.name for service in BUILT_IN if service.kind == "tables" and service.connection_types)
+_WEB_PORTS = ("aws", "google", "proxy")
 _METADATA_VARIABLES = ("GCE_METADATA_HOST", "GCE_METADATA_IP", "GCE_METADATA_ROOT")
 _GOOGLE_TYPES = ("google_cloud_platform", "gcpbigquery")
 _AWS_TYPES = ("aws", "s3", "emr")
@@ -38,10 +35,14 @@ _AWS_TYPES = ("aws", "s3", "emr")
 class Fakes:
     """Building one starts no thread and imports nothing heavy, so a process may fork afterwards."""
 
-    def __init__(self, fixtures: Path | None, real_databases: Collection[str] = (), shown_as: str = "fixtures") -> None:
+    def __init__(
+        self, fixtures: Path | None, real_databases: Collection[str] | None = (), shown_as: str = "fixtures"
+    ) -> None:
         self.fixtures, self.real_databases = fixtures, real_databases
         self.stage = Stage(fixtures=shown_as)
-        self._listeners = Listeners(["aws", "google", "proxy", *DATABASES], [f"real {name}" for name in real_databases])
+        self._by_type = {conn_type: service for service in all_services() for conn_type in service.connection_types}
+        served = dict.fromkeys(service.name for service in self._by_type.values())
+        self._listeners = Listeners([*_WEB_PORTS, *served], ["real mysql", "real postgres"])
         self._started: dict[str, Any] = {}
         self._starting = threading.RLock()
 
@@ -55,33 +56,25 @@ class Fakes:
     def url(self, name: str) -> str:
         return f"http://{HOST}:{self.port(name)}"
 
-    @property
-    def bigquery(self) -> BigQuery:
-        return self._fake("bigquery", "bigquery:BigQuery", self.fixtures, self.stage, self.gcs, lambda: self.project)
+    def get(self, name: str) -> Any:
+        """The fake of a service in the registry."""
+        with self._starting, unguarded():
+            if name not in self._started:
+                service = service_named(name)
+                if service is None:
+                    raise AttributeError(f"no service is named {name!r}")
+                self._started[name] = self._start(service)
+            return self._started[name]
 
-    @property
-    def gcs(self) -> Gcs:
-        return self._fake("gcs", "gcs:Gcs", self.fixtures, self.stage)
-
-    @property
-    def s3(self) -> S3:
-        return self._fake("s3", "s3:S3", self.fixtures, self.stage)
-
-    @property
-    def mysql(self) -> MySql:
-        return self._database("mysql", "MySql")
-
-    @property
-    def postgres(self) -> Postgres:
-        return self._database("postgres", "Postgres")
-
-    @property
-    def redshift(self) -> Redshift:
-        return self._fake("redshift", "databases:Redshift", self.fixtures, self.stage, self.s3)
+    def __getattr__(self, name: str) -> Any:
+        """`fakes.s3` is `fakes.get("s3")`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self.get(name)
 
     @property
     def http(self) -> HttpStubs:
-        return self._fake("http", "web.stubs:HttpStubs", self.stage)
+        return self.get("http")
 
     @property
     def has_http_stubs(self) -> bool:
@@ -114,10 +107,11 @@ class Fakes:
             "WR_ENGINE": "python",
         }
 
-    def connection(self, conn_type: str, schema: str | None = None) -> dict[str, Any] | None:
+    def connection(self, conn_type: str, schema: str | None = None, conn_id: str = "") -> dict[str, Any] | None:
         """The fields of an Airflow connection that reaches the fake of this type, if there is one."""
-        if conn_type in DATABASES:
-            fields = {"host": HOST, "port": self.port(conn_type), "login": "dagtest", "password": "dagtest"}
+        if service := self._by_type.get(conn_type):
+            login = conn_id if service.per_connection else "dagtest"
+            fields = {"host": HOST, "port": self.port(service.name), "login": login, "password": "dagtest"}
             return {"conn_type": conn_type, "schema": schema, "extra": {}} | fields
         if conn_type in _AWS_TYPES:
             return {"conn_type": "aws", "login": aws.KEY, "password": aws.SECRET, "extra": {}}
@@ -140,55 +134,51 @@ class Fakes:
         try:
             yield self.stage.activity
         finally:
-            self.stage.activity = outer
+            try:
+                self._call_each("finish_task")
+            finally:
+                self.stage.activity = outer
 
     def table(self, uri: str) -> tuple[list[Column], list[dict[str, Any]]]:
-        service, _, name = uri.partition("://")
-        if service not in ("bigquery", *DATABASES):
+        service = service_of(uri)
+        if service is None or service.kind != "tables":
             raise UsageError(f"{uri} is not a table; write it as bigquery://project.dataset.table or mysql://db.table")
-        database = getattr(self, service)
+        database, name = self.get(service.name), uri.removeprefix(service.prefix)
         return database.columns(name), database.rows(name)
 
     def object(self, uri: str) -> bytes:
-        return (self.s3 if uri.startswith("s3") else self.gcs).get(uri)
+        service = service_of(uri)
+        if service is None or service.kind != "objects":
+            raise UsageError(f"{uri} is not an object; write it as s3://bucket/key or gs://bucket/key")
+        return self.get(service.name).get(uri)
 
     def reset(self) -> None:
         """Go back to what the fixtures folder holds."""
-        with unguarded():
-            for fake in list(self._started.values()):
-                fake.reset()
+        self._call_each("reset")
 
     def close(self) -> None:
         self._listeners.close()
-        for fake in self._started.values():
-            if close := getattr(fake, "close", None):
-                close()
+        self._call_each("close")
         self._started.clear()
 
-    def _database(self, name: str, factory: str) -> Any:
-        if name in self.real_databases:
-            return self._fake(
-                name, f"databases.real:Real{factory}", self.fixtures, self.stage, self.port(f"real {name}")
-            )
-        return self._fake(name, f"databases:{factory}", self.fixtures, self.stage)
+    def _call_each(self, method: str) -> None:
+        with unguarded():
+            for fake in list(self._started.values()):
+                if function := getattr(fake, method, None):
+                    function()
 
-    def _fake(self, name: str, target: str, *arguments: Any) -> Any:
-        with self._starting, unguarded():
-            if name not in self._started:
-                module, _, factory = target.partition(":")
-                try:
-                    fake = getattr(importlib.import_module(f"dagtest.fakes.{module}"), factory)(*arguments)
-                except ModuleNotFoundError as error:
-                    if (extra := module.partition(".")[0]) not in _EXTRAS:
-                        raise
-                    raise MissingExtraError(f"the fake {factory}", extra) from error
-                self._started[name] = fake
-            return self._started[name]
+    def _start(self, service: FakeService) -> Any:
+        try:
+            return resolve_name(service.start)(self)
+        except ModuleNotFoundError as error:
+            if not service.extra:
+                raise
+            raise MissingExtraError(f"the fake {service.title}", service.extra) from error
 
     def _serve(self, name: str, connection: socket.socket) -> None:
         try:
-            if name in DATABASES:
-                getattr(self, name).serve(connection)
+            if name not in _WEB_PORTS:
+                self.get(name).serve(connection)
             else:
                 from dagtest.fakes.web.server import Conversation
 

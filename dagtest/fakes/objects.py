@@ -37,7 +37,7 @@ class NoBucketError(NotFoundError):
     pass
 
 
-class Failure(NamedTuple):
+class PlannedFailure(NamedTuple):
     status: int
     message: str
 
@@ -91,7 +91,7 @@ class Bucket:
     """Nobody supplied or created it: a task used it, so it is taken to exist in production."""
 
 
-class ObjectStore:
+class BucketStore:
     """`put`, `get`, `keys` and `delete` take URIs, and are for tests and other fakes; the rest serves the REST APIs."""
 
     scheme: ClassVar[str]
@@ -108,7 +108,7 @@ class ObjectStore:
         with self.lock:
             self._buckets: dict[str, Bucket | None] = {}
             """None marks a deleted bucket; a fixture folder that is absent here has not been listed yet."""
-            self._failures: list[Failure] = []
+            self._failures: list[PlannedFailure] = []
             self._generation, self._stored = _FIRST_GENERATION, 0
             self.uploads: dict[str, Any] = {}
             """Those in progress, by id, each as its protocol keeps it."""
@@ -145,9 +145,9 @@ class ObjectStore:
 
     def fail_next(self, message: str = "dagtest was told to fail this request", status: int = 403) -> None:
         """Fail the next request. Clients retry a 5xx status by themselves, and not the default one."""
-        self._failures.append(Failure(status, message))
+        self._failures.append(PlannedFailure(status, message))
 
-    def next_failure(self) -> Failure | None:
+    def next_failure(self) -> PlannedFailure | None:
         return self._failures.pop(0) if self._failures else None
 
     def uri(self, bucket: str, key: str) -> str:
@@ -251,6 +251,9 @@ class ObjectStore:
             raise UsageError(f"{uri} is not in {self.folder.upper()}; write it as {self.scheme}://bucket/key")
         bucket, _, key = rest.partition("/")
         return bucket, key
+
+
+ObjectStore = BucketStore
 
 
 def _in_memory(blob: Blob | None) -> int:

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support.fuzz_faults import SCHEMAS
 
 from dagtest import strategies
-from dagtest.cases.calendar import awkward_dates, run_days
 from dagtest.cases.fuzz.inputs import Inputs
 from dagtest.cases.fuzz.shrinking import shrink
+from dagtest.datagen.calendar import awkward_dates, run_days
 from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.model.errors import UsageError
 from dagtest.repo.fixtures.schema import to_columns

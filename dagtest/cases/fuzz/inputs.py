@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from dagtest.cases.generation import Generator, Row
-from dagtest.cases.oddities import ODD
+from dagtest.datagen.odd_values import ODD
 from dagtest.datagen.ordinary import ROWS, is_key, ordinary_single
+from dagtest.datagen.rows import Generator, Row
 from dagtest.fakes import Fakes
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import DagRun

@@ -5,8 +5,8 @@ from typing import Any
 
 from dagtest.cases.fuzz.inputs import Tables
 from dagtest.cases.naming import SUFFIXES
-from dagtest.cases.writing import block, flow
 from dagtest.model.runs import DagRun, RunRequest
+from dagtest.repo.yamlwriter import block, flow
 
 
 def case_text(run: DagRun, request: RunRequest, tables: Tables, task: str, error: str) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagtest.cases.calendar import awkward_dates, plain_day, run_days
 from dagtest.cases.fuzz.inputs import Inputs, Tables, allowed_rows, find_inputs, load_tables
 from dagtest.cases.fuzz.saving import case_text
 from dagtest.cases.fuzz.shrinking import shrink
 from dagtest.cases.subject import Subject, failures
+from dagtest.datagen.calendar import awkward_dates, plain_day, run_days
 from dagtest.model.findings import Location
 from dagtest.model.runs import DagRun, RunRequest
 

@@ -14,7 +14,7 @@ from dagtest.fakes.bigquery.jobs.runner import Jobs
 from dagtest.fakes.bigquery.storage import cells
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Warehouse
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.model.suggest import with_suggestion
@@ -29,7 +29,7 @@ from dagtest.sql.googlesql.syntax import quote
 class BigQuery:
     """Tables are named `project.dataset.table`, or `dataset.table` where only one project has it."""
 
-    def __init__(self, fixtures: Path | None, stage: Stage, gcs: ObjectStore, project: Callable[[], str]) -> None:
+    def __init__(self, fixtures: Path | None, stage: Stage, gcs: BucketStore, project: Callable[[], str]) -> None:
         if not googlesql.available():
             raise MissingExtraError("the fake BigQuery", "bigquery")
         self._project, self._lock = project, threading.RLock()

@@ -3,7 +3,7 @@
 from dagtest.fakes.gcs import batch, blobs, buckets, reads, uploads
 from dagtest.fakes.google.conventions import Json, Route, find_route
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.fakes.objects import NoBucketError, NotFoundError, ObjectStore
+from dagtest.fakes.objects import BucketStore, NoBucketError, NotFoundError
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
 
@@ -38,7 +38,7 @@ _ROUTES: list[Route] = [
 ]
 
 
-def answer(store: ObjectStore, request: Request) -> Response:
+def answer(store: BucketStore, request: Request) -> Response:
     try:
         result = _route(store, request)
     except GoogleError as error:
@@ -50,7 +50,7 @@ def answer(store: ObjectStore, request: Request) -> Response:
     return result if isinstance(result, Response) else Response.of_json(result)
 
 
-def _route(store: ObjectStore, request: Request) -> Json | Response:
+def _route(store: BucketStore, request: Request) -> Json | Response:
     if not (route := find_route(_ROUTES, request)):
         raise UsageError(f"the fake GCS does not support {request.method} {request.path}")
     handler, names = route

@@ -5,7 +5,7 @@ from dagtest.fakes.gcs.buckets import refuse_soft_deleted, refuse_versions
 from dagtest.fakes.gcs.resources import object_resource, settable, update
 from dagtest.fakes.google.conventions import Json, patched, without_nulls
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.fakes.objects import Blob, NotFoundError, ObjectStore
+from dagtest.fakes.objects import Blob, BucketStore, NotFoundError
 from dagtest.fakes.web.messages import Request, Response
 
 _MAX_COMPONENTS = 32
@@ -13,14 +13,14 @@ _MAX_NAME_BYTES = 1024
 _NOT_COPIED = ("acl", "eventBasedHold", "kmsKeyName", "retention", "storageClass", "temporaryHold")
 
 
-def find(store: ObjectStore, request: Request, bucket: str, key: str) -> Blob:
+def find(store: BucketStore, request: Request, bucket: str, key: str) -> Blob:
     refuse_soft_deleted(request)
     blob = _generation(store, bucket, key, request.query.get("generation"))
     preconditions.check_object(request, blob)
     return blob
 
 
-def save(store: ObjectStore, request: Request, bucket: str, key: str, data: bytes, body: Json) -> Blob:
+def save(store: BucketStore, request: Request, bucket: str, key: str, data: bytes, body: Json) -> Blob:
     if key in ("", ".", "..") or "\n" in key or "\r" in key or len(key.encode()) > _MAX_NAME_BYTES:
         raise GoogleError(400, "invalid", f"The specified object name is not valid: {key!r}")
     home = store.bucket(bucket)
@@ -34,25 +34,25 @@ def save(store: ObjectStore, request: Request, bucket: str, key: str, data: byte
     return store.write(bucket, key, data, body.get("contentType"), patched(implied, settable(body)))
 
 
-def patch(store: ObjectStore, request: Request, bucket: str, key: str) -> Json:
+def patch(store: BucketStore, request: Request, bucket: str, key: str) -> Json:
     blob, body = find(store, request, bucket, key), request.json()
     update(blob, request, settable(body), store.now())
     blob.content_type = body.get("contentType", blob.content_type)
     return object_resource(bucket, key, blob)
 
 
-def delete(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def delete(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     find(store, request, bucket, key)
     protection.check_removable(store, bucket, key)
     store.remove(bucket, key)
     return Response(204)
 
 
-def get_acl(store: ObjectStore, request: Request, bucket: str, key: str) -> Json:
+def get_acl(store: BucketStore, request: Request, bucket: str, key: str) -> Json:
     return {"items": find(store, request, bucket, key).attributes.get("acl", [])}
 
 
-def compose(store: ObjectStore, request: Request, bucket: str, key: str) -> Json:
+def compose(store: BucketStore, request: Request, bucket: str, key: str) -> Json:
     body = request.json()
     listed = body.get("sourceObjects") or []
     if not 1 <= len(listed) <= _MAX_COMPONENTS:
@@ -69,7 +69,7 @@ def compose(store: ObjectStore, request: Request, bucket: str, key: str) -> Json
     return object_resource(bucket, key, blob)
 
 
-def copy(store: ObjectStore, request: Request, bucket: str, key: str, to_bucket: str, to_key: str) -> Json:
+def copy(store: BucketStore, request: Request, bucket: str, key: str, to_bucket: str, to_key: str) -> Json:
     source = _generation(store, bucket, key, request.query.get("sourceGeneration"))
     preconditions.check_object(request, source, "Source")
     protection.check_key(request, source, "x-goog-copy-source-")
@@ -79,13 +79,13 @@ def copy(store: ObjectStore, request: Request, bucket: str, key: str, to_bucket:
     return object_resource(to_bucket, to_key, save(store, request, to_bucket, to_key, source.data, body))
 
 
-def rewrite(store: ObjectStore, request: Request, bucket: str, key: str, to_bucket: str, to_key: str) -> Json:
+def rewrite(store: BucketStore, request: Request, bucket: str, key: str, to_bucket: str, to_key: str) -> Json:
     resource = copy(store, request, bucket, key, to_bucket, to_key)
     progress = {"done": True, "totalBytesRewritten": resource["size"], "objectSize": resource["size"]}
     return {"kind": "storage#rewriteResponse", "resource": resource} | progress
 
 
-def move(store: ObjectStore, request: Request, bucket: str, key: str, to_key: str) -> Json:
+def move(store: BucketStore, request: Request, bucket: str, key: str, to_key: str) -> Json:
     if key == to_key:
         raise GoogleError(400, "invalid", "Source and destination object names must be different.")
     protection.check_removable(store, bucket, key)
@@ -94,7 +94,7 @@ def move(store: ObjectStore, request: Request, bucket: str, key: str, to_key: st
     return resource
 
 
-def _component(store: ObjectStore, bucket: str, source: Json) -> Blob:
+def _component(store: BucketStore, bucket: str, source: Json) -> Blob:
     blob = _generation(store, bucket, source["name"], source.get("generation"))
     wanted = (source.get("objectPreconditions") or {}).get("ifGenerationMatch")
     if wanted is not None and int(wanted) != blob.generation:
@@ -103,7 +103,7 @@ def _component(store: ObjectStore, bucket: str, source: Json) -> Blob:
     return blob
 
 
-def _generation(store: ObjectStore, bucket: str, key: str, generation: str | int | None) -> Blob:
+def _generation(store: BucketStore, bucket: str, key: str, generation: str | int | None) -> Blob:
     """The live object, which must be of the given generation if there is one."""
     live = store.bucket(bucket).blobs.get(key)
     if generation and (not live or str(live.generation) != str(generation)):

@@ -9,7 +9,7 @@ from dagtest.fakes.google.conventions import Json, flag, patched, without_nulls
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.google.identity import default_account
 from dagtest.fakes.listing import MAX_PAGE, page
-from dagtest.fakes.objects import Bucket, ObjectStore
+from dagtest.fakes.objects import Bucket, BucketStore
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
 
@@ -17,7 +17,7 @@ from dagtest.model.errors import UsageError
 _NAME = re.compile(r"(?!goog)(?!.*[^.]{64})[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]")
 
 
-def list_all(store: ObjectStore, request: Request) -> Json:
+def list_all(store: BucketStore, request: Request) -> Json:
     refuse_soft_deleted(request)
     query, buckets = request.query, {bucket.name: bucket for bucket in store.buckets()}
     found = page(
@@ -27,7 +27,7 @@ def list_all(store: ObjectStore, request: Request) -> Json:
     return without_nulls({"kind": "storage#buckets", "items": items, "nextPageToken": found.resume_after})
 
 
-def insert(store: ObjectStore, request: Request) -> Json:
+def insert(store: BucketStore, request: Request) -> Json:
     body = request.json()
     name = body.get("name") or ""
     if not _NAME.fullmatch(name):
@@ -41,41 +41,41 @@ def insert(store: ObjectStore, request: Request) -> Json:
     return bucket_resource(bucket)
 
 
-def get(store: ObjectStore, request: Request, name: str) -> Json:
+def get(store: BucketStore, request: Request, name: str) -> Json:
     refuse_soft_deleted(request)
     return bucket_resource(_find(store, request, name))
 
 
-def patch(store: ObjectStore, request: Request, name: str) -> Json:
+def patch(store: BucketStore, request: Request, name: str) -> Json:
     bucket = _find(store, request, name)
     update(bucket, request, request.json(), store.now())
     return bucket_resource(bucket)
 
 
-def delete(store: ObjectStore, request: Request, name: str) -> Response:
+def delete(store: BucketStore, request: Request, name: str) -> Response:
     if _find(store, request, name).blobs:
         raise GoogleError(409, "conflict", "The bucket you tried to delete is not empty.")
     store.delete_bucket(name)
     return Response(204)
 
 
-def get_acl(store: ObjectStore, _request: Request, name: str, kind: str) -> Json:
+def get_acl(store: BucketStore, _request: Request, name: str, kind: str) -> Json:
     return {"items": store.bucket(name).attributes.get(kind, [])}
 
 
-def policy(store: ObjectStore, request: Request, name: str) -> Json:
+def policy(store: BucketStore, request: Request, name: str) -> Json:
     attributes = store.bucket(name).attributes
     if request.method == "PUT":
         attributes["iamPolicy"] = request.json()
     return {"kind": "storage#policy", "version": 1, "etag": "CAE=", "bindings": []} | attributes.get("iamPolicy", {})
 
 
-def granted_permissions(store: ObjectStore, request: Request, name: str) -> Json:
+def granted_permissions(store: BucketStore, request: Request, name: str) -> Json:
     store.bucket(name)
     return {"permissions": parse_qs(urlsplit(request.url).query).get("permissions", [])}
 
 
-def service_account(_store: ObjectStore, _request: Request, project: str) -> Json:
+def service_account(_store: BucketStore, _request: Request, project: str) -> Json:
     return {"kind": "storage#serviceAccount", "email_address": default_account(project)}
 
 
@@ -90,7 +90,7 @@ def refuse_soft_deleted(request: Request) -> None:
         raise UsageError("the fake GCS keeps nothing that was deleted")
 
 
-def _find(store: ObjectStore, request: Request, name: str) -> Bucket:
+def _find(store: BucketStore, request: Request, name: str) -> Bucket:
     bucket = store.bucket(name)
     preconditions.check_bucket(request, bucket)
     return bucket

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from dagtest.fakes.google.conventions import Json
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.fakes.objects import Blob, ObjectStore
+from dagtest.fakes.objects import Blob, BucketStore
 from dagtest.fakes.web.messages import Request
 from dagtest.model.errors import UsageError
 
 _HOLDS = {"temporaryHold": "Temporary", "eventBasedHold": "Event-Based"}
 
 
-def check_removable(store: ObjectStore, bucket: str, key: str) -> None:
+def check_removable(store: BucketStore, bucket: str, key: str) -> None:
     """Called before an object is deleted or replaced."""
     home = store.bucket(bucket)
     if not (blob := home.blobs.get(key)):

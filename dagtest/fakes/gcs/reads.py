@@ -11,7 +11,7 @@ from dagtest.fakes.gcs.resources import DESCRIBING_HEADERS, checksums, object_re
 from dagtest.fakes.google.conventions import Json, flag
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.listing import MAX_PAGE, page, ranged
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
 
@@ -24,7 +24,7 @@ _HEADERS = DESCRIBING_HEADERS | {
 }
 
 
-def list_all(store: ObjectStore, request: Request, name: str) -> Json:
+def list_all(store: BucketStore, request: Request, name: str) -> Json:
     bucket, query = store.bucket(name), request.query
     refuse_soft_deleted(request)
     if flag(query, "versions"):
@@ -46,13 +46,13 @@ def list_all(store: ObjectStore, request: Request, name: str) -> Json:
     return {field: value for field, value in body.items() if value}
 
 
-def get(store: ObjectStore, request: Request, bucket: str, key: str) -> Json | Response:
+def get(store: BucketStore, request: Request, bucket: str, key: str) -> Json | Response:
     if request.query.get("alt") == "media":
         return download(store, request, bucket, key)
     return object_resource(bucket, key, find(store, request, bucket, key))
 
 
-def download(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def download(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     blob = find(store, request, bucket, key)
     check_key(request, blob)
     store.touch(bucket, key, "read")

@@ -5,18 +5,18 @@ from dagtest.fakes.gcs.resources import DESCRIBING_HEADERS, checksums, object_re
 from dagtest.fakes.google import uploads
 from dagtest.fakes.google.conventions import Json, without_nulls
 from dagtest.fakes.google.errors import GoogleError
-from dagtest.fakes.objects import Blob, ObjectStore
+from dagtest.fakes.objects import Blob, BucketStore
 from dagtest.fakes.web.messages import Request, Response
 
 _METADATA_HEADER = "x-goog-meta-"
 
 
-def insert(store: ObjectStore, request: Request, bucket: str) -> Response:
+def insert(store: BucketStore, request: Request, bucket: str) -> Response:
     store.bucket(bucket)
     return uploads.receive(store, request, lambda upload: _save(store, bucket, upload))
 
 
-def put_plain(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def put_plain(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     metadata = {
         name.removeprefix(_METADATA_HEADER): value
         for name, value in request.headers.items()
@@ -27,7 +27,7 @@ def put_plain(store: ObjectStore, request: Request, bucket: str, key: str) -> Re
     return Response()
 
 
-def _save(store: ObjectStore, bucket: str, upload: uploads.Upload) -> Json:
+def _save(store: BucketStore, bucket: str, upload: uploads.Upload) -> Json:
     query = upload.request.query
     if not (key := query.get("name") or upload.metadata.get("name")):
         raise GoogleError(400, "required", "Required parameter: name")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dagtest.fakes.google.conventions import Json
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.fakes.google.multipart import split_parts
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.fakes.web.messages import Request, Response
 
 _CONTENT_RANGE = re.compile(r"bytes (?:\*|(?P<start>\d+)--?\d+)/(?:\*|(?P<total>\d+))")
@@ -24,7 +24,7 @@ class Upload(NamedTuple):
     data: bytes
 
 
-def receive(store: ObjectStore, request: Request, finish: Callable[[Upload], Json]) -> Response:
+def receive(store: BucketStore, request: Request, finish: Callable[[Upload], Json]) -> Response:
     """`finish` is called once all the data has come. Until then the store holds it."""
     kind = request.query.get("uploadType", "media")
     if kind == "resumable":
@@ -37,13 +37,13 @@ def receive(store: ObjectStore, request: Request, finish: Callable[[Upload], Jso
     return Response.of_json(finish(upload))
 
 
-def _open(store: ObjectStore, request: Request) -> Response:
+def _open(store: BucketStore, request: Request) -> Response:
     upload_id = uuid.uuid4().hex
     store.uploads[upload_id] = request, bytearray()
     return Response(headers={"Location": f"{request.origin}{request.path}?uploadType=resumable&upload_id={upload_id}"})
 
 
-def _continue(store: ObjectStore, request: Request, finish: Callable[[Upload], Json]) -> Response:
+def _continue(store: BucketStore, request: Request, finish: Callable[[Upload], Json]) -> Response:
     upload_id = request.query["upload_id"]
     if upload_id not in store.uploads:
         raise GoogleError(404, "notFound", "No such upload.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
 from dagtest.fakes.aws.documents import AwsError, xml_response
-from dagtest.fakes.objects import NoBucketError, NotFoundError, ObjectStore
+from dagtest.fakes.objects import BucketStore, NoBucketError, NotFoundError
 from dagtest.fakes.s3 import blobs, buckets, listings, multipart, settings
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
@@ -48,7 +48,7 @@ _CHOICES = {
 _BUCKET_IN_HOST = re.compile(r"(.+)\.s3[.-](?:[\w-]+\.)*amazonaws\.com(?:\.cn)?")
 
 
-def answer(store: ObjectStore, request: Request) -> Response:
+def answer(store: BucketStore, request: Request) -> Response:
     try:
         return _route(store, request)
     except AwsError as error:
@@ -60,7 +60,7 @@ def answer(store: ObjectStore, request: Request) -> Response:
     return xml_response("Error", refusal.fields(), refusal.status)
 
 
-def _route(store: ObjectStore, request: Request) -> Response:
+def _route(store: BucketStore, request: Request) -> Response:
     if failure := store.next_failure():
         raise AwsError(failure.status, "InternalError" if failure.is_transient else "AccessDenied", failure.message)
     bucket, key = _address(request)

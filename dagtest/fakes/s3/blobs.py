@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from dagtest.fakes.aws.documents import AwsError, malformed_xml, parse_xml, xml_response
 from dagtest.fakes.listing import MAX_PAGE, ranged
-from dagtest.fakes.objects import Blob, ObjectStore
+from dagtest.fakes.objects import Blob, BucketStore
 from dagtest.fakes.s3 import checksums, metadata
 from dagtest.fakes.s3.conditions import etag, has_tag, is_wanted, precondition_failed
 from dagtest.fakes.s3.settings import NO_VERSIONS, check_version, is_versioned
@@ -18,7 +18,7 @@ _MAX_KEY_BYTES = 1024
 _OVERRIDE = "response-"
 
 
-def get(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def get(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     if "partNumber" in request.query:
         raise UsageError("the fake S3 does not keep an object's parts apart")
     check_version(store.bucket(bucket), key, request.query.get("versionId"))
@@ -35,7 +35,7 @@ def get(store: ObjectStore, request: Request, bucket: str, key: str) -> Response
     return select_range(blob, request.headers.get("range"), headers)
 
 
-def put(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def put(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     if "x-amz-copy-source" in request.headers:
         return _copy(store, request, bucket, key)
     if "x-amz-write-offset-bytes" in request.headers:
@@ -46,12 +46,12 @@ def put(store: ObjectStore, request: Request, bucket: str, key: str) -> Response
     return Response(headers=metadata.written_headers(store.bucket(bucket), blob) | kept["checksums"])
 
 
-def delete(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def delete(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     _delete(store, bucket, key, request.query.get("versionId"), request.headers.get("if-match"))
     return Response(204)
 
 
-def delete_many(store: ObjectStore, request: Request, bucket: str) -> Response:
+def delete_many(store: BucketStore, request: Request, bucket: str) -> Response:
     document = parse_xml(request.body)
     entries = document.findall("Object")
     if not 1 <= len(entries) <= MAX_PAGE:
@@ -62,7 +62,7 @@ def delete_many(store: ObjectStore, request: Request, bucket: str) -> Response:
 
 
 def save(
-    store: ObjectStore, request: Request, bucket: str, key: str, data: bytes, kind: str | None, kept: dict[str, Any]
+    store: BucketStore, request: Request, bucket: str, key: str, data: bytes, kind: str | None, kept: dict[str, Any]
 ) -> Blob:
     if len(key.encode()) > _MAX_KEY_BYTES:
         raise AwsError(400, "KeyTooLongError", "Your key is too long")
@@ -80,7 +80,7 @@ def payload(request: Request) -> bytes:
     return data
 
 
-def copy_source(store: ObjectStore, request: Request) -> Blob:
+def copy_source(store: BucketStore, request: Request) -> Blob:
     path, _, query = request.headers["x-amz-copy-source"].partition("?")
     bucket, _, key = unquote(path).removeprefix("/").partition("/")
     check_version(store.bucket(bucket), key, dict(parse_qsl(query)).get("versionId"))
@@ -98,13 +98,13 @@ def select_range(blob: Blob, header: str | None, headers: dict[str, str]) -> Res
     raise AwsError(416, "InvalidRange", "The requested range is not satisfiable", **details)
 
 
-def _read(store: ObjectStore, bucket: str, key: str) -> Blob:
+def _read(store: BucketStore, bucket: str, key: str) -> Blob:
     blob = store.read(bucket, key)
     metadata.check_readable(blob)
     return blob
 
 
-def _copy(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def _copy(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     source, kept = copy_source(store, request), metadata.attributes(request)
     replaces, storing = request.headers.get("x-amz-metadata-directive") == "REPLACE", metadata.storing(request.headers)
     if source is store.bucket(bucket).blobs.get(key) and not (replaces or storing):
@@ -125,7 +125,7 @@ def _copy(store: ObjectStore, request: Request, bucket: str, key: str) -> Respon
     return response
 
 
-def _delete_entry(store: ObjectStore, bucket: str, entry: Element) -> dict[str, str | None]:
+def _delete_entry(store: BucketStore, bucket: str, entry: Element) -> dict[str, str | None]:
     key, version = entry.findtext("Key", ""), entry.findtext("VersionId")
     try:
         _delete(store, bucket, key, version, entry.findtext("ETag"))
@@ -134,7 +134,7 @@ def _delete_entry(store: ObjectStore, bucket: str, entry: Element) -> dict[str, 
     return {"Key": key, "VersionId": version}
 
 
-def _delete(store: ObjectStore, bucket: str, key: str, version: str | None, tag: str | None) -> None:
+def _delete(store: BucketStore, bucket: str, key: str, version: str | None, tag: str | None) -> None:
     """Deleting a key that does not exist succeeds."""
     if version and is_versioned(store.bucket(bucket)):
         raise UsageError(NO_VERSIONS)

@@ -4,7 +4,7 @@ import re
 
 from dagtest.fakes.aws.documents import AwsError, parse_xml, xml_response
 from dagtest.fakes.listing import MAX_PAGE, page
-from dagtest.fakes.objects import Bucket, ObjectStore
+from dagtest.fakes.objects import Bucket, BucketStore
 from dagtest.fakes.web.messages import Request, Response
 
 OWNER = {"ID": "dagtest", "DisplayName": "dagtest"}
@@ -12,7 +12,7 @@ _DEFAULT_REGION = "us-east-1"
 _NAME = re.compile(r"(?!.*\.\.)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
 
 
-def list_all(store: ObjectStore, request: Request) -> Response:
+def list_all(store: BucketStore, request: Request) -> Response:
     query = request.query
     buckets = {one.name: one for one in store.buckets() if query.get("bucket-region") in (None, _region(one))}
     size = int(query.get("max-buckets", MAX_PAGE))
@@ -22,7 +22,7 @@ def list_all(store: ObjectStore, request: Request) -> Response:
     return xml_response("ListAllMyBucketsResult", fields)
 
 
-def create(store: ObjectStore, request: Request, name: str) -> Response:
+def create(store: BucketStore, request: Request, name: str) -> Response:
     """Creating a bucket that one owns succeeds in us-east-1, which has no location constraint, and nowhere else."""
     if not _NAME.fullmatch(name):
         raise AwsError(400, "InvalidBucketName", "The specified bucket is not valid.", BucketName=name)
@@ -37,16 +37,16 @@ def create(store: ObjectStore, request: Request, name: str) -> Response:
     return Response(headers={"Location": f"/{name}"})
 
 
-def head(store: ObjectStore, _request: Request, name: str) -> Response:
+def head(store: BucketStore, _request: Request, name: str) -> Response:
     return Response(headers={"x-amz-bucket-region": _region(store.bucket(name))})
 
 
-def location(store: ObjectStore, _request: Request, name: str) -> Response:
+def location(store: BucketStore, _request: Request, name: str) -> Response:
     region = store.bucket(name).attributes.get("region") or ""
     return Response(200, f"<LocationConstraint>{region}</LocationConstraint>".encode())
 
 
-def delete(store: ObjectStore, _request: Request, name: str) -> Response:
+def delete(store: BucketStore, _request: Request, name: str) -> Response:
     if store.bucket(name).blobs:
         raise AwsError(409, "BucketNotEmpty", "The bucket you tried to delete is not empty", BucketName=name)
     store.delete_bucket(name)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from dagtest.fakes.aws.documents import AwsError, xml_response
 from dagtest.fakes.listing import MAX_PAGE, Page, page
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.fakes.s3.buckets import OWNER
 from dagtest.fakes.s3.conditions import etag
 from dagtest.fakes.s3.metadata import storage_class
@@ -15,19 +15,19 @@ from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
 
 
-def list_objects(store: ObjectStore, request: Request, bucket: str) -> Response:
+def list_objects(store: BucketStore, request: Request, bucket: str) -> Response:
     version = _version_2 if request.query.get("list-type") == "2" else _version_1
     return xml_response("ListBucketResult", version(store, request, bucket))
 
 
-def _version_1(store: ObjectStore, request: Request, bucket: str) -> dict[str, Any]:
+def _version_1(store: BucketStore, request: Request, bucket: str) -> dict[str, Any]:
     marker = request.query.get("marker", "")
     found, fields = _list(store, request, bucket, marker)
     resume_after = found.resume_after if request.query.get("delimiter") else None
     return fields | {"Marker": _encode(request, marker), "NextMarker": _encode(request, resume_after)}
 
 
-def _version_2(store: ObjectStore, request: Request, bucket: str) -> dict[str, Any]:
+def _version_2(store: BucketStore, request: Request, bucket: str) -> dict[str, Any]:
     query, token = request.query, request.query.get("continuation-token")
     after = query.get("start-after", "") if token is None else _read_token(token)
     found, fields = _list(store, request, bucket, after)
@@ -47,7 +47,7 @@ def _read_token(token: str) -> str:
     return bytes.fromhex(token).decode(errors="replace")
 
 
-def list_versions(store: ObjectStore, request: Request, bucket: str) -> Response:
+def list_versions(store: BucketStore, request: Request, bucket: str) -> Response:
     if is_versioned(store.bucket(bucket)):
         raise UsageError(NO_VERSIONS)
     found, fields = _list(store, request, bucket, request.query.get("key-marker", ""))
@@ -56,7 +56,7 @@ def list_versions(store: ObjectStore, request: Request, bucket: str) -> Response
     return xml_response("ListVersionsResult", fields)
 
 
-def _list(store: ObjectStore, request: Request, bucket: str, after: str) -> tuple[Page, dict[str, Any]]:
+def _list(store: BucketStore, request: Request, bucket: str, after: str) -> tuple[Page, dict[str, Any]]:
     blobs, query = store.bucket(bucket).blobs, request.query
     prefix, size = query.get("prefix", ""), int(query.get("max-keys", MAX_PAGE))
     found = page(blobs, prefix, query.get("delimiter", ""), after, size)

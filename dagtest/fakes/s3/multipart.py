@@ -7,7 +7,7 @@ from datetime import datetime
 
 from dagtest.fakes.aws.documents import AwsError, malformed_xml, parse_xml, xml_response
 from dagtest.fakes.listing import MAX_PAGE
-from dagtest.fakes.objects import Blob, ObjectStore
+from dagtest.fakes.objects import Blob, BucketStore
 from dagtest.fakes.s3 import blobs, checksums, metadata
 from dagtest.fakes.s3.conditions import etag
 from dagtest.fakes.web.messages import Request, Response
@@ -26,14 +26,14 @@ class _Upload:
     parts: dict[int, Blob] = field(default_factory=dict)
 
 
-def create(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def create(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     store.bucket(bucket)
     upload_id = uuid.uuid4().hex
     store.uploads[upload_id] = _Upload(bucket, key, request, store.now())
     return xml_response("InitiateMultipartUploadResult", {"Bucket": bucket, "Key": key, "UploadId": upload_id})
 
 
-def upload_part(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def upload_part(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     upload, is_copy = _find(store, request, bucket, key), "x-amz-copy-source" in request.headers
     number = int(request.query["partNumber"])
     if not 1 <= number <= _MAX_PARTS:
@@ -51,7 +51,7 @@ def upload_part(store: ObjectStore, request: Request, bucket: str, key: str) -> 
     return Response(headers={"ETag": etag(part)} | checksums.chosen(request, data))
 
 
-def complete(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def complete(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     upload = _find(store, request, bucket, key)
     parts = _listed_parts(upload, request)
     digest = hashlib.md5(b"".join(part.md5 for part in parts), usedforsecurity=False).hexdigest()
@@ -65,13 +65,13 @@ def complete(store: ObjectStore, request: Request, bucket: str, key: str) -> Res
     return response
 
 
-def abort(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def abort(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     _find(store, request, bucket, key)
     del store.uploads[request.query["uploadId"]]
     return Response(204)
 
 
-def list_parts(store: ObjectStore, request: Request, bucket: str, key: str) -> Response:
+def list_parts(store: BucketStore, request: Request, bucket: str, key: str) -> Response:
     after, size = int(request.query.get("part-number-marker", 0)), int(request.query.get("max-parts", MAX_PAGE))
     parts = [
         {"PartNumber": number, "ETag": etag(part), "Size": part.size, "LastModified": part.created}
@@ -83,7 +83,7 @@ def list_parts(store: ObjectStore, request: Request, bucket: str, key: str) -> R
     return xml_response("ListPartsResult", {"Bucket": bucket, "Key": key, "Part": parts[:size]} | paging)
 
 
-def list_uploads(store: ObjectStore, request: Request, bucket: str) -> Response:
+def list_uploads(store: BucketStore, request: Request, bucket: str) -> Response:
     store.bucket(bucket)
     query = request.query
     uploads = [
@@ -97,7 +97,7 @@ def list_uploads(store: ObjectStore, request: Request, bucket: str) -> Response:
     return xml_response("ListMultipartUploadsResult", {"Bucket": bucket, "IsTruncated": False, "Upload": uploads})
 
 
-def _find(store: ObjectStore, request: Request, bucket: str, key: str) -> _Upload:
+def _find(store: BucketStore, request: Request, bucket: str, key: str) -> _Upload:
     upload = store.uploads.get(request.query["uploadId"])
     if upload and (upload.bucket, upload.key) == (bucket, key):
         return upload

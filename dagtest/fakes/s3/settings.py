@@ -3,7 +3,7 @@
 from urllib.parse import parse_qsl
 
 from dagtest.fakes.aws.documents import AwsError, xml_response
-from dagtest.fakes.objects import Bucket, ObjectStore
+from dagtest.fakes.objects import Bucket, BucketStore
 from dagtest.fakes.s3.buckets import OWNER, was_created
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
@@ -32,7 +32,7 @@ OF_OBJECTS = {"acl", "tagging"}
 NO_VERSIONS = "the fake S3 keeps no old versions of objects"
 
 
-def answer(store: ObjectStore, request: Request, bucket: str, key: str, name: str) -> Response:
+def answer(store: BucketStore, request: Request, bucket: str, key: str, name: str) -> Response:
     check_version(store.bucket(bucket), key, request.query.get("versionId"))
     attributes = (store.blob(bucket, key) if key else store.bucket(bucket)).attributes
     if request.method != "GET":

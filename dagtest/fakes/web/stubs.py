@@ -1,9 +1,11 @@
 """Canned replies for HTTP services that have no fake."""
 
+from __future__ import annotations
+
 import re
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import requests
 import responses
@@ -12,6 +14,9 @@ from responses.registries import FirstMatchRegistry
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.web.messages import Request, Response
 from dagtest.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from dagtest.fakes.hub import Fakes
 
 _METHODS = ("DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
 
@@ -74,3 +79,7 @@ def _pattern(location: str) -> re.Pattern[str]:
     host = r"https?://[^/]+" if location.startswith("/") else ""
     path = ".*".join(map(re.escape, requests.utils.requote_uri(location).removesuffix("/").split("*")))
     return re.compile(rf"{host}{path}/?(?:\?|$)")
+
+
+def start(fakes: Fakes) -> HttpStubs:
+    return HttpStubs(fakes.stage)

@@ -12,7 +12,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label, 
 from dagtest.fakes.bigquery.storage.cells import microseconds
 from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
 from dagtest.fakes.google.conventions import Json
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
@@ -64,7 +64,7 @@ def uri(name: TableName) -> str:
 
 
 class Warehouse:
-    def __init__(self, stage: Stage, gcs: ObjectStore) -> None:
+    def __init__(self, stage: Stage, gcs: BucketStore) -> None:
         self.stage, self.gcs = stage, gcs
         self.contents = Contents()
         self._place: Place | None = None
