@@ -20,3 +20,14 @@ class MissingExtraError(UsageError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(f"{feature} is not installed; install dagtest[{extra}]")
+
+
+class MissingTargetError(UsageError):
+    """A name that dagtest patches or reads is gone from this version of a library."""
+
+    def __init__(self, *targets: str) -> None:
+        super().__init__(
+            f"dagtest relies on {', '.join(targets)}, which the installed version of that library does not have; "
+            "upgrade dagtest, or go back to an earlier version of the library"
+        )
+        self.targets = targets

@@ -6,8 +6,21 @@ from typing import Any, Generic, TypeVar
 
 import wrapt
 
+from dagtest.model.errors import MissingTargetError
+
 State = TypeVar("State")
 Wrapper = Callable[..., Any]
+
+registered: dict[str, bool] = {}
+"""Every target, and whether it is optional."""
+missing: list[str] = []
+"""The targets that are gone from the libraries imported so far."""
+
+
+def require_targets() -> None:
+    """Refuse to give a result that a missing patch may have changed. An import hook cannot safely raise this."""
+    if gone := [target for target in missing if not registered[target]]:
+        raise MissingTargetError(*gone)
 
 
 class LazyPatches(Generic[State]):
@@ -21,11 +34,15 @@ class LazyPatches(Generic[State]):
         self._exempt = exempt
         self._pending: list[tuple[str, str, Wrapper]] = []
 
-    def wraps(self, *targets: str) -> Callable[[Wrapper], Wrapper]:
-        """Register `wrapper(state, original, instance, args, kwargs)` for each `module:dotted.name`."""
+    def wraps(self, *targets: str, optional: bool = False) -> Callable[[Wrapper], Wrapper]:
+        """Register `wrapper(state, original, instance, args, kwargs)` for each `module:dotted.name`.
+
+        A target is `optional` if dagtest gives the same results without it, or if only some versions have it.
+        """
 
         def register(wrapper: Wrapper) -> Wrapper:
             for target in targets:
+                registered[target] = optional
                 module, _, name = target.partition(":")
                 self._pending.append((module, name, wrapper))
             return wrapper
@@ -48,6 +65,8 @@ class LazyPatches(Generic[State]):
             try:
                 wrapt.wrap_function_wrapper(imported, name, dispatch)
             except AttributeError:
-                return  # This version of the library has no such function.
+                # The user's tests may have put a stand-in, which has no file, in a library's place.
+                if getattr(imported, "__spec__", None):
+                    missing.append(f"{module}:{name}")
 
         wrapt.register_post_import_hook(hook, module)

@@ -19,6 +19,7 @@ from dagtest.airflow.schedule import Plan
 from dagtest.airflow.secrets import Secrets
 from dagtest.airflow.v2.database import Database
 from dagtest.airflow.v2.records import RUN_TYPES, new_dag_run
+from dagtest.sandbox.patches import require_targets
 
 if TYPE_CHECKING:
     from dagtest.airflow.executor import Executor, Services
@@ -37,6 +38,8 @@ class Airflow2:
         self._database = Database()
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
+        patches.callback(require_targets)
+
         def require_variable(get: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
             as_json = kwargs.get("deserialize_json", any(args[2:]))
             return secrets().require_variable(partial(get, *args, **kwargs), as_json, KeyError)

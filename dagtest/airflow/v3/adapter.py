@@ -18,6 +18,7 @@ from dagtest.airflow.secrets import Secrets
 from dagtest.airflow.v3.instances import RUN_TYPES, new_dag_run, new_instance
 from dagtest.airflow.v3.secrets import install_secrets
 from dagtest.repo.installation import airflow_version
+from dagtest.sandbox.patches import require_targets
 
 if TYPE_CHECKING:
     from dagtest.airflow.executor import Executor, Services
@@ -53,6 +54,7 @@ class Airflow3:
     source_loader = _SOURCE_LOADER
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
+        patches.callback(require_targets)
         patches.set(settings, "Session", supervisor.BlockedDBSession)
         patches.set(settings, "NonScopedSession", supervisor.BlockedDBSession)
         patches.set(settings, "engine", None)

@@ -9,10 +9,11 @@ from dagtest.sandbox.guard import Watch, patches
 
 _SHAPES = ("UnaryUnary", "UnaryStream", "StreamUnary", "StreamStream")
 _GRPC_CALLS = [
+    *(f"grpc._channel:_{shape}MultiCallable.__call__" for shape in _SHAPES),
     *(
-        f"grpc._channel:_{shape}MultiCallable.{call}"
-        for shape in _SHAPES
-        for call in ("__call__", "with_call", "future")
+        f"grpc._channel:_{kind}UnaryMultiCallable.{call}"
+        for kind in ("Unary", "Stream")
+        for call in ("with_call", "future")
     ),
     *(f"grpc.aio._channel:{shape}MultiCallable.__call__" for shape in _SHAPES),
     "grpc._channel:_SingleThreadedUnaryStreamMultiCallable.__call__",
