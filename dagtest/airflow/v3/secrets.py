@@ -12,6 +12,7 @@ from airflow.sdk.execution_time import comms, context, task_runner
 
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.secrets import Secrets
+from dagtest.repo.installation import airflow_version
 
 _NotFound = getattr(sdk_exceptions, "AirflowNotFoundException", None) or exceptions.AirflowNotFoundException
 
@@ -88,8 +89,10 @@ def install_secrets(patches: Patches, secrets: Callable[[], Secrets]) -> None:
     # With a supervisor present, the models of `airflow.models` pass their look-ups to the SDK.
     patches.set(task_runner, "SUPERVISOR_COMMS", IdleSupervisor(secrets))
     patches.set(context, "_get_variable", get_variable)
-    patches.set(context, "_async_get_variable", get_variable_async)
     patches.set(context, "_get_connection", get_connection)
-    patches.set(context, "_async_get_connection", get_connection_async)
+    if airflow_version() >= (3, 1):
+        patches.set(context, "_async_get_connection", get_connection_async)
+    if airflow_version() >= (3, 4):
+        patches.set(context, "_async_get_variable", get_variable_async)
     patches.wrap(Variable, "get", require_variable)
     patches.wrap(context.VariableAccessor, "__getattr__", require_attribute)
