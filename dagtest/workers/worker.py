@@ -17,6 +17,7 @@ import msgspec
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Location
 from dagtest.model.jobs import Job
+from dagtest.sandbox.stopwatch import Stopwatch
 from dagtest.workers.bytecode import bytecode_environ
 from dagtest.workers.processes import kill_tree, resident_mb
 from dagtest.workers.protocol import (
@@ -92,11 +93,11 @@ class Worker:
 
     def _limit_passed(self, pid: int, seconds: float) -> str | None:
         """Wait for a message. If a limit is passed first, say which."""
-        deadline, limit = time.monotonic() + seconds, self._setup.settings.limits.memory_mb
+        stopwatch, limit = Stopwatch(pid), self._setup.settings.limits.memory_mb
         polls = 0
         while not self._channel.poll(_POLL_SECONDS):
             polls += 1
-            if time.monotonic() > deadline and not self._setup.interactive:
+            if stopwatch.seconds() > seconds and not self._setup.interactive:
                 return f"it does not finish within {seconds:g} seconds"
             if resident_mb(pid, with_children=polls % _POLLS_PER_TREE_WALK == 0) > limit:
                 return f"it uses more than the limit of {limit} MB of memory"
