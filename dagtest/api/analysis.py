@@ -9,7 +9,7 @@ from dagtest.model.dags import Dag, Link
 from dagtest.model.jobs import Align, Analyse
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.sql import SqlFacts, SqlStep
-from dagtest.workers.crew import Crew
+from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
 _SERVICES = ("bigquery", "mysql", "postgres", "redshift")
@@ -21,43 +21,43 @@ _decode_facts = msgspec.msgpack.Decoder(list[dict[str, SqlFacts]]).decode
 class SqlAnalysis:
     """Analyses each file as soon as it is loaded, in workers of its own."""
 
-    def __init__(self, crew: Crew) -> None:
-        self._crew = crew
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
         self.submitted = False
 
     def expect(self, files: int, bigquery: bool) -> None:
         """Start the analyser while Airflow is being imported."""
         if files:
-            self._crew.sql.start_ahead(files // _FILES_PER_WORKER)
-            self._crew.sql.submit([Order(Analyse([], warm_up_bigquery=bigquery), _WARM_UP_SECONDS, lambda _: None)])
+            self._workers.sql.start_ahead(files // _FILES_PER_WORKER)
+            self._workers.sql.submit([Order(Analyse([], warm_up_bigquery=bigquery), _WARM_UP_SECONDS, lambda _: None)])
 
     def add(self, file: DagFile, encoded: msgspec.Raw) -> None:
         dags = [dag for dag in file.dags if not dag.cycle and any(task.sql for task in dag.tasks)]
         if not dags:
             return
-        crew = self._crew
-        key = crew.cache.key("sql", self._fixtures, encoded)
-        if done := crew.cache.get(key, crew.states):
+        workers = self._workers
+        key = workers.cache.key("sql", self._fixtures, encoded)
+        if done := workers.cache.get(key, workers.states):
             _attach(dags, done)
             return
         texts = [text for dag in dags for task in dag.tasks for text in task.sql]
         if any(text.dialect == "bigquery" for text in texts):
-            crew.prepare_analyser()
-        seconds = crew.settings.limits.load_seconds + len(texts)
-        crew.sql.submit([Order(Analyse(list(map(_steps, dags))), seconds, partial(self._finish, key, dags))])
+            workers.prepare_analyser()
+        seconds = workers.settings.limits.load_seconds + len(texts)
+        workers.sql.submit([Order(Analyse(list(map(_steps, dags))), seconds, partial(self._finish, key, dags))])
         self.submitted = True
 
     @cached_property
     def _fixtures(self) -> list[str]:
         """The states of the table fixtures, which a SQL worker reads once and keeps."""
-        crew = self._crew
-        inputs = [f"tree:{crew.settings.fixtures}/{service}" for service in _SERVICES]
-        crew.lasting |= {name: crew.states[name] for name in inputs}
-        return [crew.states[name] for name in inputs]
+        workers = self._workers
+        inputs = [f"tree:{workers.settings.fixtures}/{service}" for service in _SERVICES]
+        workers.lasting |= {name: workers.states[name] for name in inputs}
+        return [workers.states[name] for name in inputs]
 
     def _finish(self, key: str, dags: list[Dag], result: Done | Crash) -> None:
         if isinstance(result, Done):
-            self._crew.cache.put(key, result)
+            self._workers.cache.put(key, result)
             _attach(dags, result)
             return
         for task in (task for dag in dags for task in dag.tasks if task.sql):
@@ -74,7 +74,7 @@ def _attach(dags: list[Dag], done: Done) -> None:
             task.sql_facts = facts.get(task.task_id)
 
 
-def align_sensors(crew: Crew, snapshot: Snapshot) -> None:
+def align_sensors(workers: Workers, snapshot: Snapshot) -> None:
     """Fill in `Link.missed`, by asking the timetable of each sensor's target."""
     orders = []
     for task in snapshot.tasks:
@@ -83,19 +83,19 @@ def align_sensors(crew: Crew, snapshot: Snapshot) -> None:
             if not target or not target.timing.timetable:
                 continue
             job = Align(target.timing.timetable, [date for _, date in link.awaited])
-            key = crew.cache.key(job)
-            if done := crew.cache.get(key, crew.states):
+            key = workers.cache.key(job)
+            if done := workers.cache.get(key, workers.states):
                 _mark_missed(link, done)
             else:
-                orders.append(Order(job, crew.settings.limits.load_seconds, partial(_aligned, crew, key, link)))
+                orders.append(Order(job, workers.settings.limits.load_seconds, partial(_aligned, workers, key, link)))
     if orders:
-        crew.engine.submit(orders)
-        crew.drain()
+        workers.engine.submit(orders)
+        workers.drain()
 
 
-def _aligned(crew: Crew, key: str, link: Link, result: Done | Crash) -> None:
+def _aligned(workers: Workers, key: str, link: Link, result: Done | Crash) -> None:
     if isinstance(result, Done):
-        crew.cache.put(key, result)
+        workers.cache.put(key, result)
         _mark_missed(link, result)
 
 

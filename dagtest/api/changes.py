@@ -12,25 +12,27 @@ from dagtest.repo import git
 from dagtest.repo.baseline import entry_of, without
 from dagtest.repo.root import settings_file
 from dagtest.repo.settings import settings_at
-from dagtest.workers.crew import Crew
 from dagtest.workers.inputs import Touched
+from dagtest.workers.manager import Workers
 
 
-def check_change(crew: Crew, since: str | None, paths: Sequence[str], envs: Sequence[str], compare: bool) -> Report:
-    root = Path(crew.settings.root)
+def check_change(
+    workers: Workers, since: str | None, paths: Sequence[str], envs: Sequence[str], compare: bool
+) -> Report:
+    root = Path(workers.settings.root)
     change = git.change_since(root, since) if since else git.staged_change(root)
-    checked = check_all(crew, envs, untracked=change.untracked)
-    report = narrow_to_paths(checked, crew.settings, paths) if paths else checked.report
+    checked = check_all(workers, envs, untracked=change.untracked)
+    report = narrow_to_paths(checked, workers.settings, paths) if paths else checked.report
     # What git does not track is no part of the commit, unless a committed file needs it.
     findings = [each for each in report.findings if not set(each.affects or [each.path]) <= change.untracked]
 
-    touched = Touched(crew.settings.root, change.paths, change.added_or_deleted)
+    touched = Touched(workers.settings.root, change.paths, change.added_or_deleted)
     affected = {file.job.path for file in checked.files if touched(file.inputs) or file.job.path in change.paths}
-    if any(_is_setting(path, crew) for path in change.paths):
+    if any(_is_setting(path, workers) for path in change.paths):
         affected = set(report.files)
     affected -= change.untracked
     elsewhere = [each for each in findings if change.paths.isdisjoint((each.path, *each.affects))]
-    before = _check_base(crew, change, envs) if change.base and (elsewhere or compare) else Report()
+    before = _check_base(workers, change, envs) if change.base and (elsewhere or compare) else Report()
     new = set(map(id, without(elsewhere, map(entry_of, before.findings))))
     old = set(map(id, elsewhere)) - new
     findings = [each for each in findings if id(each) not in old]
@@ -45,21 +47,21 @@ def check_change(crew: Crew, since: str | None, paths: Sequence[str], envs: Sequ
     return report
 
 
-def _is_setting(path: str, crew: Crew) -> bool:
+def _is_setting(path: str, workers: Workers) -> bool:
     folder, _, name = path.rpartition("/")
-    in_fixtures = path.startswith(f"{crew.settings.fixtures}/")
+    in_fixtures = path.startswith(f"{workers.settings.fixtures}/")
     return in_fixtures or name == ".airflowignore" or (not folder and name in ("dagtest.toml", "pyproject.toml"))
 
 
-def _check_base(crew: Crew, change: git.Change, envs: Sequence[str]) -> Report:
+def _check_base(workers: Workers, change: git.Change, envs: Sequence[str]) -> Report:
     """Check the commit that the change starts from. The cache goes by content, so only what differs is loaded."""
-    crew.dismiss()
+    workers.dismiss()
     with tempfile.TemporaryDirectory(prefix="dagtest-") as scratch:
-        root = git.export(Path(crew.settings.root), change.base or "", Path(scratch).resolve())
+        root = git.export(Path(workers.settings.root), change.base or "", Path(scratch).resolve())
         try:
-            settings = settings_at(root, settings_file(root), named=crew.settings.dag_folders == ["."])
-            settings.select, settings.ignore = crew.settings.select, crew.settings.ignore
-            base = Crew(settings, crew.uses_cache, crew.progress)
+            settings = settings_at(root, settings_file(root), named=workers.settings.dag_folders == ["."])
+            settings.select, settings.ignore = workers.settings.select, workers.settings.ignore
+            base = Workers(settings, workers.uses_cache, workers.progress)
             try:
                 return check_all(base, envs).report
             finally:

@@ -20,7 +20,7 @@ from dagtest.model.settings import Settings
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.repo.config import read_config
 from dagtest.rules.apply import selected_rules
-from dagtest.workers.crew import Crew
+from dagtest.workers.manager import Workers
 
 
 class Checked(Struct):
@@ -28,20 +28,20 @@ class Checked(Struct):
     files: list[LoadedFile]
 
 
-def check_all(crew: Crew, envs: Sequence[str], baseline: bool = True, untracked: Collection[str] = ()) -> Checked:
-    settings, discovery = crew.settings, crew.discovery
+def check_all(workers: Workers, envs: Sequence[str], baseline: bool = True, untracked: Collection[str] = ()) -> Checked:
+    settings, discovery = workers.settings, workers.discovery
     rules = selected_rules(settings)
     names = environment_names(settings, envs)
     jobs = [Inspect(path, env) for path in discovery.candidates for env in names]
-    jobs += [Inspect(path, names[0], probe=True) for path in discovery.skipped if crew.source(path).strip()]
-    loaded = Loading(crew).load(jobs)
-    snapshot = new_snapshot(crew, [file.facts for file in loaded if not file.job.probe])
+    jobs += [Inspect(path, names[0], probe=True) for path in discovery.skipped if workers.source(path).strip()]
+    loaded = Loading(workers).load(jobs)
+    snapshot = new_snapshot(workers, [file.facts for file in loaded if not file.job.probe])
     snapshot.skipped = [file.facts for file in loaded if file.job.probe]
     snapshot.configs = read_configs(settings, snapshot.files + snapshot.skipped)
     snapshot.untracked = set(untracked)
-    align_sensors(crew, snapshot)
+    align_sensors(workers, snapshot)
     whole = len(names) == len(settings.environments)
-    gaps = [*file_gaps(snapshot), *unread_files(crew)]
+    gaps = [*file_gaps(snapshot), *unread_files(workers)]
     report = judge(snapshot, rules, names, gaps, baseline=baseline, audit_ignores=whole)
     return Checked(report, loaded)
 
@@ -50,8 +50,8 @@ def environment_names(settings: Settings, envs: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(each.name for each in [*map(settings.environment, envs)] or settings.environments))
 
 
-def new_snapshot(crew: Crew, files: list[DagFile]) -> Snapshot:
-    return Snapshot(crew.settings, crew.major, datetime.now(timezone.utc), files)
+def new_snapshot(workers: Workers, files: list[DagFile]) -> Snapshot:
+    return Snapshot(workers.settings, workers.major, datetime.now(timezone.utc), files)
 
 
 def read_configs(settings: Settings, files: Sequence[DagFile]) -> dict[str, FolderConfig]:
@@ -102,7 +102,8 @@ def file_gaps(snapshot: Snapshot) -> Iterator[NotChecked]:
             yield NotChecked(gap.reason, *place, *ids, cause=gap.cause, remedy=gap.remedy, error=gap.error)
 
 
-def unread_files(crew: Crew) -> list[NotChecked]:
+def unread_files(workers: Workers) -> list[NotChecked]:
     return [
-        NotChecked("dagtest does not read DAGs that are written in YAML", path) for path in crew.discovery.declarative
+        NotChecked("dagtest does not read DAGs that are written in YAML", path)
+        for path in workers.discovery.declarative
     ]

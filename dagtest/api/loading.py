@@ -14,7 +14,7 @@ from dagtest.model.findings import Location
 from dagtest.model.jobs import Inspect
 from dagtest.model.runs import Failure
 from dagtest.model.snapshot import DagFile
-from dagtest.workers.crew import Crew
+from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
 _FILES_PER_WORKER = 40
@@ -29,52 +29,52 @@ class LoadedFile(msgspec.Struct):
 
 
 class Loading:
-    def __init__(self, crew: Crew, analyse: bool = True) -> None:
-        self._crew = crew
-        self._analysis = SqlAnalysis(crew) if analyse else None
+    def __init__(self, workers: Workers, analyse: bool = True) -> None:
+        self._workers = workers
+        self._analysis = SqlAnalysis(workers) if analyse else None
         self._loaded: dict[Inspect, LoadedFile] = {}
 
     def load(self, jobs: Sequence[Inspect]) -> list[LoadedFile]:
-        crew = self._crew
+        workers = self._workers
         if stale := self._from_cache(jobs):
-            with _one_at_a_time(crew):
+            with _one_at_a_time(workers):
                 self._from_workers(self._from_cache(stale), len(jobs))
-                crew.drain()
+                workers.drain()
         elif self._analysis and self._analysis.submitted:
-            crew.drain()
+            workers.drain()
         return [self._loaded[job] for job in jobs]
 
     def _key(self, job: Inspect) -> str:
-        return self._crew.cache.key(job, self._crew.states[f"file:{job.path}"])
+        return self._workers.cache.key(job, self._workers.states[f"file:{job.path}"])
 
     def _from_cache(self, jobs: Sequence[Inspect]) -> list[Inspect]:
         """Returns the jobs that it cannot answer."""
         stale = []
         for job in jobs:
-            if job.date is None and (done := self._crew.cache.get(self._key(job), self._crew.states)):
+            if job.date is None and (done := self._workers.cache.get(self._key(job), self._workers.states)):
                 self._accept(job, done)
             else:
                 stale.append(job)
         return stale
 
     def _from_workers(self, jobs: Sequence[Inspect], total: int) -> None:
-        crew, seconds = self._crew, self._crew.settings.limits.load_seconds
-        orders = [Order(job, seconds, partial(self._finish, job, total), crew.providers(job.path)) for job in jobs]
-        crew.engine.submit(orders, _FILES_PER_WORKER)
+        workers, seconds = self._workers, self._workers.settings.limits.load_seconds
+        orders = [Order(job, seconds, partial(self._finish, job, total), workers.providers(job.path)) for job in jobs]
+        workers.engine.submit(orders, _FILES_PER_WORKER)
         if self._analysis:
-            sources = map(crew.source, {job.path for job in jobs})
+            sources = map(workers.source, {job.path for job in jobs})
             with_sql = list(filter(_MAY_HOLD_SQL.search, sources))
             self._analysis.expect(len(with_sql), bigquery=any(b"bigquery" in source.lower() for source in with_sql))
 
     def _finish(self, job: Inspect, total: int, result: Done | Crash) -> None:
         if isinstance(result, Done):
-            self._crew.lasting |= result.lasting
+            self._workers.lasting |= result.lasting
             if job.date is None:
-                self._crew.cache.put(self._key(job), result)
+                self._workers.cache.put(self._key(job), result)
             self._accept(job, result)
         else:
             self._loaded[job] = LoadedFile(job, crashed_file(job.path, job.env, result), {})
-        self._crew.progress(f"loading: {len(self._loaded)} of {total}")
+        self._workers.progress(f"loading: {len(self._loaded)} of {total}")
 
     def _accept(self, job: Inspect, done: Done) -> None:
         facts = _decode(done.result)
@@ -90,12 +90,12 @@ def crashed_file(path: str, env: str, crash: Crash) -> DagFile:
 
 
 @contextmanager
-def _one_at_a_time(crew: Crew) -> Iterator[None]:
+def _one_at_a_time(workers: Workers) -> Iterator[None]:
     """Let concurrent checks, such as pytest-xdist's, wait for the first one's results."""
-    descriptor = os.open(crew.settings.root, os.O_RDONLY)
+    descriptor = os.open(workers.settings.root, os.O_RDONLY)
     try:
         with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX if crew.uses_cache else fcntl.LOCK_UN)
+            fcntl.flock(descriptor, fcntl.LOCK_EX if workers.uses_cache else fcntl.LOCK_UN)
         yield
     finally:
         os.close(descriptor)

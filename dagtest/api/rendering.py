@@ -14,34 +14,34 @@ from dagtest.model.report import Report
 from dagtest.model.snapshot import DagFile
 from dagtest.model.suggest import with_suggestion
 from dagtest.rules.apply import selected_rules
-from dagtest.workers.crew import Crew
+from dagtest.workers.manager import Workers
 
 _RULES = ("import-error", "load-crash", "template-undefined", "template-missing", "template-error")
 
 
-def render(crew: Crew, target: str, tasks: Sequence[str], date: str | None, envs: Sequence[str]) -> Report:
-    settings = crew.settings
+def render(workers: Workers, target: str, tasks: Sequence[str], date: str | None, envs: Sequence[str]) -> Report:
+    settings = workers.settings
     names = environment_names(settings, envs or [settings.environment().name])
 
     def load(paths: Sequence[str]) -> list[DagFile]:
         jobs = [Inspect(path, env, date=date or "") for path in paths for env in names]
-        return [file.facts for file in Loading(crew, analyse=False).load(jobs)]
+        return [file.facts for file in Loading(workers, analyse=False).load(jobs)]
 
-    paths, dag_ids = split_targets(settings, crew.discovery.candidates, [target])
-    files = _files_of_dag(crew, target, load) if dag_ids else load(paths)
+    paths, dag_ids = split_targets(settings, workers.discovery.candidates, [target])
+    files = _files_of_dag(workers, target, load) if dag_ids else load(paths)
     if not any(file.dags or file.incomplete for file in files):
         raise UsageError(f"{target} defines no DAG")
     if tasks:
         _keep_tasks(files, tasks, target)
-    snapshot = new_snapshot(crew, files)
+    snapshot = new_snapshot(workers, files)
     rules = [rule for rule in selected_rules(settings) if rule.name in _RULES]
     return judge(snapshot, rules, names, list(file_gaps(snapshot)), baseline=False)
 
 
-def _files_of_dag(crew: Crew, dag_id: str, load: Callable[[Sequence[str]], list[DagFile]]) -> list[DagFile]:
+def _files_of_dag(workers: Workers, dag_id: str, load: Callable[[Sequence[str]], list[DagFile]]) -> list[DagFile]:
     """The files that define a DAG, with their other DAGs left out; else those that do not load."""
-    candidates = crew.discovery.candidates
-    likely = [path for path in candidates if dag_id in path or dag_id.encode() in crew.source(path)]
+    candidates = workers.discovery.candidates
+    likely = [path for path in candidates if dag_id in path or dag_id.encode() in workers.source(path)]
     for paths in (likely, candidates):
         files = load(paths)
         narrowed = [replace(file, dags=[dag for dag in file.dags if dag.dag_id == dag_id]) for file in files]

@@ -20,35 +20,37 @@ from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.suggest import with_suggestion
 from dagtest.rules.apply import selected_rules
 from dagtest.rules.registry import Rule
-from dagtest.workers.crew import Crew
+from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
 _FILES_PER_WORKER = 8
 _RULES = ("import-error", "load-crash", "dag-cycle", "no-dags", "writes-production", "environment-collision")
 
 
-def run(crew: Crew, targets: Sequence[str], request: RunRequest, envs: Sequence[str], fuzz: int, seed: int) -> Report:
-    settings = crew.settings
+def run(
+    workers: Workers, targets: Sequence[str], request: RunRequest, envs: Sequence[str], fuzz: int, seed: int
+) -> Report:
+    settings = workers.settings
     names = environment_names(settings, envs or [request.env])
-    files, dag_ids = split_targets(settings, crew.discovery.candidates, targets)
+    files, dag_ids = split_targets(settings, workers.discovery.candidates, targets)
     places = [(path, None) for path in files] + [(None, dag_id) for dag_id in dag_ids]
     jobs = [Run(replace(request, env=env), path, dag_id, fuzz, seed) for path, dag_id in places for env in names]
-    results = _execute(crew, jobs)
+    results = _execute(workers, jobs)
 
-    snapshot = new_snapshot(crew, [file for ran in results for file in ran.files])
+    snapshot = new_snapshot(workers, [file for ran in results for file in ran.files])
     snapshot.whole = not targets
     snapshot.runs = list({(each.path, each.dag, each.env): each for ran in results for each in ran.runs}.values())
     for job, ran in zip(jobs, results, strict=True):
         if job.dag_id and not ran.files:
-            every_file = [Inspect(path, job.request.env) for path in crew.discovery.candidates]
-            snapshot.files += may_define(_inspect(crew, every_file), job.dag_id)
-    snapshot.files += _inspect(crew, [Inspect(ran.files[0].path, ran.files[0].env) for ran in results if ran.cyclic])
+            every_file = [Inspect(path, job.request.env) for path in workers.discovery.candidates]
+            snapshot.files += may_define(_inspect(workers, every_file), job.dag_id)
+    snapshot.files += _inspect(workers, [Inspect(ran.files[0].path, ran.files[0].env) for ran in results if ran.cyclic])
     if not any(file.incomplete or file.dags for file in snapshot.files):
         _refuse_unknown_tasks(request, results, snapshot)
     snapshot.configs = read_configs(settings, snapshot.files)
     gaps = [replace(gap, file=file.path) for file in snapshot.files for gap in file.not_checked]
     gaps += [gap for ran in results for gap in ran.not_checked] + _not_run(snapshot)
-    gaps += [] if targets else unread_files(crew)
+    gaps += [] if targets else unread_files(workers)
     if request.show and not any(each.shown for each in snapshot.runs):
         gaps.append(NotChecked(f"no task read or wrote {', '.join(request.show)}, so there is nothing to show"))
     report = judge(snapshot, _rules(snapshot), names, gaps)
@@ -56,7 +58,7 @@ def run(crew: Crew, targets: Sequence[str], request: RunRequest, envs: Sequence[
     return report
 
 
-def _execute(crew: Crew, jobs: Sequence[Run]) -> list[Ran]:
+def _execute(workers: Workers, jobs: Sequence[Run]) -> list[Ran]:
     results: dict[int, Ran] = {}
 
     def finish(index: int, result: Done | Crash) -> None:
@@ -64,18 +66,18 @@ def _execute(crew: Crew, jobs: Sequence[Run]) -> list[Ran]:
             results[index] = msgspec.msgpack.decode(result.result, type=Ran)
         else:
             results[index] = _crashed(jobs[index], result)
-        crew.progress(f"running: {len(results)} of {len(jobs)}")
+        workers.progress(f"running: {len(results)} of {len(jobs)}")
 
     orders = [
-        Order(job, crew.settings.limits.load_seconds, partial(finish, index), crew.providers(job.path))
+        Order(job, workers.settings.limits.load_seconds, partial(finish, index), workers.providers(job.path))
         for index, job in enumerate(jobs)
     ]
-    paths = {job.path for job in jobs if job.path} or crew.discovery.candidates
-    if any(b"bigquery" in crew.source(path).lower() for path in paths):
-        crew.prepare_analyser()
+    paths = {job.path for job in jobs if job.path} or workers.discovery.candidates
+    if any(b"bigquery" in workers.source(path).lower() for path in paths):
+        workers.prepare_analyser()
     # A debugger needs the terminal for itself.
-    crew.engine.submit(orders, None if any(job.request.pdb for job in jobs) else _FILES_PER_WORKER)
-    crew.drain()
+    workers.engine.submit(orders, None if any(job.request.pdb for job in jobs) else _FILES_PER_WORKER)
+    workers.drain()
     return [results[index] for index in range(len(jobs))]
 
 
@@ -105,8 +107,8 @@ def _crashed(job: Run, crash: Crash) -> Ran:
     return Ran([DagFile(path=path, env=env)], [DagRun(dag=dag_id, env=env, path=path, tasks=[task])], [lost])
 
 
-def _inspect(crew: Crew, jobs: Sequence[Inspect]) -> list[DagFile]:
-    return [file.facts for file in Loading(crew, analyse=False).load(jobs)]
+def _inspect(workers: Workers, jobs: Sequence[Inspect]) -> list[DagFile]:
+    return [file.facts for file in Loading(workers, analyse=False).load(jobs)]
 
 
 def _rules(snapshot: Snapshot) -> list[Rule]:

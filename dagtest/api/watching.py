@@ -12,7 +12,7 @@ from dagtest.model.jobs import Inspect
 from dagtest.model.report import Report
 from dagtest.model.settings import Settings
 from dagtest.repo.airflowignore import walk
-from dagtest.workers.crew import Crew, Progress
+from dagtest.workers.manager import Progress, Workers
 
 _POLL_SECONDS = 0.05
 
@@ -23,38 +23,40 @@ def watch(
     load_settings: Callable[[], Settings], paths: Sequence[str], envs: Sequence[str], cache: bool, progress: Progress
 ) -> Iterator[Report | UsageError]:
     """Yield a report now and after each change; or a mistake in the settings, as the next save may mend it."""
-    crew = Crew(load_settings(), cache, progress)
+    workers = Workers(load_settings(), cache, progress)
     inputs: set[str] = set()
     try:
         while True:
-            stamps = _stamps(crew.settings, inputs)
+            stamps = _stamps(workers.settings, inputs)
             try:
-                if (settings := load_settings()) != crew.settings:
-                    previous, crew = crew, Crew(settings, cache, progress)
+                if (settings := load_settings()) != workers.settings:
+                    previous, workers = workers, Workers(settings, cache, progress)
                     previous.close()
-                crew.refresh()
-                checked = check_all(crew, envs)
+                workers.refresh()
+                checked = check_all(workers, envs)
                 known, inputs = inputs, {path for file in checked.files for path in file.facts.reads}
                 stamps = _stamps(settings, inputs) | stamps if inputs != known else stamps
                 yield narrow_to_paths(checked, settings, paths) if paths else checked.report
-                _warm_up(crew)
+                _warm_up(workers)
             except UsageError as error:
                 yield error
-            while (now := _stamps(crew.settings, inputs)).items() <= stamps.items() and not _vanished(stamps, now):
+            while (now := _stamps(workers.settings, inputs)).items() <= stamps.items() and not _vanished(stamps, now):
                 time.sleep(max(_POLL_SECONDS, len(now) / 10_000))
     finally:
-        crew.close()
+        workers.close()
 
 
 def _vanished(before: Stamps, now: Stamps) -> bool:
     return any(not path.exists() for path in before.keys() - now.keys())
 
 
-def _warm_up(crew: Crew) -> None:
+def _warm_up(workers: Workers) -> None:
     """A first check that came from the cache has started no worker, so load a file of each provider."""
-    if not crew.started:
-        samples = {crew.providers(path): path for path in crew.discovery.candidates}
-        Loading(crew).load([Inspect(path, crew.settings.environment().name, date="") for path in samples.values()])
+    if not workers.started:
+        samples = {workers.providers(path): path for path in workers.discovery.candidates}
+        Loading(workers).load(
+            [Inspect(path, workers.settings.environment().name, date="") for path in samples.values()]
+        )
 
 
 def _stamps(settings: Settings, inputs: set[str]) -> Stamps:

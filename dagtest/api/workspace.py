@@ -7,7 +7,7 @@ from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 from dagtest.model.settings import Settings
 from dagtest.repo.discovery import Discovery
-from dagtest.workers.crew import Crew, Progress
+from dagtest.workers.manager import Progress, Workers
 
 
 class Workspace:
@@ -17,7 +17,7 @@ class Workspace:
         self, settings: Settings, *, cache: bool = True, progress: Progress | None = None, interactive: bool = False
     ) -> None:
         self.settings = settings
-        self.crew = Crew(settings, cache, progress, interactive)
+        self.workers = Workers(settings, cache, progress, interactive)
 
     def __enter__(self) -> "Workspace":
         return self
@@ -26,15 +26,15 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self.crew.close()
+        self.workers.close()
 
     @property
     def discovery(self) -> Discovery:
-        return self.crew.discovery
+        return self.workers.discovery
 
     def check(self, paths: Sequence[str] = (), *, envs: Sequence[str] = (), baseline: bool = True) -> Report:
         """Check the whole repository, as DAGs refer to each other, and report on these paths."""
-        checked = checking.check_all(self.crew, envs, baseline)
+        checked = checking.check_all(self.workers, envs, baseline)
         return checking.narrow_to_paths(checked, self.settings, paths) if paths else checked.report
 
     def check_change(
@@ -43,7 +43,7 @@ class Workspace:
         """Report on the commits since a ref or, with none, on what is staged. `compare` fills `Report.before`."""
         from dagtest.api.changes import check_change
 
-        return check_change(self.crew, since, paths, envs, compare)
+        return check_change(self.workers, since, paths, envs, compare)
 
     def run(
         self, targets: Sequence[str], request: RunRequest, *, envs: Sequence[str] = (), fuzz: int = 0, seed: int = 0
@@ -51,11 +51,11 @@ class Workspace:
         """Dry-run in the request's environment, or in each of `envs`."""
         from dagtest.api.running import run
 
-        return run(self.crew, targets, request, envs, fuzz, seed)
+        return run(self.workers, targets, request, envs, fuzz, seed)
 
     def render(
         self, target: str, *, tasks: Sequence[str] = (), date: str | None = None, envs: Sequence[str] = ()
     ) -> Report:
         from dagtest.api.rendering import render
 
-        return render(self.crew, target, tasks, date, envs)
+        return render(self.workers, target, tasks, date, envs)

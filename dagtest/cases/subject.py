@@ -14,7 +14,7 @@ from dagtest.model.runs import DagRun, Failure, RunRequest
 from dagtest.model.tables import Column
 
 if TYPE_CHECKING:
-    from dagtest.load.session import Session
+    from dagtest.load.session import AirflowSession
 
 _NO_ROWS = re.compile(
     r"divi\w+ by zero|ZeroDivisionError|IndexError|StopIteration|NoneType|\bempty\b|\bNaN\b|No objects to concatenate",
@@ -24,7 +24,7 @@ _NO_ROWS = re.compile(
 
 @dataclass
 class Subject:
-    session: "Session"
+    session: "AirflowSession"
     fakes: Fakes
     dag: Any
     execute: Callable[[RunRequest], DagRun]

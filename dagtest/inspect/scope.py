@@ -11,7 +11,7 @@ from dagtest.inspect.code.names import NameFinder
 from dagtest.inspect.locator import Locator
 from dagtest.inspect.site import Site
 from dagtest.inspect.sources import Sources
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.findings import Location
 from dagtest.model.settings import Settings
 from dagtest.verdict.frames import Stack
@@ -19,7 +19,7 @@ from dagtest.verdict.frames import Stack
 
 class FileScope:
     def __init__(
-        self, session: Session, settings: Settings, loaded: Loaded, sources: Sources, date: str | None
+        self, session: AirflowSession, settings: Settings, loaded: Loaded, sources: Sources, date: str | None
     ) -> None:
         self.session, self.settings, self.loaded, self.sources, self.date = session, settings, loaded, sources, date
         self.env = loaded.env

@@ -13,7 +13,7 @@ from airflow.timetables.base import TimeRestriction
 
 from dagtest.airflow.schedule import Plan
 from dagtest.inspect.values import as_list, is_a
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.dags import Timing
 
 _FIRST_YEAR = 1900
@@ -23,7 +23,7 @@ _UNDATED = datetime(2025, 1, 1, tzinfo=timezone.utc)
 _SAMPLES = [(0, 8), (182, 8), *((30 * month + 3, 1) for month in (1, 2, 3, 4, 5, 7, 8, 9, 10, 11))]
 
 
-def first_run(session: Session, dag: Any, timetable: Any) -> tuple[Timing, Plan]:
+def first_run(session: AirflowSession, dag: Any, timetable: Any) -> tuple[Timing, Plan]:
     """The first run is the same whenever we look, which lets a check be cached."""
     start = start_of(dag)
     timing = Timing(start_date=start, end_date=plain_date(dag.end_date))
@@ -49,7 +49,7 @@ def start_of(dag: Any) -> datetime | None:
     return plain_date(start) if start and start.year >= _FIRST_YEAR else None
 
 
-def sample_plans(session: Session, dag: Any) -> list[Plan]:
+def sample_plans(session: AirflowSession, dag: Any) -> list[Plan]:
     """Runs spread over the coming year."""
     timetable, today = session.timetable(dag), pendulum.today("UTC")
     if not (timetable.can_be_scheduled and timetable.periodic) or not _has_fixed_dates(timetable, start_of(dag)):
@@ -63,7 +63,7 @@ def sample_plans(session: Session, dag: Any) -> list[Plan]:
     return [plans[moment] for moment in sorted(plans)]
 
 
-def awaited_dates(session: Session, dag: Any, sensor: Any, plans: list[Plan]) -> list[tuple[datetime, datetime]]:
+def awaited_dates(session: AirflowSession, dag: Any, sensor: Any, plans: list[Plan]) -> list[tuple[datetime, datetime]]:
     """Ask the sensor itself which logical dates it would wait for in each run."""
     pairs = []
     with suppress(Exception):

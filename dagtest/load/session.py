@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dagtest.airflow.schedule import Plan
 
 
-class Session:
+class AirflowSession:
     """Building one imports Airflow and none of the user's code, and starts no thread, so the process may fork.
 
     The caller confines the process or thread, and connects the fakes.

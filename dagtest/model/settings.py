@@ -82,7 +82,8 @@ class Settings(Section):
     operators: dict[str, OperatorEntry] = {}
     conventions: Conventions = field(default_factory=Conventions)
     limits: Limits = field(default_factory=Limits)
-    real_databases: list[Literal["mysql", "postgres"]] = []
+    real_databases: list[Literal["mysql", "postgres"]] | None = None
+    """Unset, Postgres is real where it is installed."""
     bigquery_legacy_sql: bool | None = None
     """The project's default for a query job that leaves `useLegacySql` out."""
     probe: bool = False

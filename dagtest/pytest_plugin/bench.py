@@ -29,7 +29,7 @@ from dagtest.sandbox import Sandbox
 from dagtest.workers.bytecode import bytecode_environ
 
 if TYPE_CHECKING:
-    from dagtest.load.session import Session
+    from dagtest.load.session import AirflowSession
 
 Result = TypeVar("Result")
 
@@ -97,11 +97,11 @@ class Bench:
         return discover(self.settings, airflow_version()[0]).candidates if self.is_repository else []
 
     @cached_property
-    def _session(self) -> "Session":
-        from dagtest.load.session import Session
+    def _session(self) -> "AirflowSession":
+        from dagtest.load.session import AirflowSession
 
         with _keeping_bytecode():
-            session = Session(self.settings, self.fakes, self.sandbox, self.files)
+            session = AirflowSession(self.settings, self.fakes, self.sandbox, self.files)
         # Airflow's objects last as long as the process, and each collection would walk them all again.
         gc.freeze()
         return session
@@ -131,11 +131,11 @@ class Bench:
                 self._connect_hooks()
             yield
 
-    def parse(self, function: Callable[["Session"], Result], env: Environment) -> Result:
+    def parse(self, function: Callable[["AirflowSession"], Result], env: Environment) -> Result:
         """Load files in the sandbox. Each is parsed once, so the variables that one test has set stay out."""
         kept = self._set_by_files.setdefault(env.name, {})
 
-        def parse(session: "Session") -> Result:
+        def parse(session: "AirflowSession") -> Result:
             before = os.environ.copy()
             result = function(session)
             kept.update(os.environ.items() - before.items())
@@ -143,11 +143,11 @@ class Bench:
 
         return self._call(parse, env, {})
 
-    def call(self, function: Callable[["Session"], Result], env: Environment) -> Result:
+    def call(self, function: Callable[["AirflowSession"], Result], env: Environment) -> Result:
         """Run the repository's code in the sandbox, with the variables that the test has set."""
         return self._call(function, env, dict(os.environ.items() - self._at_setup.items()))
 
-    def _call(self, function: Callable[["Session"], Result], env: Environment, own: dict[str, str]) -> Result:
+    def _call(self, function: Callable[["AirflowSession"], Result], env: Environment, own: dict[str, str]) -> Result:
         root = self.config.stash.setdefault(_LOADED_ROOT, self.settings.root)
         if root != self.settings.root:
             raise UsageError(f"this pytest run has loaded the DAGs of {root}; run pytest once for each repository")

@@ -18,7 +18,7 @@ from dagtest.report.words import listing, place
 
 if TYPE_CHECKING:
     from dagtest.airflow.loaded import Loaded, LoadError
-    from dagtest.load.session import Session
+    from dagtest.load.session import AirflowSession
     from dagtest.model.settings import Environment
     from dagtest.pytest_plugin.bench import Bench
 
@@ -46,7 +46,7 @@ class Dags(Mapping[str, "Dag"]):
 
     def __getitem__(self, dag_id: str) -> Dag:
 
-        def find(session: Session) -> Dag | None:
+        def find(session: AirflowSession) -> Dag | None:
             dag = session.find(dag_id, self._env)
             return dag and Dag(self._bench, session.source_of(dag), dag)
 
@@ -129,7 +129,7 @@ class Dag:
         dag = self._in(env)
         task = dag.tasks[task_id]
 
-        def render(session: Session) -> dict[str, Any]:
+        def render(session: AirflowSession) -> dict[str, Any]:
             with session.template_context(dag.airflow, task, session.plan(dag.airflow, date), conf=conf) as context:
                 copy, given = context["task"], getattr(task, "partial_kwargs", None)
                 if given is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from dagtest.fakes import Fakes
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.jobs import Align, Inspect, Job, Run
 from dagtest.model.snapshot import DagFile
 from dagtest.model.sql import MADE_UP
@@ -37,7 +37,7 @@ class EngineService:
         tempfile.tempdir = None
         self._fakes = Fakes(settings.path(settings.fixtures), settings.real_databases, settings.fixtures)
         sandbox.confine(self._fakes.ports)
-        self._session = Session(settings, self._fakes, sandbox, setup.files)
+        self._session = AirflowSession(settings, self._fakes, sandbox, setup.files)
         # The session would otherwise set this, and put it back, for each file.
         logging.root.setLevel(logging.INFO)
         self._masker = Masker(settings.environments)

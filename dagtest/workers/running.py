@@ -8,7 +8,7 @@ from dagtest.cases.subject import Subject
 from dagtest.fakes import Fakes
 from dagtest.inspect.files import load_outcome
 from dagtest.inspect.timing import plain_date
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.findings import NotChecked
 from dagtest.model.jobs import Ran, Run
 from dagtest.model.plain import plain_value
@@ -23,7 +23,7 @@ _GRACE_SECONDS = 30
 
 @dataclass
 class Runner:
-    session: Session
+    session: AirflowSession
     settings: Settings
     fakes: Fakes
     sandbox: Sandbox

@@ -64,8 +64,8 @@ def test_cached_and_uncached_results_are_equal_after_any_edits(tmp_path, empty_c
                     write(tmp_path, {name: change})
                 elif (tmp_path / name).exists():
                     (tmp_path / name).replace(tmp_path / change)
-                cached.crew.refresh()
-                uncached.crew.refresh()
+                cached.workers.refresh()
+                uncached.workers.refresh()
                 assert msgspec.to_builtins(cached.check()) == msgspec.to_builtins(uncached.check())
 
         edit_and_compare()
@@ -78,7 +78,7 @@ def test_a_second_check_starts_no_worker_until_an_input_changes(tmp_path, empty_
     def check(folder):
         with Workspace(load_settings(tmp_path / folder)) as workspace:
             assert places(workspace.check()) == [("template-undefined", "dags/a.py", 6)]
-            return workspace.crew.started
+            return workspace.workers.started
 
     assert check("one")
     assert not check("one")
@@ -99,5 +99,5 @@ def test_edits_are_seen_whatever_the_folders_are_called_and_outside_the_root(tmp
         for helper in ("repo/dags/inside.py", "lib/outside.py"):
             for text, faults in (("", 0), ("1 / 0", 1), ("", 0)):
                 write(root.parent, {helper: text})
-                workspace.crew.refresh()
+                workspace.workers.refresh()
                 assert len(workspace.check().findings) == faults, helper

@@ -77,7 +77,7 @@ def test_a_baseline_hides_old_findings_even_when_their_lines_move(repo):
     with Workspace(load_settings(repo)) as workspace:
         write_baseline(repo / "dagtest-baseline.json", workspace.check().findings)
         write(repo, {"dags/their_team.py": dag_file("theirs", "{{ old_fault }}", "\n\n"), "dags/called.py": None})
-        workspace.crew.refresh()
+        workspace.workers.refresh()
         report = workspace.check()
     assert (places(report), report.baselined) == ([("trigger-unknown-dag", "dags/caller.py", 4)], 1)
 

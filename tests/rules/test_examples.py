@@ -40,7 +40,7 @@ def findings(tmp_path_factory):
                 shutil.copytree(EXAMPLES / name / twin, root, dirs_exist_ok=True)
             if twin == "bad":
                 workspace = Workspace(load_settings(root), cache=False)
-            workspace.crew.refresh()
+            workspace.workers.refresh()
             found[twin] = report_on(workspace, root, group).findings
         workspace.close()
         return found

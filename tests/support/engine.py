@@ -1,4 +1,4 @@
-"""A repository in a temporary folder with a Session on it, driven as the pytest plugin drives one."""
+"""A repository in a temporary folder with a AirflowSession on it, driven as the pytest plugin drives one."""
 
 import atexit
 import socket
@@ -10,7 +10,7 @@ from textwrap import dedent, indent
 from support.repos import AIRFLOW_3, write
 
 from dagtest.fakes import Fakes
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.runs import RunRequest
 from dagtest.repo.settings import load_settings
 from dagtest.sandbox import Sandbox
@@ -79,7 +79,7 @@ class Bench(ExitStack):
         self.callback(self.fakes.close)
         self.callback(sys.path.__setitem__, slice(None), list(sys.path))
         self.enter_context(self.fakes.connected())
-        self.session = self.call(lambda: Session(self.settings, self.fakes, self.sandbox, self.files))
+        self.session = self.call(lambda: AirflowSession(self.settings, self.fakes, self.sandbox, self.files))
         self.callback(self.session._runtime.modules.swap, {})
 
     def write(self, path, text):

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagtest.inspect.site import Site
 from dagtest.inspect.values import as_list, dig, known
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.code import Gap, Misuse
 from dagtest.model.dags import Task
 from dagtest.model.settings import Environment
@@ -25,7 +25,7 @@ _SAME_NAME = ("mysql", "postgres", "redshift", "snowflake", "oracle", "sqlite", 
 
 @dataclass
 class Usage:
-    session: Session
+    session: AirflowSession
     env: Environment
     operator: Any
     site: Site

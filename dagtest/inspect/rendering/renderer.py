@@ -18,7 +18,7 @@ from dagtest.inspect.rendering.faults import describe_fault, is_ours, uncalled_m
 from dagtest.inspect.rendering.stand_ins import AnyConf, StandIns
 from dagtest.inspect.site import Site
 from dagtest.inspect.values import as_list, is_a, own_classes, strings
-from dagtest.load.session import Session
+from dagtest.load.session import AirflowSession
 from dagtest.model.code import RETURN_KEY, Gap, TemplateFault, XComPull
 from dagtest.model.sql import MADE_UP
 
@@ -52,7 +52,7 @@ class Renderer:
     """Use it in a `with` block. The context, which is costly, is built only if a field needs it."""
 
     def __init__(
-        self, session: Session, templates: Templates, task: Any, plan: Plan, site: Site, fixtures: str
+        self, session: AirflowSession, templates: Templates, task: Any, plan: Plan, site: Site, fixtures: str
     ) -> None:
         self._session, self._templates, self._plan, self._site = session, templates, plan, site
         self._task, self._fixtures = task, fixtures

@@ -22,7 +22,7 @@ Progress = Callable[[str], None]
 _PROVIDER = re.compile(rb"airflow\.providers\.(?!standard|common)(\w+)")
 
 
-class Crew:
+class Workers:
     def __init__(self, settings: Settings, cache: bool, progress: Progress | None, interactive: bool = False) -> None:
         self.settings, self.uses_cache, self._interactive = settings, cache, interactive
         self.progress = progress or (lambda text: None)
