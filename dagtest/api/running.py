@@ -54,7 +54,7 @@ def run(
     if request.show and not any(each.shown for each in snapshot.runs):
         gaps.append(NotChecked(f"no task read or wrote {', '.join(request.show)}, so there is nothing to show"))
     report = judge(snapshot, _rules(snapshot), names, gaps)
-    report.dags = []
+    report.dags, report.nothing_ran = [], _nothing_ran(snapshot, request)
     return report
 
 
@@ -117,9 +117,26 @@ def _rules(snapshot: Snapshot) -> list[Rule]:
     return [rule for rule in selected_rules(snapshot.settings) if rule.family in families or rule.name in _RULES]
 
 
+def _nothing_ran(snapshot: Snapshot, request: RunRequest) -> bool:
+    tasks = [task for each in snapshot.runs for task in each.tasks]
+    left_out = [task.task for task in tasks if task.state == "not_run"]
+    if any(task_id in request.tasks or task_id.rpartition(".")[0] in request.tasks for task_id in left_out):
+        return True
+    return bool(left_out) and not any(task.tries and task.state != "not_run" for task in tasks)
+
+
 def _not_run(snapshot: Snapshot) -> list[NotChecked]:
     return [
-        NotChecked(task.reason or "it was not run", place.path, place.line, each.dag, task.task)
+        NotChecked(
+            task.reason or "it was not run",
+            place.path,
+            place.line,
+            each.dag,
+            task.task,
+            cause=task.cause or "unsupported",
+            remedy=task.remedy,
+            error=task.error,
+        )
         for each in snapshot.all_runs()
         for task in each.tasks
         if task.state == "not_run"

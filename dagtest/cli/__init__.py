@@ -38,7 +38,7 @@ def dagtest() -> None:
       dagtest run dags/orders.py    dry-run a file's DAGs on fake BigQuery, S3 and databases
       dagtest explain dag-cycle     read about a rule
 
-    Exit codes: 0 no errors, 1 findings, 2 wrong usage or settings, 3 a bug in dagtest.
+    Exit codes: 0 no errors, 1 findings, 2 wrong usage or settings, 3 a bug in dagtest, 4 nothing could be checked.
 
     \b
     Shell completion (or zsh_source, fish_source):

@@ -52,14 +52,16 @@ class Display(Struct):
     output: Path | None
     verbose: bool
     strict: bool
+    fail_on_not_checked: bool = False
 
     def show(self, report: Report) -> int:
         """Return the exit code."""
         report.strict = self.strict
+        report.fail_on_not_checked = self.fail_on_not_checked
         write_report(report, self.format, self.output, self.verbose)
         if self.output:
             click.echo("".join(summary_parts(report)), err=True)
-        return int(report.failed)
+        return report.exit_code
 
 
 def output_options(formats: Collection[str]) -> Callable[[Command], Command]:
@@ -92,9 +94,16 @@ def display_options(command: Command) -> Command:
     @output_options(FORMATS)
     @click.option("--verbose", "-v", is_flag=True, help="Show all that was not checked, and tasks' SQL and logs.")
     @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+    @click.option(
+        "--fail-on",
+        type=click.Choice(["not-checked"]),
+        help="Also fail on what was not checked or not run, unless the baseline accepts it.",
+    )
     @wraps(command)
-    def with_display(format_name: str, output: Path | None, verbose: bool, strict: bool, **options: Any) -> int:
-        return command(display=Display(format_name, output, verbose, strict), **options)
+    def with_display(
+        format_name: str, output: Path | None, verbose: bool, strict: bool, fail_on: str | None, **options: Any
+    ) -> int:
+        return command(display=Display(format_name, output, verbose, strict, bool(fail_on)), **options)
 
     return with_display
 

@@ -9,6 +9,7 @@ from dagtest import api
 from dagtest.api.targets import split_targets
 from dagtest.cli.options import Display, cache_option, date_option, display_options, env_option, locate, show_progress
 from dagtest.model.errors import UsageError
+from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 
 
@@ -67,6 +68,7 @@ def run(
         date=date,
         conf=_conf(conf),
         stubs=dict(map(_stub, stubs)),
+        assume=True,
         twice=twice,
         show=list(show),
         pdb=pdb,
@@ -75,7 +77,7 @@ def run(
         if shard:
             files, dag_ids = split_targets(settings, workspace.discovery.candidates, relative)
             if not (relative := api.shard(files + dag_ids, shard)):
-                raise UsageError(f"the shard {shard} is empty; use fewer shards")
+                return display.show(Report(preset=settings.preset))
         report = workspace.run(relative, request, envs=envs, fuzz=fuzz, seed=seed)
         if not (report.runs or report.findings or report.not_checked or shard):
             raise UsageError(f"there is no DAG in {', '.join(targets)}")

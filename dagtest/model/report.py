@@ -6,6 +6,9 @@ from dagtest.model.dags import Dag
 from dagtest.model.findings import Finding, NotChecked, Severity
 from dagtest.model.runs import DagRun
 
+NOTHING_CHECKED = 4
+"""The exit code."""
+
 
 class RuleInfo(Struct):
     name: str
@@ -30,7 +33,16 @@ class Report(Struct, kw_only=True):
     root_in_git: str = ""
     """The root's folder inside its git repository, which GitHub and SARIF want in front of each path."""
     strict: bool = False
+    fail_on_not_checked: bool = False
+    nothing_ran: bool = False
+    """A dry run could execute no task, or not one of those that were asked for by name."""
 
     @property
     def failed(self) -> bool:
-        return any(self.strict or finding.severity is Severity.ERROR for finding in self.findings)
+        has_errors = any(self.strict or finding.severity is Severity.ERROR for finding in self.findings)
+        return has_errors or (self.fail_on_not_checked and bool(self.not_checked))
+
+    @property
+    def exit_code(self) -> int:
+        no_file_loaded = self.files and self.not_checked and not (self.dags or self.runs)
+        return 1 if self.failed else NOTHING_CHECKED if no_file_loaded or self.nothing_ran else 0

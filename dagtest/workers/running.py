@@ -31,6 +31,8 @@ class Runner:
 
     def run(self, job: Run) -> Ran:
         env = self.settings.environment(job.request.env)
+        # Files are parsed with the same stand-ins as their tasks get.
+        self.fakes.stage.may_assume = job.request.assume
         if job.path:
             loaded = self.session.load(job.path, env, fresh=True)
         elif found := self.session.find(job.dag_id or "", env):
