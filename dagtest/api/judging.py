@@ -89,11 +89,6 @@ def _surely_unused(
 
 
 def _add_excerpts(findings: list[Finding], settings: Settings) -> None:
-    if not findings:
-        return
-    from dagtest.sandbox.masking import Masker
-
-    masker = Masker(settings.environments)
     lines: dict[str, list[str]] = {}
     for finding in findings:
         if finding.path not in lines:
@@ -101,4 +96,4 @@ def _add_excerpts(findings: list[Finding], settings: Settings) -> None:
             with suppress(InputError):
                 lines[finding.path] = read_text(settings.path(finding.path)).split("\n")
         if finding.line and finding.line <= len(lines[finding.path]):
-            finding.excerpt = masker.mask(lines[finding.path][finding.line - 1])
+            finding.excerpt = lines[finding.path][finding.line - 1]

@@ -10,7 +10,7 @@ from dagtest.cli.completion import environment_names
 from dagtest.cli.options import cache_option, locate, output_options, show_progress
 from dagtest.model.dags import Dag
 from dagtest.model.report import Report
-from dagtest.report import write_output, write_spans
+from dagtest.report import masked, write_output, write_spans
 from dagtest.report.graph import VIEWS, WRITERS, terminal_spans
 from dagtest.report.summary import file_outcomes
 from dagtest.report.words import one_line
@@ -39,7 +39,7 @@ def graph(
     settings, relative = locate(targets)
     with Workspace(settings, cache=not no_cache, progress=show_progress) as workspace:
         files, dag_ids = split_targets(settings, workspace.discovery.candidates, relative)
-        report = workspace.check(envs=[settings.environment(env).name], baseline=False)
+        report = masked(workspace.check(envs=[settings.environment(env).name], baseline=False))
     dags, unloaded = _select(report, set(files), dag_ids)
     for path, cause in unloaded.items():
         click.echo(one_line(f"{path} is not drawn: {cause}"), err=True)

@@ -6,7 +6,7 @@ import click
 
 from dagtest.api import Workspace
 from dagtest.cli.options import cache_option, date_option, env_option, locate, output_options, show_progress
-from dagtest.report import write_output, write_spans
+from dagtest.report import masked, write_output, write_spans
 from dagtest.report.renderings import rendering_spans, renderings_json
 
 
@@ -35,7 +35,7 @@ def render(
     """
     settings, relative = locate([target])
     with Workspace(settings, cache=not no_cache, progress=show_progress) as workspace:
-        report = workspace.render(relative[0] if relative else ".", tasks=tasks, date=date, envs=envs)
+        report = masked(workspace.render(relative[0] if relative else ".", tasks=tasks, date=date, envs=envs))
     if format_name == "json":
         write_output(renderings_json(report), output)
     else:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dagtest.model.errors import InputError
 from dagtest.model.report import Report
 from dagtest.report import terminal
+from dagtest.report.masking import MASKER
 from dagtest.report.spans import Span, plain
 from dagtest.report.text import report_spans
 
@@ -17,10 +20,19 @@ def _format(name: str) -> Callable[[Report], str]:
 
 
 FORMATS = {name: _format(name) for name in ("text", "json", "github", "markdown", "sarif", "junit", "html")}
+_FORMATS_THAT_SHOW_TASKS = ("github", "markdown", "html")
+
+
+def masked(report: Report, with_dags: bool = True) -> Report:
+    """The DAGs are most of a report, so a format that shows only their ids is spared masking them."""
+    if with_dags:
+        return MASKER.mask_all(report)
+    return replace(MASKER.mask_all(replace(report, dags=[])), dags=report.dags)
 
 
 def write_report(report: Report, name: str = "text", output: Path | None = None, verbose: bool = False) -> None:
-    """Send a report to a file or to stdout."""
+    """Send a report to a file or to stdout, with its secrets masked."""
+    report = masked(report, with_dags=name in _FORMATS_THAT_SHOW_TASKS)
     if name == "text":
         write_spans(report_spans(report, verbose), output)
     elif name == "github" and output is None:
