@@ -6,7 +6,7 @@ from google.cloud import bigquery
 from support.bigquery_calls import MOMENT, cells, query
 
 
-@pytest.mark.parametrize("file_format", ["CSV", "NEWLINE_DELIMITED_JSON", "PARQUET"])
+@pytest.mark.parametrize("file_format", ["CSV", "NEWLINE_DELIMITED_JSON", "PARQUET", "AVRO"])
 def test_what_is_extracted_loads_back(client, fakes, file_format):
     fakes.gcs.put("gs://b/keep", b"")
     query(client, f"CREATE TABLE d.u AS SELECT *, TIMESTAMP '{MOMENT}' AS at_, NUMERIC '1.5' AS n, b'x' AS b FROM d.t")
@@ -14,6 +14,7 @@ def test_what_is_extracted_loads_back(client, fakes, file_format):
     client.extract_table("p.d.u", "gs://b/part-*", job_config=config).result()
     assert fakes.gcs.keys("gs://b/part") == ["gs://b/part-000000000000"]
     config = bigquery.LoadJobConfig(source_format=file_format, schema=client.get_table("p.d.u").schema)
+    config.use_avro_logical_types = True
     client.load_table_from_uri("gs://b/part-*", "p.d.w", job_config=config).result()
     assert cells(fakes, "d.w") == cells(fakes, "d.u")
 

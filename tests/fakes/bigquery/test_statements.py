@@ -5,6 +5,7 @@ import yaml
 
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.queries import evaluation, session
+from dagtest.fakes.bigquery.rewrites import windows
 from dagtest.sql.googlesql import binding
 
 CASES = yaml.safe_load(Path(__file__).with_name("statements.yml").read_text(encoding="utf-8"))
@@ -74,6 +75,13 @@ def test_a_failed_script_keeps_its_work_except_for_an_open_transaction(fakes):
         "EXISTS (SELECT MAX(id) FROM d.t u WHERE u.id + 9 = t.id)",
         "EXISTS (SELECT 1 FROM (SELECT id AS n, STRUCT(2 AS id) AS t FROM w) WHERE n = t.id)",
         "IF(id > 0, TRUE, (SELECT id FROM d.t) = 1)",
+        "(SELECT name FROM d.t u WHERE u.id = t.id + 1)",
+        "(SELECT u.id FROM d.t u WHERE u.name = t.name)",
+        "(SELECT COUNT(*) FROM w WHERE w.name = t.name AND w.id > 1)",
+        "(SELECT IFNULL(SUM(id / 3), -1) FROM d.t u WHERE DIV(u.id, 2) = t.id)",
+        "(SELECT u.name FROM d.t u WHERE 9 * SIGN(u.id) = t.id)",
+        "(SELECT MAX(u.id) + t.id FROM d.t u WHERE u.name = t.name)",
+        "(SELECT ARRAY_AGG(u.id) FROM d.t u WHERE u.id = t.id)",
     ],
 )
 def test_a_subquery_gives_the_same_when_it_is_computed_once(fakes, monkeypatch, condition):
@@ -99,3 +107,28 @@ def test_a_subquery_gives_the_same_when_it_is_computed_once(fakes, monkeypatch, 
 def test_a_join_on_which_null_matches_null_finds_equal_values_of_any_type(fakes, left, right):
     sql = f"SELECT COUNT(*) AS n FROM (SELECT {left} AS a) JOIN (SELECT {right} AS b) ON a IS NOT DISTINCT FROM b"
     assert fakes.bigquery.query(sql) == [{"n": 1}]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT id, SUM(v) OVER (ORDER BY k DESC) AS a, AVG(v / 7) OVER (PARTITION BY k ORDER BY id) AS b FROM w",
+        "SELECT id, COUNT(*) OVER () AS a, COUNTIF(v > 2) OVER (PARTITION BY k) AS b FROM w",
+        "SELECT id, MAX(CAST(v AS STRING)) OVER (PARTITION BY k) || '!' AS a FROM w",
+        "SELECT id, AVG(CAST(v AS NUMERIC)) OVER (p ORDER BY id ROWS UNBOUNDED PRECEDING) AS a FROM w "
+        "WINDOW p AS (PARTITION BY k)",
+        "SELECT id, COUNT(v) OVER p AS a, MIN(v) OVER p AS b FROM w WHERE id > 1 "
+        "WINDOW p AS (PARTITION BY k ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+        "SELECT k AS id, SUM(SUM(v)) OVER (ORDER BY k NULLS LAST) AS a FROM w GROUP BY 1 HAVING COUNT(*) > 0",
+        "SELECT id FROM w QUALIFY v = MAX(v) OVER (PARTITION BY k)",
+    ],
+)
+def test_a_running_aggregate_gives_the_same_when_it_is_computed_in_one_pass(fakes, monkeypatch, query):
+    columns = "n AS id, NULLIF(MOD(n, 3), 0) AS k, NULLIF(MOD(n * 7, 5), 2) AS v"
+    sql = f"WITH w AS (SELECT {columns} FROM d.t, UNNEST([id, id + 3, id + 6]) n) {query} ORDER BY id"
+    for_each_row = fakes.bigquery.query(sql)
+    passes, totals = [], windows._totals
+    monkeypatch.setattr(windows, "_totals", lambda *given: passes.append(given) or totals(*given))
+    monkeypatch.setattr(evaluation, "MIN_ROWS", 1)
+    assert fakes.bigquery.query(sql) == for_each_row
+    assert len(passes) == query.count(" OVER ")

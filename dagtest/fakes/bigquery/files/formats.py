@@ -5,12 +5,12 @@ from typing import Protocol
 
 from dagtest.fakes.bigquery.errors import invalid_value
 from dagtest.fakes.bigquery.files import delimited, json_lines
-from dagtest.fakes.bigquery.files.options import CSV, JSON, PARQUET, FileOptions, Record
+from dagtest.fakes.bigquery.files.options import AVRO, CSV, JSON, PARQUET, FileOptions, Record
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Unsupported
 
-_UNSUPPORTED = ("AVRO", "ORC", "DATASTORE_BACKUP", "GOOGLE_SHEETS", "BIGTABLE", "ICEBERG", "DELTA_LAKE")
+_UNSUPPORTED = ("ORC", "DATASTORE_BACKUP", "GOOGLE_SHEETS", "BIGTABLE", "ICEBERG", "DELTA_LAKE")
 
 
 class Format(Protocol):
@@ -36,6 +36,12 @@ def format_named(name: str) -> Format:
         raise Unsupported(f"the format {name}")
     if name == "JSON":
         raise Unsupported(f"the format JSON, which the API's reference calls {JSON}")
+    if name == AVRO:
+        try:
+            from dagtest.fakes.bigquery.files import avro
+        except ImportError:
+            raise Unsupported("Avro needs fastavro; install dagtest[avro]") from None
+        return avro
     if name != PARQUET:
         raise invalid_value("format", name)
     try:

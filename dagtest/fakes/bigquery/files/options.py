@@ -11,9 +11,11 @@ from dagtest.fakes.google.conventions import Json, without_nulls
 from dagtest.sql.googlesql import Unsupported
 from dagtest.sql.googlesql.scope import Row
 
-CSV, JSON, PARQUET = "CSV", "NEWLINE_DELIMITED_JSON", "PARQUET"
+CSV, JSON, PARQUET, AVRO = "CSV", "NEWLINE_DELIMITED_JSON", "PARQUET", "AVRO"
+TYPED = (PARQUET, AVRO)
+"""The formats whose files carry a schema."""
 
-_GROUPS = ("csvOptions", "jsonOptions", "parquetOptions")
+_GROUPS = ("csvOptions", "jsonOptions", "parquetOptions", "avroOptions")
 _UNSUPPORTED = (
     "dateFormat", "datetimeFormat", "timeFormat", "timestampFormat", "timeZone", "jsonExtension", "objectMetadata",
     "referenceFileSchemaUri", "schemaInline", "timestampTargetPrecision",
@@ -65,6 +67,7 @@ class FileOptions(msgspec.Struct, frozen=True, rename="camel"):
     source_column_match: str | None = None
 
     enable_list_inference: bool = False
+    use_avro_logical_types: bool = False
     enum_as_string: bool = False
     decimal_target_types: list[str] = []
 

@@ -1,10 +1,7 @@
 """Parquet files. This module needs pyarrow."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timezone
-from decimal import Decimal
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import pyarrow
 import pyarrow.parquet
@@ -12,8 +9,10 @@ from msgspec.structs import replace
 from pyarrow import types
 
 from dagtest.fakes.bigquery.errors import BigQueryError
-from dagtest.fakes.bigquery.files.options import BadRecord, FileOptions, Record
-from dagtest.fakes.bigquery.storage import cells, parsing
+from dagtest.fakes.bigquery.files import typed
+from dagtest.fakes.bigquery.files.options import FileOptions, Record
+from dagtest.fakes.bigquery.files.typed import Converter
+from dagtest.fakes.bigquery.storage import cells
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
@@ -21,15 +20,7 @@ from dagtest.repo.fixtures.records import MAX_CELLS
 from dagtest.sql.googlesql import Unsupported
 from dagtest.sql.googlesql.types import element
 
-Converter = Callable[[Any], Any]
-
-CONVERSIONS = {
-    ("TIMESTAMP", "DATETIME"),
-    *(("STRING", wanted) for wanted in ("JSON", "GEOGRAPHY")),
-    *(("INTEGER", wanted) for wanted in ("NUMERIC", "BIGNUMERIC")),
-    *(("NUMERIC", wanted) for wanted in ("BIGNUMERIC", "STRING")),
-}
-"""A file's own type, and another that a schema may ask for."""
+CONVERSIONS = typed.CONVERSIONS
 COMPRESSIONS = ("GZIP", "SNAPPY", "ZSTD")
 
 _READ_AS = {
@@ -56,7 +47,6 @@ _WRITTEN_AS = {
     "DATE": pyarrow.date32(),
     "TIME": pyarrow.time64("us"),
 }
-_STORED_ALIKE = ({"INTEGER", "DATE", "TIME", "DATETIME", "TIMESTAMP"}, {"STRING", "BYTES", "GEOGRAPHY"})
 
 
 def detect(data: bytes, options: FileOptions) -> list[Column]:
@@ -70,11 +60,7 @@ def read(data: bytes, options: FileOptions, columns: Sequence[Column]) -> Iterat
     fields = _renamed(file.schema_arrow, options)
     convert = _record_converter(fields, columns)
     records = file.read(use_threads=False).rename_columns([field.name for field in fields]).to_pylist()
-    for number, record in enumerate(records, 1):
-        try:
-            yield number, convert(record)
-        except ValueError as error:
-            yield number, BadRecord(str(error))
+    return typed.converted(records, convert)
 
 
 def write(table: Table, options: FileOptions) -> bytes:
@@ -113,8 +99,10 @@ def _column(field: pyarrow.Field, options: FileOptions) -> Column:
         return replace(column, fields=tuple(_column(part, options) for part in kind))
     if options.enum_as_string and types.is_binary(kind):
         raise Unsupported("telling Parquet's enums from its bytes")
+    if types.is_decimal(kind):
+        return replace(column, type=typed.decimal_type(kind.precision, kind.scale, options))
     if not _is_list(kind):
-        return replace(column, type=_decimal_type(kind, options) if types.is_decimal(kind) else _scalar_type(kind))
+        return replace(column, type=_scalar_type(kind))
     item = _column(kind.value_field, options)
     if not options.enable_list_inference:
         return replace(column, fields=(Column("list", "RECORD", "REPEATED", (item,)),))
@@ -128,15 +116,6 @@ def _scalar_type(kind: pyarrow.DataType) -> str:
         if any(test(kind) for test in tests):
             return name
     raise Unsupported(f"reading the Parquet type {kind}")
-
-
-def _decimal_type(kind: pyarrow.DataType, options: FileOptions) -> str:
-    """The first of the allowed types that is wide enough, or else the widest."""
-    allowed = [name for name in (*parsing.DIGITS, "STRING") if name in (options.decimal_target_types or ["NUMERIC"])]
-    for name, (whole_digits, scale) in parsing.DIGITS.items():
-        if name in allowed and kind.precision - kind.scale <= whole_digits and kind.scale <= scale:
-            return name
-    return allowed[-1]
 
 
 def _record_converter(fields: Sequence[pyarrow.Field], columns: Sequence[Column]) -> Converter:
@@ -167,36 +146,7 @@ def _value_converter(kind: pyarrow.DataType, column: Column) -> Converter:
         return _record_converter(list(kind), column.fields)
     if types.is_nested(kind) or column.fields or column.mode == "REPEATED":
         raise Unsupported(f"reading the Parquet type {kind} into the column {column.name}, whose shape differs")
-    return _scalar_converter(_scalar_type(kind), column)
-
-
-def _scalar_converter(own: str, column: Column) -> Converter:
-    if own != column.type and (own, column.type) not in CONVERSIONS:
-        if any({own, column.type} <= alike for alike in _STORED_ALIKE):
-            raise Unsupported(f"reading Parquet's {own} values as {column.type}")
-        raise BigQueryError(
-            f"Error while reading data, error message: Parquet column '{column.name}' has type {own} "
-            f"which does not match the target type {column.type}."
-        )
-    if own == "TIMESTAMP":
-        return lambda moment: _in_utc(moment).replace(tzinfo=timezone.utc if column.type == "TIMESTAMP" else None)
-    if own == column.type != "NUMERIC":
-        return lambda value: value
-    if column.type in parsing.DIGITS:
-        return lambda number: _exactly(Decimal(number), column)
-    return lambda value: parsing.from_text(f"{value:f}" if own == "NUMERIC" else value, column)
-
-
-def _exactly(number: Decimal, column: Column) -> Decimal:
-    if parsing.from_text(f"{number:f}", column) != number:
-        raise ValueError(f"The value for column '{column.name}' is out of valid {column.type} range: {number:f}")
-    return number
-
-
-def _in_utc(moment: datetime) -> datetime:
-    """As a plain datetime: nanoseconds come as pandas' Timestamp."""
-    plain = datetime.combine(moment.date(), moment.timetz())
-    return plain.astimezone(timezone.utc) if plain.tzinfo else plain
+    return typed.scalar_converter("Parquet", _scalar_type(kind), column)
 
 
 def _arrow_field(field: Json) -> pyarrow.Field:

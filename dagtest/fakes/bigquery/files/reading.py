@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.files import hive
 from dagtest.fakes.bigquery.files.formats import format_named
-from dagtest.fakes.bigquery.files.options import PARQUET, BadRecord, File, FileOptions
+from dagtest.fakes.bigquery.files.options import TYPED, BadRecord, File, FileOptions
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.objects import NotFoundError, ObjectStore
 from dagtest.model.tables import Column
@@ -43,9 +43,9 @@ def unpacked(uri: str, data: bytes) -> File:
 
 
 def detect_columns(files: Sequence[File], options: FileOptions) -> list[Column]:
-    """BigQuery asks the last Parquet file by name, and any one text file."""
+    """BigQuery asks the last Avro or Parquet file by name, and any one text file."""
     reader = format_named(options.format)
-    candidates = sorted((file for file in files if file.data), reverse=options.format == PARQUET)
+    candidates = sorted((file for file in files if file.data), reverse=options.format in TYPED)
     columns = next(filter(None, (reader.detect(file.data, options) for file in candidates)), [])
     keys = hive.key_columns(files, options.hive_partitioning_options, ())
     return [*_without(columns, keys), *keys]

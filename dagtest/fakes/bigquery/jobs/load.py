@@ -9,7 +9,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.fields import check_labels
 from dagtest.fakes.bigquery.files import autodetect
 from dagtest.fakes.bigquery.files.formats import format_named
-from dagtest.fakes.bigquery.files.options import PARQUET, File, FileOptions
+from dagtest.fakes.bigquery.files.options import TYPED, File, FileOptions
 from dagtest.fakes.bigquery.files.reading import Read, detect_columns, fetch, read_files, unpacked
 from dagtest.fakes.bigquery.queries.session import Session
 from dagtest.fakes.bigquery.statements.changes import completed
@@ -93,7 +93,7 @@ def _detected_fields(
     if table and table.fields:
         if autodetect.is_nameless(columns):
             return table.fields
-        if options.format == PARQUET and options.ignore_unknown_values:
+        if options.format in TYPED and options.ignore_unknown_values:
             columns = [column for column in columns if schemas.find(table.fields, column.name)]
         columns = _Fitter(warehouse, options, is_strict=is_append and not table.guessed).fit(columns, table.columns)
     if not columns:

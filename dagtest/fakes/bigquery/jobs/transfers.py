@@ -5,7 +5,7 @@ from dataclasses import replace
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
 from dagtest.fakes.bigquery.fields import choices, refuse_options
 from dagtest.fakes.bigquery.files.exports import export, first_file
-from dagtest.fakes.bigquery.files.options import CSV, PARQUET, FileOptions
+from dagtest.fakes.bigquery.files.options import CSV, TYPED, FileOptions
 from dagtest.fakes.bigquery.jobs.load import load
 from dagtest.fakes.bigquery.queries.session import Outcome, Session
 from dagtest.fakes.bigquery.statements import options
@@ -63,7 +63,7 @@ def load_data(session: Session, statement: Node) -> Outcome:
         "writeDisposition": "WRITE_TRUNCATE" if overwrites else "WRITE_APPEND",
     }
     old = session.warehouse.find(name)
-    if old and not fields and not overwrites and FileOptions.of(config).format != PARQUET:
+    if old and not fields and not overwrites and FileOptions.of(config).format not in TYPED:
         config = {"sourceColumnMatch": "NAME"} | config | {"schema": {"fields": old.fields}}
     load(session, config)
     return Outcome("LOAD_DATA")
@@ -82,7 +82,7 @@ def export_data(session: Session, statement: Node) -> Outcome:
     if not flag(config, "overwrite") and first_file(uri) in gcs.keys(first_file(uri)):
         raise invalid_query(f"Invalid value: {uri}. The destination is not empty; set the option overwrite to true")
     table = result_table(session.temporary, session.query(statement.query), anonymous=False)
-    file_options = FileOptions.of({"printHeader": False} | config)
+    file_options = FileOptions.of({"printHeader": False, "useAvroLogicalTypes": True} | config)
     export(gcs, table, uri, file_options.format, file_options)
     return Outcome("EXPORT_DATA", None, {"exportDataStatistics": {"fileCount": "1", "rowCount": str(len(table.rows))}})
 

@@ -11,6 +11,7 @@ from dagtest.fakes.bigquery.queries.sources import source
 from dagtest.fakes.bigquery.rewrites import rewriter
 from dagtest.fakes.bigquery.rewrites.hoisting import MIN_ROWS, Hoister
 from dagtest.fakes.bigquery.rewrites.pruning import Usage, left_to_right
+from dagtest.fakes.bigquery.rewrites.windows import RunningAggregates
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported
@@ -46,9 +47,9 @@ class Evaluation:
 
     def run(self, action: Callable[[Evaluator], T]) -> T:
         """Try the quickest form first. Only the analyser can tell a statement's fault from the evaluator's limit."""
-        if hoister := self._hoister():
+        if shortcuts := self._shortcuts():
             with suppress(Refused, Unsupported):
-                return self._attempt(action, hoister)
+                return self._attempt(action, *shortcuts)
         try:
             return self._attempt(action)
         except Unsupported:
@@ -59,14 +60,14 @@ class Evaluation:
                 return self._attempt(action, left_to_right)
             raise
 
-    def _hoister(self) -> Hoister | None:
+    def _shortcuts(self) -> list[Rewrite]:
         def run(form: Pieces) -> Table:
-            return self._attempt(lambda evaluator: evaluator.query(self._node, form, {}), hoister)
+            return self._attempt(lambda evaluator: evaluator.query(self._node, form, {}), hoister, windows)
 
-        hoister = Hoister(self._node, self._session.variables, run)
+        hoister, windows = Hoister(self._node, self._session.variables, run), RunningAggregates(self._node, run)
         read = (path.dotted for path, role in googlesql.references(self._node) if role == "read")
         is_large = (table and len(table.rows) >= MIN_ROWS for table in map(self.contents, read))
-        return hoister if hoister.candidates and any(is_large) else None
+        return [hoister, windows] if (hoister.candidates or windows.candidates) and any(is_large) else []
 
     def _attempt(self, action: Callable[[Evaluator], T], *extra: Rewrite) -> T:
         session = self._session

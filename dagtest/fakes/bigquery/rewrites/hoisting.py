@@ -1,15 +1,20 @@
 """Subqueries computed once. The evaluator would run them again for every row.
 
-That suits those which do not depend on the row, and an EXISTS that depends on it only through equalities.
+That suits those which do not depend on the row, and an EXISTS or a scalar that depends on it only through equalities.
 """
 
-import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from dagtest.fakes.bigquery.storage.cells import literal, string_literal
-from dagtest.model.tables import Column
+from dagtest.fakes.bigquery.rewrites.lookups import (
+    are_equal_as_json,
+    as_text,
+    has_plain_context,
+    in_context,
+    json_literal,
+)
+from dagtest.fakes.bigquery.storage.cells import literal
 from dagtest.sql.googlesql import Node, Refused, Table, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.names import aliases, starts_with_alias
@@ -18,13 +23,13 @@ from dagtest.sql.googlesql.types import type_sql
 MIN_ROWS = 100
 """Below this, running a subquery on its own costs more than repeating it."""
 
-# The evaluator searches an array slowly. So a set is a JSON object, whose keys are its members as JSON.
+# A set is a JSON object, whose keys are its members as JSON.
 _MEMBERS = "SELECT IF(FALSE, v, NULL), TO_JSON_STRING(v) FROM (SELECT AS VALUE * FROM ({query})) AS v"
-_IS_MEMBER = "((JSON {members})[TO_JSON_STRING(STRUCT<v {type}>(({value})).v)] IS NOT NULL)"
+_ENTRY = "{entries}[TO_JSON_STRING(STRUCT<v {type}>(({key})).v)]"
+_VALUES = "SELECT IF(FALSE, _key, NULL), TO_JSON_STRING(_key), _value FROM ({query})"
 # The branch that is never taken has the types checked, as IN compares fewer of them than = does.
 _IN = """CASE WHEN FALSE THEN ({value}) IN (SELECT CAST(NULL AS {type}))
     WHEN ({value}) IS NULL THEN {for_null} WHEN {is_member} THEN TRUE ELSE {for_others} END"""
-_EQUAL_AS_JSON = ("INTEGER", "STRING", "BYTES", "BOOLEAN", "DATE", "DATETIME", "TIMESTAMP")
 
 
 class _Correlation(NamedTuple):
@@ -56,13 +61,13 @@ class Hoister:
         if node.kind == "InExpression":
             return self._in(node)
         if correlation := _correlation(node):
-            return self._exists(node, correlation)
-        result = self._run(_in_context(node, ["SELECT ", node]))
+            return (self._exists if node.modifier == "EXISTS" else self._scalar)(node, correlation)
+        result = self._run(in_context(node, ["SELECT ", node]))
         return [literal(result.rows[0][0], result.columns[0])]
 
     def _in(self, test: Node) -> Pieces | None:
-        members = self._run(_in_context(test, fill(_MEMBERS, query=test.query)))
-        if not _are_equal_as_json(members.columns[:1]):
+        members = self._run(in_context(test, fill(_MEMBERS, query=test.query)))
+        if not are_equal_as_json(members.columns[:1]):
             return None
         found = fill(
             _IN,
@@ -75,21 +80,51 @@ class Hoister:
         return ["(NOT " if test.is_not else "(", *found, ")"]
 
     def _exists(self, subquery: Node, correlation: _Correlation) -> Pieces | None:
-        present = [fill("({key}) IS NOT NULL", key=key) for key in correlation.inner]
-        filters = [fill("({condition})", condition=condition) for condition in correlation.filters]
-        # An outer table's name may be hidden by a column within. Then it is ambiguous here, and the query fails.
-        outer_names = sorted({path.names[0].text.lower() for path in correlation.outer})
-        keys = fill(
-            "SELECT {key} {tables}, (SELECT {names}) WHERE {where}",
-            key=_key(correlation.inner),
-            tables=subquery.query.query_expr.from_clause,
-            names=", ".join(f"TRUE AS {name}" for name in outer_names),
-            where=joined(" AND ", [*filters, *present, *outer_names]),
-        )
-        members = self._run(_in_context(subquery, fill(_MEMBERS, query=keys)))
-        if not _are_equal_as_json(members.columns[0].fields):
+        keys = fill("SELECT {key} {rows}", key=_key(correlation.inner), rows=_matchable(subquery, correlation))
+        members = self._run(in_context(subquery, fill(_MEMBERS, query=keys)))
+        if not are_equal_as_json(members.columns[0].fields):
             return None
         return _is_member(_key(correlation.outer), members)
+
+    def _scalar(self, subquery: Node, correlation: _Correlation) -> Pieces | None:
+        value, rows = subquery.query.query_expr.select_list.children[0].expression, _matchable(subquery, correlation)
+        # Only an aggregate gives a row from none, and that is its answer to a key with no match.
+        unmatched = self._run(
+            in_context(subquery, fill("SELECT {value} {rows} AND FALSE", value=value, rows=rows))
+        ).rows
+        query = fill(
+            "SELECT {key} AS _key, {value} AS _value {rows} {grouping}",
+            key=_key(correlation.inner),
+            value=value,
+            rows=rows,
+            grouping="GROUP BY _key" if unmatched else "",
+        )
+        found = self._run(in_context(subquery, fill(_VALUES, query=query)))
+        key, _, result = found.columns
+        values = {text: as_text(value, result) for _, text, value in found.rows}
+        # A key with several rows is an error, but only if an outer row has it.
+        if len(values) < len(found.rows) or not are_equal_as_json(key.fields):
+            return None
+        return fill(
+            "CAST(JSON_VALUE(COALESCE({entry}, {otherwise})) AS {type})",
+            entry=fill(_ENTRY, entries=json_literal(values), type=type_sql(key), key=_key(correlation.outer)),
+            otherwise=json_literal(as_text(unmatched[0][0] if unmatched else None, result)),
+            type=type_sql(result),
+        )
+
+
+def _matchable(subquery: Node, correlation: _Correlation) -> Pieces:
+    """FROM and WHERE for the rows that some outer row could match."""
+    present = [fill("({key}) IS NOT NULL", key=key) for key in correlation.inner]
+    filters = [fill("({condition})", condition=condition) for condition in correlation.filters]
+    # An outer table's name may be hidden by a column within. Then it is ambiguous here, and the query fails.
+    outer_names = sorted({path.names[0].text.lower() for path in correlation.outer})
+    return fill(
+        "{tables}, (SELECT {names}) WHERE {where}",
+        tables=subquery.query.query_expr.from_clause,
+        names=", ".join(f"TRUE AS {name}" for name in outer_names),
+        where=joined(" AND ", [*filters, *present, *outer_names]),
+    )
 
 
 def _key(parts: Sequence[Node]) -> Pieces:
@@ -97,13 +132,9 @@ def _key(parts: Sequence[Node]) -> Pieces:
     return ["(", *joined(", ", parts), ", TRUE)"]
 
 
-def _are_equal_as_json(columns: Sequence[Column]) -> bool:
-    return all(column.type in _EQUAL_AS_JSON and column.mode != "REPEATED" for column in columns)
-
-
 def _is_member(value: Node | Pieces, members: Table) -> Pieces:
-    keys = json.dumps({member: 1 for _, member in members.rows}, ensure_ascii=False)
-    return fill(_IS_MEMBER, members=string_literal(keys), type=type_sql(members.columns[0]), value=value)
+    entries = json_literal({member: 1 for _, member in members.rows})
+    return ["(", *fill(_ENTRY, entries=entries, type=type_sql(members.columns[0]), key=value), " IS NOT NULL)"]
 
 
 def _is_candidate(node: Node, variables: Collection[str]) -> bool:
@@ -111,7 +142,7 @@ def _is_candidate(node: Node, variables: Collection[str]) -> bool:
     if any(path.names[0].dotted.lower() in variables for path in node.query.walk("PathExpression")):
         return False
     reads_table = any(source.path_expr for source in node.query.walk("TablePathExpression"))
-    if not reads_table or any(map(_hides_its_names, node.ancestors())):
+    if not reads_table or not has_plain_context(node):
         return False
     correlation = _correlation(node)
     return _outer_paths(node.query) <= set(correlation.outer if correlation else ())
@@ -124,7 +155,7 @@ def _outer_paths(query: Node) -> set[Node]:
 
 
 def _correlation(subquery: Node) -> _Correlation | None:
-    if subquery.modifier != "EXISTS" or not _is_plain_filter(subquery.query):
+    if subquery.kind != "ExpressionSubquery" or not _is_plain_filter(subquery):
         return None
     outer, correlation = _outer_paths(subquery.query), _Correlation([], [], [])
     for condition in _conjuncts(subquery.query.query_expr.where_clause.expression):
@@ -137,12 +168,17 @@ def _correlation(subquery: Node) -> _Correlation | None:
     return correlation if correlation.outer else None
 
 
-def _is_plain_filter(query: Node) -> bool:
-    """Whether it gives a row just when its WHERE holds for one. Any call in its list may be an aggregate."""
-    select = query.query_expr
+def _is_plain_filter(subquery: Node) -> bool:
+    """Whether its WHERE alone decides which rows count."""
+    select = subquery.query.query_expr
     clauses = {clause.kind for clause in select.children}
-    is_bare = len(query.children) == 1 and clauses == {"SelectList", "FromClause", "WhereClause"}
-    return is_bare and not any(select.select_list.walk("FunctionCall"))
+    if len(subquery.query.children) != 1 or clauses != {"SelectList", "FromClause", "WhereClause"}:
+        return False
+    if subquery.modifier == "EXISTS":
+        # Any call may be an aggregate, which always gives a row.
+        return not any(select.select_list.walk("FunctionCall"))
+    is_scalar = subquery.modifier in (None, "NONE") and len(select.select_list.children) == 1
+    return is_scalar and not select.distinct and not any(select.select_list.walk("AnalyticFunctionCall"))
 
 
 def _conjuncts(condition: Node) -> Iterator[Node]:
@@ -151,16 +187,3 @@ def _conjuncts(condition: Node) -> Iterator[Node]:
         return
     for part in condition.children:
         yield from _conjuncts(part)
-
-
-def _hides_its_names(query: Node) -> bool:
-    pipes = query.pipe_operator_list or ()
-    return bool(query.with_clause and query.with_clause.recursive) or any(one.with_clause for one in pipes)
-
-
-def _in_context(node: Node, form: Pieces) -> Pieces:
-    """Put a query within the WITH clauses that `node` can see."""
-    for query in node.ancestors():
-        if visible := [entry for entry in query.items("with_clause") if entry.end <= node.start]:
-            form = ["WITH ", *joined(", ", visible), " SELECT * FROM (", *form, ")"]
-    return form
