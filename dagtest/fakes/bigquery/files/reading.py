@@ -10,7 +10,7 @@ from dagtest.fakes.bigquery.files import hive
 from dagtest.fakes.bigquery.files.formats import format_named
 from dagtest.fakes.bigquery.files.options import TYPED, BadRecord, File, FileOptions
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.objects import NotFoundError, ObjectStore
+from dagtest.fakes.objects import BucketStore, NotFoundError
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.records import MAX_FILE_BYTES
 from dagtest.sql.googlesql import Unsupported
@@ -28,7 +28,7 @@ class Read(NamedTuple):
     problems: list[str]
 
 
-def fetch(gcs: ObjectStore, options: FileOptions) -> list[File]:
+def fetch(gcs: BucketStore, options: FileOptions) -> list[File]:
     format_named(options.format)  # No test data would help a format that cannot be read.
     patterns = [options.source_uris] if isinstance(options.source_uris, str) else options.source_uris
     return [_fetch(gcs, uri) for pattern in patterns for uri in _expand(gcs, pattern)]
@@ -73,7 +73,7 @@ def _without(columns: Sequence[Column], others: Sequence[Column]) -> list[Column
     return [column for column in columns if schemas.position(others, column.name) is None]
 
 
-def _expand(gcs: ObjectStore, pattern: str) -> list[str]:
+def _expand(gcs: BucketStore, pattern: str) -> list[str]:
     """A pattern that matches nothing stands for itself, so that it is named as missing."""
     if pattern.startswith(("https://", "s3://", "azure://")):
         raise Unsupported(f"reading {pattern}")
@@ -86,7 +86,7 @@ def _expand(gcs: ObjectStore, pattern: str) -> list[str]:
     return [uri for uri in uris if uri.removeprefix(prefix).endswith(suffix) and not uri.endswith("/")] or [pattern]
 
 
-def _fetch(gcs: ObjectStore, uri: str) -> File:
+def _fetch(gcs: BucketStore, uri: str) -> File:
     try:
         return unpacked(uri, gcs.get(uri))
     except NotFoundError:
