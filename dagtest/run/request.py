@@ -15,13 +15,12 @@ from dagtest.airflow.xcom_backend import install_xcom_backend
 from dagtest.load.library import Library
 from dagtest.load.runtime import Runtime
 from dagtest.model.errors import UsageError
-from dagtest.model.runs import DagRun, RunRequest, TaskResult
+from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.settings import Environment
 from dagtest.model.suggest import with_suggestion
 from dagtest.run.rerun import rerun_faults
 from dagtest.run.runner import DryRun
 from dagtest.run.tables import shown_tables, written_tables
-from dagtest.sandbox.masking import Masker
 
 # The repetition starts this much later, so that a timestamp used as a key differs as it really would.
 _RERUN_DELAY_SECONDS = 60
@@ -63,14 +62,13 @@ def dry_run(
             return run
 
         first = run_once(0)
-        masker = Masker([overridden])
-        outcome = _report(first, masker)
+        outcome = _report(first)
         outcome.samples = written_tables(first, runtime.fakes)
         outcome.shown = shown_tables(first, runtime.fakes, request.show)
         if request.twice:
             second = run_once(_RERUN_DELAY_SECONDS)
             faults = rerun_faults(first, second, outcome.samples, written_tables(second, runtime.fakes))
-            outcome.rerun_faults = masker.mask_all(list(faults))
+            outcome.rerun_faults = list(faults)
     return outcome
 
 
@@ -114,19 +112,13 @@ def _absent(run: Run, selected: set[str], with_upstream: bool) -> frozenset[str]
     return frozenset(tasks.keys() - included)
 
 
-def _report(run: Run, masker: Masker) -> DagRun:
+def _report(run: Run) -> DagRun:
     return DagRun(
         dag=run.dag.dag_id,
         env=run.loaded.env.name,
         path=run.loaded.path,
         date=run.plan.logical_date or run.plan.run_after,
-        tasks=[_masked(result, masker) for result in run.all_results()],
-        triggered=[_report(other, masker) for other in run.triggered],
-        callback_failures=masker.mask_all(run.callback_failures),
+        tasks=list(run.all_results()),
+        triggered=[_report(other) for other in run.triggered],
+        callback_failures=list(run.callback_failures),
     )
-
-
-def _masked(result: TaskResult, masker: Masker) -> TaskResult:
-    """Mask what is told about a task. Its values stay as they are, for tests to compare."""
-    texts = {name: masker.mask_all(getattr(result, name)) for name in ("reason", "log", "sql", "notes", "failure")}
-    return replace(result, **texts)
