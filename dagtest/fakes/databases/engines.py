@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from dagtest.fakes.activity import Stage
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 
 
 def open_database(
-    name: str, fixtures: Path | None, stage: Stage, real: Collection[str] | None, port: int, s3: ObjectStore | None
+    name: str, fixtures: Path | None, stage: Stage, real: Collection[str] | None, port: int, s3: BucketStore | None
 ) -> Any:
     """`real` is the setting real-databases, and `port` is kept free for a real server."""
     if name in (real or ()):

@@ -20,7 +20,6 @@ from dagtest.fakes.databases.translate.terms import Context, Term
 from dagtest.model.errors import InputError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
-from dagtest.sandbox.masking import mask_credentials
 from dagtest.sql.text.foreign import find_redshift_word
 from dagtest.sql.text.statements import Statement, split
 
@@ -67,7 +66,7 @@ def fail(session: Session, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
         real = "" if session.flavour is REDSHIFT else f", or add {session.flavour.value} to real-databases"
-        reason = mask_credentials(error.message(session.flavour))
+        reason = error.message(session.flavour)
         session.store.stage.gap(Obstacle("unsupported", reason, f"stub the task{real}"))
     if not session.in_transaction:
         session.workspace.rollback()
@@ -138,7 +137,7 @@ def note_statement(statement: Statement, stage: Stage) -> bool:
     if statement.verb in _HOUSEKEEPING or _DRIVER_CHATTER.match(statement.text[:2000]):
         return False
     if stage.activity is not None and len(stage.activity.sql) < limits.MAX_RECORDED_STATEMENTS:
-        stage.activity.sql.append(mask_credentials(statement.text)[: limits.MAX_RECORDED_LENGTH])
+        stage.activity.sql.append(statement.text[: limits.MAX_RECORDED_LENGTH])
     return True
 
 

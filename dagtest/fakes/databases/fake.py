@@ -21,7 +21,7 @@ from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.values.plain import to_plain
 from dagtest.fakes.databases.wire.data_api import DataApi
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.model.suggest import with_suggestion
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import coerce_rows
@@ -30,7 +30,7 @@ from dagtest.repo.fixtures.tables import coerce_rows
 class Database:
     flavour: ClassVar[Flavour]
 
-    def __init__(self, fixtures: Path | None, stage: Stage, s3: ObjectStore | None = None) -> None:
+    def __init__(self, fixtures: Path | None, stage: Stage, s3: BucketStore | None = None) -> None:
         if importlib.util.find_spec("duckdb") is None:
             raise ModuleNotFoundError("No module named 'duckdb'", name="duckdb")
         self._store = Store(self.flavour, stage, self._fill, s3)
@@ -149,7 +149,7 @@ class Postgres(Database):
 class Redshift(Database):
     flavour = REDSHIFT
 
-    def __init__(self, fixtures: Path | None, stage: Stage, s3: ObjectStore) -> None:
+    def __init__(self, fixtures: Path | None, stage: Stage, s3: BucketStore) -> None:
         super().__init__(fixtures, stage, s3)
         self._data_api = DataApi(self._store)
 

@@ -12,7 +12,7 @@ from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import Flavour
 from dagtest.fakes.databases.storage.duck import Duck
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, LoadError, Name, Table
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.model.runs import Touch
 
 K = TypeVar("K")
@@ -40,7 +40,7 @@ class State:
 
 class Store:
     def __init__(
-        self, flavour: Flavour, stage: Stage, fill: Callable[[Table, bool], Table], s3: ObjectStore | None
+        self, flavour: Flavour, stage: Stage, fill: Callable[[Table, bool], Table], s3: BucketStore | None
     ) -> None:
         self.flavour, self.stage, self.s3 = flavour, stage, s3
         self.fill = fill

@@ -17,7 +17,6 @@ from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import NUMBERS, SqlType
 from dagtest.model.errors import InputError
 from dagtest.model.obstacles import Obstacle
-from dagtest.sandbox.masking import mask_credentials
 
 Json = dict[str, Any]
 _Outcome = Result | str | None
@@ -110,7 +109,7 @@ class DataApi:
         result = outcome if isinstance(outcome, Result) else Result("")
         description = reply | {
             "Status": "FINISHED" if outcome else "ABORTED",
-            "QueryString": mask_credentials(text),
+            "QueryString": text,
             "UpdatedAt": reply["CreatedAt"],
             "Duration": 0,
             "RedshiftPid": 0,
@@ -136,7 +135,7 @@ def _run(text: str, session: Session) -> Result | str:
             session.end_transaction(commit=True)
     except (SqlError, InputError) as error:
         session.end_transaction(commit=False)
-        return mask_credentials(f"ERROR: {error.message(REDSHIFT) if isinstance(error, SqlError) else error}")
+        return f"ERROR: {error.message(REDSHIFT) if isinstance(error, SqlError) else error}"
     return result
 
 

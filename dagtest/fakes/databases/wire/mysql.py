@@ -17,7 +17,6 @@ from dagtest.fakes.databases.wire import mysql_values as values
 from dagtest.fakes.databases.wire.mysql_prepared import Prepared
 from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.model.errors import InputError
-from dagtest.sandbox.masking import mask_credentials
 
 _FOUND_ROWS, WITH_DATABASE, _LOCAL_FILES, _MULTI_STATEMENTS = 1 << 1, 1 << 3, 1 << 7, 1 << 16
 _BASICS = 1 | 1 << 2 | 1 << 9 | 1 << 13 | 1 << 15 | 1 << 17 | 1 << 19
@@ -163,7 +162,7 @@ class MySqlConnection:
     def _error(self, error: SqlError) -> None:
         with self._store.lock:
             fail(self._session, error)
-        text = f"#{error.state(MYSQL)}{mask_credentials(error.message(MYSQL))}"
+        text = f"#{error.state(MYSQL)}{error.message(MYSQL)}"
         self._send(struct.pack("<BH", 255, error.number) + text.encode(errors="replace"))
 
     def receive_file(self, name: str, width: int) -> bytes:

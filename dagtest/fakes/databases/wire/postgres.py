@@ -29,7 +29,6 @@ from dagtest.fakes.databases.wire.postgres_values import encode, parameter
 from dagtest.fakes.databases.wire.stream import Body, Stream
 from dagtest.model.errors import InputError
 from dagtest.model.obstacles import Obstacle
-from dagtest.sandbox.masking import mask_credentials
 from dagtest.sql.text.statements import Statement
 
 Named = TypeVar("Named")
@@ -133,7 +132,7 @@ class PostgresConnection:
         with self._store.lock:
             fail(self._session, error)
         flavour = self._store.flavour
-        text = mask_credentials(error.message(flavour)).replace("\0", "")
+        text = error.message(flavour).replace("\0", "")
         self._send(b"E", f"SERROR\0VERROR\0C{error.state(flavour)}\0M{text}\0\0".encode(errors="replace"))
 
     def _query(self, body: Body) -> None:

@@ -18,7 +18,7 @@ from dagtest.fakes.databases.storage.tables import Field, LoadError, Table
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Context
 from dagtest.fakes.databases.values.documents import read_json
-from dagtest.fakes.objects import NotFoundError, ObjectStore
+from dagtest.fakes.objects import BucketStore, NotFoundError
 
 _FLAGS = (
     "CSV", "JSON", "PARQUET", "GZIP", "BZIP2", "MANIFEST", "EMPTYASNULL", "BLANKSASNULL", "REMOVEQUOTES", "ESCAPE",
@@ -77,7 +77,7 @@ def _positions(table: Table, names: list[str], options: Options) -> list[int]:
 
 
 class _Load:
-    def __init__(self, table: Table, positions: list[int], options: Options, s3: ObjectStore, context: Context) -> None:
+    def __init__(self, table: Table, positions: list[int], options: Options, s3: BucketStore, context: Context) -> None:
         self._table, self._options, self._s3, self._context = table, options, s3, context
         self._fields = {at: table.fields[at] for at in positions}
         self._errors = 0

@@ -26,7 +26,7 @@ from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Relation
 from dagtest.fakes.databases.values.show import shown_row
 from dagtest.fakes.databases.values.types import NUMBERS, SqlType
-from dagtest.fakes.objects import ObjectStore
+from dagtest.fakes.objects import BucketStore
 from dagtest.sql.text.statements import split
 
 _FLAGS = (
@@ -128,7 +128,7 @@ def _folder(key: str, text: str | None) -> str:
     return f"{key}={text or _NULL_PARTITION}/"
 
 
-def _write(part: _Part, prefix: str, options: Options, s3: ObjectStore) -> dict[str, object]:
+def _write(part: _Part, prefix: str, options: Options, s3: BucketStore) -> dict[str, object]:
     """Gives the file's entry in the manifest."""
     uri = prefix + ("000" if options.get("PARALLEL") in ("OFF", "FALSE") else "0000_part_00")
     if "EXTENSION" in options:
