@@ -7,6 +7,7 @@ from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 from dagtest.model.settings import Settings
 from dagtest.repo.discovery import Discovery
+from dagtest.report.masking import MASKER
 from dagtest.workers.manager import Progress, Workers
 
 
@@ -17,6 +18,7 @@ class Workspace:
         self, settings: Settings, *, cache: bool = True, progress: Progress | None = None, interactive: bool = False
     ) -> None:
         self.settings = settings
+        MASKER.add_environments(settings.environments)
         self.workers = Workers(settings, cache, progress, interactive)
 
     def __enter__(self) -> "Workspace":
@@ -51,6 +53,7 @@ class Workspace:
         """Dry-run in the request's environment, or in each of `envs`."""
         from dagtest.api.running import run
 
+        MASKER.add_values([request.variables, request.conf])
         return run(self.workers, targets, request, envs, fuzz, seed)
 
     def render(

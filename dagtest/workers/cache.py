@@ -15,6 +15,7 @@ from dagtest.model.settings import Settings
 from dagtest.repo.cachedir import user_cache_dir
 from dagtest.workers.inputs import States, digest
 from dagtest.workers.protocol import Done
+from dagtest.workers.sealing import Seal
 
 MAX_BYTES = 256 * 2**20
 _VERSIONS_KEPT = 4
@@ -34,6 +35,7 @@ class Cache:
         """One that is not stored never has a result."""
         self._file = user_cache_dir() / "results.sqlite"
         self._salt = _installation() + msgspec.msgpack.encode(msgspec.structs.replace(settings, **_RULE_SETTINGS))
+        self._seal = Seal(settings)
         self._fresh: list[tuple[str, float, int, bytes]] = []
         self._database = (self._connect() or self._connect()) if stored else None
 
@@ -43,14 +45,16 @@ class Cache:
     def get(self, key: str, states: States) -> Done | None:
         for (entry,) in self._execute("SELECT entry FROM results WHERE key = ? ORDER BY stored DESC", [key]):
             with suppress(zlib.error, msgspec.DecodeError, TypeError):
-                stored_key, done = msgspec.msgpack.decode(zlib.decompress(entry), type=tuple[str, Done])
+                stored_key, done = msgspec.msgpack.decode(
+                    zlib.decompress(self._seal.open(entry)), type=tuple[str, Done]
+                )
                 if stored_key == key and done.inputs is not None and states.hold(done.inputs):
                     return done
         return None
 
     def put(self, key: str, done: Done) -> None:
         if done.inputs is not None and self._database:
-            entry = zlib.compress(msgspec.msgpack.encode((key, done)), 1)
+            entry = self._seal.close(zlib.compress(msgspec.msgpack.encode((key, done)), 1))
             self._fresh.append((key, time.time(), len(entry), entry))
 
     def save(self) -> None:

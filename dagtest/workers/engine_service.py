@@ -13,10 +13,8 @@ from dagtest.fakes import Fakes
 from dagtest.load.session import AirflowSession
 from dagtest.model.jobs import Align, Inspect, Job, Run
 from dagtest.model.snapshot import DagFile
-from dagtest.model.sql import MADE_UP
 from dagtest.repo.cachedir import user_cache_dir
 from dagtest.sandbox import Sandbox
-from dagtest.sandbox.masking import MASK, Masker
 from dagtest.workers.inputs import ABSENT, FOLDER, ROOT, state_of
 from dagtest.workers.patience import Patience
 from dagtest.workers.protocol import ONE_THREAD, Done, Extend, Renew, Setup
@@ -40,7 +38,6 @@ class EngineService:
         self._session = AirflowSession(settings, self._fakes, sandbox, setup.files)
         # The session would otherwise set this, and put it back, for each file.
         logging.root.setLevel(logging.INFO)
-        self._masker = Masker(settings.environments)
         self._tracker = Tracker(
             settings.root, [str(sandbox.workdir)], [setup.scratch, str(user_cache_dir())], inherited
         )
@@ -98,21 +95,15 @@ class EngineService:
         if scope.reads_clock:
             self._tracker.depends_on_today(record)
         facts.reads = [path for path in record.opened if _is_file(f"file:{path}", record)]
-        for text in (text for dag in facts.dags for task in dag.tasks for text in task.sql):
-            # Three stars would not parse where the secret did.
-            text.text = MASK.join(self._masker.mask(part).replace(MASK, MADE_UP) for part in text.text.split(MASK))
         return facts
 
     def _done(self, result: object, record: Record, set_up: Record) -> Done:
         encoded = msgspec.msgpack.encode(result)
-        text = encoded.decode(errors="surrogateescape")
-        if self._masker.mask(text) != text:
-            encoded = msgspec.msgpack.encode(self._masker.mask_all(result))
         # A module from outside the repository stays imported, so the next job reads neither it nor its data again.
         outside = [name for name in record.inputs if name.startswith("file:/") and _is_file(name, record)]
         set_up.inputs |= {name: record.inputs[name] for name in outside}
         inputs = set_up.inputs | record.inputs
-        if self._settings.root in text:
+        if os.fsencode(self._settings.root) in encoded:
             inputs[ROOT] = self._settings.root
         sources = (self._settings.path(path) for path in record.opened if path.endswith(".py"))
         retire = any(may_change_process(path.read_text(errors="replace")) for path in sources if path.is_file())
