@@ -66,9 +66,7 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def accesses(self) -> list[Access]:
-        """Those whose names hold no secret, as two masked names may differ."""
-        accesses = self.declared + (self.sql_facts.accesses if self.sql_facts else [])
-        return [access for access in accesses if "***" not in access.uri]
+        return self.declared + (self.sql_facts.accesses if self.sql_facts else [])
 
     def problem(self, location: Location, message: str, help: str | None = None, cause: str | None = None) -> Problem:
         return Problem(location, message, help, self.dag_id, self.task_id, (self.env,), cause=cause)

@@ -47,12 +47,8 @@ def writes(repo: Snapshot) -> Iterator[Write]:
 
 
 def _is_global(uri: str) -> bool:
-    """A BigQuery table with no project lies in each environment's own, and a masked name may be any."""
-    return (
-        uri.startswith(GLOBAL_SCHEMES)
-        and "***" not in uri
-        and (uri.count(".") >= 2 or not uri.startswith("bigquery://"))
-    )
+    """A BigQuery table with no project lies in each environment's own."""
+    return uri.startswith(GLOBAL_SCHEMES) and (uri.count(".") >= 2 or not uri.startswith("bigquery://"))
 
 
 def shared_projects(repo: Snapshot) -> set[str]:
