@@ -1,6 +1,7 @@
 """The facts that take a second step after loading: what the SQL does, and whether sensors meet their targets."""
 
 from functools import cached_property, partial
+from pathlib import Path
 
 import msgspec
 
@@ -9,6 +10,7 @@ from dagtest.model.dags import Dag, Link
 from dagtest.model.jobs import Align, Analyse
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.sql import SqlFacts, SqlStep
+from dagtest.repo.schema_files import schema_files
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
@@ -52,8 +54,9 @@ class SqlAnalysis:
         """The states of the table fixtures, which a SQL worker reads once and keeps."""
         workers = self._workers
         inputs = [f"tree:{workers.settings.fixtures}/{service}" for service in _SERVICES]
+        inputs += [f"file:{file.shown}" for file in schema_files(Path(workers.settings.root), workers.settings.schemas)]
         workers.lasting |= {name: workers.states[name] for name in inputs}
-        return [workers.states[name] for name in inputs]
+        return [f"{name} {workers.states[name]}" for name in inputs]
 
     def _finish(self, key: str, dags: list[Dag], result: Done | Crash) -> None:
         if isinstance(result, Done):

@@ -1,13 +1,32 @@
 """What the fakes share: the clock, and the record of the task that is running."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dagtest.model.errors import UsageError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
+from dagtest.model.settings import Settings
 from dagtest.model.tables import Column
+
+if TYPE_CHECKING:
+    from dagtest.sql.schemas.catalog import Catalog
+    from dagtest.sql.schemas.ddl import Script
+
+ColumnsOf = Callable[[str], Sequence[Column] | None]
+
+
+class StandIn(NamedTuple):
+    """A table with a real schema gets its rows as a fixture with no data file does. A guessed one stays empty."""
+
+    columns: tuple[Column, ...]
+    origin: str | None
+    """The file or the task that states the columns; None if they are guessed."""
 
 
 @dataclass
@@ -50,6 +69,42 @@ class Stage:
 
     may_assume: bool = False
     """A fake may stand in for a table or an object that nobody supplied. Hand-written tests leave this off."""
+
+    schemas: Catalog | None = None
+    """What the repository says of tables that no fixture supplies. Set it with `use_settings`."""
+
+    def use_settings(self, settings: Settings) -> None:
+        from dagtest.sql.schemas.catalog import Catalog
+
+        self.schemas = Catalog(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
+
+    def ddl_scripts(self, service: str) -> list[Script]:
+        """The repository's own DDL and migration files for a database, in the order in which to run them."""
+        return self.schemas.repository.scripts(service) if self.schemas else []
+
+    def stand_in(self, uri: str, sql: str | None = None, columns_of: ColumnsOf = lambda name: None) -> StandIn | None:
+        """The table to make in place of one that no fixture supplies and no task has made; None if there is none.
+
+        With no `sql`, only a schema that the repository states will do. Otherwise, where `may_assume` is on, the
+        columns are guessed from that statement, which may be empty. `columns_of` gives those of a table that exists,
+        by its dotted name. Ask again for each later statement that uses a guessed table, and if the columns then
+        differ, make the table anew.
+        """
+        from dagtest.sql.schemas.known import name_of
+
+        try:
+            known = self.schemas and self.schemas.without_fixture(name_of(uri, None))
+        except UsageError as error:
+            self.gap(Obstacle("missing", f"the schema of {uri} cannot be read: {error}", subject=uri))
+            return None
+        if known and known.is_typed and not (known.names_doubt or known.types_doubt):
+            return StandIn(known.columns, known.origin)
+        if sql is None or not (self.may_assume or (known and known.is_guess)):
+            return None
+        from dagtest.sql.guessing import guess_columns
+
+        self.assume(uri, f"{uri} is empty, and its columns are guessed")
+        return StandIn(guess_columns(uri, sql, known.columns if known else (), columns_of), None)
 
     def gap(self, obstacle: Obstacle) -> None:
         """Note what a fake could not do for the running task, before answering the call that asked for it."""

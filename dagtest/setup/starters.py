@@ -11,12 +11,12 @@ from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
 from dagtest.model.settings import Settings
 from dagtest.model.tables import Column
-from dagtest.repo.fixtures.tables import DATABASES, SCHEMA_SUFFIX
+from dagtest.repo.fixtures.tables import DATABASES, GUESSED, SCHEMA_SUFFIX
 from dagtest.repo.settings import load_settings
 from dagtest.report.results import all_runs
 from dagtest.report.words import count
 from dagtest.setup.plan import Plan
-from dagtest.sql.starter import columns_used
+from dagtest.sql.guessing import columns_used
 
 
 def plan_starters(start: Path, progress: Callable[[str], None]) -> Plan:
@@ -30,14 +30,16 @@ def plan_starters(start: Path, progress: Callable[[str], None]) -> Plan:
         path = schema_path(settings, uri)
         columns = _merged(columns_used(text, service, uri) for text in texts) if path else []
         if path and columns:
-            rows = ",\n".join(f"  {json.dumps(to_builtins(column), ensure_ascii=False)}" for column in columns)
+            fields = [to_builtins(column) | {"description": GUESSED} for column in columns]
+            rows = ",\n".join(f"  {json.dumps(field, ensure_ascii=False)}" for field in fields)
             plan.create(path, f"[\n{rows}\n]\n")
         else:
             plan.notes.append(f"No SQL tells what {uri} holds; add it under {settings.fixtures}/ yourself.")
     if plan.edits:
         plan.notes.append(
-            "The types are guesses, and a column that only SELECT * reaches is missing: correct them.\n"
-            "Dry runs generate rows until you add a .csv beside a schema. Run this again for the tables that come next."
+            "The types are guesses, and a column that only SELECT * reaches is missing.\n"
+            f'Correct each file and delete its "{GUESSED}" descriptions; until then it fails no task.\n'
+            "Run this again for the tables that come next."
         )
     if ran.failed:
         plan.notes.append(

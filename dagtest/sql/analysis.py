@@ -10,10 +10,10 @@ from dagtest.model.findings import Location
 from dagtest.model.sql import SqlError, SqlFacts, SqlStep, SqlText
 from dagtest.sql import scripts
 from dagtest.sql.bigquery.jobs import check_job
+from dagtest.sql.checker import Checker, ConnectionState
 from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.changes import apply_change
 from dagtest.sql.schemas.flow import Flow
-from dagtest.sql.sheet import Session, Sheet
 from dagtest.sql.text.foreign import ENGINES, find_tight_comment
 from dagtest.sql.text.placeholders import find_unbindable
 from dagtest.sql.text.statements import split
@@ -28,8 +28,8 @@ _T = TypeVar("_T")
 class Analyser:
     """Remembers the fixtures that it has read. `root` is what their paths are shown relative to."""
 
-    def __init__(self, fixtures_dir: Path | None, root: Path | None = None) -> None:
-        self._catalog = Catalog(fixtures_dir, root)
+    def __init__(self, fixtures_dir: Path | None, root: Path | None = None, schemas: Sequence[str] = ()) -> None:
+        self._catalog = Catalog(fixtures_dir, root, schemas)
         self._fixtures = self._catalog.relative(fixtures_dir) if fixtures_dir else "fixtures"
 
     def analyse(self, steps: Sequence[SqlStep]) -> dict[str, SqlFacts]:
@@ -44,15 +44,15 @@ class Analyser:
         return facts
 
     def _step(self, step: SqlStep, flow: Flow) -> SqlFacts:
-        facts, session, transaction = SqlFacts(), Session(), Transaction()
+        facts, session, transaction = SqlFacts(), ConnectionState(), Transaction()
         for sql in step.texts:
             if reason := _obstacle(sql):
                 facts.gaps.append(Gap(sql.lines[0] if sql.lines else Location(""), reason))
                 flow.lose_track()
             else:
                 # Each BigQuery job stands alone, while a task's other statements share a connection.
-                own_session = Session() if sql.dialect == "bigquery" else session
-                _check(Sheet(sql, flow, facts, own_session, self._fixtures), transaction)
+                own_session = ConnectionState() if sql.dialect == "bigquery" else session
+                _check(Checker(sql, flow, facts, own_session, self._fixtures), transaction)
         for change in step.changes:
             apply_change(change, flow)
         for error in self._catalog.errors:
@@ -83,28 +83,28 @@ def _is_in_sqlglot(dialect: str) -> bool:
     return Dialect.get(dialect) is not None
 
 
-def _check(sheet: Sheet, transaction: Transaction) -> None:
+def _check(checker: Checker, transaction: Transaction) -> None:
     try:
-        if sheet.dialect == "bigquery":
-            check_job(sheet)
+        if checker.dialect == "bigquery":
+            check_job(checker)
         else:
-            _check_call(sheet, transaction)
+            _check_call(checker, transaction)
     except RecursionError:
-        sheet.gap(0, "the SQL is nested too deeply to be checked")
-        sheet.lose_track()
+        checker.gap(0, "the SQL is nested too deeply to be checked")
+        checker.lose_track()
 
 
-def _check_call(sheet: Sheet, transaction: Transaction) -> None:
-    sql = sheet.sql
-    statements = split(sql.text, sheet.dialect)
-    driver = sql.driver or sheet.dialect
-    if driver in SERVERS and sheet.dialect in SERVERS:
+def _check_call(checker: Checker, transaction: Transaction) -> None:
+    sql = checker.sql
+    statements = split(sql.text, checker.dialect)
+    driver = sql.driver or checker.dialect
+    if driver in SERVERS and checker.dialect in SERVERS:
         faults = find_unbindable(sql, statements, driver), find_shared_call(sql, statements, driver)
         for fault in filter(None, (*faults, *transaction.faults(sql, statements))):
-            sheet.fault(fault)
-    elif sheet.dialect not in SERVERS and statements:
-        sheet.gap(statements[0].start, f"only the syntax is checked in the dialect {sheet.dialect}")
+            checker.fault(fault)
+    elif checker.dialect not in SERVERS and statements:
+        checker.gap(statements[0].start, f"only the syntax is checked in the dialect {checker.dialect}")
     # Airflow strips the comments of SQL that it splits.
     if driver == "mysql" and not sql.split_statements and (comment := find_tight_comment(sql.text, statements)):
-        sheet.fault(comment)
-    scripts.check_script(sheet)
+        checker.fault(comment)
+    scripts.check_script(checker)

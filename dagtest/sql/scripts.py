@@ -3,9 +3,9 @@
 import re
 
 from dagtest.model.tables import Access, Mode
+from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault, Unchecked
 from dagtest.sql.schemas.known import Known
-from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.bulk import Transfer, find_transfer
 from dagtest.sql.text.foreign import ENGINES, find_foreign, find_redshift_word
 from dagtest.sql.text.lexer import unquote
@@ -30,41 +30,41 @@ _TARGETS: dict[str, Mode] = {
 _KEEPS_COLUMNS = re.compile(r" ALTER TABLE (?:\S+ ){1,6}?(?:OWNER TO|APPEND FROM|(?:EN|DIS)ABLE|ADD CONSTRAINT) ")
 
 
-def check_script(sheet: Sheet) -> Known | None:
+def check_script(checker: Checker) -> Known | None:
     """Gives the columns of the last statement, if that is a query."""
     result = None
-    for statement in split(sheet.sql.text, sheet.dialect):
-        result = check(statement, sheet)
+    for statement in split(checker.sql.text, checker.dialect):
+        result = check(statement, checker)
     return result
 
 
-def check(statement: Statement, sheet: Sheet) -> Known | None:
+def check(statement: Statement, checker: Checker) -> Known | None:
     if _NOTHING_TO_CHECK.match(statement.outline):
         return None
     if (index := statement.find(_NAMESPACE)) is not None:
-        sheet.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
+        checker.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
         return None
-    if sheet.dialect == "bigquery":
+    if checker.dialect == "bigquery":
         for names in _VARIABLES.findall(statement.outline):
-            sheet.session.variables.update(names.lower().replace(",", " ").split())
-    if statement.outline.startswith(" RENAME TABLE ") and sheet.dialect == "mysql":
-        _rename_tables(statement, sheet)
+            checker.session.variables.update(names.lower().replace(",", " ").split())
+    if statement.outline.startswith(" RENAME TABLE ") and checker.dialect == "mysql":
+        _rename_tables(statement, checker)
         return None
-    outcome: Known | Fault | Unchecked | None = _refusal(statement, sheet.dialect)
-    if outcome is None and sheet.dialect in ENGINES and (transfer := find_transfer(statement)):
-        _transfer(transfer, statement, sheet)
+    outcome: Known | Fault | Unchecked | None = _refusal(statement, checker.dialect)
+    if outcome is None and checker.dialect in ENGINES and (transfer := find_transfer(statement)):
+        _transfer(transfer, statement, checker)
     elif outcome is None:
         from dagtest.sql.trees.checks import check_statement
 
-        outcome = check_statement(statement, sheet)
+        outcome = check_statement(statement, checker)
     if not isinstance(outcome, Fault | Unchecked):
         return outcome
     if isinstance(outcome, Fault):
-        sheet.fault(outcome)
+        checker.fault(outcome)
     else:
-        sheet.gap(*outcome)
-    if sheet.dialect in ENGINES:
-        _record_unread(statement, sheet)
+        checker.gap(*outcome)
+    if checker.dialect in ENGINES:
+        _record_unread(statement, checker)
     return None
 
 
@@ -79,35 +79,35 @@ def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
     return fault
 
 
-def _record_unread(statement: Statement, sheet: Sheet) -> None:
+def _record_unread(statement: Statement, checker: Checker) -> None:
     """Note the write of a statement that has no tree, and forget the columns that it may change."""
     if statement.verb in _UNFORESEEABLE or " RENAME " in statement.outline:
-        sheet.lose_track()
+        checker.lose_track()
     for pattern, mode in _TARGETS.items():
         if (index := statement.find(re.compile(pattern))) is not None:
             parts = statement.name_at(index)
             if statement.verb in ("CREATE", "ALTER", "DROP") and not _KEEPS_COLUMNS.match(statement.outline):
-                sheet.put(parts, None, temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY"))
-            sheet.touch(parts, mode, statement.tokens[index].start)
+                checker.put(parts, None, temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY"))
+            checker.touch(parts, mode, statement.tokens[index].start)
             return
 
 
-def _rename_tables(statement: Statement, sheet: Sheet) -> None:
+def _rename_tables(statement: Statement, checker: Checker) -> None:
     starts = [index + 1 for index, token in enumerate(statement.tokens[:-1]) if token.key in ("TABLE", ",", "TO")]
     for old, new in zip(starts[::2], starts[1::2], strict=False):
-        sheet.touch(statement.name_at(old), "modify", statement.tokens[old].start)
-        sheet.rename(statement.name_at(old), statement.name_at(new), statement.tokens[new].start)
+        checker.touch(statement.name_at(old), "modify", statement.tokens[old].start)
+        checker.rename(statement.name_at(old), statement.name_at(new), statement.tokens[new].start)
 
 
-def _transfer(transfer: Transfer, statement: Statement, sheet: Sheet) -> None:
+def _transfer(transfer: Transfer, statement: Statement, checker: Checker) -> None:
     if transfer.table:
-        sheet.touch(transfer.table, transfer.mode, transfer.table_offset)
+        checker.touch(transfer.table, transfer.mode, transfer.table_offset)
     if transfer.s3_uri and transfer.place:
         mode: Mode = "read" if transfer.mode == "append" else "replace"
-        sheet.access(Access(transfer.s3_uri, mode, sheet.locate(transfer.place.start)))
+        checker.access(Access(transfer.s3_uri, mode, checker.locate(transfer.place.start)))
     if transfer.query:
         query = unquote(transfer.query).replace("\\'", "'")
         # Padding keeps the query's offsets where its string is, but for the quotes that were doubled.
-        for inner in split(" " * (transfer.query.start + 1) + query, sheet.dialect):
-            check(inner, sheet)
-    sheet.gap(statement.start, f"the options of {statement.verb} and the data are checked only by a dry run")
+        for inner in split(" " * (transfer.query.start + 1) + query, checker.dialect):
+            check(inner, checker)
+    checker.gap(statement.start, f"the options of {statement.verb} and the data are checked only by a dry run")

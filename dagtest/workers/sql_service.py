@@ -15,7 +15,8 @@ from dagtest.workers.protocol import Done, Renew, Setup
 
 class SqlService:
     def __init__(self, setup: Setup, renew: Renew) -> None:
-        self._analyser = Analyser(setup.settings.path(setup.settings.fixtures), Path(setup.settings.root))
+        settings = setup.settings
+        self._analyser = Analyser(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
         self._masker = Masker(setup.settings.environments)
 
     def serving(self) -> AbstractContextManager[object]:

@@ -25,7 +25,7 @@ _RELATIONS = (None, "kTable", "kView", "kExternalTable", "kMaterializedView", "k
 
 def _touch(path: Node, mode: Mode, context: Context) -> None:
     if is_resolvable(path, context):
-        context.sheet.touch(split_name(path.dotted), mode, path.start)
+        context.checker.touch(split_name(path.dotted), mode, path.start)
 
 
 def _write(node: Node, context: Context) -> None:
@@ -37,14 +37,14 @@ def _write(node: Node, context: Context) -> None:
 
 
 def _create(node: Node, context: Context) -> None:
-    sheet, parts = context.sheet, split_name(node.name.dotted)
+    checker, parts = context.checker, split_name(node.name.dotted)
     if original := model_of(node):
         if node.query:
             analyse(node, context)
         else:
             check_form(node, context)
         _touch(original, "read", context)
-        known = sheet.table(split_name(original.dotted), original.start)
+        known = checker.table(split_name(original.dotted), original.start)
     elif node.kind == "CreateExternalTableStatement":
         check_form(node, context)
         known = None if node.with_partition_columns_clause else _listed(node, context)
@@ -54,27 +54,27 @@ def _create(node: Node, context: Context) -> None:
         known = analyse(node, dataclasses.replace(context, variables={}, temporary_routines={}) if is_view else context)
         if (known is None or not known.is_typed) and (node.table_element_list or node.column_with_options_list):
             known = _listed(node, context)
-    sheet.create(parts, known, temporary=node.scope == "TEMPORARY", if_missing=bool(node.is_if_not_exists))
+    checker.create(parts, known, temporary=node.scope == "TEMPORARY", if_missing=bool(node.is_if_not_exists))
     _touch(node.name, "replace" if node.is_or_replace else "create", context)
 
 
 def _listed(node: Node, context: Context) -> Known | None:
     definitions = [one for one in node.items("table_element_list") if one.kind == "ColumnDefinition"]
     columns = tuple(googlesql.declared_type(one.schema, one.name.dotted) for one in definitions)
-    return Known(columns, context.sheet.flow.origin) if columns else None
+    return Known(columns, context.checker.flow.origin) if columns else None
 
 
 def _alter(node: Node, context: Context) -> None:
-    sheet, parts = context.sheet, split_name(node.path.dotted)
+    checker, parts = context.checker, split_name(node.path.dotted)
     check_form(node, context)
     _touch(node.path, "modify", context)
     for action in node.items("action_list"):
         if action.kind == "RenameToClause":
-            parts = list(sheet.shape.restore_name(parts))
+            parts = list(checker.shape.restore_name(parts))
             old, parts = parts, [*parts[:-1], split_name(action.new_name.dotted)[-1]]
-            sheet.rename(old, parts, action.start)
+            checker.rename(old, parts, action.start)
         else:
-            sheet.alter(parts, partial(_altered, action))
+            checker.alter(parts, partial(_altered, action))
 
 
 def _altered(action: Node, known: Known) -> Known:
@@ -96,21 +96,21 @@ def _drop(node: Node, context: Context) -> None:
     if node.schema_object_kind in _RELATIONS:
         parts = split_name(node.name.dotted)
         # DROP TABLE IF EXISTS commonly clears a temporary table that this script has not made.
-        if len(context.sheet.name(parts).parts) > 1:
+        if len(context.checker.name(parts).parts) > 1:
             _touch(node.name, "drop", context)
-        context.sheet.drop(parts)
+        context.checker.drop(parts)
     elif node.schema_object_kind == "kSchema" and node.drop_mode == "CASCADE":
-        context.sheet.touch([*split_name(node.name.dotted), "*"], "drop", node.name.start)
+        context.checker.touch([*split_name(node.name.dotted), "*"], "drop", node.name.start)
 
 
 def _load(node: Node, context: Context) -> None:
-    sheet, parts = context.sheet, split_name(node.name.dotted)
+    checker, parts = context.checker, split_name(node.name.dotted)
     overwrites = node.insertion_mode == "OVERWRITE" and not node.load_data_partitions_clause
     known = None if node.with_partition_columns_clause else _listed(node, context)
     if overwrites or node.is_temp_table:
-        sheet.put(parts, known, temporary=bool(node.is_temp_table))
-    elif known and not sheet.peek(parts):
-        sheet.put(parts, replace(known, names_doubt=f"{known.origin} loads into a table that may have more columns"))
+        checker.put(parts, known, temporary=bool(node.is_temp_table))
+    elif known and not checker.peek(parts):
+        checker.put(parts, replace(known, names_doubt=f"{known.origin} loads into a table that may have more columns"))
     _touch(node.name, "replace" if overwrites else "append", context)
     _touch_files(node.from_files, "read", context)
 
@@ -122,23 +122,23 @@ def _export(node: Node, context: Context) -> None:
 
 
 def _touch_files(options: Node | None, mode: Mode, context: Context) -> None:
-    sheet = context.sheet
+    checker = context.checker
     for option in options.walk("OptionsEntry") if options else ():
         if option.name.dotted.lower() in ("uri", "uris") and option.value.kind in ("StringLiteral", "ArrayConstructor"):
             for uri in option.value.walk("StringLiteral"):
                 if uri.string_value.startswith("gs://"):
-                    sheet.access(Access(uri.string_value, mode, sheet.locate(uri.start)))
+                    checker.access(Access(uri.string_value, mode, checker.locate(uri.start)))
 
 
 def _define_function(node: Node, context: Context) -> None:
     if node.sql_function_body or node.query:
         # A function's body cannot see the script's variables, and reads nothing until it is called.
-        analyse(node, Context(context.sheet.rehearsal(), {}, context.temporary_routines, context.is_caught))
+        analyse(node, Context(context.checker.rehearsal(), {}, context.temporary_routines, context.is_caught))
     name = node.function_declaration.name.dotted
     if node.scope == "TEMPORARY":
         context.temporary_routines[name.lower()] = node
     else:
-        context.sheet.flow.define(context.sheet.name(split_name(name)), node)
+        context.checker.flow.define(context.checker.name(split_name(name)), node)
 
 
 HANDLERS: dict[str, Callable[[Node, Context], None]] = {

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from dagtest.sql import scripts
 from dagtest.sql.bigquery.legacy import find_googlesql, is_legacy
+from dagtest.sql.checker import Checker
 from dagtest.sql.schemas.changes import apply_write
 from dagtest.sql.schemas.known import Known
-from dagtest.sql.sheet import Sheet
 
 _WITHOUT_ANALYSER = (
     "BigQuery's own analyser is not installed, so types and functions are not checked; install dagtest[bigquery], "
@@ -16,31 +16,31 @@ _WITHOUT_ANALYSER = (
 )
 
 
-def check_job(sheet: Sheet) -> None:
-    sql = sheet.sql
+def check_job(checker: Checker) -> None:
+    sql = checker.sql
     start = len(sql.text) - len(sql.text.lstrip())
-    sheet.session.temporary |= dict.fromkeys(name.lower() for name in sql.external_tables)
+    checker.session.temporary |= dict.fromkeys(name.lower() for name in sql.external_tables)
     legacy = is_legacy(sql.text, sql.legacy)
     mistaken = find_googlesql(sql.text) if legacy else None
     if mistaken:
-        sheet.fault(mistaken)
+        checker.fault(mistaken)
     result = None
     if legacy and not mistaken:
-        sheet.gap(start, "legacy SQL is not checked; write GoogleSQL, and pass use_legacy_sql=False")
+        checker.gap(start, "legacy SQL is not checked; write GoogleSQL, and pass use_legacy_sql=False")
     else:
-        result = _check_googlesql(sheet, start)
+        result = _check_googlesql(checker, start)
     if sql.destination:
-        sheet.access(replace(sql.destination, location=sql.destination.location or sheet.locate(start)))
-        apply_write(sql.destination, None if sheet.doubt else result, sheet.flow)
+        checker.access(replace(sql.destination, location=sql.destination.location or checker.locate(start)))
+        apply_write(sql.destination, None if checker.doubt else result, checker.flow)
 
 
-def _check_googlesql(sheet: Sheet, start: int) -> Known | None:
+def _check_googlesql(checker: Checker, start: int) -> Known | None:
     if has_analyser():
         from dagtest.sql.bigquery.script import check_script
 
-        return check_script(sheet)
-    sheet.gap(start, _WITHOUT_ANALYSER)
-    return scripts.check_script(sheet)
+        return check_script(checker)
+    checker.gap(start, _WITHOUT_ANALYSER)
+    return scripts.check_script(checker)
 
 
 @cache

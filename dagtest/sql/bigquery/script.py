@@ -10,13 +10,13 @@ from dagtest.sql import googlesql
 from dagtest.sql.bigquery.definitions import HANDLERS
 from dagtest.sql.bigquery.messages import explain, undeclared
 from dagtest.sql.bigquery.statements import Context, analyse, check_form
+from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault
 from dagtest.sql.googlesql import Node, Refused, Unsupported
 from dagtest.sql.googlesql.names import SESSION_PREFIX, split_name
 from dagtest.sql.googlesql.refusals import check_in_transaction
 from dagtest.sql.googlesql.scripts import check_destination
 from dagtest.sql.schemas.known import Known
-from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.shapes import Shape
 
 _CONTROL = re.compile(r"(If|Case|While|Repeat|Raise|Assert|Return|Break|Continue)Statement")
@@ -29,21 +29,21 @@ _CONDITION = Column("", "BOOLEAN")
 _TRANSACTION_STATEMENTS = ("BeginStatement", "CommitStatement", "RollbackStatement")
 
 
-def check_script(sheet: Sheet) -> Known | None:
+def check_script(checker: Checker) -> Known | None:
     """Gives the columns of the last statement, if that is a query."""
-    sheet.shape = Shape(sheet.sql.text)
+    checker.shape = Shape(checker.sql.text)
     try:
-        statements = googlesql.parse(sheet.shape.text)
+        statements = googlesql.parse(checker.shape.text)
         googlesql.check_script(statements)
-        if sheet.sql.destination:
+        if checker.sql.destination:
             check_destination(statements)
     except Refused as refusal:
-        sheet.fault(explain(refusal, None, []))
+        checker.fault(explain(refusal, None, []))
     except Unsupported as limit:
-        sheet.gap(0, f"the analyser cannot check this SQL: {limit}")
+        checker.gap(0, f"the analyser cannot check this SQL: {limit}")
     else:
-        return _Walker().block(statements, Context(sheet))
-    sheet.lose_track()
+        return _Walker().block(statements, Context(checker))
+    checker.lose_track()
     return None
 
 
@@ -64,8 +64,8 @@ class _Walker:
             except Refused as refusal:
                 context.report(explain(refusal, node, []))
             except Unsupported as limit:
-                context.sheet.gap(node.start, f"the analyser cannot check this statement: {limit}")
-                context.sheet.lose_track()
+                context.checker.gap(node.start, f"the analyser cannot check this statement: {limit}")
+                context.checker.lose_track()
             if context.in_transaction and any(node.walk("CommitStatement", "RollbackStatement")):
                 # A nested block may have ended it.
                 context.in_transaction = False
@@ -86,13 +86,13 @@ class _Walker:
         elif kind == "ForInStatement":
             self._loop(node, context)
         elif kind == "CreateProcedureStatement":
-            context.sheet.flow.define(context.sheet.name(split_name(node.name.dotted)), node)
-            self._body(node, context, context.sheet.rehearsal())
+            context.checker.flow.define(context.checker.name(split_name(node.name.dotted)), node)
+            self._body(node, context, context.checker.rehearsal())
         elif kind == "CallStatement":
             self._call(node, context)
         elif kind == "ExecuteImmediateStatement":
-            context.sheet.gap(node.start, "the SQL of EXECUTE IMMEDIATE is checked only by a dry run")
-            context.sheet.lose_track()
+            context.checker.gap(node.start, "the SQL of EXECUTE IMMEDIATE is checked only by a dry run")
+            context.checker.lose_track()
         elif _CONTROL.fullmatch(kind):
             self._branches(node, context)
         elif not _SELF_CONTAINED.fullmatch(kind):
@@ -106,8 +106,8 @@ class _Walker:
             self._branches(block.handler_list, replace(context, in_transaction=False))
 
     def _branches(self, node: Node, context: Context) -> None:
-        sheet = context.sheet
-        outer_doubt, sheet.doubt = sheet.doubt, f"{sheet.flow.origin} changes the table only on a condition"
+        checker = context.checker
+        outer_doubt, checker.doubt = checker.doubt, f"{checker.flow.origin} changes the table only on a condition"
         for child in node.children:
             if child.kind == "StatementList":
                 self.block(child.children, context)
@@ -115,7 +115,7 @@ class _Walker:
                 self._branches(child, context)
             elif child.kind != "Label":
                 analyse(child, context, _CONDITION if _is_condition(child, node) else None)
-        sheet.doubt = outer_doubt
+        checker.doubt = outer_doubt
 
     def _loop(self, node: Node, context: Context) -> None:
         rows = _sure(analyse(node.query, context))
@@ -127,8 +127,8 @@ class _Walker:
         name = node.procedure_name.dotted
         procedure = context.routine(name)
         if procedure is None or not procedure.body:
-            context.sheet.gap(node.start, f"the procedure {name} is not defined in this DAG, so it is not checked")
-            context.sheet.lose_track()
+            context.checker.gap(node.start, f"the procedure {name} is not defined in this DAG, so it is not checked")
+            context.checker.lose_track()
             return
         expected, given = len(procedure.items("parameters")), len(node.arguments or ())
         if expected != given:
@@ -140,19 +140,19 @@ class _Walker:
                 analyse(argument.expr, context)
         if procedure not in self._called:
             self._called.add(procedure)
-            self._body(procedure, context, context.sheet.call(node.start))
+            self._body(procedure, context, context.checker.call(node.start))
 
-    def _body(self, procedure: Node, context: Context, sheet: Sheet) -> None:
+    def _body(self, procedure: Node, context: Context, checker: Checker) -> None:
         variables: dict[str, Column | None] = {
             parameter.name.dotted.lower(): googlesql.declared_type(parameter.type) if parameter.type else None
             for parameter in procedure.items("parameters")
         }
-        *qualifiers, _ = context.sheet.name(split_name(procedure.name.dotted)).parts
+        *qualifiers, _ = context.checker.name(split_name(procedure.name.dotted)).parts
         if len(qualifiers) == 2:
             # Names in its body are in the procedure's own project.
-            sheet.project = qualifiers[0]
+            checker.project = qualifiers[0]
         if procedure.body:
-            self._branches(procedure.body, Context(sheet, variables, context.temporary_routines, in_procedure=True))
+            self._branches(procedure.body, Context(checker, variables, context.temporary_routines, in_procedure=True))
 
 
 def _check_in_transaction(node: Node, context: Context) -> None:
@@ -187,7 +187,7 @@ def _declare(node: Node, context: Context) -> None:
 def _assign(node: Node, context: Context) -> None:
     if node.kind == "SystemVariableAssignment":
         check_form(node, context)
-        _set_default(node.system_variable.path.dotted.lower(), node.expression, context.sheet)
+        _set_default(node.system_variable.path.dotted.lower(), node.expression, context.checker)
         return
     names = node.items("variables") or [node.variable]
     for name in names:
@@ -200,9 +200,9 @@ def _assign(node: Node, context: Context) -> None:
     analyse(node.expression or node.struct_expression, context, wanted)
 
 
-def _set_default(variable: str, value: Node, sheet: Sheet) -> None:
-    name = sheet.shape.restore(value.string_value) if value.kind == "StringLiteral" else MADE_UP
+def _set_default(variable: str, value: Node, checker: Checker) -> None:
+    name = checker.shape.restore(value.string_value) if value.kind == "StringLiteral" else MADE_UP
     if variable == "dataset_id":
-        sheet.session.namespace = name
+        checker.session.namespace = name
     elif variable == "dataset_project_id":
-        sheet.project = name
+        checker.project = name

@@ -9,12 +9,12 @@ from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.bigquery import partial
 from dagtest.sql.bigquery.messages import explain
+from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault
 from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported, Value
 from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.googlesql.refusals import check_syntax
 from dagtest.sql.schemas.known import Known, derived
-from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.lexer import tokenize
 from dagtest.sql.text.made_up import is_made_up
 from dagtest.sql.text.shapes import MADE_UP_TEXT
@@ -27,7 +27,7 @@ _SCALAR = re.compile(r"STRING|BYTES|INT64|INTEGER|FLOAT(64)?|(BIG)?NUMERIC|BOOL(
 
 @dataclass
 class Context:
-    sheet: Sheet
+    checker: Checker
     variables: dict[str, Column | None] = field(default_factory=dict)
     """None for a variable whose type is unknown."""
     temporary_routines: dict[str, Node] = field(default_factory=dict)
@@ -39,34 +39,34 @@ class Context:
     def routine(self, name: str) -> Node | None:
         if "." not in name and name.lower() in self.temporary_routines:
             return self.temporary_routines[name.lower()]
-        return self.sheet.flow.routine(self.sheet.name(split_name(name)))
+        return self.checker.flow.routine(self.checker.name(split_name(name)))
 
     def report(self, fault: Fault, tables: list[Known] | None = None) -> None:
         if self.is_caught:
-            self.sheet.gap(fault.offset, f"{fault.message}; an EXCEPTION handler catches this")
+            self.checker.gap(fault.offset, f"{fault.message}; an EXCEPTION handler catches this")
         else:
-            self.sheet.fault(fault, tables or ())
+            self.checker.fault(fault, tables or ())
 
 
 def analyse(node: Node, context: Context, wanted: Column | None = None) -> Known | None:
     """Report the node's faults and reads, and give its columns as far as they are known."""
-    sheet = context.sheet
+    checker = context.checker
     tables = _tables(node, context)
     known = [table for table in tables.values() if table]
     scope = _scope(context, tables)
     try:
         if not _uses_untyped(node, context):
             columns = googlesql.analyse(node, scope, wanted)
-            if node.kind == "QueryStatement" and sheet.sql.destination:
+            if node.kind == "QueryStatement" and checker.sql.destination:
                 googlesql.check_storable(columns, node.start)
-            return derived(columns, sheet.flow.origin, known, copies_names="*" in node.text)
+            return derived(columns, checker.flow.origin, known, copies_names="*" in node.text)
     except UnknownRoutine as unknown:
-        sheet.gap(unknown.offset or node.start, f"the function {unknown.name} is unknown, so types are not checked")
+        checker.gap(unknown.offset or node.start, f"the function {unknown.name} is unknown, so types are not checked")
     except UnknownTable as unknown:
         if unknown.name not in tables:
-            sheet.gap(node.start, f"the columns of {unknown.name}, which a function reads, are unknown")
+            checker.gap(node.start, f"the columns of {unknown.name}, which a function reads, are unknown")
     except Unsupported as limit:
-        sheet.gap(node.start, f"the analyser cannot check this statement: {limit}")
+        checker.gap(node.start, f"the analyser cannot check this statement: {limit}")
     except Refused as refusal:
         if _report(refusal, node, context, known):
             return None
@@ -84,7 +84,7 @@ def check_form(node: Node, context: Context) -> bool:
 
 
 def _tables(node: Node, context: Context) -> dict[str, Known | None]:
-    sheet = context.sheet
+    checker = context.checker
     tables: dict[str, Known | None] = {}
     for path, role in googlesql.references(node):
         parts = split_name(path.dotted)
@@ -92,28 +92,28 @@ def _tables(node: Node, context: Context) -> dict[str, Known | None]:
             tables[path.dotted] = None
             continue
         if role == "read":
-            sheet.touch(parts, "read", path.start)
+            checker.touch(parts, "read", path.start)
         if path.dotted not in tables:
-            known = tables[path.dotted] = sheet.peek(parts)
+            known = tables[path.dotted] = checker.peek(parts)
             if not known or not known.is_typed:
-                sheet.ask_for(parts, path.start)
+                checker.ask_for(parts, path.start)
     return tables
 
 
 def is_resolvable(path: Node, context: Context) -> bool:
     """Whether a name can mean a table. Says why, if not."""
-    sheet, parts = context.sheet, split_name(path.dotted)
+    checker, parts = context.checker, split_name(path.dotted)
     if "{" in path.dotted:
         advice = "check that this text is rendered as a template, or formatted"
         context.report(Fault("syntax", path.start, f"the table name {path.dotted} still holds a placeholder", advice))
         return False
     if "" in parts:
-        sheet.gap(path.start, f"a part of the table name {path.dotted} is empty; supply the value that belongs there")
+        checker.gap(path.start, f"a part of the table name {path.dotted} is empty; supply the value that belongs there")
         return False
-    if len(sheet.name(parts).parts) > 1 or sheet.is_temporary(parts):
+    if len(checker.name(parts).parts) > 1 or checker.is_temporary(parts):
         return True
-    if context.in_procedure or sheet.session.doubt:
-        sheet.gap(path.start, f"the columns of {path.dotted} are unknown; it may be a temporary table made elsewhere")
+    if context.in_procedure or checker.session.doubt:
+        checker.gap(path.start, f"the columns of {path.dotted} are unknown; it may be a temporary table made elsewhere")
     else:
         message = f'Table "{path.dotted}" must be qualified with a dataset (e.g. dataset.table).'
         context.report(explain(Refused(message, path.start, "unknown-name"), path, []))
@@ -122,11 +122,11 @@ def is_resolvable(path: Node, context: Context) -> bool:
 
 def _scope(context: Context, tables: Mapping[str, Known | None]) -> Scope:
     def table(name: str) -> Table | None:
-        known = tables[name] if name in tables else context.sheet.peek(split_name(name))
+        known = tables[name] if name in tables else context.checker.peek(split_name(name))
         return Table(known.columns, _PSEUDO_COLUMNS) if known and known.is_typed else None
 
     variables = {name: Value(column) for name, column in context.variables.items() if column}
-    return Scope(table, context.routine, variables, _parameters(context.sheet.sql))
+    return Scope(table, context.routine, variables, _parameters(context.checker.sql))
 
 
 def _parameters(sql: SqlText) -> Mapping[str, Value] | list[Value] | None:
@@ -142,10 +142,10 @@ def _parameters(sql: SqlText) -> Mapping[str, Value] | list[Value] | None:
 def _uses_untyped(node: Node, context: Context) -> bool:
     untyped = {name for name, column in context.variables.items() if column is None}
     if untyped and any(name.id_string.lower() in untyped for name in node.walk("Identifier")):
-        context.sheet.gap(node.start, "types are not checked: a variable gets its type from a table that is unknown")
+        context.checker.gap(node.start, "types are not checked: a variable gets its type from a table that is unknown")
         return True
-    if context.sheet.sql.parameters and _parameters(context.sheet.sql) is None and any(node.walk("ParameterExpr")):
-        context.sheet.gap(node.start, "types are not checked: the type of a query parameter is unknown")
+    if context.checker.sql.parameters and _parameters(context.checker.sql) is None and any(node.walk("ParameterExpr")):
+        context.checker.gap(node.start, "types are not checked: the type of a query parameter is unknown")
         return True
     return False
 
@@ -177,4 +177,4 @@ def _analyse_in_part(node: Node, context: Context, scope: Scope, tables: list[Kn
     has_pipes = any(node.walk("FromQuery", "PipeSelect", "PipeWhere"))
     if has_pipes or not node.kind.endswith("Statement"):
         return None
-    return check_names(node.text, node.start, context.sheet, context.variables)
+    return check_names(node.text, node.start, context.checker, context.variables)

@@ -1,24 +1,21 @@
-"""The columns that the fixtures give to tables."""
+"""The columns that tables have before a DAG runs: by the fixtures, or else by the repository's own schemas."""
 
-import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
 from dagtest.model.errors import InputError, MissingExtraError
-from dagtest.model.sql import SqlFacts, SqlStep, SqlText
 from dagtest.model.tables import Service
 from dagtest.repo.fixtures.records import MAX_FILE_BYTES
-from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
+from dagtest.repo.fixtures.schema import read_schema
+from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_starters, find_tables
+from dagtest.repo.schema_files import SchemaFile
 from dagtest.repo.text import read_text
-from dagtest.sql import scripts
-from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.ddl import Script
 from dagtest.sql.schemas.known import Known, Name, name_of
-from dagtest.sql.sheet import Session, Sheet
-from dagtest.sql.text.statements import split_dump
-
-_DUMPED_ROWS = re.compile(r"^INSERT INTO .*\);$", re.MULTILINE)
-_SHAPING = re.compile(r" (?:(?:CREATE|ALTER|DROP) (?:\w+ ){0,3}(?:TABLE|VIEW)|USE|SET SEARCH_PATH) ")
+from dagtest.sql.schemas.replay import replay
+from dagtest.sql.schemas.repository import RepositorySchemas
 
 _Entry = Known | TableFixture | InputError | None
 
@@ -26,9 +23,11 @@ _Entry = Known | TableFixture | InputError | None
 class Catalog:
     """Reads a service's files when one of its tables is first asked for."""
 
-    def __init__(self, fixtures_dir: Path | None, root: Path | None) -> None:
+    def __init__(self, fixtures_dir: Path | None, root: Path | None, schemas: Sequence[str] = ()) -> None:
         self._dir, self._root = fixtures_dir, root or (fixtures_dir and fixtures_dir.parent)
+        self.repository = RepositorySchemas(self._root or Path(), schemas)
         self._services: dict[str, dict[str, dict[Name, _Entry]]] = {}
+        self._starters: dict[str, dict[str, Path]] = {}
         self._broken: dict[str, InputError] = {}
         self.errors: list[InputError] = []
         """The unreadable files behind the look-ups since the caller last emptied this."""
@@ -38,6 +37,27 @@ class Catalog:
         return (Path(path).relative_to(self._root or "") if is_inside else Path(path)).as_posix()
 
     def get(self, name: Name) -> Known | None:
+        try:
+            known = self._fixture(name) or self.repository.find(name)
+        except InputError as error:
+            self.errors.append(error)
+            return None
+        return known
+
+    def without_fixture(self, name: Name) -> Known | None:
+        """Raises InputError for a file that cannot be read."""
+        return self.repository.find(name) or self._starter(name)
+
+    def _starter(self, name: Name) -> Known | None:
+        if name.service not in self._starters:
+            self._starters[name.service] = find_starters(self._dir, cast(Service, name.service))
+        for dotted, path in self._starters[name.service].items():
+            if name.may_be(name_of(f"{name.service}://{dotted}", None)):
+                shown = self.relative(path)
+                return Known(tuple(read_schema(path)), shown, is_guess=True).doubted(f"{shown} holds guesses")
+        return None
+
+    def _fixture(self, name: Name) -> Known | None:
         if name.service not in self._services:
             self._services[name.service] = self._index(cast(Service, name.service))
         if name.service in self._broken:
@@ -61,7 +81,7 @@ class Catalog:
             entries |= {
                 name_of(f"{service}://{key}", None): one for key, one in find_tables(self._dir, service).items()
             }
-            entries |= self._declared(service) if service != "bigquery" else {}
+            entries |= self._declared(service, entries)
         except InputError as error:
             self._broken[service] = error
             return {}
@@ -70,17 +90,19 @@ class Catalog:
             by_table[name.parts[-1]][name] = entry
         return by_table
 
-    def _declared(self, service: Service) -> dict[Name, Known | None]:
-        """Run the DDL as one task would."""
-        flow = Flow([SqlStep("")], lambda _: None)
+    def _declared(self, service: Service, entries: dict[Name, _Entry]) -> dict[Name, Known | None]:
+        definitions = []
         for folder, path in ddl_files(self._dir, service):
-            flow.origin = self.relative(path)
-            text = _DUMPED_ROWS.sub("", read_text(path, MAX_FILE_BYTES))
-            sheet = Sheet(SqlText(text="", dialect=service), flow, SqlFacts(), Session(folder or None), "")
-            for statement in split_dump(text, service):
-                if statement.verb != "INSERT" and _SHAPING.match(statement.outline):
-                    scripts.check(statement, sheet)
-        return flow.changed()
+            script = Script(SchemaFile(path, self.relative(path), service=service), read_text(path, MAX_FILE_BYTES))
+            script.is_migration = True
+            definitions += [(one, folder) for one in script.definitions(service) if one.shapes_tables]
+
+        def others(name: Name) -> Known | None:
+            entry = entries.get(name)
+            known = self._read(entry) if isinstance(entry, TableFixture) else None
+            return known if isinstance(known, Known) else None
+
+        return replay(definitions, service, others)
 
     def _read(self, table: TableFixture) -> Known | InputError | None:
         try:

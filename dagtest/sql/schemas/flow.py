@@ -44,6 +44,10 @@ class Flow:
         """The tables that the current task has shaped."""
         return {name: self._versions[name][self._index] for name in self._visited}
 
+    def own(self, name: Name) -> Known | None:
+        """A table's columns, if the current task gave them."""
+        return self._versions[name][self._index] if name in self._visited else None
+
     def lose_track(self) -> None:
         """The current task does something that may alter any table."""
         self._opaque |= 1 << self._index

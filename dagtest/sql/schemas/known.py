@@ -48,6 +48,8 @@ class Known(Struct, frozen=True):
     """Why the real columns may have other types."""
     key: tuple[str, ...] | None = None
     """The primary key in lower case; None if it is unknown."""
+    is_guess: bool = False
+    """The columns come from the SQL that uses the table, so they prove nothing about it."""
 
     @property
     def is_typed(self) -> bool:
@@ -69,8 +71,18 @@ class Known(Struct, frozen=True):
         columns = (replace(one, name=new) if one.name.lower() == old.lower() else one for one in self.columns)
         return replace(self, columns=tuple(columns), key=None)
 
+    def or_else(self, other: "Known") -> "Known":
+        """Either may be the table that production has."""
+        if [name.lower() for name in other.names] == [name.lower() for name in self.names]:
+            if other.columns == self.columns:
+                return self
+            return replace(self, types_doubt=self.types_doubt or f"{other.origin} gives it other types")
+        added = [column for column in other.columns if not self.has(column.name)]
+        both = replace(self, columns=(*self.columns, *added))
+        return both.doubted(f"{self.origin} and {other.origin} give it different columns")
+
     def doubted(self, reason: str) -> "Known":
-        return Known(self.columns, self.origin, self.names_doubt or reason, self.types_doubt or reason)
+        return replace(self, names_doubt=self.names_doubt or reason, types_doubt=self.types_doubt or reason, key=None)
 
 
 def derived(columns: Iterable[Column], origin: str, sources: Iterable[Known], copies_names: bool) -> Known:

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from sqlglot import exp
 
 from dagtest.model.tables import Mode
+from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault, Unchecked
 from dagtest.sql.schemas.known import Known
-from dagtest.sql.sheet import Sheet
 from dagtest.sql.text.foreign import ENGINES
 from dagtest.sql.text.statements import Statement
 from dagtest.sql.trees.definitions import apply_definition, query_result
@@ -18,41 +18,43 @@ from dagtest.sql.trees.touches import touches
 from dagtest.sql.trees.writes import check_storable, resolve
 
 
-def check_statement(statement: Statement, sheet: Sheet) -> Known | Fault | Unchecked | None:
+def check_statement(statement: Statement, checker: Checker) -> Known | Fault | Unchecked | None:
     """Record all that the statement does, and give its query's columns; or say why it could not be read."""
-    tree = parse_statement(statement, sheet.dialect)
+    tree = parse_statement(statement, checker.dialect)
     if isinstance(tree, Fault | Unchecked):
         return tree
-    if sheet.dialect not in ENGINES:
+    if checker.dialect not in ENGINES:
         return None
     start = statement.start
-    variables = sheet.session.variables
-    result = _check_names(tree, start, sheet, lambda parts, offset: sheet.table(parts, start + offset), variables)
+    variables = checker.session.variables
+    result = _check_names(tree, start, checker, lambda parts, offset: checker.table(parts, start + offset), variables)
     found = touches(tree)
     # A temporary table is one from its CREATE until after its DROP.
-    was_temporary = [sheet.is_temporary(touch.parts) for touch in found]
-    apply_definition(tree, result, sheet, start)
+    was_temporary = [checker.is_temporary(touch.parts) for touch in found]
+    apply_definition(tree, result, checker, start)
     for touch, temporary in zip(found, was_temporary, strict=True):
         mode: Mode = "modify" if statement.verb == "REPLACE" and touch.mode == "append" else touch.mode
         if not temporary:
-            sheet.touch(touch.parts, mode, start + touch.offset)
+            checker.touch(touch.parts, mode, start + touch.offset)
     return result
 
 
-def check_names(text: str, start: int, sheet: Sheet, variables: Collection[str]) -> Known | None:
+def check_names(text: str, start: int, checker: Checker, variables: Collection[str]) -> Known | None:
     """Check what can be checked of a statement that is known to be well formed, and give its query's columns."""
-    tree = parse(text, sheet.dialect)
+    tree = parse(text, checker.dialect)
     if isinstance(tree, int):
         return None
-    return _check_names(tree, start, sheet, lambda parts, _: sheet.peek(parts), variables)
+    return _check_names(tree, start, checker, lambda parts, _: checker.peek(parts), variables)
 
 
-def _check_names(tree: exp.Expr, start: int, sheet: Sheet, lookup: Lookup, variables: Collection[str]) -> Known | None:
-    resolver = Resolver(sheet.dialect, lookup, variables)
+def _check_names(
+    tree: exp.Expr, start: int, checker: Checker, lookup: Lookup, variables: Collection[str]
+) -> Known | None:
+    resolver = Resolver(checker.dialect, lookup, variables)
     names = resolve(tree, resolver)
-    if isinstance(tree, exp.Query) and (sheet.sql.destination or tree.args.get("into")):
+    if isinstance(tree, exp.Query) and (checker.sql.destination or tree.args.get("into")):
         check_storable(tree, names, resolver)
     # One wrong name is often used several times.
     for fault in {fault.message: fault for fault in reversed(resolver.faults)}.values():
-        sheet.fault(fault._replace(offset=start + fault.offset), resolver.tables)
-    return None if resolver.faults else query_result(names, tree, resolver.tables, sheet.flow.origin)
+        checker.fault(fault._replace(offset=start + fault.offset), resolver.tables)
+    return None if resolver.faults else query_result(names, tree, resolver.tables, checker.flow.origin)

@@ -1,8 +1,10 @@
 """Column definitions and types, in BigQuery's names."""
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from dagtest.model.tables import Column
+from dagtest.sql.trees.parsing import parse
 
 COMMON_TYPES = (
     "INT", "INTEGER", "BIGINT", "SMALLINT", "VARCHAR", "TEXT", "DATE", "DATETIME", "TIMESTAMP", "BOOLEAN", "DECIMAL",
@@ -18,6 +20,8 @@ _TYPES = {
     **dict.fromkeys((_Type.DATETIME, _Type.TIMESTAMP, _Type.TIMESTAMPNTZ), "DATETIME"),
     **dict.fromkeys((_Type.TIMESTAMPTZ, _Type.TIMESTAMPLTZ), "TIMESTAMP"),
     **dict.fromkeys((_Type.JSON, _Type.JSONB, _Type.SUPER), "JSON"),
+    _Type.GEOGRAPHY: "GEOGRAPHY",
+    _Type.INTERVAL: "INTERVAL",
     _Type.BOOLEAN: "BOOLEAN",
     _Type.DATE: "DATE",
     _Type.TIME: "TIME",
@@ -29,10 +33,25 @@ def type_name(data_type: exp.Expr | None) -> str:
 
 
 def column_of(definition: exp.Expr) -> Column:
-    data_type = definition.args.get("kind")
+    return typed_column(definition.name, definition.args.get("kind"))
+
+
+def typed_column(name: str, data_type: exp.Expr | None) -> Column:
     if data_type and data_type.this == _Type.ARRAY and data_type.expressions:
-        return Column(definition.name, type_name(data_type.expressions[0]), "REPEATED")
-    return Column(definition.name, type_name(data_type))
+        return replace(typed_column(name, data_type.expressions[0]), mode="REPEATED")
+    if data_type and data_type.this == _Type.STRUCT and data_type.expressions:
+        return Column(name, "RECORD", fields=tuple(map(column_of, data_type.expressions)))
+    return Column(name, type_name(data_type))
+
+
+def parse_column(name: str, written: str, dialect: str) -> Column | None:
+    """A column whose type is written in a database's own words. None if that is no type, or no whole one."""
+    tree = parse(f"CREATE TABLE t (c {written})", dialect)
+    definition = None if isinstance(tree, int) else tree.find(exp.ColumnDef)
+    data_type = definition and definition.args.get("kind")
+    if not data_type or (data_type.this in (_Type.ARRAY, _Type.STRUCT) and not data_type.expressions):
+        return None
+    return typed_column(name, data_type)
 
 
 def primary_key(schema: exp.Expr) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from dagtest.model.tables import Column
+from dagtest.sql.checker import Checker
 from dagtest.sql.schemas.known import UNTYPED, Known, derived
-from dagtest.sql.sheet import Sheet
 from dagtest.sql.trees.columns import column_of, primary_key
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Names
@@ -25,45 +25,45 @@ def query_result(names: Names, tree: exp.Expr, sources: Sequence[Known], origin:
     return derived((Column(name, UNTYPED) for name in names), origin, sources, tree.find(exp.Star) is not None)
 
 
-def apply_definition(tree: exp.Expr, result: Known | None, sheet: Sheet, start: int) -> None:
+def apply_definition(tree: exp.Expr, result: Known | None, checker: Checker, start: int) -> None:
     """`result` is what the statement's query gives."""
     if isinstance(tree, exp.Query):
         if (into := tree.find(exp.Into)) and (parts := parts_of(into.this)):
-            sheet.put(parts, result, temporary=bool(into.args.get("temporary")))
+            checker.put(parts, result, temporary=bool(into.args.get("temporary")))
     elif tree.args.get("kind") not in RELATIONS:
         return
     elif isinstance(tree, exp.Create) and (parts := parts_of(tree.this)):
         temporary = tree.find(exp.TemporaryProperty) is not None
-        sheet.create(parts, _created(tree, result, sheet), temporary, if_missing=bool(tree.args.get("exists")))
+        checker.create(parts, _created(tree, result, checker), temporary, if_missing=bool(tree.args.get("exists")))
     elif isinstance(tree, exp.Drop):
         for parts in filter(None, map(parts_of, dropped(tree))):
-            sheet.drop(parts)
+            checker.drop(parts)
     elif isinstance(tree, exp.Alter) and (parts := parts_of(tree.this)):
-        _alter(tree, parts, sheet, start)
+        _alter(tree, parts, checker, start)
 
 
-def _created(tree: exp.Create, result: Known | None, sheet: Sheet) -> Known | None:
+def _created(tree: exp.Create, result: Known | None, checker: Checker) -> Known | None:
     listed = tree.this.expressions
     defined = [column_of(part) for part in listed if isinstance(part, exp.ColumnDef)]
     if tree.expression:
         return None if listed else result
     if like := tree.find(exp.LikeProperty, exp.Clone):
-        original = sheet.peek(parts) if (parts := parts_of(like.this)) and len(listed) <= 1 else None
+        original = checker.peek(parts) if (parts := parts_of(like.this)) and len(listed) <= 1 else None
         return original and replace(original, key=None)
     partitioned = tree.find(*_ADDING_COLUMNS)
-    if not defined or (partitioned and (sheet.dialect == "redshift" or partitioned.key != "partitionedbyproperty")):
+    if not defined or (partitioned and (checker.dialect == "redshift" or partitioned.key != "partitionedbyproperty")):
         return None
-    return Known(tuple(defined), sheet.flow.origin, key=primary_key(tree.this))
+    return Known(tuple(defined), checker.flow.origin, key=primary_key(tree.this))
 
 
-def _alter(tree: exp.Alter, parts: Sequence[str], sheet: Sheet, start: int) -> None:
+def _alter(tree: exp.Alter, parts: Sequence[str], checker: Checker, start: int) -> None:
     for action in tree.args.get("actions") or ():
         if isinstance(action, exp.AlterRename) and (renamed := parts_of(action.this)):
             # MySQL reads the new name in the default database; the others keep the table where it is.
-            old, parts = parts, renamed if sheet.dialect == "mysql" else (*parts[:-1], renamed[-1])
-            sheet.rename(old, parts, start + start_of(action))
+            old, parts = parts, renamed if checker.dialect == "mysql" else (*parts[:-1], renamed[-1])
+            checker.rename(old, parts, start + start_of(action))
         else:
-            sheet.alter(parts, partial(_altered, action))
+            checker.alter(parts, partial(_altered, action))
 
 
 def _altered(action: exp.Expr, known: Known) -> Known | None:

@@ -1,7 +1,7 @@
 import pytest
 
 from dagtest.model.tables import Column
-from dagtest.sql.starter import columns_used
+from dagtest.sql.guessing import columns_used
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The working sheet for one SQL text: the tables that it sees, and what is found in it."""
+"""Checking one SQL text: the tables that it sees, and what is found in it."""
 
 import re
 from bisect import bisect_right
@@ -26,7 +26,7 @@ _SYSTEM_TABLE = re.compile(
 
 
 @dataclass
-class Session:
+class ConnectionState:
     """What outlasts a statement on one connection."""
 
     namespace: str | None = None
@@ -36,8 +36,8 @@ class Session:
     """Set once SQL has run whose effect on tables is unknown."""
 
 
-class Sheet:
-    def __init__(self, sql: SqlText, flow: Flow, facts: SqlFacts, session: Session, fixtures: str) -> None:
+class Checker:
+    def __init__(self, sql: SqlText, flow: Flow, facts: SqlFacts, session: ConnectionState, fixtures: str) -> None:
         self.sql, self.flow, self.session = sql, flow, session
         self.dialect = sql.dialect or ""
         self.project = sql.project
@@ -55,19 +55,19 @@ class Sheet:
             self.doubt = f"the SQL of {flow.origin} holds {_RUN_ONLY}"
             self._findings = SqlFacts()
 
-    def rehearsal(self) -> "Sheet":
+    def rehearsal(self) -> "Checker":
         """For the body of a procedure that is being defined: errors count, and nothing is read or written."""
-        sheet = copy(self)
-        sheet._accesses, sheet._rehearsed = [], {}
-        sheet.session = replace(self.session, temporary=dict(self.session.temporary))
-        return sheet
+        checker = copy(self)
+        checker._accesses, checker._rehearsed = [], {}
+        checker.session = replace(self.session, temporary=dict(self.session.temporary))
+        return checker
 
-    def call(self, offset: int) -> "Sheet":
+    def call(self, offset: int) -> "Checker":
         """For the body of a procedure that is called at this offset: only its reads and writes count."""
-        sheet = copy(self)
-        sheet._findings, sheet._asked_for = SqlFacts(), set()
-        sheet._pinned = offset if self._pinned is None else self._pinned
-        return sheet
+        checker = copy(self)
+        checker._findings, checker._asked_for = SqlFacts(), set()
+        checker._pinned = offset if self._pinned is None else self._pinned
+        return checker
 
     def name(self, parts: Sequence[str]) -> Name:
         """Complete a table's name as the connection would."""
