@@ -26,7 +26,10 @@ class SqlText(Struct, kw_only=True, omit_defaults=True):
     project: str | None = None
     namespace: str | None = None
     """The dataset, database or schema of unqualified names."""
-    legacy: bool = False
+    legacy: bool | None = False
+    """None when a job leaves it to its project's default, and the settings do not give that."""
+    binds_on_server: bool = False
+    """The driver is psycopg 3, which sends a statement and its parameters apart."""
     parameters: dict[str, str | None] | list[str | None] | None = None
     """Bound parameters, by name or position, with their BigQuery types where known."""
     autocommit: bool | None = None

@@ -35,3 +35,5 @@ class Access(Struct, frozen=True, omit_defaults=True):
     server: str | None = None
     """Tells two databases of one kind apart, where that is known."""
     partition: str | None = None
+    metadata_only: bool = False
+    """A read that takes no rows and no content: a view's definition, LIKE, a sensor or a listing."""

@@ -7,7 +7,6 @@ import msgspec
 
 from dagtest.model.jobs import Analyse, Job
 from dagtest.model.sql import SqlStep, SqlText
-from dagtest.sandbox.masking import Masker
 from dagtest.sql import googlesql
 from dagtest.sql.analysis import Analyser
 from dagtest.workers.protocol import Done, Renew, Setup
@@ -17,7 +16,6 @@ class SqlService:
     def __init__(self, setup: Setup, renew: Renew) -> None:
         settings = setup.settings
         self._analyser = Analyser(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
-        self._masker = Masker(setup.settings.environments)
 
     def serving(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -26,8 +24,7 @@ class SqlService:
         assert isinstance(job, Analyse)
         if not job.dags:
             self._warm_up(job.warm_up_bigquery)
-        by_dag = (self._analyser.analyse(steps).items() for steps in job.dags)
-        facts = [{task_id: self._masker.mask_all(each) for task_id, each in tasks} for tasks in by_dag]
+        facts = [self._analyser.analyse(steps) for steps in job.dags]
         return Done(msgspec.Raw(msgspec.msgpack.encode(facts)), inputs={})
 
     def _warm_up(self, bigquery: bool) -> None:
