@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -66,17 +67,25 @@ class Stage:
     """Gives rows, by URI and schema, to a fixture table that has a schema and no data file."""
     fixtures: str = "fixtures"
     """The folder of test data, as the settings name it, for the remedies that name a file to add."""
-
     may_assume: bool = False
     """A fake may stand in for a table or an object that nobody supplied. Hand-written tests leave this off."""
+    settings: Settings | None = None
+    """They name the repository's own schemas. Without them, no table is stood in for."""
 
-    schemas: Catalog | None = None
-    """What the repository says of tables that no fixture supplies. Set it with `use_settings`."""
-
-    def use_settings(self, settings: Settings) -> None:
+    @cached_property
+    def schemas(self) -> Catalog | None:
         from dagtest.sql.schemas.catalog import Catalog
 
-        self.schemas = Catalog(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
+        settings = self.settings
+        return settings and Catalog(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
+
+    def assume_empty(self, uri: str) -> bool:
+        """Take an object that the running task has just missed to be empty, if that is allowed."""
+        if not (self.may_assume and self.activity and uri in self.activity.missing):
+            return False
+        self.activity.supplied(uri)
+        self.assume(uri, f"{uri} is taken to be empty")
+        return True
 
     def ddl_scripts(self, service: str) -> list[Script]:
         """The repository's own DDL and migration files for a database, in the order in which to run them."""

@@ -21,7 +21,7 @@ LAYOUT_KEYS = ("timePartitioning", "rangePartitioning", "clustering")
 
 ID_LENGTHS = {"YEAR": 4, "MONTH": 6, "DAY": 8, "HOUR": 10}
 _PARTITIONED_YEARS = range(1960, 2160)
-_TABLE_ID = re.compile(r"[\w\- ]{1,1024}")
+TABLE_ID = re.compile(r"[\w\- ]{1,1024}")
 _BUFFER_MILLISECONDS = 60_000
 """BigQuery's streaming buffer lasts up to 90 minutes. This is long enough to be seen, and short enough to wait for."""
 
@@ -39,6 +39,8 @@ class Table:
     """Nobody said how it is laid out in production, so no layout is held against a job."""
     guessed: bool = False
     """Its column types were guessed from its rows."""
+    assumed: bool = False
+    """Nobody supplied it, and its columns are those that the SQL has used so far."""
 
     @property
     def kind(self) -> str:
@@ -190,7 +192,7 @@ class Table:
             return False
 
     def check_definition(self) -> None:
-        if not _TABLE_ID.fullmatch(self.name.table):
+        if not TABLE_ID.fullmatch(self.name.table):
             raise BigQueryError(f'Invalid table ID "{self.name.table}".')
         check_labels(self.resource.get("labels"))
         if self.partition_unit and self.resource.get("rangePartitioning"):
