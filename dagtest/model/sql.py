@@ -48,6 +48,8 @@ class TableChange(Struct, omit_defaults=True):
     columns: list[Column] | None = None
     like: str | None = None
     """The table whose schema is copied."""
+    more_columns: bool = False
+    """The table also gets columns that are not listed, such as Hive partition keys."""
 
 
 class SqlStep(Struct, omit_defaults=True):

@@ -37,3 +37,5 @@ class Access(Struct, frozen=True, omit_defaults=True):
     partition: str | None = None
     metadata_only: bool = False
     """A read that takes no rows and no content: a view's definition, LIKE, a sensor or a listing."""
+    keeps_schema: bool = False
+    """A `replace` that leaves an existing table its columns, as WRITE_TRUNCATE_DATA does."""

@@ -17,6 +17,8 @@ def apply_change(change: TableChange, flow: Flow) -> None:
         known = None if is_made_up(like) else flow.get(name_of(like, change.access.server))
     else:
         known = Known(tuple(change.columns), flow.origin) if change.columns else None
+    if known and change.more_columns:
+        known = replace(known, names_doubt=f"{flow.origin} adds columns that its schema does not list")
     apply_write(change.access, known, flow)
 
 
@@ -34,7 +36,7 @@ def apply_write(access: Access, written: Known | None, flow: Flow) -> None:
     existing = flow.get(name)
     if access.mode == "drop":
         flow.put(name, None)
-    elif access.mode == "replace" and reshapes and not access.partition and "$" not in access.uri:
+    elif access.mode == "replace" and reshapes and not (access.keeps_schema or access.partition or "$" in access.uri):
         flow.put(name, written or (existing and existing.doubted(f"{flow.origin} replaces the table")))
     elif existing is None and written:
         doubt = None if access.mode == "create" else f"{flow.origin} writes to a table that may have more columns"
