@@ -1,25 +1,22 @@
 """Writes a case's new `expect` into its file."""
 
-import hashlib
-from collections.abc import Callable
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from dagtest.cases.casefile import Case, entries, items, read_cases
 from dagtest.cases.editing import edit
 from dagtest.model.errors import InputError
-from dagtest.repo.cachedir import user_cache_dir
 from dagtest.repo.text import read_text, rewrite_text
 from dagtest.repo.yamlfile import Node, parse_yaml
 
 
 def update_case(case: Case, changes: Callable[[Case], dict[str, Any]], mask: Callable[[str], str]) -> tuple[Case, bool]:
     """Change some keys of a case, as the file has it now. Return the new case, and whether the file changed."""
-    locks = user_cache_dir() / "locks"
-    locks.mkdir(parents=True, exist_ok=True)
-    # xdist workers update the cases of one file at the same time.
-    with FileLock(locks / hashlib.sha256(bytes(case.path.resolve())).hexdigest()[:16]):
+    with _locked(case.path.resolve().parent):
         text, current = read_text(case.path), read_cases(case.path, case.source)[case.index]
         old = parse_yaml(text, case.source)
         tests: list[Any] = list(items(entries(old)["tests"]))
@@ -34,6 +31,17 @@ def update_case(case: Case, changes: Callable[[Case], dict[str, Any]], mask: Cal
                 )
             rewrite_text(case.path, edited)
         return read_cases(case.path, case.source)[case.index], edited != text
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """xdist workers update the cases of one file at once. The lock is on its folder, as a write replaces the file."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _refuse_side_effects(case: Case, old: Node | None, edited: str) -> None:

@@ -14,6 +14,7 @@ from dagtest.airflow.boot import airflow_environ
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
 from dagtest.pytest_plugin.collection import Collection
+from dagtest.pytest_plugin.masking import mask_reports
 from dagtest.pytest_plugin.metadata import created_on_first_use
 from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_start, shell_environ
@@ -30,6 +31,7 @@ def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None
             raise UsageError(f"run pytest once for each of {' and '.join(map(str, configured))}")
         if configured or asked:
             settings = settings_at(*next(iter(configured.items()), found[0]))
+            mask_reports(config, settings)
             _set_up_airflow(config, settings)
             config.pluginmanager.register(Collection(Repository(config, settings)), "dagtest-collection")
             config.pluginmanager.register(Summary(), "dagtest-summary")

@@ -19,6 +19,7 @@ from dagtest.airflow.boot import airflow_environ
 from dagtest.fakes import Fakes
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Environment, Settings
+from dagtest.pytest_plugin.masking import mask_reports
 from dagtest.pytest_plugin.offline import offline
 from dagtest.pytest_plugin.shell import replaced_environ, set_since_start, shell_environ
 from dagtest.repo.discovery import discover
@@ -67,7 +68,7 @@ def _keeping_bytecode() -> Iterator[None]:
 
 @contextmanager
 def _quiet(config: pytest.Config) -> Iterator[None]:
-    """A failure shows the task's own log, with secrets masked, so pytest's report gets none. `caplog` still does."""
+    """A failure shows the task's own log, so pytest's report gets none. `caplog` still does."""
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if plugin := config.pluginmanager.get_plugin("logging-plugin"):
@@ -78,6 +79,7 @@ def _quiet(config: pytest.Config) -> Iterator[None]:
 class Bench:
     def __init__(self, config: pytest.Config, settings: Settings, is_repository: bool, temporary: Path) -> None:
         self.config, self.settings, self.is_repository = config, settings, is_repository
+        mask_reports(config, settings)
         scratch = Path(tempfile.mkdtemp(prefix="dagtest-"))
         config.add_cleanup(partial(shutil.rmtree, scratch, ignore_errors=True))
         with replaced_environ(shell_environ(config)):

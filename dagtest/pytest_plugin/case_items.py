@@ -24,10 +24,10 @@ from dagtest.pytest_plugin.library import Dag, Dags
 from dagtest.pytest_plugin.runs import describe_failures, describe_gaps
 from dagtest.pytest_plugin.summary import TALLY, Tally
 from dagtest.repo.config import read_config
+from dagtest.report.masking import MASKER
 from dagtest.report.spans import plain
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import listing, printable
-from dagtest.sandbox.masking import Masker
 
 
 class CaseFile(pytest.File):
@@ -83,7 +83,7 @@ class CaseItem(pytest.Function):
             raise InputError(case.source, case.blank.line, "the run left nothing to fill in here")
         if faults := list(mismatches(case, results)):
             faults += unused_tables(case, results)
-            raise UsageError(Masker(bench.settings.environments).mask("\n\n".join(faults)))
+            raise UsageError("\n\n".join(faults))
 
     def _run(self, case: Case, dag: Dag, bench: Bench) -> Results:
         project = _own_project(dag, bench)
@@ -98,12 +98,12 @@ class CaseItem(pytest.Function):
         return results
 
     def _update(self, case: Case, dag: Dag, bench: Bench, results: Results) -> tuple[Case, Results]:
-        proposal, pinned, masker = {}, None, Masker(bench.settings.environments)
+        proposal, pinned = {}, None
         if case.blank:
-            first = observe(results, masker.mask)
+            first = observe(results, MASKER.mask)
             bench.reset()
             results = self._run(case, dag, bench)
-            proposal = steady(first, observe(results, masker.mask))
+            proposal = steady(first, observe(results, MASKER.mask))
             # Otherwise tomorrow's run would be of another day.
             if "date" not in case.given and not case.expect and (moment := results.run.date):
                 pinned = moment.date() if moment.time() == time() else moment
@@ -112,7 +112,7 @@ class CaseItem(pytest.Function):
             given = {"given": current.given | {"date": pinned}} if pinned else {}
             return given | {"expect": refreshed(current, results, proposal)}
 
-        case, has_changed = update_case(case, changes, masker.mask)
+        case, has_changed = update_case(case, changes, MASKER.mask)
         self.stash[TALLY] = Tally(counts={"cases updated": int(has_changed)}, warnings=[], gaps=[])
         return case, results
 

@@ -14,6 +14,7 @@ from dagtest.model.runs import RunRequest
 from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.pytest_plugin.errors import UnknownName
 from dagtest.pytest_plugin.runs import Run, describe_gaps
+from dagtest.report.masking import MASKER
 from dagtest.report.words import listing, place
 
 if TYPE_CHECKING:
@@ -184,6 +185,7 @@ class Dag:
             # A dot may lead to a task of a DAG that this one triggers.
             if name not in self.tasks and set(name).isdisjoint("*?[."):
                 raise UsageError(with_suggestion(f"{self.dag_id} has no task {name!r} to stub", name, self.tasks))
+        MASKER.add_values([request.variables, request.conf])
         return Run(self._bench.call(lambda session: session.run(self.airflow, request), self.env))
 
     def _in(self, env: str | None) -> Dag:
