@@ -139,11 +139,15 @@ class Fakes:
             finally:
                 self.stage.activity = outer
 
-    def table(self, uri: str) -> tuple[list[Column], list[dict[str, Any]]]:
+    def database_of(self, uri: str) -> tuple[Any, str]:
+        """The fake that holds a table, and the table's name there."""
         service = service_of(uri)
         if service is None or service.kind != "tables":
             raise UsageError(f"{uri} is not a table; write it as bigquery://project.dataset.table or mysql://db.table")
-        database, name = self.get(service.name), uri.removeprefix(service.prefix)
+        return self.get(service.name), uri.removeprefix(service.prefix)
+
+    def table(self, uri: str) -> tuple[list[Column], list[dict[str, Any]]]:
+        database, name = self.database_of(uri)
         return database.columns(name), database.rows(name)
 
     def object(self, uri: str) -> bytes:

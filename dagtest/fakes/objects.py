@@ -253,8 +253,5 @@ class BucketStore:
         return bucket, key
 
 
-ObjectStore = BucketStore
-
-
 def _in_memory(blob: Blob | None) -> int:
     return blob.size if blob and isinstance(blob.source, bytes) else 0

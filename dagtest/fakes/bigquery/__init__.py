@@ -67,6 +67,13 @@ class BigQuery:
     def columns(self, table: str) -> list[Column]:
         return list(self._table(table).columns)
 
+    def primary_key(self, table: str) -> tuple[str, ...]:
+        constraints = self._table(table).resource.get("tableConstraints") or {}
+        return tuple(constraints.get("primaryKey", {}).get("columns", ()))
+
+    def is_guessed(self, table: str) -> bool:
+        return self._table(table).guessed
+
     def tables(self) -> list[str]:
         with self._lock:
             return sorted(str(name) for name in self._warehouse.contents.tables if not name.dataset.startswith(HIDDEN))

@@ -8,7 +8,7 @@ from typing import Any
 from dagtest.fakes.bigquery.errors import already_exists, invalid_query, label
 from dagtest.fakes.bigquery.queries.session import Outcome, Session
 from dagtest.fakes.bigquery.statements import options
-from dagtest.fakes.bigquery.statements.create import dataset_name
+from dagtest.fakes.bigquery.statements.create import dataset_name, with_primary_key
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.tables import Table, table_reference
 from dagtest.fakes.google.conventions import Json
@@ -28,7 +28,6 @@ _DROPPED_KINDS = {
     "DropMaterializedViewStatement": ("DROP_MATERIALIZED_VIEW", "MATERIALIZED_VIEW"),
     "DropSnapshotTableStatement": ("DROP_SNAPSHOT_TABLE", "SNAPSHOT"),
 }
-_UNENFORCED = ("AddConstraintAction", "DropConstraintAction", "DropPrimaryKeyAction")
 
 
 def drop(session: Session, statement: Node) -> Outcome:
@@ -76,7 +75,11 @@ def alter_table(session: Session, statement: Node) -> Outcome:
             table = _ACTIONS[action.kind](session, table, action)
         elif action.kind in _COLUMN_ACTIONS:
             table = _alter_column(session, table, action)
-        elif action.kind not in _UNENFORCED:
+        elif action.kind == "AddConstraintAction":
+            table = with_primary_key(table, action)
+        elif action.kind == "DropPrimaryKeyAction":
+            table = table.having(tableConstraints=None)
+        elif action.kind != "DropConstraintAction":
             raise Unsupported(f"ALTER TABLE {action.text}")
     if table.name != name:
         warehouse.drop(name)

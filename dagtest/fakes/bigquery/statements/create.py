@@ -65,6 +65,8 @@ def _table(session: Session, statement: Node, name: TableName) -> Table:
         fields = options.declared_fields(session, statement.items("table_element_list"))
         table = Table(name, {"schema": {"fields": fields or schemas.to_fields(storable(columns))}})
     table = table.having(**options.layout(statement, table.columns))
+    for element in statement.items("table_element_list"):
+        table = with_primary_key(table, element)
     if statement.collate:
         collation = {"collation": statement.collate.collation_name.string_value}
         table = table.with_fields([collation | one if one["type"] == "STRING" else one for one in table.fields])
@@ -76,6 +78,15 @@ def _table(session: Session, statement: Node, name: TableName) -> Table:
         rows = list(session.query(statement.query).rows)
     pseudo = table.pseudo_cells(session.warehouse.now())
     return table.holding(conform((row + pseudo for row in rows), table.fields))
+
+
+def with_primary_key(table: Table, clause: Node) -> Table:
+    """Keep the key that a column's definition or a constraint declares, if any. BigQuery does not enforce it."""
+    if clause.kind == "ColumnDefinition" and any(clause.walk("PrimaryKeyColumnAttribute")):
+        columns = [clause.name.dotted]
+    else:
+        columns = [name.dotted for key in clause.walk("PrimaryKeyElement") for name in key.walk("Identifier")]
+    return table.having(tableConstraints={"primaryKey": {"columns": columns}}) if columns else table
 
 
 def _copied(session: Session, origin: Node, name: TableName) -> Table:
