@@ -85,6 +85,7 @@ class Bench:
         with replaced_environ(shell_environ(config)):
             self.sandbox = Sandbox(scratch, Path(settings.root), [temporary])
         self.fakes = Fakes(settings.path(settings.fixtures), settings.real_databases, settings.fixtures)
+        self.fakes.stage.settings = settings
         config.add_cleanup(self.fakes.close)
         self._throwaway = {name: self.sandbox.environment()[name] for name in _THROWAWAY}
         self._chosen: dict[str, str] = {}
