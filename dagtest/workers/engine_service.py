@@ -34,6 +34,7 @@ class EngineService:
         os.chdir(sandbox.workdir)
         tempfile.tempdir = None
         self._fakes = Fakes(settings.path(settings.fixtures), settings.real_databases, settings.fixtures)
+        self._fakes.stage.settings = settings
         sandbox.confine(self._fakes.ports)
         self._session = AirflowSession(settings, self._fakes, sandbox, setup.files)
         # The session would otherwise set this, and put it back, for each file.
