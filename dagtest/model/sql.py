@@ -23,6 +23,8 @@ class SqlText(Struct, kw_only=True, omit_defaults=True):
     driver: str | None = None
     """The connection type, where it is not the dialect's own: `postgres` for Redshift through PostgresHook."""
     server: str | None = None
+    connection: str | None = None
+    """The id of a database's connection."""
     project: str | None = None
     namespace: str | None = None
     """The dataset, database or schema of unqualified names."""
@@ -37,19 +39,25 @@ class SqlText(Struct, kw_only=True, omit_defaults=True):
     split_statements: bool | None = None
     destination: Access | None = None
     """The table that receives a BigQuery query job's result."""
+    exported_to: str | None = None
+    """The object that receives the result, in a format whose columns are in order. It may hold a `*`."""
     external_tables: list[str] = []
     """Names that the job's own configuration defines."""
 
 
 class TableChange(Struct, omit_defaults=True):
-    """A write that an operator makes without SQL: a load, a copy, a created or deleted table."""
+    """A write that an operator makes without SQL: a load, a copy, an export, a created or deleted table."""
 
     access: Access
     columns: list[Column] | None = None
     like: str | None = None
-    """The table whose schema is copied."""
+    """The table whose schema is copied, or which is exported to an object with its columns in order."""
     more_columns: bool = False
     """The table also gets columns that are not listed, such as Hive partition keys."""
+    loaded_from: list[str] = []
+    """The objects whose columns fill the table's by position. Each may hold a `*`."""
+    column_list: list[str] = []
+    """The columns that they fill, where the operator lists those."""
 
 
 class SqlStep(Struct, omit_defaults=True):

@@ -20,14 +20,17 @@ _IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
 _TARGETS: dict[str, Mode] = {
     r"^ INSERT (?:IGNORE )?INTO (\S+) (?!.* ON (?:CONFLICT|DUPLICATE) )": "append",
     r"^ (?:(?:INSERT (?:IGNORE )?|REPLACE |MERGE )INTO|DELETE FROM|UPDATE) (?:ONLY )?(\S+) ": "modify",
-    rf"^ ALTER (?:TABLE|VIEW) {_IF}(\S+) ": "modify",
+    rf"^ ALTER (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "modify",
     rf"^ CREATE OR REPLACE (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "replace",
     rf"^ CREATE (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "create",
     rf"^ DROP (?:\w+ )?(?:TABLE|VIEW) {_IF}(\S+) ": "drop",
     r"^ REFRESH MATERIALIZED VIEW (?:CONCURRENTLY )?(\S+) ": "replace",
     r"^ TRUNCATE (?:TABLE )?(?:ONLY )?(\S+) ": "replace",
 }
-_KEEPS_COLUMNS = re.compile(r" ALTER TABLE (?:\S+ ){1,6}?(?:OWNER TO|APPEND FROM|(?:EN|DIS)ABLE|ADD CONSTRAINT) ")
+_KEEPS_COLUMNS = re.compile(
+    r" ALTER (?!.* (?:RENAME|TYPE|MODIFY|CHANGE|SET SCHEMA) )"
+    r"(?!.* (?:ADD|DROP) (?!CONSTRAINT |PRIMARY |FOREIGN |UNIQUE |CHECK |INDEX |KEY |PARTITION |DEFAULT |NOT |GENERATED ))"
+)
 
 
 def check_script(checker: Checker) -> Known | None:

@@ -14,6 +14,9 @@ def full_join(join: Node) -> str | None:
     """A constant condition is allowed. IS NOT DISTINCT FROM does not count as an equality."""
     if join.join_type != "FULL" or not join.on_clause or not any(join.on_clause.walk("PathExpression")):
         return None
+    if not any(references(join)):
+        # The limit is in how tables are read. Arrays and constants are joined in memory.
+        return None
     tests = list(join.on_clause.walk("BinaryExpression", "BetweenExpression"))
     if not tests or any(test.op == "EQ" for test in tests):
         return None

@@ -16,7 +16,6 @@ from dagtest.sql.trees.touches import RELATIONS, dropped, parts_of
 
 # By key, as older releases of sqlglot lack some of these classes.
 _KEEPING_COLUMNS = ("altercolumn", "alterset", "alterdiststyle", "altersortkey", "alterindex", "renameindex")
-_ADDING_COLUMNS = (exp.InheritsProperty, exp.PartitionedByProperty, exp.PartitionedOfProperty)
 
 
 def query_result(names: Names, tree: exp.Expr, sources: Sequence[Known], origin: str) -> Known | None:
@@ -50,8 +49,14 @@ def _created(tree: exp.Create, result: Known | None, checker: Checker) -> Known 
     if like := tree.find(exp.LikeProperty, exp.Clone):
         original = checker.peek(parts) if (parts := parts_of(like.this)) and len(listed) <= 1 else None
         return original and replace(original, key=None)
-    partitioned = tree.find(*_ADDING_COLUMNS)
-    if not defined or (partitioned and (checker.dialect == "redshift" or partitioned.key != "partitionedbyproperty")):
+    if heritage := tree.find(exp.InheritsProperty, exp.PartitionedOfProperty):
+        parents = [checker.peek(parts_of(table)) for table in heritage.find_all(exp.Table)]
+        if len(parents) != 1 or not (parent := parents[0]):
+            return None
+        own = [column for column in defined if not parent.has(column.name)]
+        return replace(parent, columns=(*parent.columns, *own), key=None)
+    # The partition keys of Redshift's external tables are further columns.
+    if not defined or (checker.dialect == "redshift" and tree.find(exp.PartitionedByProperty)):
         return None
     return Known(tuple(defined), checker.flow.origin, key=primary_key(tree.this))
 

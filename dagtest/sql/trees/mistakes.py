@@ -30,6 +30,10 @@ _OPEN_ENDED = re.compile(r" XML\w+ \( | \) PARTITION BY | \) PERSISTENT ")
 """Clauses in which words that are no keywords may stand side by side."""
 _STORAGE_HINT = re.compile(r"\b(?:(?:SORTKEY|ENCODE)\s+AUTO\b|(?:DIST|SORT)KEY\b(?!\s*\())", re.IGNORECASE)
 """Redshift's hints in the forms that sqlglot lacks: AUTO for a table, and a key as an attribute of its column."""
+_PLACEMENT = re.compile(
+    r"\b(?:(?:USING\s+INDEX\s+)?TABLESPACE\s+\w+|NOT\s+VALID|NO\s+INHERIT|WITH\s+(?:NO\s+)?DATA\s*$)", re.IGNORECASE
+)
+"""What Postgres's DDL may say of storage and of constraints, in places where sqlglot does not expect it."""
 _REDSHIFT_WORDS = ("DISTKEY", "SORTKEY", "DISTSTYLE", "ENCODE", "BACKUP", "APPROXIMATE", "PIVOT", "UNPIVOT", "PRIOR")
 _MAX_DEPTH = 30
 _LOOK_BACK = 12
@@ -65,8 +69,8 @@ def _readable(statement: Statement, dialect: str) -> str:
             pieces += [text[position:start], ("?" if token.kind == "placeholder" else "").ljust(len(token.text))]
             position = start + len(token.text)
     text = "".join(pieces) + text[position:]
-    if dialect == "redshift" and statement.verb == "CREATE":
-        text = _STORAGE_HINT.sub(lambda word: " " * len(word[0]), text)
+    if dialect in ("redshift", "postgres") and statement.verb == "CREATE":
+        text = (_STORAGE_HINT if dialect == "redshift" else _PLACEMENT).sub(lambda word: " " * len(word[0]), text)
     return f"INSERT {text[7:]}" if statement.verb == "REPLACE" else text
 
 
