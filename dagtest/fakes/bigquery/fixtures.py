@@ -115,11 +115,12 @@ class _Loader:
         return supplied_table(self.name, self.read.columns, generated, self.read, now)
 
     def _described(self) -> Table | None:
-        """`bq show --format=json` also tells how a table is partitioned."""
+        """`bq show --format=json` also tells how a table is partitioned, and its key."""
         node = self.fixture.schema_path and read_yaml(self.fixture.schema_path)
         if not node or not isinstance(node.value, dict) or "schema" not in node.value:
             return None
-        layout = {key: node.value[key].data() for key in (*LAYOUT_KEYS, "requirePartitionFilter") if key in node.value}
+        kept = (*LAYOUT_KEYS, "requirePartitionFilter", "tableConstraints")
+        layout = {key: node.value[key].data() for key in kept if key in node.value}
         return Table(self.name, layout | {"schema": {"fields": schemas.to_fields(self.fixture.schema() or ())}})
 
 
