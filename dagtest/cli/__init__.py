@@ -64,13 +64,17 @@ def main() -> None:
     except Exception:
         import traceback
 
-        click.echo(f"{traceback.format_exc()}\ndagtest: this is a bug in dagtest, not in your repository", err=True)
+        from dagtest.report.masking import MASKER
+
+        trace = MASKER.mask(traceback.format_exc())
+        click.echo(f"{trace}\ndagtest: this is a bug in dagtest, not in your repository", err=True)
         code = 3
     sys.exit(code or 0)
 
 
 def print_error(error: UsageError) -> None:
+    from dagtest.report.masking import MASKER
     from dagtest.report.words import printable
 
-    with_short_paths = str(error).replace(f"{Path.cwd()}{os.sep}", "")
+    with_short_paths = MASKER.mask(str(error)).replace(f"{Path.cwd()}{os.sep}", "")
     click.echo(f"dagtest: {printable(with_short_paths)}", err=True)

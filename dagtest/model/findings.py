@@ -57,7 +57,7 @@ class Finding(Struct, kw_only=True):
     envs: list[str] = []
     details: list[Detail] = []
     excerpt: str | None = None
-    """The source line, with secrets masked."""
+    """The source line."""
     affects: list[str] = []
     """The DAG files that this one cause breaks."""
     other_tasks: list[tuple[str, str]] = []
@@ -77,3 +77,5 @@ class NotChecked(Struct, frozen=True):
     cause: Cause = "unsupported"
     remedy: str | None = None
     error: ErrorInfo | None = None
+    accepted: bool = False
+    """The baseline has it, or it is older than the change, so `--fail-on not-checked` lets it pass."""

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from dagtest.model.dags import Dag
+from dagtest.model.data_diffs import DataDiff
 from dagtest.model.findings import Finding, NotChecked, Severity
 from dagtest.model.runs import DagRun
 
@@ -30,6 +31,8 @@ class Report(Struct, kw_only=True):
     """How many findings the baseline file hides."""
     before: list[Dag] | None = None
     """With `--since`: the DAGs of the affected files as they were at that commit."""
+    data_diffs: list[DataDiff] | None = None
+    """With `run --since`: each table and object that the affected DAGs write, at either commit."""
     root_in_git: str = ""
     """The root's folder inside its git repository, which GitHub and SARIF want in front of each path."""
     strict: bool = False
@@ -40,7 +43,7 @@ class Report(Struct, kw_only=True):
     @property
     def failed(self) -> bool:
         has_errors = any(self.strict or finding.severity is Severity.ERROR for finding in self.findings)
-        return has_errors or (self.fail_on_not_checked and bool(self.not_checked))
+        return has_errors or (self.fail_on_not_checked and not all(gap.accepted for gap in self.not_checked))
 
     @property
     def exit_code(self) -> int:

@@ -135,17 +135,16 @@ def test_a_run_leaves_the_process_as_it_was(bench):
     assert time.time() >= began
 
 
-def test_the_log_holds_prints_records_and_programs_with_secrets_masked(bench):
+def test_the_log_holds_prints_records_and_programs(bench):
     (result,) = bench.run("""
         @task
         def t(task=None):
-            token = Variable.get("api_token")
-            print("printed", token)
+            print("printed")
             __import__("logging").getLogger("mine").info("logged %d", 1)
             task.log.warning("warned %s", "once")
             os.system("echo from a program >&2")
-            raise ValueError(token)
+            raise ValueError("no")
         t()
     """).tasks
-    assert result.log == "printed ***\nlogged 1\nWARNING: warned once\nfrom a program\n"
-    assert (result.reason, result.failure.message) == ("ValueError: ***", "***")
+    assert result.log == "printed\nlogged 1\nWARNING: warned once\nfrom a program\n"
+    assert (result.reason, result.failure.message) == ("ValueError: no", "no")
