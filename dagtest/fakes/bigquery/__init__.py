@@ -50,7 +50,7 @@ class BigQuery:
         """Replace a table's rows with dicts, a file or a DataFrame. Its schema stays, unless it was only inferred."""
         with self._lock:
             name, warehouse = self._name(table), self._warehouse
-            old = warehouse.find(name)
+            old = warehouse.destination(name, appends=True)
             old = old if old and old.kind == "TABLE" else None
             columns, records = _typed_rows(rows, schema, old, table)
             warehouse.ensure_dataset(name, always=True)
@@ -108,7 +108,7 @@ class BigQuery:
     def _table(self, table: str) -> Table:
         with self._lock:
             name = self._name(table)
-            if found := self._warehouse.find(name):
+            if found := self._warehouse.supply(name):
                 return found
         raise UsageError(with_suggestion(f"BigQuery has no table {name}", str(name), self.tables()))
 

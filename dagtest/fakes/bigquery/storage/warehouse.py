@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
-from dagtest.fakes.activity import Stage
+from dagtest.fakes.activity import ColumnsOf, Stage
 from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label, not_found
+from dagtest.fakes.bigquery.storage import parsing, schemas
 from dagtest.fakes.bigquery.storage.cells import microseconds
-from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.fakes.bigquery.storage.tables import TABLE_ID, Table, split_decorator
 from dagtest.fakes.google.conventions import Json
 from dagtest.fakes.objects import BucketStore
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
-from dagtest.model.tables import Mode
+from dagtest.model.tables import Column, Mode
 from dagtest.repo.fixtures.records import MAX_CELLS
 from dagtest.sql.googlesql import Node, TableName, Unsupported
 from dagtest.sql.googlesql.scope import Row
@@ -137,15 +139,51 @@ class Warehouse:
             table = self.contents.tables[name] = table()
         return table
 
-    def table(self, name: TableName) -> Table:
-        if table := self.find(name):
+    def supply(self, name: TableName, sql: str | None = None, columns_of: ColumnsOf = lambda _: None) -> Table | None:
+        """Find a table, or stand in for it: by the repository's schema or, given the SQL that uses it, by a guess."""
+        table = self.find(name)
+        if table and (sql is None or not table.assumed):
+            return table
+        is_gone = not table and {name, dataset_of(name)} & self.contents.dropped
+        if is_gone or not _is_visible(name) or not _is_plain_name(name):
+            return table
+        stand_in = self.stage.stand_in(uri(name), sql, columns_of)
+        if stand_in is None or (table and table.columns == stand_in.columns):
+            return table
+        fields = schemas.to_fields(stand_in.columns)
+        if table and table.columns == stand_in.columns[: len(table.columns)]:
+            table = table.with_fields(fields)
+        else:
+            stamps = dict.fromkeys(("creationTime", "lastModifiedTime"), self.milliseconds())
+            table = Table(name, {"schema": {"fields": fields}} | stamps, inferred=True, assumed=not stand_in.origin)
+        if stand_in.origin:
+            rows = self.generated_rows(name, table.columns)
+            table = table.holding(parsing.from_python(row, table.columns) for row in rows)
+        self.ensure_dataset(name, always=True)
+        self.contents.tables[name] = table
+        return table
+
+    def generated_rows(self, name: TableName, columns: Sequence[Column]) -> list[dict[str, Any]]:
+        """For a table that has a schema and no data."""
+        if not self.stage.generate_rows:
+            return []
+        self.stage.note(f"the rows of {uri(name)} were generated from its schema")
+        return self.stage.generate_rows(uri(name), columns)
+
+    def destination(self, name: TableName, appends: bool) -> Table | None:
+        """What a job finds where it writes. Its own columns are better than guessed ones."""
+        table = self.supply(name) if appends else self.find(name)
+        return None if table and table.assumed else table
+
+    def table(self, name: TableName, may_guess: bool = False) -> Table:
+        if table := self.supply(name) or (may_guess and self.supply(name, "")):
             return table
         raise self.missing("Table", name)
 
-    def partition(self, decorated: TableName) -> Table:
+    def partition(self, decorated: TableName, may_guess: bool = False) -> Table:
         """A table, or the part of it that a decorator names."""
         name, partition = split_decorator(decorated)
-        table = self.table(name)
+        table = self.table(name, may_guess)
         if partition is None:
             return table
         if partition == "__PARTITIONS_SUMMARY__":
@@ -188,6 +226,7 @@ class Warehouse:
         self.store(table, mode, added=len(table.rows) - kept, removed=len(before) - kept)
 
     def drop(self, name: TableName) -> None:
+        self.supply(name)
         if self.contents.tables.pop(name, None) is None:
             raise self.missing("Table", name)
         self.contents.dropped.add(name)
@@ -236,6 +275,13 @@ def _tally(rows: Sequence[Row]) -> Counter[object]:
     except TypeError:
         # Arrays are lists, which have no hash.
         return Counter(map(repr, rows))
+
+
+def _is_plain_name(name: TableName) -> bool:
+    """Not a wildcard, a partition, or a name that BigQuery would refuse."""
+    return all(
+        (_PROJECT_ID.fullmatch(name.project), _DATASET_ID.fullmatch(name.dataset), TABLE_ID.fullmatch(name.table))
+    )
 
 
 def _is_visible(name: TableName) -> bool:
