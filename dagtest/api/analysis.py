@@ -1,23 +1,45 @@
 """The facts that take a second step after loading: what the SQL does, and whether sensors meet their targets."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from dagtest.model.code import Gap
-from dagtest.model.dags import Dag, Link
+from dagtest.model.dags import Dag, Link, Task
 from dagtest.model.jobs import Align, Analyse
 from dagtest.model.snapshot import DagFile, Snapshot
-from dagtest.model.sql import SqlFacts, SqlStep
+from dagtest.model.sql import SqlFacts, SqlStep, TableShape, uri_of
 from dagtest.repo.schema_files import schema_files
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
 _SERVICES = ("bigquery", "mysql", "postgres", "redshift")
 _FILES_PER_WORKER = 150
+_MAX_ROUNDS = 8
+"""How many DAGs in a row a column is followed through."""
 _WARM_UP_SECONDS = 60
 _decode_facts = msgspec.msgpack.Decoder(list[dict[str, SqlFacts]]).decode
+
+
+_Given = dict[str, list[TableShape]]
+"""For each task, by its DAG's id and its own, what other DAGs make of the tables that it uses."""
+
+
+@dataclass
+class _File:
+    dags: list[Dag]
+    encoded: msgspec.Raw
+    given: _Given | None = None
+    """What its latest analysis was told. A file with no SQL is analysed only if another reads what it loads."""
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return [task for dag in self.dags for task in dag.tasks]
 
 
 class SqlAnalysis:
@@ -25,6 +47,9 @@ class SqlAnalysis:
 
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
+        self._files: list[_File] = []
+        self._shapes: dict[tuple[str, str], dict[str, TableShape]] = defaultdict(dict)
+        """By environment and table, what each DAG leaves."""
         self.submitted = False
 
     def expect(self, files: int, bigquery: bool) -> None:
@@ -33,20 +58,53 @@ class SqlAnalysis:
             self._workers.sql.start_ahead(files // _FILES_PER_WORKER)
             self._workers.sql.submit([Order(Analyse([], warm_up_bigquery=bigquery), _WARM_UP_SECONDS, lambda _: None)])
 
-    def add(self, file: DagFile, encoded: msgspec.Raw) -> None:
-        dags = [dag for dag in file.dags if not dag.cycle and any(task.sql for task in dag.tasks)]
+    def add(self, facts: DagFile, encoded: msgspec.Raw) -> None:
+        dags = [dag for dag in facts.dags if not dag.cycle and any(task.sql or task.changes for task in dag.tasks)]
         if not dags:
             return
-        workers = self._workers
-        key = workers.cache.key("sql", self._fixtures, encoded)
+        self._files.append(file := _File(dags, encoded))
+        if any(task.sql or _loads_by_position(task) for task in file.tasks):
+            self._analyse(file, {})
+
+    def share(self, wanted: Collection[str] = ()) -> list[TableShape]:
+        """Analyse again each file that reads a table which another DAG shapes. Gives the shapes of the wanted URIs."""
+        for _ in range(_MAX_ROUNDS):
+            self.submitted, changed = False, False
+            uris = {*wanted, *(uri_of(key) for file in self._files for task in file.tasks for key in _looked_up(task))}
+            for file in self._files:
+                if file.given is None and any(one.access.uri in uris for task in file.tasks for one in task.changes):
+                    self._analyse(file, {})
+                    changed = True
+            for file, given in [(file, self._shared_with(file)) for file in self._files if file.given is not None]:
+                if given != file.given:
+                    self._analyse(file, given)
+                    changed = True
+            if self.submitted:
+                self._workers.drain()
+            if not changed:
+                break
+        return [one for (_, key), by_dag in self._shapes.items() if uri_of(key) in wanted for one in _sorted(by_dag)]
+
+    def _shared_with(self, file: _File) -> _Given:
+        given: _Given = {}
+        for task in file.tasks:
+            writers = (self._shapes.get((task.env, key), {}) for key in _looked_up(task))
+            if shapes := [shape for by_dag in writers if by_dag.keys() - {task.dag_id} for shape in _sorted(by_dag)]:
+                given[f"{task.dag_id} {task.task_id}"] = shapes
+        return given
+
+    def _analyse(self, file: _File, given: _Given) -> None:
+        workers, file.given = self._workers, given
+        key = workers.cache.key("sql", self._fixtures, file.encoded, given)
         if done := workers.cache.get(key, workers.states):
-            _attach(dags, done)
+            self._attach(file, done)
             return
-        texts = [text for dag in dags for task in dag.tasks for text in task.sql]
+        texts = [text for task in file.tasks for text in task.sql]
         if any(text.dialect == "bigquery" for text in texts):
             workers.prepare_analyser()
         seconds = workers.settings.limits.load_seconds + len(texts)
-        workers.sql.submit([Order(Analyse(list(map(_steps, dags))), seconds, partial(self._finish, key, dags))])
+        job = Analyse([[_step(task, given) for task in dag.tasks] for dag in file.dags])
+        workers.sql.submit([Order(job, seconds, partial(self._finish, key, file))])
         self.submitted = True
 
     @cached_property
@@ -58,23 +116,37 @@ class SqlAnalysis:
         workers.lasting |= {name: workers.states[name] for name in inputs}
         return [f"{name} {workers.states[name]}" for name in inputs]
 
-    def _finish(self, key: str, dags: list[Dag], result: Done | Crash) -> None:
+    def _finish(self, key: str, file: _File, result: Done | Crash) -> None:
         if isinstance(result, Done):
             self._workers.cache.put(key, result)
-            _attach(dags, result)
+            self._attach(file, result)
             return
-        for task in (task for dag in dags for task in dag.tasks if task.sql):
+        for task in (task for task in file.tasks if task.sql):
             task.gaps.append(Gap(task.location, f"the SQL was not analysed: {result.cause}"))
 
+    def _attach(self, file: _File, done: Done) -> None:
+        for dag, facts in zip(file.dags, _decode_facts(done.result), strict=True):
+            for task in dag.tasks:
+                task.sql_facts = facts.get(task.task_id)
+                for shape in task.sql_facts.shapes if task.sql_facts else ():
+                    self._shapes[dag.env, shape.key][dag.dag_id] = replace(shape, dag_id=dag.dag_id)
 
-def _steps(dag: Dag) -> list[SqlStep]:
-    return [SqlStep(task.task_id, task.upstream, task.sql, task.changes, task.runs_own_code) for task in dag.tasks]
+
+def _step(task: Task, given: _Given) -> SqlStep:
+    shared = given.get(f"{task.dag_id} {task.task_id}", [])
+    return SqlStep(task.task_id, task.upstream, task.sql, task.changes, task.runs_own_code, shared)
 
 
-def _attach(dags: list[Dag], done: Done) -> None:
-    for dag, facts in zip(dags, _decode_facts(done.result), strict=True):
-        for task in dag.tasks:
-            task.sql_facts = facts.get(task.task_id)
+def _looked_up(task: Task) -> list[str]:
+    return task.sql_facts.looked_up if task.sql_facts else []
+
+
+def _loads_by_position(task: Task) -> bool:
+    return any(change.loaded_from for change in task.changes)
+
+
+def _sorted(by_dag: dict[str, TableShape]) -> list[TableShape]:
+    return [by_dag[dag_id] for dag_id in sorted(by_dag)]
 
 
 def align_sensors(workers: Workers, snapshot: Snapshot) -> None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from dagtest.model.code import Gap
 from dagtest.model.findings import Location
-from dagtest.model.tables import Access, Column
+from dagtest.model.tables import GLOBAL_SCHEMES, Access, Column
 
 MADE_UP = "dagtest_unknown"
 """Rendered in place of a value that only a real run has: an XCom, conf, or a Variable that nobody supplied."""
@@ -60,6 +60,31 @@ class TableChange(Struct, omit_defaults=True):
     """The columns that they fill, where the operator lists those."""
 
 
+def table_key(uri: str, connection: str | None) -> str:
+    """Two DAGs surely mean one database's table only if they use one connection."""
+    return uri if uri.startswith(GLOBAL_SCHEMES) else f"{uri}\n{connection}"
+
+
+def uri_of(key: str) -> str:
+    return key.partition("\n")[0]
+
+
+class TableShape(Struct, frozen=True, omit_defaults=True):
+    """A table as a DAG leaves it."""
+
+    key: str
+    location: Location
+    columns: tuple[Column, ...] = ()
+    """Empty if they are unknown."""
+    names_doubt: str | None = None
+    types_doubt: str | None = None
+    dag_id: str = ""
+
+    @property
+    def origin(self) -> str:
+        return f"DAG {self.dag_id} at {self.location.path}:{self.location.line}"
+
+
 class SqlStep(Struct, omit_defaults=True):
     """One task's part in a DAG's flow of schemas."""
 
@@ -69,11 +94,14 @@ class SqlStep(Struct, omit_defaults=True):
     changes: list[TableChange] = []
     opaque: bool = False
     """The task runs the user's own code, which may alter any table."""
+    shared: list[TableShape] = []
+    """What other DAGs make of the tables that it uses."""
 
 
 SqlFault = Literal[
     "syntax", "unknown-name", "type", "grouping", "duplicate-column", "invalid", "legacy", "foreign-syntax",
-    "placeholders", "multiple-statements", "needs-autocommit", "fixture",
+    "placeholders", "multiple-statements", "needs-autocommit", "fixture", "fixture-outdated", "column-order",
+    "outer-column",
 ]  # fmt: skip
 
 
@@ -90,3 +118,6 @@ class SqlFacts(Struct, omit_defaults=True):
     errors: list[SqlError] = []
     accesses: list[Access] = []
     gaps: list[Gap] = []
+    shapes: list[TableShape] = []
+    looked_up: list[str] = []
+    """The keys of the tables whose columns it takes from outside its DAG."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -39,3 +40,13 @@ class Access(Struct, frozen=True, omit_defaults=True):
     """A read that takes no rows and no content: a view's definition, LIKE, a sensor or a listing."""
     keeps_schema: bool = False
     """A `replace` that leaves an existing table its columns, as WRITE_TRUNCATE_DATA does."""
+
+
+def may_be_same_object(one: str, other: str) -> bool:
+    """Each may hold a `*` for any text. Where both do, their fixed starts and ends must agree."""
+    if "*" not in one or "*" not in other:
+        name, pattern = (one, other) if "*" in other else (other, one)
+        return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name, re.DOTALL) is not None
+    starts = sorted((uri.partition("*")[0] for uri in (one, other)), key=len)
+    ends = sorted((uri.rpartition("*")[2] for uri in (one, other)), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])

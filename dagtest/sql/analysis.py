@@ -7,13 +7,14 @@ from typing import TypeVar
 
 from dagtest.model.code import Gap
 from dagtest.model.findings import Location
-from dagtest.model.sql import SqlError, SqlFacts, SqlStep, SqlText
+from dagtest.model.sql import SqlFacts, SqlStep, SqlText
 from dagtest.sql import scripts
 from dagtest.sql.bigquery.jobs import check_job
 from dagtest.sql.checker import Checker, ConnectionState
 from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.changes import apply_change
 from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.shared import record_shapes
 from dagtest.sql.text.foreign import ENGINES, find_tight_comment
 from dagtest.sql.text.placeholders import find_unbindable
 from dagtest.sql.text.statements import split
@@ -34,18 +35,23 @@ class Analyser:
 
     def analyse(self, steps: Sequence[SqlStep]) -> dict[str, SqlFacts]:
         """Analyse one DAG in one environment."""
-        if not any(step.texts for step in steps):
+        if not any(step.texts or step.changes for step in steps):
             return {step.task_id: SqlFacts() for step in steps}
+        self._catalog.shared = list(dict.fromkeys(shape for step in steps for shape in step.shared))
         flow = Flow(steps, self._catalog.get)
         facts = {step.task_id: self._step(step, flow) for step in flow}
         # Only now is it known which tables parallel tasks change, and that can only clear a statement of blame.
         if any(found.errors for found in facts.values()):
             facts = {step.task_id: self._step(step, flow) for step in flow}
+        record_shapes(flow, facts)
         return facts
 
     def _step(self, step: SqlStep, flow: Flow) -> SqlFacts:
         facts, session, transaction = SqlFacts(), ConnectionState(), Transaction()
+        catalog = self._catalog
+        catalog.errors, catalog.looked_up = facts.errors, facts.looked_up
         for sql in step.texts:
+            catalog.connection = sql.connection
             if reason := _obstacle(sql):
                 facts.gaps.append(Gap(sql.lines[0] if sql.lines else Location(""), reason))
                 flow.lose_track()
@@ -54,12 +60,9 @@ class Analyser:
                 own_session = ConnectionState() if sql.dialect == "bigquery" else session
                 _check(Checker(sql, flow, facts, own_session, self._fixtures), transaction)
         for change in step.changes:
-            apply_change(change, flow)
-        for error in self._catalog.errors:
-            location = Location(self._catalog.relative(error.path), error.line)
-            facts.errors.append(SqlError("fixture", location, error.cause))
-        self._catalog.errors.clear()
-        return SqlFacts(_distinct(facts.errors), _distinct(facts.accesses), _distinct(facts.gaps))
+            facts.errors += filter(None, [apply_change(change, flow)])
+        found = _distinct(facts.errors), _distinct(facts.accesses), _distinct(facts.gaps)
+        return SqlFacts(*found, looked_up=_distinct(facts.looked_up))
 
 
 def _distinct(items: list[_T]) -> list[_T]:
@@ -107,4 +110,6 @@ def _check_call(checker: Checker, transaction: Transaction) -> None:
     # Airflow strips the comments of SQL that it splits.
     if driver == "mysql" and not sql.split_statements and (comment := find_tight_comment(sql.text, statements)):
         checker.fault(comment)
-    scripts.check_script(checker)
+    result = scripts.check_script(checker)
+    if sql.exported_to:
+        checker.export(sql.exported_to, result)

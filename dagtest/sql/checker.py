@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from dagtest.model.findings import Location
 from dagtest.model.sql import SqlError, SqlFacts, SqlText
 from dagtest.model.tables import Access, Mode
 from dagtest.sql.fault import Fault
+from dagtest.sql.schemas.exports import find_swapped
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.schemas.known import Known, Name
 from dagtest.sql.text.made_up import find_fragment, is_made_up
@@ -179,7 +180,7 @@ class Checker:
         if not is_made_up(self.shape.restore(access.uri)):
             self._accesses.append(access)
 
-    def fault(self, fault: Fault, tables: Iterable[Known] = ()) -> None:
+    def fault(self, fault: Fault, tables: Sequence[Known] = ()) -> None:
         """Report an error, or a gap if it rests on something that is not sure."""
         message, advice = self.shape.restore(fault.message), fault.help and self.shape.restore(fault.help)
         if is_made_up(message):
@@ -189,7 +190,22 @@ class Checker:
             if doubt := known.names_doubt or (known.types_doubt if fault.needs == "types" else None):
                 self.gap(fault.offset, f"{fault.message}; this may be wrong, as {doubt}")
                 return
+        writers = [known.origin for known in tables if known.is_shared and fault.needs]
+        if writers and writers[0] not in (advice or ""):
+            advice = f"{advice or ''} (according to {writers[0]})".lstrip()
         self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), message, advice))
+
+    def export(self, uri: str, result: Known | None) -> None:
+        if result and not result.names_doubt and self._rehearsed is None:
+            self.flow.export(self.shape.restore(uri), result.names)
+
+    def load(self, uris: Sequence[str], parts: Sequence[str], listed: Sequence[str], offset: int) -> None:
+        """Files fill a table's columns, or the listed ones, by position."""
+        known = self.peek(parts)
+        targets = listed or (known.names if known and not known.names_doubt else ())
+        sources = list(map(self.shape.restore, uris))
+        if error := find_swapped(sources, str(self.name(parts)), targets, self.flow, self.locate(offset)):
+            self._findings.errors.append(error)
 
     def gap(self, offset: int, reason: str) -> None:
         self._findings.gaps.append(Gap(self.locate(offset), self.shape.restore(reason)))

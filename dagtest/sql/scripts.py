@@ -29,7 +29,7 @@ _TARGETS: dict[str, Mode] = {
 }
 _KEEPS_COLUMNS = re.compile(
     r" ALTER (?!.* (?:RENAME|TYPE|MODIFY|CHANGE|SET SCHEMA) )"
-    r"(?!.* (?:ADD|DROP) (?!CONSTRAINT |PRIMARY |FOREIGN |UNIQUE |CHECK |INDEX |KEY |PARTITION |DEFAULT |NOT |GENERATED ))"
+    r"(?!.* (?:ADD|DROP) (?!(?:CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|INDEX|KEY|PARTITION|DEFAULT|NOT|GENERATED) ))"
 )
 
 
@@ -90,9 +90,18 @@ def _record_unread(statement: Statement, checker: Checker) -> None:
         if (index := statement.find(re.compile(pattern))) is not None:
             parts = statement.name_at(index)
             if statement.verb in ("CREATE", "ALTER", "DROP") and not _KEEPS_COLUMNS.match(statement.outline):
-                checker.put(parts, None, temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY"))
+                checker.put(
+                    parts, _listed(statement, checker), temporary=statement.tokens[1].key in ("TEMP", "TEMPORARY")
+                )
             checker.touch(parts, mode, statement.tokens[index].start)
             return
+
+
+def _listed(statement: Statement, checker: Checker) -> Known | None:
+    from dagtest.sql.trees.columns import listed_columns
+
+    columns = listed_columns(statement, checker.dialect)
+    return Known(columns, checker.flow.origin) if columns else None
 
 
 def _rename_tables(statement: Statement, checker: Checker) -> None:
@@ -112,5 +121,9 @@ def _transfer(transfer: Transfer, statement: Statement, checker: Checker) -> Non
         query = unquote(transfer.query).replace("\\'", "'")
         # Padding keeps the query's offsets where its string is, but for the quotes that were doubled.
         for inner in split(" " * (transfer.query.start + 1) + query, checker.dialect):
-            check(inner, checker)
+            result = check(inner, checker)
+            if transfer.s3_uri and transfer.is_positional:
+                checker.export(f"{transfer.s3_uri}*", result)
+    elif transfer.table and transfer.s3_uri and transfer.is_positional and transfer.mode == "append":
+        checker.load([f"{transfer.s3_uri}*"], transfer.table, transfer.columns, transfer.table_offset)
     checker.gap(statement.start, f"the options of {statement.verb} and the data are checked only by a dry run")

@@ -12,7 +12,7 @@ from dagtest.fakes.bigquery.queries.session import Session
 from dagtest.fakes.bigquery.statements.script import run_script
 from dagtest.fakes.bigquery.storage import cells, parsing, schemas
 from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, Table
-from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse, uri
+from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
@@ -27,7 +27,7 @@ _PSEUDO = {column.name for column in PARTITION_COLUMNS}
 
 def read_fixtures(folder: Path | None, warehouse: Warehouse) -> Contents:
     """List the fixtures' tables, and run the .sql files beside them. No rows are read yet."""
-    scratch = Warehouse(replace(warehouse.stage, activity=None, generate_rows=None), warehouse.gcs)
+    scratch = Warehouse(replace(warehouse.stage, activity=None, generate_rows=None, may_assume=False), warehouse.gcs)
     loaders = {}
     for dotted, fixture in find_tables(folder, "bigquery").items():
         name = _name(dotted, fixture.data_path or fixture.schema_path)
@@ -109,9 +109,7 @@ class _Loader:
             self.read = replace(table, guessed=not (known or self.fixture.schema_path))
         if self.fixture.data_path or not stage.generate_rows:
             return self.read
-        if stage.activity:
-            stage.activity.notes.append(f"the rows of {uri(self.name)} were generated from its schema")
-        generated = stage.generate_rows(uri(self.name), self.read.columns)
+        generated = self.warehouse.generated_rows(self.name, self.read.columns)
         return supplied_table(self.name, self.read.columns, generated, self.read, now)
 
     def _described(self) -> Table | None:

@@ -107,6 +107,8 @@ def _load(node: Node, context: Context) -> None:
     checker, parts = context.checker, split_name(node.name.dotted)
     overwrites = node.insertion_mode == "OVERWRITE" and not node.load_data_partitions_clause
     known = None if node.with_partition_columns_clause else _listed(node, context)
+    if known:
+        checker.load(_csv_files(node.from_files), parts, known.names, node.name.start)
     if overwrites or node.is_temp_table:
         checker.put(parts, known, temporary=bool(node.is_temp_table))
     elif known and not checker.peek(parts):
@@ -117,7 +119,9 @@ def _load(node: Node, context: Context) -> None:
 
 def _export(node: Node, context: Context) -> None:
     if check_form(node, context):
-        analyse(node.query, context)
+        result = analyse(node.query, context)
+        for uri in _csv_files(node.options_list):
+            context.checker.export(uri, result)
     _touch_files(node.options_list, "replace", context)
 
 

@@ -59,6 +59,7 @@ def analyse(node: Node, context: Context, wanted: Column | None = None) -> Known
             columns = googlesql.analyse(node, scope, wanted)
             if node.kind == "QueryStatement" and checker.sql.destination:
                 googlesql.check_storable(columns, node.start)
+            _check_correlations(node, context)
             return derived(columns, checker.flow.origin, known, copies_names="*" in node.text)
     except UnknownRoutine as unknown:
         checker.gap(unknown.offset or node.start, f"the function {unknown.name} is unknown, so types are not checked")
@@ -71,6 +72,14 @@ def analyse(node: Node, context: Context, wanted: Column | None = None) -> Known
         if _report(refusal, node, context, known):
             return None
     return _analyse_in_part(node, context, scope, known)
+
+
+def _check_correlations(node: Node, context: Context) -> None:
+    subqueries = (one.query for one in node.walk("InExpression", "ExpressionSubquery") if one.query)
+    if any(any(path.path_expr for path in query.walk("TablePathExpression")) for query in subqueries):
+        from dagtest.sql.trees.checks import check_correlations
+
+        check_correlations(node.text, node.start, context.checker, context.variables)
 
 
 def check_form(node: Node, context: Context) -> bool:

@@ -1,4 +1,4 @@
-"""The columns that tables have before a DAG runs: by the fixtures, or else by the repository's own schemas."""
+"""The columns that tables have before a DAG runs: by other DAGs, the fixtures, or the repository's schemas."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import cast
 
 from dagtest.model.errors import InputError, MissingExtraError
+from dagtest.model.findings import Location
+from dagtest.model.sql import SqlError, TableShape, table_key, uri_of
 from dagtest.model.tables import Service
 from dagtest.repo.fixtures.records import MAX_FILE_BYTES
 from dagtest.repo.fixtures.schema import read_schema
@@ -13,9 +15,10 @@ from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_starters,
 from dagtest.repo.schema_files import SchemaFile
 from dagtest.repo.text import read_text
 from dagtest.sql.schemas.ddl import Script
-from dagtest.sql.schemas.known import Known, Name, name_of
+from dagtest.sql.schemas.known import UNTYPED, Known, Name, name_of
 from dagtest.sql.schemas.replay import replay
 from dagtest.sql.schemas.repository import RepositorySchemas
+from dagtest.sql.schemas.shared import merged, over_stated
 
 _Entry = Known | TableFixture | InputError | None
 
@@ -29,24 +32,42 @@ class Catalog:
         self._services: dict[str, dict[str, dict[Name, _Entry]]] = {}
         self._starters: dict[str, dict[str, Path]] = {}
         self._broken: dict[str, InputError] = {}
-        self.errors: list[InputError] = []
-        """The unreadable files behind the look-ups since the caller last emptied this."""
+        self.shared: Sequence[TableShape] = ()
+        """What other DAGs make of tables."""
+        self.connection: str | None = None
+        """That of the SQL which is being checked."""
+        self.looked_up: list[str] = []
+        self.errors: list[SqlError] = []
+        """The faults of the files behind the look-ups. The caller renews both lists."""
 
     def relative(self, path: Path | str) -> str:
         is_inside = self._root and Path(path).is_relative_to(self._root)
         return (Path(path).relative_to(self._root or "") if is_inside else Path(path)).as_posix()
 
     def get(self, name: Name) -> Known | None:
+        key = table_key(name.uri, self.connection)
+        self.looked_up.append(key)
+        written = merged([shape for shape in self.shared if shape.key == key])
         try:
-            known = self._fixture(name) or self.repository.find(name)
+            fixture = self._fixture(name)
+            if fixture and written and (difference := _difference(fixture, written)):
+                message = f"this fixture {difference} in {written.origin}, which writes the table"
+                self.errors.append(
+                    SqlError("fixture-outdated", Location(fixture.origin), message, "update one of them")
+                )
+            return over_stated(written, fixture or self.repository.find(name))
         except InputError as error:
-            self.errors.append(error)
+            self._note(error)
             return None
-        return known
 
     def without_fixture(self, name: Name) -> Known | None:
-        """Raises InputError for a file that cannot be read."""
-        return self.repository.find(name) or self._starter(name)
+        """For a dry run, whose fakes have one database for all connections. Raises InputError for a bad file."""
+        self.looked_up.append(name.uri)
+        written = merged([shape for shape in self.shared if uri_of(shape.key) == name.uri])
+        return over_stated(written, self.repository.find(name)) or self._starter(name)
+
+    def _note(self, error: InputError) -> None:
+        self.errors.append(SqlError("fixture", Location(self.relative(error.path), error.line), error.cause))
 
     def _starter(self, name: Name) -> Known | None:
         if name.service not in self._starters:
@@ -61,7 +82,7 @@ class Catalog:
         if name.service not in self._services:
             self._services[name.service] = self._index(cast(Service, name.service))
         if name.service in self._broken:
-            self.errors.append(self._broken[name.service])
+            self._note(self._broken[name.service])
         namesakes = self._services[name.service].get(name.parts[-1], {})
         exact = name._replace(server=None)
         matches = [exact] if exact in namesakes else list(filter(name.may_be, namesakes))
@@ -71,7 +92,7 @@ class Catalog:
         if isinstance(entry, TableFixture):
             entry = namesakes[matches[0]] = self._read(entry)
         if isinstance(entry, InputError):
-            self.errors.append(entry)
+            self._note(entry)
             return None
         return entry
 
@@ -118,3 +139,18 @@ class Catalog:
         path = self.relative(table.data_path or "")
         doubt = f"the types are guessed from {path}; state them in {Path(path).stem}.schema.json"
         return Known(tuple(columns), path, types_doubt=None if path.endswith(".parquet") else doubt)
+
+
+def _difference(fixture: Known, written: Known) -> str | None:
+    """A fixture may leave columns out."""
+    if written.names_doubt:
+        return None
+    by_name = {column.name.lower(): column for column in written.columns}
+    for column in fixture.columns:
+        other = by_name.get(column.name.lower())
+        if other is None and not column.name.upper().startswith("_PARTITION"):
+            return f"has the column {column.name}, and there is none"
+        is_sure = not (fixture.types_doubt or written.types_doubt)
+        if other and is_sure and UNTYPED not in (column.type, other.type) and column.type != other.type:
+            return f"gives {column.name} the type {column.type}, and it is {other.type}"
+    return None

@@ -2,15 +2,16 @@
 
 from msgspec.structs import replace
 
-from dagtest.model.sql import TableChange
+from dagtest.model.sql import SqlError, TableChange
 from dagtest.model.tables import Access
+from dagtest.sql.schemas.exports import find_swapped
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.schemas.known import Known, name_of
 from dagtest.sql.text.foreign import ENGINES
 from dagtest.sql.text.made_up import is_made_up
 
 
-def apply_change(change: TableChange, flow: Flow) -> None:
+def apply_change(change: TableChange, flow: Flow) -> SqlError | None:
     if change.like:
         service = change.access.uri.partition("://")[0]
         like = change.like if "://" in change.like else f"{service}://{change.like}"
@@ -19,7 +20,16 @@ def apply_change(change: TableChange, flow: Flow) -> None:
         known = Known(tuple(change.columns), flow.origin) if change.columns else None
     if known and change.more_columns:
         known = replace(known, names_doubt=f"{flow.origin} adds columns that its schema does not list")
-    apply_write(change.access, known, flow)
+    access, name = change.access, name_of(change.access.uri, change.access.server)
+    if known and not known.names_doubt and access.uri.startswith(("gs://", "s3://")):
+        flow.export(access.uri, known.names)
+    error = None
+    if change.loaded_from and access.location:
+        table = known or flow.get(name)
+        targets = change.column_list or (table.names if table and (known or not table.names_doubt) else [])
+        error = find_swapped(change.loaded_from, str(name), targets, flow, access.location)
+    apply_write(access, known, flow)
+    return error
 
 
 def apply_write(access: Access, written: Known | None, flow: Flow) -> None:

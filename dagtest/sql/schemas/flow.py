@@ -29,6 +29,7 @@ class Flow:
         self._index = 0
         self.origin = ""
         """How messages name what is being analysed."""
+        self._exports: dict[str, tuple[int, Sequence[str]]] = {}
         self._routines: dict[Name, tuple[int, Any]] = {}
 
     def __iter__(self) -> Iterator[SqlStep]:
@@ -43,6 +44,35 @@ class Flow:
     def changed(self) -> dict[Name, Known | None]:
         """The tables that the current task has shaped."""
         return {name: self._versions[name][self._index] for name in self._visited}
+
+    def outcome(self) -> Iterator[tuple[Name, SqlStep, Known | None]]:
+        """Each table that the DAG shapes, with the last task to do so and the columns that the DAG leaves it."""
+        for name, shapers in self._shapers.items():
+            if not shapers:
+                continue
+            last = shapers.bit_length() - 1
+            known = self._version(name, last)
+            for index in islice(_members(shapers & ~self._ancestors[last]), 1, _RIVALS_COMPARED):
+                other = self._version(name, index)
+                known = known and (
+                    known.or_else(other) if other else known.doubted(f"{self._task(index)} changes it too")
+                )
+            if known and (opaque := self._opaque & (self._descendants[last] | 1 << last)):
+                known = known.doubted(f"{self._task(opaque.bit_length() - 1)} runs code that may change the table")
+            yield name, self._steps[last], known
+
+    def export(self, uri: str, names: Sequence[str]) -> None:
+        """Record the columns of a file that the current task writes."""
+        self._exports[uri] = self._index, names
+
+    def exports(self) -> Iterator[tuple[str, Sequence[str], str]]:
+        """The files that this task or one upstream has written, with their columns and their writers."""
+        for uri, (index, names) in self._exports.items():
+            if self._is_before(index):
+                yield uri, names, self._task(index)
+
+    def _is_before(self, index: int) -> bool:
+        return index == self._index or bool(self._ancestors[self._index] >> index & 1)
 
     def own(self, name: Name) -> Known | None:
         """A table's columns, if the current task gave them."""
@@ -113,7 +143,7 @@ class Flow:
     def routine(self, name: Name) -> Any:
         """The definition that this task or one upstream gave a function or a procedure."""
         index, routine = self._routines.get(name, (self._index, None))
-        return routine if index == self._index or self._ancestors[self._index] >> index & 1 else None
+        return routine if self._is_before(index) else None
 
 
 def _members(mask: int) -> Iterator[int]:

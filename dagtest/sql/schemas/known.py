@@ -50,6 +50,8 @@ class Known(Struct, frozen=True):
     """The primary key in lower case; None if it is unknown."""
     is_guess: bool = False
     """The columns come from the SQL that uses the table, so they prove nothing about it."""
+    is_shared: bool = False
+    """Another DAG gives the table these columns, so messages name it."""
 
     @property
     def is_typed(self) -> bool:

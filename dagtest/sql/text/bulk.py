@@ -12,6 +12,7 @@ _COPY_TABLE = re.compile(rf"^ COPY (?!\()({_NAME})(?:\( [^()]*\) )?(?:FROM|TO) "
 _COPY_PLACE = re.compile(r" (?:FROM|TO) (') ")
 _COPY_OUT = re.compile(rf"^ COPY {_NAME}(?:\( [^()]*\) )?TO ")
 _LOAD_TABLE = re.compile(rf"^ LOAD (?:DATA|XML) .*? INTO TABLE ({_NAME})")
+_BY_NAME = re.compile(r" (?:JSON|AVRO|MANIFEST|PARTITION BY) ")
 _UNLOAD = re.compile(r"^ UNLOAD \( (') \) TO ' ")
 
 
@@ -22,6 +23,9 @@ class Transfer(NamedTuple):
     place: Token | None = None
     """The string that names the file or the S3 prefix."""
     query: Token | None = None
+    columns: tuple[str, ...] = ()
+    is_positional: bool = True
+    """False for the formats whose fields are matched by name."""
 
     @property
     def s3_uri(self) -> str | None:
@@ -29,13 +33,15 @@ class Transfer(NamedTuple):
 
 
 def find_transfer(statement: Statement) -> Transfer | None:
-    tokens = statement.tokens
+    tokens, is_positional = statement.tokens, not _BY_NAME.search(statement.outline)
     if (index := statement.find(_UNLOAD)) is not None:
-        return Transfer(place=tokens[index + 3], query=tokens[index])
+        return Transfer(place=tokens[index + 3], query=tokens[index], is_positional=is_positional)
     if (index := statement.find(_LOAD_TABLE)) is not None:
         return Transfer(statement.name_at(index), tokens[index].start, "append")
     if (index := statement.find(_COPY_TABLE)) is None:
         return None
     place = statement.find(_COPY_PLACE)
     mode: Mode = "read" if _COPY_OUT.match(statement.outline) else "append"
-    return Transfer(statement.name_at(index), tokens[index].start, mode, None if place is None else tokens[place])
+    table, file = statement.name_at(index), None if place is None else tokens[place]
+    listed = tokens[index + 2 * len(table) : (place or 2) - 2 : 2]
+    return Transfer(table, tokens[index].start, mode, file, None, tuple(map(unquote, listed)), is_positional)

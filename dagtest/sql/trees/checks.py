@@ -47,6 +47,18 @@ def check_names(text: str, start: int, checker: Checker, variables: Collection[s
     return _check_names(tree, start, checker, lambda parts, _: checker.peek(parts), variables)
 
 
+def check_correlations(text: str, start: int, checker: Checker, variables: Collection[str]) -> None:
+    """For a statement whose names another analyser has accepted."""
+    tree = parse(text, checker.dialect)
+    if isinstance(tree, int):
+        return
+    resolver = Resolver(checker.dialect, lambda parts, _: checker.peek(parts), variables)
+    resolve(tree, resolver)
+    for fault in resolver.faults:
+        if fault.kind == "outer-column":
+            checker.fault(fault._replace(offset=start + fault.offset), resolver.tables)
+
+
 def _check_names(
     tree: exp.Expr, start: int, checker: Checker, lookup: Lookup, variables: Collection[str]
 ) -> Known | None:

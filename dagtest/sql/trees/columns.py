@@ -1,15 +1,24 @@
 """Column definitions and types, in BigQuery's names."""
 
+import re
+
 from msgspec.structs import replace
 from sqlglot import exp
 
 from dagtest.model.tables import Column
+from dagtest.sql.text.lexer import Token, unquote
+from dagtest.sql.text.statements import Statement
 from dagtest.sql.trees.parsing import parse
 
 COMMON_TYPES = (
     "INT", "INTEGER", "BIGINT", "SMALLINT", "VARCHAR", "TEXT", "DATE", "DATETIME", "TIMESTAMP", "BOOLEAN", "DECIMAL",
     "NUMERIC", "FLOAT",
 )  # fmt: skip
+
+_COLUMN_LIST = re.compile(r"^ CREATE (?:\w+ ){0,3}TABLE (?:IF NOT EXISTS )?\S+ (?:\. \S+ )*(\() ")
+_MORE_COLUMNS = re.compile(r" (?:SELECT|INHERITS|PARTITIONED BY|[(,] LIKE) ")
+_CONSTRAINTS = ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "EXCLUDE")
+_MYSQL_INDEXES = ("KEY", "INDEX", "FULLTEXT", "SPATIAL")
 
 _Type = exp.DataType.Type
 _TYPES = {
@@ -52,6 +61,37 @@ def parse_column(name: str, written: str, dialect: str) -> Column | None:
     if not data_type or (data_type.this in (_Type.ARRAY, _Type.STRUCT) and not data_type.expressions):
         return None
     return typed_column(name, data_type)
+
+
+def listed_columns(statement: Statement, dialect: str) -> tuple[Column, ...]:
+    """Read a CREATE TABLE that has no tree column by column, so that one unknown type or option costs little."""
+    start = statement.find(_COLUMN_LIST)
+    if start is None or _MORE_COLUMNS.search(statement.outline):
+        return ()
+    items: list[list[Token]] = [[]]
+    depth = 0
+    for token in statement.tokens[start + 1 :]:
+        depth += (token.key == "(") - (token.key == ")")
+        if depth < 0:
+            break
+        if depth == 0 and token.key == ",":
+            items.append([])
+        else:
+            items[-1].append(token)
+    if depth >= 0 or any(len(item) < 2 for item in items):
+        return ()
+    return tuple(_listed_column(item, dialect) for item in items if not _is_constraint(item, dialect))
+
+
+def _is_constraint(tokens: list[Token], dialect: str) -> bool:
+    return tokens[0].key in _CONSTRAINTS or (dialect == "mysql" and tokens[0].key in _MYSQL_INDEXES)
+
+
+def _listed_column(tokens: list[Token], dialect: str) -> Column:
+    name, is_array = unquote(tokens[0]), any(token.key == "[" for token in tokens)
+    kind = "timestamptz" if [token.key for token in tokens[1:3]] == ["TIMESTAMP", "WITH"] else tokens[1].text
+    column = parse_column(name, kind, dialect) or Column(name, "STRING")
+    return replace(column, mode="REPEATED") if is_array else column
 
 
 def primary_key(schema: exp.Expr) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from dagtest.sql.advice import unknown_column
 from dagtest.sql.fault import Fault
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.made_up import is_made_up
+from dagtest.sql.trees.correlation import find_outer_column
 from dagtest.sql.trees.grouping import find_misgrouped
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Names, Scope, Source, is_column
@@ -184,6 +185,8 @@ class Resolver:
             elif column.this.args.get("quoted") and self.dialect in ("postgres", "redshift"):
                 advice = f"{self.faults[-1].help or ''}; text goes in single quotes".lstrip("; ")
                 self.faults[-1] = self.faults[-1]._replace(help=advice)
+        elif fault := find_outer_column(column, scope):
+            self.faults.append(fault)
 
     def require(self, name: str, node: exp.Expr, sources: Sequence[Source]) -> None:
         if any(source.may_have(name.lower()) for source in sources):

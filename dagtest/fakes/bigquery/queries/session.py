@@ -5,11 +5,13 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery.errors import MAX_JOB_SECONDS, BigQueryError
 from dagtest.fakes.bigquery.queries.evaluation import Evaluation
 from dagtest.fakes.bigquery.queries.partition_filter import check_partition_filter
+from dagtest.fakes.bigquery.queries.stand_ins import supply_tables
 from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse
@@ -129,6 +131,9 @@ class Session:
 
     def define(self, table: Table, replacing: bool) -> None:
         old = self.warehouse.find(table.name)
+        if any(source.assumed for source in self.referenced.values()) and table.kind == "TABLE":
+            # It may have taken all the columns of a table, of which only some are known.
+            table = replace(table, assumed=True, inferred=True)
         self.warehouse.overwrite(table, old.rows if old else (), "replace" if replacing else "create")
         # Tables are kept in the order of their creation, which wildcards go by.
         tables = self.warehouse.contents.tables
@@ -171,6 +176,7 @@ class Session:
         """Evaluate an expression, coercing it as an assignment does."""
         if expression.kind == "StringLiteral" and (not wanted or type_sql(wanted) == "STRING"):
             return Value(Column("", "STRING"), expression.string_value)
+        supply_tables(self, expression)
         form = fill("SELECT ({value})", value=coerced(expression, wanted) if wanted else expression)
         try:
             result = self.query(expression, form)

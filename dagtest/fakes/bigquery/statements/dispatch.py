@@ -6,6 +6,7 @@ from textwrap import shorten
 from dagtest.fakes.bigquery.errors import invalid_query
 from dagtest.fakes.bigquery.jobs import transfers
 from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.stand_ins import supply_tables
 from dagtest.fakes.bigquery.statements import alter, create, dml, merge, routines
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Node, Unsupported
@@ -31,6 +32,7 @@ def execute(session: Session, statement: Node) -> Outcome:
         return Outcome(_WITHOUT_EFFECT[statement.kind])
     if statement.kind not in _HANDLERS:
         raise Unsupported(f"the statement {shorten(statement.text, 40, placeholder=' ...')}")
+    supply_tables(session, statement)
     outcome = _HANDLERS[statement.kind](session, statement)
     affected = outcome.statistics.get("numDmlAffectedRows")
     session.system["row_count"] = None if affected is None else int(affected)

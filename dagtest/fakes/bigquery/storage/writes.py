@@ -27,10 +27,12 @@ def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json
             "Schema update options should only be specified with WRITE_APPEND disposition, "
             "or with WRITE_TRUNCATE disposition on a table partition."
         )
-    old = warehouse.table(name) if "CREATE_NEVER" in choices(config, "createDisposition") else warehouse.find(name)
+    if "CREATE_NEVER" in choices(config, "createDisposition"):
+        warehouse.table(name, may_guess=True)
+    old = warehouse.destination(name, appends=disposition == "WRITE_APPEND")
     layout = {key: config[key] for key in LAYOUT_KEYS if config.get(key)}
     if old is None:
-        table = _created(name, new, layout, partition)
+        table = replace(_created(name, new, layout, partition), assumed=new.assumed)
     elif disposition == "WRITE_TRUNCATE" and partition is None:
         table = replace(_writable(warehouse, old, layout), rows=(), guessed=False).having(schema={"fields": new.fields})
     elif disposition == "WRITE_EMPTY" and partition is None and old.rows:
