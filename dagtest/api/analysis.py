@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from dagtest.model.code import Gap
 from dagtest.model.dags import Dag, Link, Task
 from dagtest.model.jobs import Align, Analyse
+from dagtest.model.obstacles import ErrorInfo
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.sql import SqlFacts, SqlStep, TableShape, uri_of
 from dagtest.repo.schema_files import schema_files
@@ -175,5 +176,8 @@ def _aligned(workers: Workers, key: str, link: Link, result: Done | Crash) -> No
 
 
 def _mark_missed(link: Link, done: Done) -> None:
-    if (found := msgspec.msgpack.decode(done.result)) is not None:
+    found = msgspec.msgpack.decode(done.result, type=list[bool] | ErrorInfo | None)
+    if isinstance(found, ErrorInfo):
+        link.error = found
+    elif found is not None:
         link.missed = [pair for pair, exists in zip(link.awaited, found, strict=True) if not exists]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
     from dagtest.sql.schemas.ddl import Script
 
 ColumnsOf = Callable[[str], Sequence[Column] | None]
+
+REFUSED_WRITE = "dagtest failed this write, to see whether the task notices"
+_CHANGES_ROWS = re.compile(
+    r"\b(INSERT|(?<!FOR )UPDATE|DELETE|MERGE|REPLACE(?!\s*\()|TRUNCATE|CREATE|COPY|LOAD)\b", re.I
+)
 
 
 class StandIn(NamedTuple):
@@ -67,10 +73,18 @@ class Stage:
     """Gives rows, by URI and schema, to a fixture table that has a schema and no data file."""
     fixtures: str = "fixtures"
     """The folder of test data, as the settings name it, for the remedies that name a file to add."""
+    legacy_sql: bool | None = True
+    """The default of a BigQuery job that leaves `useLegacySql` out; None when the settings do not say."""
+
     may_assume: bool = False
     """A fake may stand in for a table or an object that nobody supplied. Hand-written tests leave this off."""
     settings: Settings | None = None
     """They name the repository's own schemas. Without them, no table is stood in for."""
+    writes_fail: bool = False
+    """Every write is answered with REFUSED_WRITE, and reads go on working."""
+
+    def refuses(self, sql: str) -> bool:
+        return self.writes_fail and bool(_CHANGES_ROWS.search(sql))
 
     @cached_property
     def schemas(self) -> Catalog | None:
@@ -83,7 +97,6 @@ class Stage:
         """Take an object that the running task has just missed to be empty, if that is allowed."""
         if not (self.may_assume and self.activity and uri in self.activity.missing):
             return False
-        self.activity.supplied(uri)
         self.assume(uri, f"{uri} is taken to be empty")
         return True
 

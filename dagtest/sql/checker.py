@@ -170,11 +170,11 @@ class Checker:
         if self._rehearsed is None:
             self.flow.lose_track()
 
-    def touch(self, parts: Sequence[str], mode: Mode, offset: int) -> None:
+    def touch(self, parts: Sequence[str], mode: Mode, offset: int, metadata_only: bool = False) -> None:
         name = self.name(parts)
         if not self.is_temporary(parts) and not _SYSTEM_TABLE.search(str(name)):
             partition = parts[-1].partition("$")[2] if self.dialect == "bigquery" else ""
-            self.access(Access(name.uri, mode, self.locate(offset), name.server, partition or None))
+            self.access(Access(name.uri, mode, self.locate(offset), name.server, partition or None, metadata_only))
 
     def access(self, access: Access) -> None:
         if not is_made_up(self.shape.restore(access.uri)):

@@ -1,14 +1,16 @@
 """Statements that create, alter, drop, load or write tables and routines."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
+from dagtest.model.names import why_unreadable
 from dagtest.model.tables import Access, Mode
 from dagtest.sql import googlesql
 from dagtest.sql.bigquery.statements import Context, analyse, check_form, is_resolvable
+from dagtest.sql.fault import Fault
 from dagtest.sql.googlesql import Node
 from dagtest.sql.googlesql.names import model_of, split_name
 from dagtest.sql.schemas.known import Known
@@ -23,9 +25,9 @@ _WRITES: dict[str, Mode] = {
 _RELATIONS = (None, "kTable", "kView", "kExternalTable", "kMaterializedView", "kSnapshotTable")
 
 
-def _touch(path: Node, mode: Mode, context: Context) -> None:
+def _touch(path: Node, mode: Mode, context: Context, metadata_only: bool = False) -> None:
     if is_resolvable(path, context):
-        context.checker.touch(split_name(path.dotted), mode, path.start)
+        context.checker.touch(split_name(path.dotted), mode, path.start, metadata_only)
 
 
 def _write(node: Node, context: Context) -> None:
@@ -43,11 +45,15 @@ def _create(node: Node, context: Context) -> None:
             analyse(node, context)
         else:
             check_form(node, context)
-        _touch(original, "read", context)
+        _touch(original, "read", context, metadata_only=bool(node.like_table_name))
         known = checker.table(split_name(original.dotted), original.start)
     elif node.kind == "CreateExternalTableStatement":
         check_form(node, context)
-        known = None if node.with_partition_columns_clause else _listed(node, context)
+        _touch_files(node.options_list, "read", context, metadata_only=True)
+        known = _listed(node, context)
+        if known:
+            checker.load(_csv_files(node.options_list), parts, known.names, node.name.start)
+        known = _with_partition_keys(known, node)
     else:
         # A view outlives the script, so it cannot use the script's variables and temporary functions.
         is_view = node.kind.endswith("ViewStatement")
@@ -62,6 +68,12 @@ def _listed(node: Node, context: Context) -> Known | None:
     definitions = [one for one in node.items("table_element_list") if one.kind == "ColumnDefinition"]
     columns = tuple(googlesql.declared_type(one.schema, one.name.dotted) for one in definitions)
     return Known(columns, context.checker.flow.origin) if columns else None
+
+
+def _with_partition_keys(known: Known | None, node: Node) -> Known | None:
+    if not known or not node.with_partition_columns_clause:
+        return known
+    return replace(known, names_doubt=f"{known.origin} adds the columns that the files' paths name")
 
 
 def _alter(node: Node, context: Context) -> None:
@@ -106,9 +118,10 @@ def _drop(node: Node, context: Context) -> None:
 def _load(node: Node, context: Context) -> None:
     checker, parts = context.checker, split_name(node.name.dotted)
     overwrites = node.insertion_mode == "OVERWRITE" and not node.load_data_partitions_clause
-    known = None if node.with_partition_columns_clause else _listed(node, context)
+    known = _listed(node, context)
     if known:
         checker.load(_csv_files(node.from_files), parts, known.names, node.name.start)
+    known = _with_partition_keys(known, node)
     if overwrites or node.is_temp_table:
         checker.put(parts, known, temporary=bool(node.is_temp_table))
     elif known and not checker.peek(parts):
@@ -125,13 +138,27 @@ def _export(node: Node, context: Context) -> None:
     _touch_files(node.options_list, "replace", context)
 
 
-def _touch_files(options: Node | None, mode: Mode, context: Context) -> None:
+def _touch_files(options: Node | None, mode: Mode, context: Context, metadata_only: bool = False) -> None:
     checker = context.checker
+    for uri in _strings(options, "uri", "uris"):
+        if reason := why_unreadable(uri.string_value):
+            context.report(Fault("invalid", uri.start, reason))
+        elif uri.string_value.startswith("gs://"):
+            checker.access(Access(uri.string_value, mode, checker.locate(uri.start), metadata_only=metadata_only))
+
+
+def _csv_files(options: Node | None) -> list[str]:
+    """Those whose columns are matched by position."""
+    words = [word.string_value.upper() for word in _strings(options, "format", "source_column_match")]
+    return (
+        [uri.string_value for uri in _strings(options, "uri", "uris")] if "CSV" in words and "NAME" not in words else []
+    )
+
+
+def _strings(options: Node | None, *names: str) -> Iterator[Node]:
     for option in options.walk("OptionsEntry") if options else ():
-        if option.name.dotted.lower() in ("uri", "uris") and option.value.kind in ("StringLiteral", "ArrayConstructor"):
-            for uri in option.value.walk("StringLiteral"):
-                if uri.string_value.startswith("gs://"):
-                    checker.access(Access(uri.string_value, mode, checker.locate(uri.start)))
+        if option.name.dotted.lower() in names and option.value.kind in ("StringLiteral", "ArrayConstructor"):
+            yield from option.value.walk("StringLiteral")
 
 
 def _define_function(node: Node, context: Context) -> None:

@@ -20,7 +20,7 @@ def check_job(checker: Checker) -> None:
     sql = checker.sql
     start = len(sql.text) - len(sql.text.lstrip())
     checker.session.temporary |= dict.fromkeys(name.lower() for name in sql.external_tables)
-    legacy = is_legacy(sql.text, sql.legacy)
+    legacy = is_legacy(sql.text, sql.legacy is not False)
     mistaken = find_googlesql(sql.text) if legacy else None
     if mistaken:
         checker.fault(mistaken)

@@ -101,7 +101,7 @@ def _tables(node: Node, context: Context) -> dict[str, Known | None]:
             tables[path.dotted] = None
             continue
         if role == "read":
-            checker.touch(parts, "read", path.start)
+            checker.touch(parts, "read", path.start, metadata_only=node.kind == "CreateViewStatement")
         if path.dotted not in tables:
             known = tables[path.dotted] = checker.peek(parts)
             if not known or not known.is_typed:

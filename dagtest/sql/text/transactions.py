@@ -15,15 +15,18 @@ _OUTSIDE_TRANSACTIONS = {
     ),
     "redshift": re.compile(
         rf" ({_EITHER}|(?:CREATE|DROP) LIBRARY|CREATE EXTERNAL TABLE"
+        # Only an external table has partitions or a location.
+        r"|ALTER TABLE(?= \S+ (?:\. \S+ )*(?:(?:ADD|DROP) (?:IF (?:NOT )?EXISTS )?PARTITION \(|SET LOCATION) )"
         r"|ALTER TABLE(?= \S+ (?:\. \S+ )?(?:APPEND FROM|ALTER COLUMN \S+ TYPE) )) "
     ),
 }
 
 
 def find_shared_call(sql: SqlText, statements: Sequence[Statement], driver: str) -> Fault | None:
-    if driver != "redshift" or sql.split_statements or len(statements) < 2:
+    if not (driver == "redshift" or sql.binds_on_server) or sql.split_statements or len(statements) < 2:
         return None
-    message = f"{len(statements)} statements go to Redshift in one call, and a prepared statement takes only one"
+    how = "go to Redshift" if driver == "redshift" else "with parameters go through psycopg 3"
+    message = f"{len(statements)} statements {how} in one call, and a prepared statement takes only one"
     advice = "pass split_statements=True, or a list of statements"
     return Fault("multiple-statements", statements[1].start, message, advice)
 

@@ -35,7 +35,7 @@ def check_statement(statement: Statement, checker: Checker) -> Known | Fault | U
     for touch, temporary in zip(found, was_temporary, strict=True):
         mode: Mode = "modify" if statement.verb == "REPLACE" and touch.mode == "append" else touch.mode
         if not temporary:
-            checker.touch(touch.parts, mode, start + touch.offset)
+            checker.touch(touch.parts, mode, start + touch.offset, touch.metadata_only)
     return result
 
 

@@ -16,6 +16,7 @@ class Touch(NamedTuple):
     parts: tuple[str, ...]
     mode: Mode
     offset: int
+    metadata_only: bool = False
 
 
 def parts_of(table: exp.Expr) -> tuple[str, ...]:
@@ -33,11 +34,21 @@ def touches(tree: exp.Expr) -> list[Touch]:
     nodes = list(tree.find_all(exp.Table, exp.DML, exp.Into))
     written = {id(table): mode for node in (tree, *nodes) for table, mode in _targets(node)}
     found = [
-        Touch(parts, written.get(id(node), "read"), start_of(node.this))
+        Touch(
+            parts,
+            written.get(id(node), "read"),
+            start_of(node.this),
+            id(node) not in written and _takes_no_rows(node, tree),
+        )
         for node in nodes
         if (parts := parts_of(node)) and not _is_mention(node, parts) and not _is_with_name(node, parts)
     ]
     return sorted(found, key=lambda touch: touch.offset)
+
+
+def _takes_no_rows(table: exp.Expr, tree: exp.Expr) -> bool:
+    is_view = isinstance(tree, exp.Create) and tree.kind == "VIEW" and not tree.find(exp.MaterializedProperty)
+    return is_view or isinstance(table.parent, exp.LikeProperty)
 
 
 def _is_of_other_object(tree: exp.Expr) -> bool:

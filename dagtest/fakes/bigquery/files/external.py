@@ -1,5 +1,7 @@
 """Tables whose rows are read from GCS at each query."""
 
+from fnmatch import fnmatchcase
+
 from msgspec.structs import replace
 
 from dagtest.fakes.bigquery.errors import BigQueryError
@@ -27,7 +29,29 @@ def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: 
         fields = fields + [schemas.to_field(key) for key in keys if not schemas.find(fields, key.name)]
         named = config["hivePartitioningOptions"] | {"fields": [key.name for key in keys]}
         config = config | {"hivePartitioningOptions": named}
-    return Table(name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}})
+    table = Table(name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}})
+    if warehouse.stage.activity and _has_files(warehouse, options):
+        _read_once(warehouse, table)
+    return table
+
+
+def _has_files(warehouse: Warehouse, options: FileOptions) -> bool:
+    patterns = [options.source_uris] if isinstance(options.source_uris, str) else options.source_uris
+    prefixes = [pattern.partition("*")[0] for pattern in patterns]
+    return all(
+        prefix.startswith("gs://") and any(fnmatchcase(uri, pattern) for uri in warehouse.gcs.keys(prefix))
+        for prefix, pattern in zip(prefixes, patterns, strict=True)
+    )
+
+
+def _read_once(warehouse: Warehouse, table: Table) -> None:
+    """BigQuery makes an external table without a look at its files, so a fault would wait for the first query."""
+    try:
+        read_external(warehouse, table, with_rows=True)
+    except googlesql.Unsupported as limit:
+        warehouse.stage.note(f"the external table {table.name} was made, and not read: {limit}")
+    except BigQueryError as error:
+        raise BigQueryError(f"The external table {table.name} is made, and no query can read it. {error}") from None
 
 
 def read_external(warehouse: Warehouse, table: Table, with_rows: bool) -> googlesql.Table:
