@@ -48,6 +48,16 @@ BUILT_IN = (
     _database("redshift", "Redshift"),
     FakeService("gcs", "Cloud Storage", "objects", "dagtest.fakes.gcs:start", scheme="gs"),
     FakeService("s3", "S3", "objects", "dagtest.fakes.s3:start"),
+    FakeService(
+        "sftp",
+        "SFTP",
+        "objects",
+        "dagtest.fakes.sftp:start",
+        connection_types=("sftp", "ssh"),
+        per_connection=True,
+        needs=("paramiko",),
+        extra="sftp",
+    ),
     FakeService("http", "HTTP", "replies", "dagtest.fakes.web.stubs:start"),
 )
 

@@ -10,12 +10,10 @@ from msgspec import Struct
 from dagtest.cases.validation import Fault, conflicts, faults
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
-from dagtest.repo.fixtures.tables import DATABASES
 from dagtest.repo.root import missing_path
 from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import Node, parse_yaml
-
-STORES = ("gcs", "s3")
+from dagtest.services import service_names
 
 
 class Case(Struct, kw_only=True):
@@ -115,6 +113,6 @@ def _case(path: Path, source: str, root: Node, index: int, found: list[Fault]) -
 
 def _conflicts(case: Case) -> Iterator[InputError]:
     for part, is_expected in ((case.given, False), (case.expect, True)):
-        for service in (*DATABASES, *STORES):
+        for service in (*service_names("tables"), *service_names("objects")):
             for entry in entries(part.get(service)).values():
                 yield from conflicts(entry, case.source, is_expected)

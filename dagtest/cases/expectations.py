@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from dagtest.cases.casefile import STORES, Case, data, entries, items, named
+from dagtest.cases.casefile import Case, data, entries, items, named
 from dagtest.cases.comparison import Comparison, Options, compare
 from dagtest.cases.diffs import row_diff, show_rows
 from dagtest.cases.results import Results, Table
@@ -11,8 +11,8 @@ from dagtest.cases.text_diffs import clipped, json_diff, text_diff, value_diff
 from dagtest.model.errors import InputError
 from dagtest.model.runs import TaskResult
 from dagtest.model.suggest import with_suggestion
-from dagtest.repo.fixtures.tables import DATABASES
 from dagtest.repo.yamlfile import Node
+from dagtest.services import service_names
 
 Judge = Callable[[str, Node], str | None]
 """Given a name and what is expected of it, says what is wrong."""
@@ -44,7 +44,7 @@ def mismatches(case: Case, results: Results) -> Iterator[str]:
 
 def unused_tables(case: Case, results: Results) -> Iterator[str]:
     """A given table with a mistyped name is simply made, and the tasks read another. That may explain a failure."""
-    for service in DATABASES:
+    for service in service_names("tables"):
         used = results.used(service)
         for name, _, line in named(case.given.get(service)):
             if not any(f".{other}".casefold().endswith(f".{name}".casefold()) for other in used):
@@ -55,8 +55,8 @@ def judges(case: Case, results: Results) -> dict[str, Judge]:
     return {
         "states": partial(_state, results),
         "returns": partial(_return_value, results),
-        **{service: partial(_table, case, results, service) for service in DATABASES},
-        **{service: partial(_object, case, results, service) for service in STORES},
+        **{service: partial(_table, case, results, service) for service in service_names("tables")},
+        **{service: partial(_object, case, results, service) for service in service_names("objects")},
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from dagtest.cases.matching import Row
 from dagtest.cases.results import Results
 from dagtest.model.errors import UsageError
-from dagtest.repo.fixtures.tables import DATABASES
+from dagtest.services import service_names
 
 MAX_ROWS = 100
 MAX_TEXT = 4000
@@ -19,7 +19,11 @@ def observe(results: Results, mask: Callable[[str], str]) -> Observed:
     observed: Observed = {}
     for service, name in results.written():
         try:
-            value = results.table(service, name)[1] if service in DATABASES else results.content(service, name)
+            value = (
+                results.table(service, name)[1]
+                if service in service_names("tables")
+                else results.content(service, name)
+            )
         except UsageError:
             continue  # It was temporary, or has been renamed.
         if value is not None:
@@ -45,7 +49,7 @@ def steady(first: Observed, second: Observed) -> Observed:
             if name not in first.get(section, {}):
                 continue
             earlier = first[section][name]
-            if section in DATABASES:
+            if section in service_names("tables"):
                 agreed.setdefault(section, {})[name] = _steady_rows(earlier, value)
             elif isinstance(value, bytes):
                 agreed.setdefault(section, {})[name] = object_form(value if value == earlier else None)

@@ -1,14 +1,16 @@
 """Sets up what a case is given."""
 
-import json
+from pathlib import Path
 from typing import Any
 
-from dagtest.cases.casefile import STORES, Case, data, entries, items, named
+from dagtest.cases.casefile import Case, data, entries, items, named
 from dagtest.fakes import Fakes
+from dagtest.fakes.given import write_given
+from dagtest.fakes.web.replies import reply_options
 from dagtest.model.runs import RunRequest
 from dagtest.repo.fixtures.schema import to_columns
-from dagtest.repo.fixtures.tables import DATABASES
 from dagtest.repo.yamlfile import Node
+from dagtest.services import service_names
 
 
 def request_of(case: Case, env: str) -> RunRequest:
@@ -31,34 +33,27 @@ def qualified(service: str, table: str, project: str | None) -> str:
 
 
 def supply(case: Case, fakes: Fakes, project: str | None) -> None:
-    for service in DATABASES:
-        for table, node, line in named(case.given.get(service)):
+    for service in (*service_names("tables"), *service_names("objects")):
+        for name, node, line in named(case.given.get(service)):
             with case.at(line):
-                _load(case, getattr(fakes, service), qualified(service, table, project), node)
-    for service in STORES:
-        for key, node, line in named(case.given.get(service)):
-            with case.at(line):
-                getattr(fakes, service).put(key, _content(case, node))
+                write_given(fakes, {service: {qualified(service, name, project): _form(case, node)}}, Path())
     for reply in items(case.given.get("http")):
-        options, own = reply.data(), entries(reply)
-        options["body"] = own["body"].value if "body" in own else ""
-        options["headers"] = {name: node.value for name, node in entries(own.get("headers")).items()}
         with case.at(reply.line):
-            fakes.http.add(**options)
+            fakes.http.add(**reply_options(reply, Path(case.source), case.path.parent))
 
 
-def _load(case: Case, database: Any, table: str, node: Node) -> None:
-    form = entries(node) or {"rows": node}
-    schema = to_columns(form["schema"], case.source) if "schema" in form else None
-    rows = case.file(form["file"]) if "file" in form else form.get("rows")
-    database.load(table, rows or [], schema=schema)
-
-
-def _content(case: Case, node: Node) -> bytes | str:
-    form = entries(node)
+def _form(case: Case, node: Node) -> Any:
+    """Rows stay nodes, which keep each value's text and line."""
+    if isinstance(node.value, str):
+        return node.value
+    form: dict[str, Any] = dict(entries(node) or {"rows": node})
+    if "schema" in form:
+        form["schema"] = to_columns(form["schema"], case.source)
     if "file" in form:
-        return case.file(form["file"]).read_bytes()
-    return json.dumps(form["json"].data(), ensure_ascii=False) if form else str(node.value)
+        form["file"] = case.file(form["file"])
+    if "json" in form:
+        form["json"] = form["json"].data()
+    return form
 
 
 def _text_or_data(node: Node) -> Any:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from dagtest.cases.casefile import STORES, Case, data, entries, items, named
+from dagtest.cases.casefile import Case, data, entries, items, named
 from dagtest.cases.editing import REMOVED
 from dagtest.cases.expectations import compare_rows, judges, verdict
 from dagtest.cases.filling import Observed, object_form
 from dagtest.cases.results import Results, Table
 from dagtest.model.errors import InputError, UsageError
 from dagtest.repo.fixtures.records import name_key
-from dagtest.repo.fixtures.tables import DATABASES
 from dagtest.repo.yamlfile import Node
+from dagtest.services import service_names
 
 
 def refreshed(case: Case, results: Results, proposal: Observed) -> dict[str, Any]:
@@ -40,10 +40,10 @@ def refreshed(case: Case, results: Results, proposal: Observed) -> dict[str, Any
 
 def _value(case: Case, results: Results, section: str, name: str, node: Node) -> Any:
     form: dict[str, Any] = entries(node)
-    if section in DATABASES:
+    if section in service_names("tables"):
         new = _table_form(case, form or {"rows": node}, lambda: results.table(section, name))
         return new if form else new["rows"]
-    if section not in STORES:
+    if section not in service_names("objects"):
         return results.returned(name) if section == "returns" else results.tasks(name)[0].state
     if (content := results.content(section, name)) is None:
         return node

@@ -7,13 +7,13 @@ from typing import Any
 
 from dagtest.cases.given import qualified
 from dagtest.fakes import Fakes
-from dagtest.fakes.objects import NotFoundError
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.model.plain import plain_value
 from dagtest.model.runs import DagRun, TaskResult
 from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import DATA_SUFFIXES, read_rows
+from dagtest.services import service_of
 
 Table = tuple[list[Column], list[dict[str, Any]]]
 _MAX_NAMED = 5
@@ -40,18 +40,20 @@ class Results:
         """Each table and object that was written and not removed, as its service and its name in a case."""
         touches = (touch for _, task in self.run.named_tasks() for touch in task.touches if touch.mode != "read")
         modes = {touch.uri: touch.mode for touch in touches}
-        places = [uri.replace("gs://", "gcs://", 1).split("://", 1) for uri, mode in modes.items() if mode != "drop"]
+        kept = ((service_of(uri), uri) for uri, mode in modes.items() if mode != "drop")
+        places = [(service.name, uri.removeprefix(service.prefix)) for service, uri in kept if service]
         own = f"{self.project}."
         return [(service, name.removeprefix(own) if service == "bigquery" else name) for service, name in places]
 
     def used(self, service: str) -> list[str]:
         """The full names of the tables that were read or written."""
         uris = (touch.uri for _, task in self.run.named_tasks() for touch in task.touches)
-        return [uri.removeprefix(f"{service}://") for uri in uris if uri.startswith(f"{service}://")]
+        return [uri.partition("://")[2] for uri in uris if (own := service_of(uri)) and own.name == service]
 
     def table(self, service: str, name: str) -> Table:
         try:
-            return self.fakes.table(f"{service}://{qualified(service, name, self.project)}")
+            database, table = self.fakes.get(service), qualified(service, name, self.project)
+            return database.columns(table), database.rows(table)
         except MissingExtraError:
             raise
         except UsageError:
@@ -63,8 +65,8 @@ class Results:
 
     def content(self, service: str, key: str) -> bytes | None:
         try:
-            return getattr(self.fakes, service).get(key)
-        except NotFoundError:
+            return self.fakes.get(service).get(key)
+        except LookupError:
             return None
 
     def object_rows(self, service: str, key: str) -> Table:

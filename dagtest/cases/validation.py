@@ -11,6 +11,7 @@ from jsonschema import Draft7Validator, ValidationError
 from dagtest.model.errors import InputError
 from dagtest.model.suggest import did_you_mean
 from dagtest.repo.yamlfile import Node
+from dagtest.services import all_services
 
 SCHEMA_PATH = Path(__file__).with_name("schema.json")
 
@@ -61,7 +62,13 @@ def conflicts(entry: Node, source: str, is_expected: bool) -> Iterator[InputErro
 
 @cache
 def _validator() -> Any:
-    return Draft7Validator(json.loads(SCHEMA_PATH.read_bytes()))
+    """The file names dagtest's own services, for editors. Those of other packages are added here."""
+    schema = json.loads(SCHEMA_PATH.read_bytes())
+    for service in all_services():
+        for part, prefix in (("given", "given"), ("expect", "expected")) if service.kind != "replies" else ():
+            form = {"$ref": f"#/definitions/{prefix}{service.kind.title()}"}
+            schema["definitions"][part]["properties"].setdefault(service.name, form)
+    return Draft7Validator(schema)
 
 
 def _locate(node: Node, steps: list[Any]) -> tuple[Node, int]:

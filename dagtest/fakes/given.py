@@ -42,10 +42,10 @@ def _write_table(fakes: Fakes, service: FakeService, table: str, value: Any, fol
     database = fakes.get(service.name)
     database.load(table, _file(form, folder) if "file" in form else form.get("rows") or [], schema=form.get("schema"))
     if activity := fakes.stage.activity:
-        full_name = next((name for name in database.tables() if name == table), None) or next(
-            (name for name in database.tables() if name.endswith(f".{table}")), table
+        names = [name for name in database.tables() if f".{name}".endswith(f".{table}")]
+        activity.touches.append(
+            Touch(service.prefix + min(names or [table], key=len), "replace", len(database.rows(table)))
         )
-        activity.touches.append(Touch(service.prefix + full_name, "replace", len(database.rows(table))))
 
 
 def _content(key: str, value: Any, folder: Path) -> bytes | str:

@@ -17,6 +17,7 @@ from dagtest.fakes.activity import Activity, Stage
 from dagtest.fakes.aws import front as aws
 from dagtest.fakes.faults import note_fault
 from dagtest.fakes.listeners import HOST, Listeners
+from dagtest.fakes.web.replies import replies_files
 from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.model.tables import Column
 from dagtest.sandbox.guard import unguarded
@@ -78,7 +79,7 @@ class Fakes:
 
     @property
     def has_http_stubs(self) -> bool:
-        return "http" in self._started and not self.http.is_empty
+        return ("http" in self._started and not self.http.is_empty) or bool(replies_files(self.fixtures))
 
     @property
     def project(self) -> str:
@@ -110,7 +111,7 @@ class Fakes:
     def connection(self, conn_type: str, schema: str | None = None, conn_id: str = "") -> dict[str, Any] | None:
         """The fields of an Airflow connection that reaches the fake of this type, if there is one."""
         if service := self._by_type.get(conn_type):
-            login = conn_id if service.per_connection else "dagtest"
+            login = conn_id if service.per_connection and conn_id else "dagtest"
             fields = {"host": HOST, "port": self.port(service.name), "login": login, "password": "dagtest"}
             return {"conn_type": conn_type, "schema": schema, "extra": {}} | fields
         if conn_type in _AWS_TYPES:
@@ -176,7 +177,7 @@ class Fakes:
             return resolve_name(service.start)(self)
         except ModuleNotFoundError as error:
             if not service.extra:
-                raise
+                raise UsageError(f"the fake {service.title} cannot start: {error}") from error
             raise MissingExtraError(f"the fake {service.title}", service.extra) from error
 
     def _serve(self, name: str, connection: socket.socket) -> None:

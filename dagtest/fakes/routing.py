@@ -22,12 +22,12 @@ _S3_HOST = re.compile(r"https?://(?:[^/]+\.)?s3(?:[.-][\w-]+)*\.amazonaws\.com/"
 
 
 def may_answer(fakes: Fakes, url: str) -> bool:
-    return fakes.has_http_stubs or google.serves(url) or bool(_S3_HOST.match(url))
+    return google.serves(url) or bool(_S3_HOST.match(url)) or fakes.has_http_stubs
 
 
 def answer(fakes: Fakes, request: Request) -> Response | None:
     """Answer a request by its real URL. A stub comes first, so that it can stand in for a public bucket."""
-    if fakes.has_http_stubs and not google.is_api(request.url):
+    if not google.is_api(request.url) and fakes.has_http_stubs:
         with unguarded():
             if response := fakes.http.answer(request):
                 return response

@@ -6,10 +6,14 @@ from typing import Any
 
 import pytest
 
-from dagtest.pytest_plugin.fixtures import _dagtest_bench, bigquery, dags, gcs, http, mysql, postgres, redshift, s3
+from dagtest.pytest_plugin.fixtures import _dagtest_bench, dags, service_fixtures
 from dagtest.pytest_plugin.shell import SHELL, WORKER_KEY, shell_environ
+from dagtest.services import BUILT_IN
 
-__all__ = ["_dagtest_bench", "bigquery", "dags", "gcs", "http", "mysql", "postgres", "redshift", "s3"]
+__all__ = ["_dagtest_bench", "dags"]
+
+# Those of other packages wait for a DAG repository, as it takes a search to find them.
+globals().update(service_fixtures(BUILT_IN))
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -14,6 +15,7 @@ from dagtest.airflow.boot import airflow_environ
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
 from dagtest.pytest_plugin.collection import Collection
+from dagtest.pytest_plugin.fixtures import service_fixtures
 from dagtest.pytest_plugin.masking import mask_reports
 from dagtest.pytest_plugin.metadata import created_on_first_use
 from dagtest.pytest_plugin.repository import Repository
@@ -21,6 +23,7 @@ from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_star
 from dagtest.pytest_plugin.summary import Summary
 from dagtest.repo.root import find_root
 from dagtest.repo.settings import settings_at
+from dagtest.services import added_services
 
 
 def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None:
@@ -35,6 +38,9 @@ def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None
             _set_up_airflow(config, settings)
             config.pluginmanager.register(Collection(Repository(config, settings)), "dagtest-collection")
             config.pluginmanager.register(Summary(), "dagtest-summary")
+            added = ModuleType("dagtest-services")
+            vars(added).update(service_fixtures(added_services()))
+            config.pluginmanager.register(added)
     except UsageError as error:
         raise pytest.UsageError(f"dagtest: {error}") from None
 

@@ -19,15 +19,16 @@ from dagtest.cases.results import Results
 from dagtest.cases.updating import update_case
 from dagtest.model.errors import InputError, UsageError
 from dagtest.pytest_plugin.bench import Bench
-from dagtest.pytest_plugin.errors import UnknownName, plainly
-from dagtest.pytest_plugin.library import Dag, Dags
-from dagtest.pytest_plugin.runs import describe_failures, describe_gaps
+from dagtest.pytest_plugin.errors import plainly
 from dagtest.pytest_plugin.summary import TALLY, Tally
 from dagtest.repo.config import read_config
 from dagtest.report.masking import MASKER
 from dagtest.report.spans import plain
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import listing, printable
+from dagtest.testing.dags import Dag, Dags
+from dagtest.testing.errors import UnknownName
+from dagtest.testing.runs import describe_failures, describe_gaps
 
 
 class CaseFile(pytest.File):

@@ -4,42 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 import pytest
 
 from dagtest.model.errors import MissingExtraError, UsageError
 from dagtest.report.words import printable
 
-if TYPE_CHECKING:
-    from dagtest.pytest_plugin.runs import Run
-
 _PACKAGE = Path(__file__).parents[1]
-
-
-class RunError(AssertionError):
-    def __init__(self, message: str, run: "Run") -> None:
-        super().__init__(message)
-        self.run = run
-
-
-class TaskFailed(RunError):
-    """A task or a callback failed in a dry run, which is kept in `run`."""
-
-    __module__ = "dagtest"
-
-
-class TaskNotRun(RunError):
-    """A task lacked data or a service. It is no TaskFailed, so that it never satisfies a test that expects one."""
-
-    __module__ = "dagtest"
-
-
-class UnknownName(KeyError):
-    """No DAG or task has this id."""
-
-    def __str__(self) -> str:
-        return self.args[0]
 
 
 def drop_our_frames(traceback: TracebackType, test_file: Path) -> None:

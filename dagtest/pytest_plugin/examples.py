@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from dagtest.pytest_plugin import fixtures
+from dagtest.services import all_services
 
 
 @contextmanager
@@ -35,7 +35,8 @@ def _relaxed(item: Any, test: Any) -> Any:
 
     own, info = test._hypothesis_internal_use_settings, item._fixtureinfo
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    others = [name for name in info.argnames if not hasattr(fixtures, name) and name not in parameters]
+    ours = {"dags", *(service.name for service in all_services())}
+    others = [name for name in info.argnames if name not in ours and name not in parameters]
     has_stale = any(info.name2fixturedefs[name][-1].scope == "function" for name in others if name != "request")
     suppressed = [] if has_stale else [HealthCheck.function_scoped_fixture]
     return settings(own, deadline=None, suppress_health_check=[*own.suppress_health_check, *suppressed])

@@ -1,20 +1,19 @@
-"""The fixtures that tests ask for."""
+"""The fixtures that tests ask for: `dags`, and one for each service of the registry."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from dagtest.services import FakeService
+
 if TYPE_CHECKING:
-    from dagtest.fakes.bigquery import BigQuery
-    from dagtest.fakes.databases import MySql, Postgres, Redshift
-    from dagtest.fakes.gcs import Gcs
-    from dagtest.fakes.s3 import S3
-    from dagtest.fakes.web.stubs import HttpStubs
     from dagtest.pytest_plugin.bench import Bench
-    from dagtest.pytest_plugin.library import Dags
+    from dagtest.testing import Dags
+
+_CLASSES = {"tables": "TableStore", "objects": "ObjectStore", "replies": "Http"}
 
 
 @pytest.fixture
@@ -32,55 +31,23 @@ def _dagtest_bench(request: pytest.FixtureRequest, tmp_path_factory: pytest.Temp
 @pytest.fixture
 def dags(_dagtest_bench: Bench) -> Dags:
     """The repository's DAGs by id, to inspect, render and dry-run on the fakes."""
-    from dagtest.pytest_plugin.library import Dags
+    from dagtest.testing import Dags
 
     return Dags(_dagtest_bench)
 
 
-@pytest.fixture
-def bigquery(_dagtest_bench: Bench) -> BigQuery:
-    """The fake BigQuery, which Google's clients and Airflow's hooks reach during the test."""
-    return _fake(_dagtest_bench, "bigquery")
+def service_fixtures(services: Iterable[FakeService]) -> dict[str, Any]:
+    return {service.name: _service_fixture(service) for service in services}
 
 
-@pytest.fixture
-def gcs(_dagtest_bench: Bench) -> Gcs:
-    """The fake Cloud Storage, which Google's clients and Airflow's hooks reach during the test."""
-    return _fake(_dagtest_bench, "gcs")
+def _service_fixture(service: FakeService) -> Any:
+    def fixture(_dagtest_bench: Bench) -> Any:
+        from dagtest import testing
+        from dagtest.pytest_plugin.errors import plainly
 
+        with plainly():
+            return getattr(testing, _CLASSES[service.kind])(service.name, _dagtest_bench.fakes.get(service.name))
 
-@pytest.fixture
-def s3(_dagtest_bench: Bench) -> S3:
-    """The fake S3, which boto3 and Airflow's hooks reach during the test."""
-    return _fake(_dagtest_bench, "s3")
-
-
-@pytest.fixture
-def mysql(_dagtest_bench: Bench) -> MySql:
-    """The fake MySQL, which Airflow's hooks reach during the test."""
-    return _fake(_dagtest_bench, "mysql")
-
-
-@pytest.fixture
-def postgres(_dagtest_bench: Bench) -> Postgres:
-    """The fake Postgres, which Airflow's hooks reach during the test."""
-    return _fake(_dagtest_bench, "postgres")
-
-
-@pytest.fixture
-def redshift(_dagtest_bench: Bench) -> Redshift:
-    """The fake Redshift, which Airflow's hooks and the Data API reach during the test."""
-    return _fake(_dagtest_bench, "redshift")
-
-
-@pytest.fixture
-def http(_dagtest_bench: Bench) -> HttpStubs:
-    """Canned replies for requests, httpx, aiohttp and urllib: `http.add(url, json=...)`."""
-    return _fake(_dagtest_bench, "http")
-
-
-def _fake(bench: Bench, name: str) -> Any:
-    from dagtest.pytest_plugin.errors import plainly
-
-    with plainly():
-        return getattr(bench.fakes, name)
+    fixture.__name__ = service.name
+    fixture.__doc__ = f"The fake {service.title}, as a dagtest.testing.{_CLASSES[service.kind]}."
+    return pytest.fixture(fixture, name=service.name)

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import RunRequest
 from dagtest.model.suggest import did_you_mean, with_suggestion
-from dagtest.pytest_plugin.errors import UnknownName
-from dagtest.pytest_plugin.runs import Run, describe_gaps
 from dagtest.report.masking import MASKER
 from dagtest.report.words import listing, place
+from dagtest.testing.errors import UnknownName
+from dagtest.testing.runs import Run, describe_gaps
 
 if TYPE_CHECKING:
     from dagtest.airflow.loaded import Loaded, LoadError

@@ -6,9 +6,9 @@ from textwrap import indent
 
 from dagtest.model.runs import DagRun, State, TaskResult
 from dagtest.model.suggest import with_suggestion
-from dagtest.pytest_plugin.errors import TaskFailed, TaskNotRun, UnknownName
 from dagtest.report.results import failure_details, task_name
 from dagtest.report.words import place, printable
+from dagtest.testing.errors import TaskFailed, TaskNotRun, UnknownName
 
 
 class Run(Mapping[str, TaskResult]):
