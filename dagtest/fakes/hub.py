@@ -51,6 +51,11 @@ class Fakes:
     def ports(self) -> list[int]:
         return list(self._listeners.ports.values())
 
+    @property
+    def started(self) -> bool:
+        """Once a fake is, it may have threads and servers, which a fork would lose."""
+        return bool(self._started)
+
     def port(self, name: str) -> int:
         return self._listeners.ports[name]
 
