@@ -1,70 +1,111 @@
 """Reporting on a change: all findings in the files that it edits, and the new ones anywhere else."""
 
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from dagtest.api.checking import check_all, narrow, narrow_to_paths
+from msgspec.structs import replace
+
+from dagtest.api.checking import Checked, check_all, narrow, narrow_to_paths
+from dagtest.api.commits import named_files, workers_at
+from dagtest.api.influence import affects_every_file, dependent_files, lies_in
+from dagtest.api.staged import check_as_committed
 from dagtest.model.errors import UsageError
-from dagtest.model.findings import NotChecked
+from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
 from dagtest.repo import git
-from dagtest.repo.baseline import entry_of, without
-from dagtest.repo.root import settings_file
-from dagtest.repo.settings import settings_at
-from dagtest.workers.inputs import Touched
+from dagtest.repo.dependencies import changed_dependency_files
+from dagtest.repo.known_faults import accept_gaps, differs_only_in_numbers, known_finding, known_gap, new_findings
+from dagtest.repo.precommit import requested_change
+from dagtest.report.summary import file_outcomes
+from dagtest.report.words import listing
 from dagtest.workers.manager import Workers
 
 
 def check_change(
     workers: Workers, since: str | None, paths: Sequence[str], envs: Sequence[str], compare: bool
 ) -> Report:
-    root = Path(workers.settings.root)
-    change = git.change_since(root, since) if since else git.staged_change(root)
-    checked = check_all(workers, envs, untracked=change.untracked)
-    report = narrow_to_paths(checked, workers.settings, paths) if paths else checked.report
-    # What git does not track is no part of the commit, unless a committed file needs it.
-    findings = [each for each in report.findings if not set(each.affects or [each.path]) <= change.untracked]
+    settings, root = workers.settings, Path(workers.settings.root)
+    change = git.change_since(root, since) if since else requested_change(root)
+    if change is None or change.tree is None:
+        checked, borrowed = check_all(workers, envs), git.ignored(root)
+    else:
+        checked, borrowed = check_as_committed(workers, change.tree, envs)
+    report = narrow_to_paths(checked, settings, paths) if paths and checked.files else checked.report
+    if change is None:
+        return report
 
-    touched = Touched(workers.settings.root, change.paths, change.added_or_deleted)
-    affected = {file.job.path for file in checked.files if touched(file.inputs) or file.job.path in change.paths}
-    if any(_is_setting(path, workers) for path in change.paths):
-        affected = set(report.files)
-    affected -= change.untracked
-    elsewhere = [each for each in findings if change.paths.isdisjoint((each.path, *each.affects))]
-    before = _check_base(workers, change, envs) if change.base and (elsewhere or compare) else Report()
-    new = set(map(id, without(elsewhere, map(entry_of, before.findings))))
-    old = set(map(id, elsewhere)) - new
-    findings = [each for each in findings if id(each) not in old]
+    has_new_libraries = tell_of_new_libraries(workers, change)
+    before = Report()
+    if change.base and (compare or (not has_new_libraries and has_findings_elsewhere(report, change))):
+        before = at_base(workers, change, borrowed, lambda base: _check_base(base, workers, change, envs))
+    if not has_new_libraries:
+        report = without_old_faults(report, before, change)
 
-    affected |= {path for each in findings for path in (each.path, *each.affects)}
-    report = narrow(report, affected, findings)
+    affected = set(report.files) if has_new_libraries else affected_files(workers, checked, change)
+    affected |= {path for each in report.findings for path in (each.path, *each.affects)}
     if compare:
-        report.before = [dag for dag in before.dags if dag.path in affected | change.paths]
-    reads = {path for file in checked.files if file.job.path in affected for path in file.facts.reads}
-    reason = "it has unstaged edits, and was checked as it is on disk; stage them, or commit through pre-commit"
-    report.not_checked += [NotChecked(reason, path) for path in sorted(change.unstaged & (affected | reads))]
+        outcomes = file_outcomes(report).items()
+        affected |= {path for path, outcome in outcomes if not all(gap.accepted for gap in outcome.gaps)}
+        report.before = [dag for dag in before.dags if dag.path in affected or lies_in(dag.path, change.paths)]
+    return narrow(report, affected, report.findings)
+
+
+def affected_files(workers: Workers, checked: Checked, change: git.Change) -> set[str]:
+    if affects_every_file(workers.settings, change.paths, named_files(workers.settings)):
+        return set(checked.report.files)
+    return dependent_files(checked.root, checked.files, change.paths, change.added_or_deleted)
+
+
+def tell_of_new_libraries(workers: Workers, change: git.Change) -> bool:
+    files = changed_dependency_files(Path(workers.settings.root), change) if change.base else []
+    if files:
+        workers.progress(
+            f"The change to {listing(files)} can break any DAG, so only the baseline excuses old faults.\n"
+        )
+    return bool(files)
+
+
+def at_base(
+    workers: Workers, change: git.Change, from_disk: Iterable[str], action: Callable[[Workers], Report]
+) -> Report:
+    """Check or run the commit that the change starts from. If that cannot be done, every finding is new."""
+    try:
+        with workers_at(workers, change.base or "", from_disk) as base:
+            report = action(base)
+    except UsageError as error:
+        workers.progress(f"Nothing is known of the commit before the change: {error}\n")
+        return Report()
+    for finding in report.findings:
+        finding.message = finding.message.replace(base.settings.root, workers.settings.root)
     return report
 
 
-def _is_setting(path: str, workers: Workers) -> bool:
-    folder, _, name = path.rpartition("/")
-    in_fixtures = path.startswith(f"{workers.settings.fixtures}/")
-    return in_fixtures or name == ".airflowignore" or (not folder and name in ("dagtest.toml", "pyproject.toml"))
+def without_old_faults(report: Report, before: Report, change: git.Change) -> Report:
+    old_findings = [known_finding(each) for each in before.findings if not _is_edited(each, change)]
+    edited = [each for each in report.findings if _is_edited(each, change)]
+    elsewhere = [each for each in report.findings if not _is_edited(each, change)]
+    findings = edited + new_findings(elsewhere, old_findings, differs_only_in_numbers)
+    old_gaps = [known_gap(gap) for gap in before.not_checked if not _is_edited(gap, change)]
+    return replace(
+        report,
+        findings=sorted(findings, key=lambda each: (each.path, each.line or 0, each.rule)),
+        not_checked=accept_gaps(report.not_checked, old_gaps),
+    )
 
 
-def _check_base(workers: Workers, change: git.Change, envs: Sequence[str]) -> Report:
-    """Check the commit that the change starts from. The cache goes by content, so only what differs is loaded."""
-    workers.dismiss()
-    with tempfile.TemporaryDirectory(prefix="dagtest-") as scratch:
-        root = git.export(Path(workers.settings.root), change.base or "", Path(scratch).resolve())
-        try:
-            settings = settings_at(root, settings_file(root), named=workers.settings.dag_folders == ["."])
-            settings.select, settings.ignore = workers.settings.select, workers.settings.ignore
-            base = Workers(settings, workers.uses_cache, workers.progress)
-            try:
-                return check_all(base, envs).report
-            finally:
-                base.close()
-        except UsageError:
-            return Report()  # It had no DAGs yet, or settings that do not work, so every finding is new.
+def has_findings_elsewhere(report: Report, change: git.Change) -> bool:
+    return not all(_is_edited(finding, change) for finding in report.findings)
+
+
+def _is_edited(fault: Finding | NotChecked, change: git.Change) -> bool:
+    files = fault.affects if isinstance(fault, Finding) else [fault.file]
+    return not change.paths.isdisjoint((fault.path, *files))
+
+
+def _check_base(base: Workers, workers: Workers, change: git.Change, envs: Sequence[str]) -> Report:
+    """A file that reached the new code all the same, as through `pip install -e`, tells nothing of the base."""
+    checked, root = check_all(base, envs), workers.settings.root
+    on_disk = {str(Path(root, path).resolve()) for path in change.paths}
+    unsure = dependent_files(checked.root, checked.files, on_disk, set())
+    findings = [each for each in checked.report.findings if unsure.isdisjoint(each.affects)]
+    return replace(checked.report, findings=findings)

@@ -1,7 +1,7 @@
 """Checking a repository."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime, timezone
 
 from msgspec import Struct
@@ -26,9 +26,13 @@ from dagtest.workers.manager import Workers
 class Checked(Struct):
     report: Report
     files: list[LoadedFile]
+    root: str
+    """The folder that was checked, which may be a temporary copy of a commit."""
 
 
-def check_all(workers: Workers, envs: Sequence[str], baseline: bool = True, untracked: Collection[str] = ()) -> Checked:
+def check_all(
+    workers: Workers, envs: Sequence[str], baseline: bool = True, is_untracked: Callable[[str], bool] | None = None
+) -> Checked:
     settings, discovery = workers.settings, workers.discovery
     rules = selected_rules(settings)
     names = environment_names(settings, envs)
@@ -38,12 +42,14 @@ def check_all(workers: Workers, envs: Sequence[str], baseline: bool = True, untr
     snapshot = new_snapshot(workers, [file.facts for file in loaded if not file.job.probe])
     snapshot.skipped = [file.facts for file in loaded if file.job.probe]
     snapshot.configs = read_configs(settings, snapshot.files + snapshot.skipped)
-    snapshot.untracked = set(untracked)
+    if is_untracked:
+        paths = {path for file in snapshot.files for path in (file.path, *file.reads)}
+        snapshot.untracked = set(filter(is_untracked, paths))
     align_sensors(workers, snapshot)
     whole = len(names) == len(settings.environments)
     gaps = [*file_gaps(snapshot), *unread_files(workers)]
     report = judge(snapshot, rules, names, gaps, baseline=baseline, audit_ignores=whole)
-    return Checked(report, loaded)
+    return Checked(report, loaded, settings.root)
 
 
 def environment_names(settings: Settings, envs: Sequence[str]) -> list[str]:

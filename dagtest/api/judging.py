@@ -10,8 +10,9 @@ from dagtest.model.findings import Finding, Location, NotChecked
 from dagtest.model.report import Report
 from dagtest.model.settings import Settings
 from dagtest.model.snapshot import Named, Snapshot
-from dagtest.repo.baseline import read_baseline, without
+from dagtest.repo.baseline import Accepted, read_baseline
 from dagtest.repo.ignores import Ignore, read_ignores
+from dagtest.repo.known_faults import accept_gaps, is_reworded, new_findings
 from dagtest.repo.root import root_in_git
 from dagtest.repo.text import read_text
 from dagtest.rules.apply import apply
@@ -34,14 +35,15 @@ def judge(
         snapshot.unused_ignores = _surely_unused(unused, rules, snapshot, gaps)
         findings += apply([rule for rule in rules if rule.name == "unused-ignore"], snapshot)[0]
     _add_excerpts(findings, settings)
-    shown = without(findings, read_baseline(settings.path(settings.baseline))) if baseline else findings
+    accepted = read_baseline(settings.path(settings.baseline)) if baseline and settings.baseline else Accepted()
+    shown = new_findings(findings, accepted.findings, is_reworded)
     return Report(
         preset=settings.preset,
         envs=envs,
         files=list(dict.fromkeys(file.path for file in snapshot.files)),
         dags=snapshot.dags,
         findings=shown,
-        not_checked=list(dict.fromkeys(gaps + undecided)),
+        not_checked=accept_gaps(dict.fromkeys(gaps + undecided), accepted.not_checked),
         runs=snapshot.runs,
         rules=[rule.info for rule in rules],
         baselined=len(findings) - len(shown),
@@ -68,7 +70,8 @@ def _obey_comments(findings: list[Finding], snapshot: Snapshot) -> tuple[list[Fi
         places = filter(None, (Location(finding.path, finding.line), tasks.get((finding.dag, finding.task))))
         matches = [ignore for place in places for ignore in covering.get((finding.rule, place.path, place.line), ())]
         used.update(matches)
-        kept += [] if matches else [finding]
+        if not matches:
+            kept.append(finding)
     return kept, [ignore for ignore in ignores if ignore not in used]
 
 

@@ -7,20 +7,19 @@ import click
 
 from dagtest.api import Workspace
 from dagtest.cli import print_error
+from dagtest.cli.baseline import save_baseline, update_baseline_option
 from dagtest.cli.completion import rule_names
 from dagtest.cli.options import Display, cache_option, display_options, env_option, locate, show_progress
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
-from dagtest.repo.baseline import write_baseline
 from dagtest.repo.root import similar_path
-from dagtest.report.words import count
 
 _FORMATS_THAT_COMPARE = ("github", "markdown")
 
 
 @click.command(short_help="Load every DAG, render its templates and apply the rules.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
-@click.option("--staged", is_flag=True, help="Report only on what is staged in git.")
+@click.option("--staged", is_flag=True, help="Check what is staged in git, and report on what it affects.")
 @click.option("--since", metavar="REF", help="Report only on what has changed since the branch left REF.")
 @click.option("--watch", is_flag=True, help="Keep Airflow loaded, and check again at each save.")
 @click.option(
@@ -31,7 +30,7 @@ _FORMATS_THAT_COMPARE = ("github", "markdown")
     help="Apply only these rules: names or globs, with commas.",
 )
 @click.option("--ignore", metavar="RULES", multiple=True, shell_complete=rule_names, help="Leave out these rules.")
-@click.option("--update-baseline", is_flag=True, help="Accept today's findings, so that only new ones are reported.")
+@update_baseline_option
 @env_option
 @cache_option
 @display_options
@@ -74,9 +73,9 @@ def check(
         if update_baseline:
             if relative or envs or select or ignore:
                 raise UsageError("a baseline covers the whole repository: give no paths, --env, --select or --ignore")
-            return _update_baseline(workspace)
+            return save_baseline(settings, workspace.check(baseline=False), "check")
         if staged or since:
-            compare = display.format in _FORMATS_THAT_COMPARE
+            compare = display.format in _FORMATS_THAT_COMPARE or display.fail_on_not_checked
             report = workspace.check_change(since, relative, envs=envs, compare=compare)
         else:
             report = workspace.check(relative, envs=envs)
@@ -85,13 +84,6 @@ def check(
 
 def _names(values: tuple[str, ...]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
-
-
-def _update_baseline(workspace: Workspace) -> int:
-    settings, findings = workspace.settings, workspace.check(baseline=False).findings
-    write_baseline(settings.path(settings.baseline), findings)
-    click.echo(f"{settings.baseline} now holds {count(len(findings), 'finding')}")
-    return 0
 
 
 def _watch(

@@ -1,62 +1,65 @@
-"""The findings that a repository has accepted for now. They are told apart without line numbers, which drift."""
+"""The file that holds what a repository has accepted for now."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from dagtest.model.errors import InputError
-from dagtest.model.findings import Finding
+from dagtest.model.report import Report
+from dagtest.repo.known_faults import KnownFinding, KnownGap, known_finding, known_gap
 from dagtest.repo.text import read_text
-from dagtest.repo.writing import write_file
 
-VERSION = 1
+VERSION = 2
 _MAX_BYTES = 64 * 2**20
 
 
-class Entry(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
-    path: str
-    rule: str
-    message: str
+class Accepted(msgspec.Struct, forbid_unknown_fields=True):
+    findings: list[KnownFinding] = []
+    not_checked: list[KnownGap] = []
 
 
-class Baseline(msgspec.Struct, forbid_unknown_fields=True):
+class Baseline(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """`dagtest check` fills the top level, and `dagtest run` its own section."""
+
     version: int
-    findings: list[Entry]
+    findings: list[KnownFinding]
+    not_checked: list[KnownGap] = []
+    run: Accepted | None = None
 
 
-def entry_of(finding: Finding) -> Entry:
-    return Entry(finding.path, finding.rule, finding.message)
+def read_baseline(path: Path) -> Accepted:
+    """Both commands accept all of it, as a file that does not load is a finding of both."""
+    baseline = _read(path)
+    of_runs = baseline.run or Accepted()
+    return Accepted(baseline.findings + of_runs.findings, baseline.not_checked + of_runs.not_checked)
 
 
-def without(findings: Iterable[Finding], known: Iterable[Entry]) -> list[Finding]:
-    """Each entry hides one finding, so a second fault of the same words still shows."""
-    left = Counter(known)
-    kept = []
-    for finding in findings:
-        entry = entry_of(finding)
-        if left[entry]:
-            left[entry] -= 1
-        else:
-            kept.append(finding)
-    return kept
+def write_baseline(path: Path, report: Report, command: Literal["check", "run"], mask: Callable[[str], str]) -> None:
+    """Replace one command's entries, and keep the other's."""
+    from dagtest.repo.writing import write_file
+
+    findings = sorted(replace(known_finding(each), message=mask(each.message)) for each in report.findings)
+    gaps = sorted(set(map(known_gap, report.not_checked)))
+    baseline = replace(_read(path), version=VERSION)
+    if command == "run":
+        baseline.run = Accepted(findings, gaps)
+    else:
+        baseline.findings, baseline.not_checked = findings, gaps
+    write_file(path, msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
 
 
-def read_baseline(path: Path) -> list[Entry]:
+def _read(path: Path) -> Baseline:
     if not path.exists():
-        return []
+        return Baseline(VERSION, [])
     from dagtest.repo.yamlfile import parse_json
 
     data = parse_json(read_text(path, _MAX_BYTES), path)
-    if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
-        raise InputError(path, None, f"this dagtest reads baselines of version {VERSION} only; upgrade it")
+    if isinstance(data, dict) and data.get("version", VERSION) not in (1, VERSION):
+        raise InputError(path, None, f"this dagtest reads baselines up to version {VERSION}; upgrade it")
     try:
-        return msgspec.convert(data, Baseline).findings
+        return msgspec.convert(data, Baseline)
     except msgspec.ValidationError as error:
         raise InputError(path, None, f"not a baseline: {error}") from None
-
-
-def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
-    text = msgspec.json.format(msgspec.json.encode(Baseline(VERSION, sorted(map(entry_of, findings)))))
-    write_file(path, text + b"\n")

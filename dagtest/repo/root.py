@@ -62,17 +62,17 @@ def settings_file(folder: Path) -> SettingsFile | None:
     found = []
     if (path := folder / "dagtest.toml").is_file():
         text = read_text(path)
-        table = _parse(text, path)
+        table = parse_toml(text, path)
         found.append(SettingsFile(path, table.get("tool", {}).get("dagtest", table), text))
     if (path := folder / "pyproject.toml").is_file() and "dagtest" in (text := read_text(path)).lower():
-        tools = _parse(text, path).get("tool", {})
+        tools = parse_toml(text, path).get("tool", {})
         found += [SettingsFile(path, table, text) for name, table in tools.items() if name.lower() == "dagtest"]
     if len(found) > 1:
         raise UsageError(f"{folder} has settings both in dagtest.toml and in pyproject.toml; keep one")
     return found[0] if found else None
 
 
-def _parse(text: str, path: Path) -> dict[str, Any]:
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

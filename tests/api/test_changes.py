@@ -1,10 +1,11 @@
+import shutil
+
 import pytest
 from support.repos import commit_all, dag_file, git, places, write
 
 from dagtest.api import Workspace
 from dagtest.api.watching import watch
 from dagtest.model.errors import UsageError
-from dagtest.repo.baseline import write_baseline
 from dagtest.repo.settings import load_settings
 
 TRIGGER = """from airflow import DAG
@@ -65,21 +66,97 @@ def test_the_base_gets_what_git_keeps_no_copy_of(repo, tmp_path):
     assert changed(repo, "main").findings == []
 
 
+def test_the_index_is_judged_and_not_the_disk(repo):
+    write(repo, {"dags/called.py": dag_file("called", "{{ staged }}")})
+    git(repo, "add", ".")
+    write(repo, {"dags/called.py": dag_file("called"), "dags/shared.py": "half_typed(", "dags/caller.py": None})
+    report = changed(repo)
+    assert places(report) == [("template-undefined", "dags/called.py", 4)]
+    assert ("{{ staged }}" in report.findings[0].excerpt, report.root_in_git) == (True, "air flow")
+
+
+def test_a_template_that_leaves_git_and_stays_on_disk_is_missed_unless_the_settings_allow_that(repo):
+    write(repo, {"dags/called.py": dag_file("called", "sh/job.sh"), "dags/sh/job.sh": "true"})
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "script")
+    git(repo, "rm", "--cached", "dags/sh/job.sh")
+    write(repo, {".gitignore": "sh/"})
+    assert {each.rule for each in changed(repo).findings} == {"template-missing", "untracked-file"}
+    git(repo, "commit", "-m", "generated from now on")
+    write(repo, {"dagtest.toml": "ignore = ['untracked-*']", "dags/called.py": dag_file("called", "sh/job.sh", "#\n")})
+    git(repo, "add", ".")
+    assert changed(repo).findings == []
+
+
+def test_an_optional_local_module_and_an_ignored_dotenv_file_do_no_harm(repo):
+    optional = "try:\n    import local\nexcept ImportError:\n    pass\nimport os\nos.environ['REGION']\n"
+    files = {"dags/called.py": dag_file("called", before=optional), "dags/local.py": "", ".env": "REGION=eu"}
+    write(repo, files | {".gitignore": "local.py\n.env", "dagtest.toml": "[environments.dev]\ndotenv = '.env'"})
+    git(repo, "add", ".")
+    report = changed(repo)
+    assert "dags/called.py" not in [each.path for each in (*report.findings, *report.not_checked)]
+
+
+@pytest.mark.parametrize("since", [None, "main"])
+def test_an_old_fault_that_spreads_to_a_working_task_is_new_there(repo, since):
+    sharing = {f"dags/{name}.py": dag_file(name, f"{name}.sh") for name in ("old", "good")}
+    write(repo, sharing | {"dags/bad.sh": "{{ dss }}", "dags/old.sh": "{% include 'bad.sh' %}", "dags/good.sh": ""})
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "share")
+    write(repo, {"dags/good.sh": "{% include 'bad.sh' %}"})
+    git(repo, "add", ".")
+    assert [(each.dag, each.other_tasks) for each in changed(repo, since).findings] == [("good", [])]
+
+
+@pytest.mark.parametrize("since", [None, "main"])
+@pytest.mark.parametrize("kind", ["submodule", "sibling folder", "installed in place"])
+def test_a_change_to_code_outside_the_dag_folder_counts(repo, tmp_path, monkeypatch, kind, since):
+    library = write(repo.parent / "library", {"words.py": "OLD = 1"})
+    if kind == "submodule":
+        commit_all(shutil.move(library, tmp_path / "library"))
+        git(repo, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "library"), "../library")
+    if kind == "installed in place":
+        monkeypatch.setenv("PYTHONPATH", str(library))
+    else:
+        write(repo, {"dagtest.toml": "import-roots = ['../library']"})
+    write(repo, {"dags/called.py": dag_file("called", before="from words import OLD\n")})
+    git(repo, "add", "..")
+    git(repo, "commit", "-m", "use the library")
+    write(library, {"words.py": "NEW = 1"})
+    if kind == "submodule":
+        git(library, "commit", "-am", "rename")
+    git(repo, "add", "..")
+    assert places(changed(repo, since)) == [("import-error", "dags/called.py", 3)]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "counts"),
+    [
+        ("requirements-prod.txt", "acme==1", "acme==2", True),
+        ("../requirements/base.txt", "acme==1", None, True),
+        ("../poetry.lock", "version = '1'", "version = '2'", True),
+        ("pyproject.toml", "[project]\ndependencies = ['acme<2']", "[project]\ndependencies = ['acme']", True),
+        ("pyproject.toml", "[project]\nversion = '1'", "[project]\nversion = '2'", False),
+        ("requirements.txt", "acme==1", "# why\nacme==1  # because\n", False),
+        ("docs/requirements.txt", "sphinx==1", "sphinx==2", False),
+        ("../web/requirements.txt", "flask==1", "flask==2", False),
+    ],
+)
+def test_other_libraries_leave_no_fault_excused(repo, path, before, after, counts):
+    write(repo, {path: before})
+    git(repo, "add", "..")
+    git(repo, "commit", "-m", "pin")
+    write(repo, {path: after})
+    git(repo, "add", "..")
+    assert places(changed(repo)) == places(changed(repo, "main")) == ([OLD] if counts else [])
+
+
 def test_a_path_stands_for_the_dag_files_that_read_it(repo):
     with Workspace(load_settings(repo)) as workspace:
         assert places(workspace.check(["dags/shared.py"])) == [OLD]
         assert workspace.check(["dags/called.py"]).findings == []
         with pytest.raises(UsageError, match="no DAG file"):
             workspace.check(["docs"])
-
-
-def test_a_baseline_hides_old_findings_even_when_their_lines_move(repo):
-    with Workspace(load_settings(repo)) as workspace:
-        write_baseline(repo / "dagtest-baseline.json", workspace.check().findings)
-        write(repo, {"dags/their_team.py": dag_file("theirs", "{{ old_fault }}", "\n\n"), "dags/called.py": None})
-        workspace.workers.refresh()
-        report = workspace.check()
-    assert (places(report), report.baselined) == ([("trigger-unknown-dag", "dags/caller.py", 4)], 1)
 
 
 def test_watching_follows_saves_and_survives_broken_settings(repo):

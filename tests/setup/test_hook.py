@@ -37,6 +37,32 @@ def test_the_hook_stops_a_broken_dag_until_it_is_fixed(tmp_path, configure):
     assert shell("git log --format=%s").stdout.split() == ["third", "second"]
 
 
+def test_in_ci_the_hook_checks_what_pre_commit_was_asked_to(tmp_path):
+    pytest.importorskip("pre_commit")
+    shell = GitShell(tmp_path)
+    use_published_hook(shell, tmp_path)
+    shell("git add .; git commit -m good")
+    shell.dag_file.write_text(BROKEN)
+    shell("git commit -am broken; touch a.md; git add .; git commit -m docs; touch b.md; git add .")
+    fails = {
+        "": False,
+        "--all-files": True,
+        "--files dags/orders.py": True,
+        "--from-ref HEAD~2 --to-ref HEAD": True,
+        "--from-ref HEAD~1 --to-ref HEAD": False,
+    }
+    assert {words: "'dss'" in shell(f"pre-commit run {words}", check=False).stdout for words in fails} == fails
+
+
+def test_a_commit_of_named_paths_is_judged_by_its_own_index(tmp_path):
+    shell = GitShell(tmp_path)
+    shell("git add .; git commit -m good")
+    write(shell.root, {".git/hooks/pre-commit": "#!/bin/sh\ndagtest check --staged\n", "dags/orders.py": BROKEN})
+    shell("chmod +x .git/hooks/pre-commit")
+    assert "'dss'" in shell("git commit -am broken", check=False).stdout
+    shell("touch a.md; git add .; git commit -m docs a.md")
+
+
 RUFF = "{repo: https://example.test/ruff, rev: v1, hooks: [{id: ruff}]}"
 
 
