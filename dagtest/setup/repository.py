@@ -35,7 +35,8 @@ def plan_setup(start: Path, for_saga: bool, dag_folder: str | None, progress: Ca
 
     add_hook(plan, root)
     dag_folders = [settings.path(folder) for folder in settings.dag_folders]
-    add_workflow(plan, root, [*dag_folders, *map(settings.path, settings.import_roots)])
+    connection_types = {each.get("conn_type") for env in settings.environments for each in env.connections.values()}
+    add_workflow(plan, root, [*dag_folders, *map(settings.path, settings.import_roots)], connection_types)
     if for_saga:
         saga.add_pipeline(plan, root, settings.path(settings.plugins_folder))
     if for_saga and not any(path for folder in dag_folders for path in folder.rglob("*.dag.py")):

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from string import Template
 
@@ -22,11 +22,11 @@ class _Template(Template):
     delimiter = "%"
 
 
-def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path]) -> None:
+def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path], connection_types: Collection[str]) -> None:
     folder, workflows = root_in_git(root), git_top(root) / ".github" / "workflows"
     if any(_gates(read_text(path), folder) for path in workflows.glob("*.y*ml")):
         return
-    words = pip_arguments(root, code_folders)
+    words = pip_arguments(root, code_folders, connection_types)
     needs_source = SOURCE_VARIABLE in words[-1]
     text = _Template((TEMPLATES / "workflow.yml").read_text(encoding="utf-8")).substitute(
         folder=json.dumps(folder or ".", ensure_ascii=False),
@@ -39,7 +39,7 @@ def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path]) -> None:
         return
     if not any(word.startswith("-r ") for word in words):
         plan.notes.append(
-            "With no requirements.txt, the workflow installs only Airflow, the providers that you import and\n"
+            "With no requirements.txt, the workflow installs only Airflow, the providers that you use and\n"
             "dagtest. Add what else your DAGs need to its install step."
         )
     if needs_source:
