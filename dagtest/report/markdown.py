@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
+from dagtest.model.data_diffs import DataDiff
 from dagtest.model.findings import Finding, Severity
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun
 from dagtest.report.changes import Change, changes
+from dagtest.report.data_diffs import caveat, conclusion, headline, table_lines, writer
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import plain
 from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts, verdict
@@ -35,7 +37,8 @@ def format_report(report: Report) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    yield f"## dagtest {'run' if report.runs else 'check'}: {VERDICTS[verdict(report)]}"
+    command = "run" if report.runs or report.data_diffs is not None else "check"
+    yield f"## dagtest {command}: {VERDICTS[verdict(report)]}"
     subject, outcome = summary_parts(report)
     yield f"{subject}**{outcome}**"
     if report.findings:
@@ -44,6 +47,10 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.before is not None:
         yield "### What this change does"
         yield from _change_blocks(report)
+    if report.data_diffs is not None and report.runs:
+        yield "### What this change does to the data"
+        yield f"**{conclusion(report.data_diffs)}** {caveat(report)}".rstrip()
+        yield from map(_data_diff, sorted(report.data_diffs, key=lambda diff: not diff.rows))
     if report.runs:
         yield "### Dry runs"
         yield from map(_run, all_runs(report))
@@ -70,6 +77,13 @@ def _run(run: DagRun) -> str:
     mark = next((mark for state, mark in _RUN_MARKS.items() if state in states), "✅")
     where = "" if run.env == "default" else f" in {_text(run.env)}"
     return _folded(f"{mark} {_code(run.dag)}{where}, {count(len(run.tasks), 'task')}", _fence(plain(run_spans(run))))
+
+
+def _data_diff(diff: DataDiff) -> str:
+    parts = [f"{_code(diff.uri)}, by {_text(writer(diff))}: {_text('; '.join([headline(diff), *diff.notes]))}"]
+    if lines := table_lines(diff):
+        parts.append(_fence("\n".join(lines), "diff"))
+    return _item(parts)
 
 
 def _change_blocks(report: Report) -> Iterator[str]:

@@ -7,6 +7,7 @@ from datetime import datetime, time
 from dagtest.model.dags import Dag, Task
 from dagtest.model.findings import Finding
 
+_CELL_WIDTH = 40
 # Controls but tab and newline, Unicode's line and direction marks, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -42,6 +43,10 @@ def moment(date: datetime | None) -> str:
 
 def clip(text: str, width: int) -> str:
     return f"{text[: width - 1]}…" if len(text) > width else text
+
+
+def cell_text(value: object) -> str:
+    return "NULL" if value is None else clip(one_line(str(value)).expandtabs(1), _CELL_WIDTH)
 
 
 def schedule(dag: Dag) -> str:
