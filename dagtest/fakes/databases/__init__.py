@@ -1,6 +1,5 @@
-"""Fake MySQL, Postgres and Redshift: one engine under three dialects."""
+"""MySQL, Postgres and Redshift: a built-in engine with three dialects, and throwaway real servers."""
 
 from dagtest.fakes.databases.errors import QueryError
-from dagtest.fakes.databases.fake import MySql, Postgres, Redshift
 
-__all__ = ["MySql", "Postgres", "QueryError", "Redshift"]
+__all__ = ["QueryError"]

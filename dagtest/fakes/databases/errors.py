@@ -151,8 +151,14 @@ class SqlError(Exception):
     def __init__(self, fault: Fault, *details: object) -> None:
         super().__init__(fault, *details)
         self.fault, self.details = fault, details
+        self.absent: Any = None
+        """The name of a table that nobody supplied, created or dropped."""
         self.place = ""
         """The column, row or file that the message is about."""
+
+    def lacking(self, table: Any) -> "SqlError":
+        self.absent = table
+        return self
 
     def at(self, place: str) -> "SqlError":
         self.place = f"{self.place}, {place}" if self.place else place

@@ -1,19 +1,16 @@
 """Running one statement in a session: transactions around it, the record of it, and who is to blame if it fails."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from sqlglot.errors import SqlglotError
 
-from dagtest.fakes.activity import Stage
-from dagtest.fakes.databases import limits
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
-from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader, without_versioned_comments
-from dagtest.fakes.databases.session import Session, uri
+from dagtest.fakes.databases.recording import ENDINGS, note_missing, note_statement, record, uri
+from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.statements.registry import Result, check_text, find_statement
-from dagtest.fakes.databases.storage.store import record
 from dagtest.fakes.databases.storage.tables import TEMPORARY
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.translate.terms import Context, Term
@@ -23,17 +20,12 @@ from dagtest.model.runs import Touch
 from dagtest.sql.text.foreign import find_redshift_word
 from dagtest.sql.text.statements import Statement, split
 
-_DRIVER_CHATTER = re.compile(
-    r"(?is)(?!.*\bfrom\b)select\b.*(version\(|@@|\bdatabase\(|current_schema)|.*\bpg_(type|class)\b"
-)
-"""Queries that drivers send by themselves: for the version, a variable, or the types that they should know."""
 _NEED_TRUE_TYPES = (
     Fault.MISMATCH, Fault.NO_OPERATOR, Fault.NO_FUNCTION, Fault.UNGROUPED, Fault.BAD_VALUE,
     Fault.BAD_DATE, Fault.TOO_LONG,
 )  # fmt: skip
 """Errors that the real table's types and keys might not give."""
-_ENDINGS = ("COMMIT", "ROLLBACK", "END", "ABORT")
-_HOUSEKEEPING = ("SET", "SHOW", "BEGIN", "START", "DESCRIBE", "DEALLOCATE", "FETCH", "CLOSE", *_ENDINGS)
+_MAX_ATTEMPTS = 100
 
 
 def statements_of(sql: str, session: Session) -> Sequence[Statement]:
@@ -50,24 +42,41 @@ def execute(
 ) -> Result:
     """With `hold`, the caller commits: Postgres runs the statements of one message as one transaction."""
     with session.store.lock:
-        context = Context(session, parameters)
-        context.describing = describing
-        try:
-            return _run(statement, context, hold)
-        except SqlError as error:
-            error = _blamed(error, statement, context)
-            fail(session, error)
-            raise error from None
-        finally:
-            session.store.duck.trim()
+        attempt = 0
+        while True:
+            context = Context(session, parameters)
+            context.describing = describing
+            try:
+                if not attempt:
+                    _admit(statement, context)
+                return _run(statement, context, hold)
+            except SqlError as error:
+                if attempt < _MAX_ATTEMPTS and _supplied(error, statement, context):
+                    attempt += 1
+                    continue
+                error = _blamed(error, statement, context)
+                fail(session, error)
+                raise error from None
+            finally:
+                session.store.duck.trim()
+
+
+def _supplied(error: SqlError, statement: Statement, context: Context) -> bool:
+    """Whether the tables have changed, so that the statement may now succeed."""
+    session = context.session
+    # A client sends its file only once.
+    has_file = statement.verb in ("COPY", "LOAD") and error.fault is not Fault.NO_COLUMN
+    names = [error.absent] if error.absent else [] if has_file else sorted(context.assumed)
+    if session.loading_fixtures or (error.absent and error.absent.schema == TEMPORARY):
+        return False
+    return any([session.store.supply(session, name, statement.text) for name in names])  # noqa: C419
 
 
 def fail(session: Session, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
-        real = "" if session.flavour is REDSHIFT else f", or add {session.flavour.value} to real-databases"
         reason = error.message(session.flavour)
-        session.store.stage.gap(Obstacle("unsupported", reason, f"stub the task{real}"))
+        session.store.stage.gap(Obstacle("unsupported", reason, session.store.remedy))
     if not session.in_transaction:
         session.workspace.rollback()
     elif session.flavour is not MYSQL:
@@ -76,7 +85,6 @@ def fail(session: Session, error: SqlError) -> None:
 
 def _run(statement: Statement, context: Context, hold: bool) -> Result:
     session = context.session
-    _admit(statement, context)
     with _own_failures(statement):
         reader = Reader(statement.text, session.flavour)
         run, effect = find_statement(reader)
@@ -109,12 +117,12 @@ def _record_reads(context: Context) -> None:
 
 def _admit(statement: Statement, context: Context) -> None:
     session, store = context.session, context.session.store
-    if session.aborted and statement.verb not in _ENDINGS:
+    if session.aborted and statement.verb not in ENDINGS:
         raise Fault.ABORTED()
     from_client = not (context.describing or session.loading_fixtures)
     if from_client and note_statement(statement, store.stage) and store.failures:
         raise Fault.OTHER(store.failures.pop(0))
-    check_text(statement, context.flavour)
+    check_text(statement, context.flavour, store.state.routines)
 
 
 @contextmanager
@@ -132,20 +140,13 @@ def _own_failures(statement: Statement) -> Iterator[None]:
         raise UnsupportedError(f"this statement, on which it failed itself ({error!r:.200})") from error
 
 
-def note_statement(statement: Statement, stage: Stage) -> bool:
-    """Record a statement, unless it is one that drivers send by themselves. Tells which it was."""
-    if statement.verb in _HOUSEKEEPING or _DRIVER_CHATTER.match(statement.text[:2000]):
-        return False
-    if stage.activity is not None and len(stage.activity.sql) < limits.MAX_RECORDED_STATEMENTS:
-        stage.activity.sql.append(statement.text[: limits.MAX_RECORDED_LENGTH])
-    return True
-
-
 def _blamed(error: SqlError, statement: Statement, context: Context) -> SqlError:
     """An error that rests on a guess is not the user's."""
-    if isinstance(error, UnsupportedError):
+    if error.absent:
+        note_missing(context.session.store.stage, context.flavour, error.absent)
+    if isinstance(error, UnsupportedError) or error.absent:
         return error
-    if context.saw_guessed_types and error.fault in _NEED_TRUE_TYPES:
+    if context.assumed or (context.saw_guessed_types and error.fault in _NEED_TRUE_TYPES):
         cause = error.message(context.flavour)
         return UnsupportedError(
             f"this on a table whose types and keys it had to guess ({cause}); add its CREATE TABLE to the fixtures"

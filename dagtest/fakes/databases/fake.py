@@ -14,12 +14,13 @@ from dagtest.fakes.databases.errors import Fault, QueryError, SqlError
 from dagtest.fakes.databases.execution import execute, statements_of
 from dagtest.fakes.databases.fixtures import Fixtures
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
-from dagtest.fakes.databases.given import columns_of, filled, input_columns, table_from
+from dagtest.fakes.databases.given import columns_of, filled, table_from
 from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.stand_ins import supply
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.storage.tables import Name, Table
-from dagtest.fakes.databases.values.plain import to_plain
+from dagtest.fakes.databases.values.plain import optional, to_plain
 from dagtest.fakes.databases.wire.data_api import DataApi
 from dagtest.fakes.objects import BucketStore
 from dagtest.model.suggest import with_suggestion
@@ -34,14 +35,22 @@ class Database:
         if importlib.util.find_spec("duckdb") is None:
             raise ModuleNotFoundError("No module named 'duckdb'", name="duckdb")
         self._store = Store(self.flavour, stage, self._fill, s3)
+        self._store.supply = supply
         self._fixtures = Fixtures(fixtures, self._store)
         self._fixtures.load()
+        self._note: str | None = None
+
+    def explain(self, remedy: str, note: str | None) -> None:
+        """Say what to do about SQL that this engine does not support, and why it is in use."""
+        self._store.remedy, self._note = remedy, note
 
     def _fill(self, table: Table, reading: bool) -> Table:
         return self._fixtures.fill(table, reading)
 
     def serve(self, connection: socket.socket) -> None:
         """Talk to one client until it leaves."""
+        if self._note:
+            self._store.stage.note(self._note)
         if self.flavour is MYSQL:
             from dagtest.fakes.databases.wire.mysql import MySqlConnection
 
@@ -54,9 +63,11 @@ class Database:
     def load(self, table: str, rows: Any, schema: Any = None) -> None:
         """Replace a table's rows with dicts, a file or a DataFrame. Without `schema`, a known table keeps its own."""
         with self._session() as session:
-            state, name = self._store.state, session.resolve(self._parts(table))
+            state, name = self._store.state, self._name(table, session)
             known = None if schema else _kept_definition(name, rows, session)
-            columns, typed = coerce_rows(rows, input_columns(known) if known else schema, partial=True, source=table)
+            columns, typed = coerce_rows(
+                rows, optional(columns_of(known)) if known else schema, partial=True, source=table
+            )
             definition = known or table_from(name, columns, self.flavour, guessed=not schema)
             empty = definition.as_plain_table().emptied()
             state.counters |= {sequence: state.counters[sequence].restarted() for sequence in empty.sequences}
@@ -76,6 +87,14 @@ class Database:
     def columns(self, table: str) -> list[Column]:
         with self._session() as session:
             return columns_of(self._table(table, session))
+
+    def primary_key(self, table: str) -> tuple[str, ...]:
+        with self._session() as session:
+            return self._table(table, session).primary_key
+
+    def is_guessed(self, table: str) -> bool:
+        with self._session() as session:
+            return self._table(table, session).guessed
 
     def tables(self) -> list[str]:
         with self._session() as session:
@@ -113,8 +132,16 @@ class Database:
         name = table.rpartition("://")[2]
         return (name.lower() if self.flavour is REDSHIFT else name).split(".")
 
+    def _name(self, table: str, session: Session) -> Name:
+        """A table that only the repository defines is made now."""
+        name = session.resolve(self._parts(table))
+        if not (session.workspace.find(name) or session.workspace.was_dropped(name)):
+            supply(session, name, None)
+        return name
+
     def _table(self, table: str, session: Session) -> Table:
         try:
+            self._name(table, session)
             return session.table(self._parts(table), probing=True)
         except SqlError as error:
             if error.fault is not Fault.NO_TABLE:

@@ -1,35 +1,25 @@
 """Loading a fixtures folder: its .sql files at once, and each table's rows when the table is first used."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dagtest.fakes.databases.dumps import dump_statements, fixture_name, subject_of
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute
-from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
-from dagtest.fakes.databases.given import columns_of, filled, filled_as_far_as_possible, input_columns, table_from
-from dagtest.fakes.databases.limits import MAX_LOAD_BYTES
-from dagtest.fakes.databases.parsing import without_versioned_comments
-from dagtest.fakes.databases.session import Session, uri
+from dagtest.fakes.databases.given import columns_of, filled, filled_as_far_as_possible, table_from
+from dagtest.fakes.databases.recording import uri
+from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.storage.store import State, Store
 from dagtest.fakes.databases.storage.tables import Name, Table
+from dagtest.fakes.databases.values.plain import optional
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
-from dagtest.repo.text import read_text
-from dagtest.sql.text.statements import Statement, split_dump
+from dagtest.sql.text.statements import Statement
 
-_SHAPES_A_TABLE = re.compile(
-    r"^ (?:CREATE (?:(?!TRIGGER |FUNCTION |PROCEDURE )\S+ ){0,12}?(?:TABLE|VIEW)(?: IF NOT EXISTS)?"
-    r"|ALTER TABLE(?: IF EXISTS)?(?: ONLY)?|COPY|(?:INSERT|REPLACE) (?:IGNORE )?INTO) (\S)"
-)
-_GUARDS_A_TABLE = re.compile(r"^ CREATE (?:\S+ ){0,12}?(?:TRIGGER|UNIQUE INDEX) (?:\S+ )*?ON(?: ONLY)? (\S)")
 _CREATES_A_VIEW = re.compile(r"^ CREATE (?:\S+ ){0,12}?VIEW ")
-_COPY_DATA = re.compile(r"[^\n]*\n(.*?)^\\\.$", re.DOTALL | re.MULTILINE)
-"""The lines between a dump's COPY and the backslash and dot that end them."""
 
 
 class _DumpedData:
@@ -42,29 +32,6 @@ class _DumpedData:
 
     def send_file(self, lines: list[str], width: int) -> None:
         raise UnsupportedError("COPY TO in a fixture")
-
-
-def dump_statements(path: Path, flavour: Flavour) -> Iterable[tuple[Statement, int, bytes]]:
-    """Each statement of a .sql file with its line and, for COPY, its data."""
-    script = without_versioned_comments(_mysql_script(path)) if flavour is MYSQL else read_text(path, MAX_LOAD_BYTES)
-    line, counted = 1, 0
-    for statement in split_dump(script, flavour.value):
-        line, counted = line + script.count("\n", counted, statement.start), statement.start
-        data = _COPY_DATA.match(script, statement.end) if statement.verb == "COPY" else None
-        yield statement, line, data[1].encode() if data else b""
-
-
-def _mysql_script(path: Path) -> str:
-    """mysqldump, which its versioned comments give away, writes the bytes of binary columns as they are."""
-    with suppress(OSError):
-        if path.stat().st_size <= MAX_LOAD_BYTES and b"/*!" in (data := path.read_bytes()):
-            return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
-    return read_text(path, MAX_LOAD_BYTES)
-
-
-def fixture_name(dotted: str, flavour: Flavour) -> Name:
-    schema, _, table = (dotted.lower() if flavour is REDSHIFT else dotted).rpartition(".")
-    return Name(schema.rpartition(".")[2] or flavour.default_schema, table)
 
 
 def _is_allowed_without_strict_mode(error: SqlError, session: Session) -> bool:
@@ -125,6 +92,10 @@ class Fixtures:
         return waiting
 
     def _apply(self, step: _Step, may_wait: bool = False) -> bool:
+        subject = subject_of(step.statement, self._flavour) if step.statement.verb == "CREATE" else None
+        if subject and subject.kind == "function":
+            self._store.state.routines.add(subject.parts[-1])
+            return True
         try:
             execute(step.session, step.statement)
         except SqlError as error:
@@ -145,13 +116,11 @@ class Fixtures:
 
     def _set_aside(self, statement: Statement, reason: str, session: Session) -> None:
         """A statement that cannot be run costs only the table that it is about, and only when that is used."""
-        at = statement.find(_SHAPES_A_TABLE) or statement.find(_GUARDS_A_TABLE)
-        if at is None:
+        subject = subject_of(statement, self._flavour)
+        if subject is None or subject.kind != "table":
             return
-        state, parts = self._store.state, statement.name_at(at)
-        keeps_case = self._flavour is MYSQL or (self._flavour is POSTGRES and statement.tokens[at].kind == "quoted")
-        name = session.resolve(parts if keeps_case else [part.lower() for part in parts])
-        if name in state.tables and statement.find(_GUARDS_A_TABLE):
+        state, name = self._store.state, session.resolve(subject.parts)
+        if name in state.tables and subject.role == "guards":
             state.tables[name] = replace(state.tables[name], unwritable=f"{reason} for {name}")
         else:
             state.unusable.setdefault(name, f"{reason} for {name}")
@@ -160,7 +129,7 @@ class Fixtures:
         """Give a table the rows of its data file or, if it has none and is about to be read, generated ones."""
         store, file = self._store, self._files.get(table.name)
         if file and file.data_path:
-            columns, rows = file.read(input_columns(table), partial=True)
+            columns, rows = file.read(optional(columns_of(table)), partial=True)
             if table.guessed:
                 # Inference follows BigQuery, whose TIMESTAMP has a zone. In these servers most have none.
                 columns = [Column(own.name, "DATETIME") if own.type == "TIMESTAMP" else own for own in columns]

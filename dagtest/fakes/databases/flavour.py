@@ -21,3 +21,4 @@ class Flavour(Enum):
 MYSQL, POSTGRES, REDSHIFT = Flavour.MYSQL, Flavour.POSTGRES, Flavour.REDSHIFT
 ALL = (MYSQL, POSTGRES, REDSHIFT)
 POSTGRES_FAMILY = (POSTGRES, REDSHIFT)
+SYSTEM_SCHEMAS = ("information_schema", "pg_catalog", "performance_schema", "mysql", "sys")

@@ -24,11 +24,6 @@ def columns_of(table: Table) -> list[Column]:
     return [to_column(field.name, field.type, field.required) for field in table.fields]
 
 
-def input_columns(table: Table) -> list[Column]:
-    """Nothing is required of a file, since defaults and counters may fill it in."""
-    return [to_column(field.name, field.type) for field in table.fields]
-
-
 def table_from(name: Name, columns: Sequence[Column], flavour: Flavour, guessed: bool) -> Table:
     spell = str.lower if flavour is REDSHIFT else str
     fields = tuple(

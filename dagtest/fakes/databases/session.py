@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
-from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import MYSQL, Flavour
-from dagtest.fakes.databases.storage.store import Checkpoint, Store, Workspace, record
+from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS
+from dagtest.fakes.databases.recording import record, uri
+from dagtest.fakes.databases.storage.store import Checkpoint, Store, Workspace
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
 from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import NUMBERS, TEXT, SqlType
 from dagtest.fakes.databases.variables import DEFAULT_SETTINGS
-from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 
 if TYPE_CHECKING:
     from dagtest.fakes.databases.statements.registry import Result
 
-SYSTEM_SCHEMAS = ("information_schema", "pg_catalog", "performance_schema", "mysql", "sys")
 _SYSTEM_PREFIXES = ("pg_", "stl_", "stv_", "svl_", "svv_", "svcs_", "sys_")
 
 
@@ -161,9 +159,9 @@ class Session:
         if table is None:
             if self._may_be_system_table(parts):
                 raise UnsupportedError(f"the system table {'.'.join(parts)}")
-            if not (probing or self.workspace.was_dropped(name) or name.table.startswith("#")):
-                note_missing(self.store.stage, self.flavour, name)
-            raise Fault.NO_TABLE(name if self.flavour is MYSQL else ".".join(parts))
+            is_explained = probing or self.workspace.was_dropped(name) or name.table.startswith("#")
+            error = Fault.NO_TABLE(name if self.flavour is MYSQL else ".".join(parts))
+            raise error if is_explained else error.lacking(name)
         # While fixtures load, a table is filled only if nothing else tells its columns.
         due = table.unfilled and (not table.fields or not self.loading_fixtures)
         if due and self.store.state.tables.get(name) is table:
@@ -193,17 +191,3 @@ class Session:
     def require_no_transaction(self, command: str) -> None:
         if self.in_transaction or self.in_script:
             raise Fault.IN_TRANSACTION(command)
-
-
-def uri(flavour: Flavour, name: Name) -> str:
-    return f"{flavour.value}://{name}"
-
-
-def fixture_path(stage: Stage, flavour: Flavour, name: Name) -> str:
-    return "/".join(filter(None, (stage.fixtures, flavour.value, *name))) + ".csv"
-
-
-def note_missing(stage: Stage, flavour: Flavour, name: Name) -> None:
-    table = uri(flavour, name)
-    remedy = f"add {fixture_path(stage, flavour, name)}"
-    stage.gap(Obstacle("missing", f"nobody supplied or created the table {table}", remedy, table))

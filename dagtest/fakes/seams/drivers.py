@@ -1,4 +1,4 @@
-"""Database drivers: PyMySQL stands in for a missing mysqlclient, and the fake Redshift is reached without TLS."""
+"""Database drivers: a dry run's own connections lead to the fakes, and PyMySQL stands in for a missing mysqlclient."""
 
 from __future__ import annotations
 
@@ -9,17 +9,57 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from dagtest.fakes.listeners import HOST
 from dagtest.fakes.seams.switch import patches
 
 if TYPE_CHECKING:
     from dagtest.fakes.hub import Fakes
 
+_REDSHIFT_PORT = "5439"
 _MYSQLCLIENT = "MySQLdb"
 _MYSQLCLIENT_SPELLINGS = {"passwd": "password", "db": "database"}
 
 
+def _redirection(fakes: Fakes, service: str, host: object, port: object) -> dict[str, Any]:
+    """The address of the fake, if a connection that did not come from Airflow's may be led there."""
+    if not fakes.stage.may_assume or str(port) in map(str, fakes.ports):
+        return {}
+    if service == "postgres" and (".redshift" in str(host) or str(port) == _REDSHIFT_PORT):
+        service = "redshift"
+    fakes.stage.note(f"its connection to {host or 'localhost'} was led to {service}://")
+    return {"host": HOST, "port": fakes.port(service)}
+
+
+# The sandbox checks the address one level below each of these functions.
+@patches.wraps("psycopg2:connect", "psycopg:connect")
+def _libpq(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    """Keywords win over the connection string."""
+    text = (args[0] if args else kwargs.get("dsn") or kwargs.get("conninfo")) or ""
+    if original.__module__ == "psycopg2":
+        from psycopg2.extensions import parse_dsn as parse
+    else:
+        from psycopg import Connection
+        from psycopg.conninfo import conninfo_to_dict as parse
+
+        # psycopg.connect is bound at import, perhaps before the sandbox wrapped this.
+        original = Connection.connect
+    given = (parse(text) if fakes.stage.may_assume else {}) | kwargs
+    if address := _redirection(fakes, "postgres", given.get("host") or given.get("hostaddr"), given.get("port")):
+        kwargs = kwargs | address | {"hostaddr": HOST, "sslmode": "disable", "gssencmode": "disable"}
+    return original(*args, **kwargs)
+
+
+@patches.wraps("pymysql.connections:Connection.__init__", "MySQLdb:connect", "mysql.connector:connect")
+def _mysql(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    if not args and (address := _redirection(fakes, "mysql", kwargs.get("host"), kwargs.get("port"))):
+        kwargs = {name: value for name, value in kwargs.items() if not name.startswith(("ssl", "unix"))} | address
+    return original(*args, **kwargs)
+
+
 @patches.wraps("redshift_connector:connect")
-def _without_tls(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+def _redshift(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    if not kwargs.get("iam"):
+        kwargs = kwargs | _redirection(fakes, "redshift", kwargs.get("host"), kwargs.get("port"))
     return original(*args, **kwargs | ({"ssl": False} if kwargs.get("port") == fakes.port("redshift") else {}))
 
 

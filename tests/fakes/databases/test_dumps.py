@@ -2,7 +2,8 @@
 
 import pytest
 
-from dagtest.fakes.databases import MySql, Postgres, QueryError
+from dagtest.fakes.databases import QueryError
+from dagtest.fakes.databases.fake import MySql, Postgres
 
 MYSQLDUMP = r"""-- MySQL dump 10.13
 /*!40101 SET @OLD_CHARACTER_SET_CLIENT=@@CHARACTER_SET_CLIENT */;

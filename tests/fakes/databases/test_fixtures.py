@@ -4,7 +4,8 @@ from decimal import Decimal
 import pytest
 
 from dagtest.fakes.activity import Activity, Stage
-from dagtest.fakes.databases import MySql, Postgres, QueryError, Redshift
+from dagtest.fakes.databases import QueryError
+from dagtest.fakes.databases.fake import MySql, Postgres, Redshift
 from dagtest.model.errors import InputError
 
 ITEMS = "CREATE TABLE items (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(4), size ENUM('s', 'm') DEFAULT 'm');"

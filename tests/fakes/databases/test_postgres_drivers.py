@@ -8,6 +8,11 @@ import pytest
 MOMENT = datetime(2024, 2, 29, 8, 15, 30)
 
 
+@pytest.fixture
+def hub(either_hub):
+    return either_hub
+
+
 @pytest.mark.parametrize("driver", ["psycopg2", "psycopg", "psycopg in binary", "redshift_connector"])
 def test_postgres_drivers_round_trip_every_type(driver, address):
     service = "redshift" if driver.startswith("redshift") else "postgres"

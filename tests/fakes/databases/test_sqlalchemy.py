@@ -3,6 +3,11 @@ from decimal import Decimal
 import pytest
 
 
+@pytest.fixture
+def hub(either_hub):
+    return either_hub
+
+
 @pytest.mark.filterwarnings("error")
 def test_sqlalchemy_reflects_mysqls_own_types(fakes):
     import sqlalchemy as sa

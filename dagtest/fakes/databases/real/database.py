@@ -12,14 +12,12 @@ from typing import Any, ClassVar
 from sqlglot import exp
 
 from dagtest.fakes.activity import Stage
+from dagtest.fakes.databases.dumps import dump_statements, fixture_name
 from dagtest.fakes.databases.errors import QueryError, SqlError
-from dagtest.fakes.databases.execution import note_statement
-from dagtest.fakes.databases.fixtures import dump_statements, fixture_name
-from dagtest.fakes.databases.flavour import Flavour
+from dagtest.fakes.databases.flavour import SYSTEM_SCHEMAS, Flavour
 from dagtest.fakes.databases.given import table_from
 from dagtest.fakes.databases.real.process import ServerProcess
-from dagtest.fakes.databases.session import SYSTEM_SCHEMAS, note_missing, uri
-from dagtest.fakes.databases.storage.store import record
+from dagtest.fakes.databases.recording import note_missing, note_statement, record, uri
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.values.plain import to_column
 from dagtest.fakes.databases.values.typenames import type_named

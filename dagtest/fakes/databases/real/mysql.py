@@ -4,12 +4,13 @@ import os
 import re
 import secrets
 import subprocess
+from pathlib import Path
 
 from dagtest.fakes.databases.catalog.listing import USER
-from dagtest.fakes.databases.flavour import MYSQL
+from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS
 from dagtest.fakes.databases.real.database import RealDatabase
-from dagtest.fakes.databases.real.process import ServerProcess, find_program
-from dagtest.fakes.databases.session import SYSTEM_SCHEMAS
+from dagtest.fakes.databases.real.process import ServerError, ServerProcess
+from dagtest.fakes.databases.real.programs import find_program
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.variables import DEFAULT_SETTINGS
 from dagtest.fakes.databases.wire.mysql import PREPARE, QUERY, USE, WITH_DATABASE
@@ -25,6 +26,12 @@ _PRIVILEGES = (
     "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES, CREATE VIEW, SHOW VIEW, LOCK TABLES,"
     " TRIGGER, CREATE TEMPORARY TABLES, CREATE ROUTINE, ALTER ROUTINE, EXECUTE, EVENT, SHOW DATABASES"
 )
+
+
+def _program(*names: str) -> Path:
+    if found := find_program(names, ["usr/sbin", "usr/bin"]):
+        return found
+    raise ServerError(f"real-databases lists mysql, but {' or '.join(names)} is not on PATH")
 
 
 def _read(stream: Stream) -> tuple[int, bytes]:
@@ -45,7 +52,7 @@ class RealMySql(RealDatabase):
     def _start(self) -> None:
         import pymysql
 
-        server = find_program(["mysqld", "mariadbd"], "usr/sbin", "mysql")
+        server = _program("mysqld", "mariadbd")
         process = self._process = ServerProcess(refuses_root=False)
         data, setup, password = process.folder / "data", process.folder / "setup.sql", secrets.token_hex()
         options = [
@@ -55,7 +62,7 @@ class RealMySql(RealDatabase):
             *["--user=root"] * (os.geteuid() == 0),
         ]
         if b"MariaDB" in subprocess.run([server, "--version"], capture_output=True).stdout:
-            installer = find_program(["mariadb-install-db", "mysql_install_db"], "usr/bin", "mysql")
+            installer = _program("mariadb-install-db", "mysql_install_db")
             process.prepare(installer, *options, "--skip-test-db", "--skip-name-resolve")
             extra = ["--innodb-log-file-size=16M"]
         else:
@@ -76,6 +83,7 @@ class RealMySql(RealDatabase):
         self._driver = pymysql
         self._connection = process.start(
             [server, *options],
+            self._port,
             lambda: pymysql.connect(host=HOST, port=self._port, user="keeper", password=password, autocommit=True),
             pymysql.OperationalError,
         )

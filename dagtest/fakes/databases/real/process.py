@@ -2,74 +2,114 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from dagtest.fakes.listeners import HOST
 from dagtest.model.errors import UsageError
+from dagtest.repo.cachedir import user_cache_dir
 
 T = TypeVar("T")
 
 _START_SECONDS = 60
-_WATCHDOG = 'folder=$1; shift; "$@" & read -r _; kill -QUIT $! 2>/dev/null; wait; cd / && rm -rf "$folder"'
+_POLL_SECONDS = 0.005
+_WATCHDOG = """
+folder=$1; shift; exec 3<&0
+"$@" 3<&- & server=$!
+{ read -r _ <&3; while kill -QUIT $server 2>/dev/null; do sleep 1; done; } &
+wait $server; kill $! 2>/dev/null; cd / && rm -rf "$folder"
+"""
 """Stops the server when its standard input closes, which happens however this process ends."""
+_KEPT_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
-def find_program(names: Sequence[str], usual_folders: str, service: str) -> Path:
-    """On PATH, or where Debian installs it without putting it there."""
-    folders = [os.environ.get("PATH", ""), *map(str, sorted(Path("/").glob(usual_folders), reverse=True))]
-    for name in names:
-        if found := shutil.which(name, path=os.pathsep.join(folders)):
-            return Path(found)
-    raise UsageError(f"real-databases lists {service}, but {' or '.join(names)} is not on PATH")
+class ServerError(UsageError):
+    """A real server is not installed, or does not start."""
 
 
 class ServerProcess:
     def __init__(self, *, refuses_root: bool) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="dagtest-server-"))
         self._prefix: list[str] = []
-        self._options: dict[str, Any] = {"cwd": self.folder, "stderr": subprocess.STDOUT}
+        self._user: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
         if refuses_root and os.geteuid() == 0:
             self._leave_root()
+        # The sandbox empties its /tmp between runs. Of the folders that it may write, nobody can enter only /dev/shm.
+        parent = Path("/dev/shm") if self._user else user_cache_dir() / "servers"
+        parent.mkdir(parents=True, exist_ok=True)
+        self.folder = Path(tempfile.mkdtemp(prefix="dagtest-", dir=parent))
 
     def _leave_root(self) -> None:
         # In a user namespace of its own, the server is not root, yet can reach a folder that only root may enter.
-        trial = shutil.which("unshare") and subprocess.run(["unshare", "--user", "true"], capture_output=True)
-        if trial and trial.returncode == 0:
-            self._prefix = ["unshare", "--user"]
+        unshare = shutil.which("unshare")
+        if unshare and subprocess.run([unshare, "--user", "true"], capture_output=True).returncode == 0:
+            self._prefix = [unshare, "--user"]
         else:
-            shutil.chown(self.folder, "nobody")
-            self._options["user"] = "nobody"
+            self._user = "nobody"
 
-    def prepare(self, *command: object) -> None:
-        done = subprocess.run([*self._prefix, *map(str, command)], stdout=subprocess.PIPE, **self._options)
+    def _options(self) -> dict[str, Any]:
+        if self._user:
+            for path in (self.folder, *self.folder.rglob("*")):
+                shutil.chown(path, self._user)
+        kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        variables = {"PATH": os.defpath, "LC_ALL": "C", **kept}
+        return {"cwd": self.folder, "env": variables, "user": self._user, "stderr": subprocess.STDOUT}
+
+    def prepare(self, *command: object, script: str = "") -> None:
+        arguments = [*self._prefix, *map(str, command)]
+        done = subprocess.run(arguments, input=script.encode(), stdout=subprocess.PIPE, **self._options())
         if done.returncode:
-            self.stop()
-            raise UsageError(f"{command[0]} failed: {done.stdout.decode(errors='replace')[-1000:]}")
+            raise ServerError(f"{command[0]} failed: {_last_lines(done.stdout)}")
 
-    def start(self, command: Sequence[object], connect: Callable[[], T], refusal: type[Exception]) -> T:
-        """Give the first connection that the server accepts."""
-        log = self.folder / "server.log"
-        with log.open("wb") as output:
-            arguments = ["sh", "-c", _WATCHDOG, "sh", str(self.folder), *self._prefix, *map(str, command)]
-            self._process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=output, **self._options)
-        deadline = time.monotonic() + _START_SECONDS
-        while time.monotonic() < deadline:
-            try:
-                return connect()
-            except refusal:
-                # Not time.sleep, which does not wait while a task runs.
-                threading.Event().wait(0.05)
-        written = log.read_text(errors="replace")[-1000:]
-        self.stop()
-        raise UsageError(f"{command[0]} did not start in {_START_SECONDS} seconds: {written}")
+    def start(self, command: Sequence[object], port: int, connect: Callable[[], T], refusal: Any) -> T:
+        """Give the first connection that the server accepts. Until then, `connect` raises `refusal`."""
+        # The server of the previous DAG's process may still be on its way out.
+        _wait_until(lambda: not _is_listening(port))
+        with (self.folder / "server.log").open("w+b") as log:
+            arguments = ["/bin/sh", "-c", _WATCHDOG, "sh", str(self.folder), *self._prefix, *map(str, command)]
+            # In a session of its own, the watchdog outlasts a signal to our process group, and can clean up.
+            process = self._process = subprocess.Popen(
+                arguments, stdin=subprocess.PIPE, stdout=log, start_new_session=True, **self._options()
+            )
+            connections: list[T] = []
+
+            def is_decided() -> bool:
+                with suppress(refusal):
+                    connections.append(connect())
+                return bool(connections) or process.poll() is not None
+
+            _wait_until(is_decided)
+            if not connections:
+                log.seek(0)
+                raise ServerError(f"{command[0]} did not start: {_last_lines(log.read())}")
+        return connections[0]
 
     def stop(self) -> None:
         if self._process:
-            self._process.communicate()
+            # A child that a task forked may hold the pipe open, so closing it is not enough.
+            self._process.communicate(b"\n")
+            self._process = None
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _wait_until(is_done: Callable[[], bool]) -> None:
+    for _ in range(int(_START_SECONDS / _POLL_SECONDS)):
+        if is_done():
+            return
+        # Not time.sleep, which does not wait while a task runs.
+        threading.Event().wait(_POLL_SECONDS)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _last_lines(output: bytes) -> str:
+    return " ".join(output.decode(errors="replace").splitlines()[-3:])

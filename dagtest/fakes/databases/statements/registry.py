@@ -1,6 +1,6 @@
 """The table of statements, and what running one gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -47,8 +47,10 @@ def statement(openings: str, effect: Effect, flavours: Sequence[Flavour] = ALL) 
     return register
 
 
-def check_text(statement: Statement, flavour: Flavour) -> None:
+def check_text(statement: Statement, flavour: Flavour, routines: Collection[str] = ()) -> None:
     """The mistakes that sqlglot would read past, found as `dagtest check` finds them."""
+    if own := next((name for name in routines if f" {name.upper()} ( " in statement.outline), None):
+        raise UnsupportedError(f"the fixtures' own function {own}")
     if fault := find_typo(statement, flavour.value) or find_foreign(statement, flavour.value):
         raise Fault.SYNTAX(fault.message.removeprefix("syntax error").lstrip(": "))
     if flavour is REDSHIFT:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import Flavour
+from dagtest.fakes.databases.recording import record
 from dagtest.fakes.databases.storage.duck import Duck
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, LoadError, Name, Table
 from dagtest.fakes.objects import BucketStore
@@ -17,9 +18,6 @@ from dagtest.model.runs import Touch
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-_RECENT_TOUCHES = 8
-"""How many tables the body of a loop may touch and still be recorded once."""
 
 
 @dataclass
@@ -32,6 +30,8 @@ class State:
     """Tables known not to exist, so that using one is the user's error and not a missing fixture."""
     unusable: dict[Name, str] = field(default_factory=dict)
     """Fixture tables whose DDL the fake could not run, with the reason."""
+    routines: set[str] = field(default_factory=set)
+    """The functions that the fixtures define. One may have the name of another server's built-in one."""
     load_errors: list[LoadError] = field(default_factory=list)
 
     def copy(self) -> "State":
@@ -45,10 +45,14 @@ class Store:
         self.flavour, self.stage, self.s3 = flavour, stage, s3
         self.fill = fill
         """Gives a fixture table its rows; told whether they are about to be read."""
+        self.supply: Callable[..., bool] = lambda session, name, sql: False
+        """Makes a table that no fixture supplies."""
         self.duck = Duck(flavour)
         self.lock = threading.RLock()
         self.state = State()
         self.failures: list[str] = []
+        self.remedy = "stub the task"
+        """For SQL that the engine does not support."""
         self.only_database = ""
         """Where a MySQL connection that names no database puts its tables: the fixtures' database, if there is one."""
 
@@ -158,19 +162,3 @@ def _assign(objects: dict[K, V], name: K, value: V | None) -> None:
         objects.pop(name, None)
     else:
         objects[name] = value
-
-
-def record(stage: Stage, touch: Touch) -> None:
-    """A loop of single-row statements counts as one touch."""
-    if stage.activity is None:
-        return
-    for earlier in reversed(stage.activity.touches[-_RECENT_TOUCHES:]):
-        if (earlier.uri, earlier.mode) == (touch.uri, touch.mode):
-            earlier.rows = touch.rows
-            earlier.added += touch.added
-            earlier.changed += touch.changed
-            earlier.removed += touch.removed
-            return
-        if earlier.uri == touch.uri and earlier.mode != "read":
-            break
-    stage.activity.touches.append(touch)

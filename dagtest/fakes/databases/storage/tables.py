@@ -97,6 +97,8 @@ class Table:
     """Its types were inferred from data, so the real table's may differ."""
     undeclared: bool = False
     """No CREATE TABLE made it, so the real table may have keys that it lacks."""
+    assumed: bool = False
+    """Its columns are guessed from the statements that use it."""
     unfilled: bool = False
     """A fixture whose rows have not been read or generated yet."""
     unwritable: str = ""

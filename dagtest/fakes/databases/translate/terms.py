@@ -125,6 +125,7 @@ class Context:
         self.reads: dict[Name, Table] = {}
         self._opened_at: dict[Name, int] = {}
         self.saw_guessed_types = False
+        self.assumed: set[Name] = set()
         self.saw_system_tables = False
         clock = session.store.stage.now
         self.now = (clock() if clock else datetime.now()).astimezone(timezone.utc).replace(tzinfo=None)
@@ -144,6 +145,8 @@ class Context:
     def table(self, parts: Sequence[str], *, reading: bool = False) -> Table:
         table = self.session.table(parts, reading=reading)
         self.saw_guessed_types |= table.guessed
+        if table.assumed:
+            self.assumed.add(table.name)
         if reading:
             table = self.reads[table.name] = self.written.get(table.name, table)
         return table

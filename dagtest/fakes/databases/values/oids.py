@@ -1,6 +1,8 @@
 """Postgres's numbers and internal names for types."""
 
-from dagtest.fakes.databases.values.types import VECTOR, SqlType
+from dagtest.fakes.databases.flavour import POSTGRES
+from dagtest.fakes.databases.values.typenames import type_named
+from dagtest.fakes.databases.values.types import VECTOR, SqlType, array
 
 TYPE_OIDS = {
     "bool": 16, "bytea": 17, "int8": 20, "int2": 21, "int4": 23, "text": 25, "json": 114, "float4": 700, "float8": 701,
@@ -11,6 +13,8 @@ ARRAY_OIDS = {
     16: 1000, 20: 1016, 21: 1005, 23: 1007, 25: 1009, 114: 199, 700: 1021, 701: 1022, 1042: 1014, 1043: 1015,
     1082: 1182, 1083: 1183, 1114: 1115, 1184: 1185, 1700: 1231, 2950: 2951, 3802: 3807,
 }  # fmt: skip
+_SCALARS = {oid: type_named(name, POSTGRES) for name, oid in TYPE_OIDS.items() if name != "super"}
+TYPES_BY_OID = _SCALARS | {own: array(_SCALARS[oid]) for oid, own in ARRAY_OIDS.items()}
 _INTERNAL_NAMES = {
     "smallint": "int2", "integer": "int4", "bigint": "int8", "real": "float4", "double precision": "float8",
     "boolean": "bool", "character varying": "varchar", "character": "bpchar", "timestamp with time zone": "timestamptz",

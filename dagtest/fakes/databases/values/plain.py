@@ -1,6 +1,7 @@
 """Between the engine's values and the plain Python ones of fixtures and tests."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, time, timedelta, timezone
 from typing import Any
@@ -44,6 +45,11 @@ def to_column(name: str, type_: SqlType, required: bool = False) -> Column:
     if type_.element:
         return Column(name, named, "REPEATED")
     return Column(name, named, "REQUIRED" if required else "NULLABLE")
+
+
+def optional(columns: Iterable[Column]) -> list[Column]:
+    """For rows that a default or a counter may complete."""
+    return [Column(own.name, own.type, fields=own.fields) if own.mode == "REQUIRED" else own for own in columns]
 
 
 def type_of_column(column: Column, flavour: Flavour) -> SqlType:

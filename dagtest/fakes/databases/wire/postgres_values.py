@@ -12,9 +12,8 @@ from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.intervals import Interval, micros_of
-from dagtest.fakes.databases.values.oids import ARRAY_OIDS, TYPE_OIDS, type_oid
+from dagtest.fakes.databases.values.oids import TYPE_OIDS, TYPES_BY_OID, type_oid
 from dagtest.fakes.databases.values.show import rounded, show, shown_decimal
-from dagtest.fakes.databases.values.typenames import type_named
 from dagtest.fakes.databases.values.types import SqlType
 from dagtest.fakes.databases.wire.postgres_messages import read_value, with_length
 from dagtest.fakes.databases.wire.stream import Body
@@ -24,8 +23,6 @@ _NEGATIVE = 0x4000
 _JSONB_VERSION = b"\1"
 _PACKED = {"bool": "?", "int2": "h", "int4": "i", "int8": "q", "float4": "f", "float8": "d", "time": "q"}
 _FORMATS = {TYPE_OIDS[name]: "!" + code for name, code in _PACKED.items()}
-_SCALARS = {oid: type_named(name, POSTGRES) for name, oid in TYPE_OIDS.items() if name != "super"}
-_TYPES = _SCALARS | {array: t.array(_SCALARS[oid]) for oid, array in ARRAY_OIDS.items()}
 
 
 def encode(value: Any, type_: SqlType, binary: bool, flavour: Flavour) -> bytes:
@@ -72,10 +69,10 @@ def _encode_numeric(value: Decimal) -> bytes:
 
 def parameter(data: bytes | None, oid: int, binary: bool, flavour: Flavour) -> Term:
     """A bound value. One of no stated type is a literal, which takes the type of its surroundings."""
-    type_ = _TYPES.get(oid, t.UNKNOWN)
+    type_ = TYPES_BY_OID.get(oid, t.UNKNOWN)
     if data is None:
         return constant(None, t.NULL if type_ == t.UNKNOWN else type_)
-    if binary and oid and oid not in _TYPES:
+    if binary and oid and oid not in TYPES_BY_OID:
         raise UnsupportedError(f"a binary parameter of the type numbered {oid}")
     value = _decode(data, type_) if binary else store(flavour, t.UNKNOWN, type_, data.decode())
     if type_.kind == "decimal":

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session, note_missing
+from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.statements.ddl.views import dependent_views
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
 from dagtest.fakes.databases.statements.registry import Result, statement
@@ -31,9 +31,8 @@ def drop(reader: Reader, scope: Scope) -> Result:
 def _existing(name: Name, kind: str, lenient: bool, session: Session) -> Table | None:
     table = session.workspace.find(name)
     if table is None and not (lenient or name in session.store.state.unusable):
-        if not session.workspace.was_dropped(name) and name.schema != TEMPORARY:
-            note_missing(session.store.stage, session.flavour, name)
-        raise Fault.NO_TABLE_TO_DROP(name)
+        is_explained = session.workspace.was_dropped(name) or name.schema == TEMPORARY
+        raise Fault.NO_TABLE_TO_DROP(name).lacking(None if is_explained else name)
     # A data file may stand in for a view.
     if table and table.kind != kind and not table.undeclared:
         if session.flavour is MYSQL and lenient:

@@ -2,7 +2,8 @@
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
-from dagtest.fakes.databases.session import Session, fixture_path
+from dagtest.fakes.databases.recording import fixture_path
+from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.storage.editor import Editor, key_value
 from dagtest.fakes.databases.storage.tables import ForeignKey, Name, Row, Table
 from dagtest.model.obstacles import Obstacle

@@ -1,0 +1,140 @@
+"""What only the real Postgres does, and how its server comes and goes."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from datetime import date, datetime, timezone
+from pathlib import Path
+
+import psycopg2
+import pytest
+
+from dagtest.fakes import Fakes
+from dagtest.fakes.databases import QueryError
+from dagtest.fakes.databases.real.programs import find_postgres
+from dagtest.model.errors import UsageError
+from dagtest.model.runs import Touch
+
+needs_postgres = pytest.mark.skipif(not find_postgres(), reason="needs Postgres")
+SCATTERED = {
+    "ddl/functions/load.sql": """
+        CREATE FUNCTION traffic.load(day date) RETURNS void LANGUAGE plpgsql AS $$
+        BEGIN
+            EXECUTE format('INSERT INTO traffic.%I (day, kind) SELECT %L, ''car'' FROM traffic.live', 'counts', day);
+            GRANT SELECT ON traffic.counts TO analysts;
+        END $$;
+        CREATE FUNCTION traffic.stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN NEW.seen = CURRENT_DATE; RETURN NEW; END $$;""",
+    "ddl/tables/counts.sql": """
+        CREATE TABLE traffic.counts (
+            id int DEFAULT nextval('traffic.ids'::regclass), day date, seen date, kind traffic.kind,
+            place no_such_type(Point, 4326), site int, CONSTRAINT fk FOREIGN KEY (site) REFERENCES traffic.sites (id)
+        ) PARTITION BY RANGE (day);
+        ALTER TABLE traffic.counts OWNER TO admins;
+        CREATE TRIGGER stamp BEFORE INSERT ON traffic.counts FOR EACH ROW EXECUTE FUNCTION traffic.stamp();""",
+    "ddl/types.sql": "CREATE TYPE traffic.kind AS ENUM ('car'); CREATE SEQUENCE traffic.ids;",
+    "ddl/views.sql": "CREATE VIEW traffic.live AS SELECT * FROM traffic.raw;",
+    "fixtures/postgres/traffic/raw.csv": "site\n1\n",
+}
+
+
+@pytest.fixture(scope="module")
+def hub():
+    with closing(Fakes(None, ["postgres"])) as fakes, fakes.connected():
+        yield fakes
+
+
+@needs_postgres
+@pytest.mark.parametrize("driver", ["psycopg2", "psycopg", "asyncpg"])
+def test_a_routine_runs_on_the_repositorys_scattered_ddl(repository, driver):
+    module, fakes = pytest.importorskip(driver), repository(SCATTERED, "real")
+    fakes.stage.now = lambda: datetime(2020, 2, 29, tzinfo=timezone.utc)
+    address = {"host": "127.0.0.1", "port": fakes.port("postgres"), "user": "anyone"}
+
+    async def call():
+        connection = await module.connect(**address)
+        async with connection.transaction():
+            await connection.fetch("SELECT traffic.load($1)", date(2020, 1, 1))
+        await connection.close()
+
+    with fakes.task() as activity:
+        if driver == "asyncpg":
+            asyncio.run(call())
+        else:
+            with module.connect(**address) as connection:
+                connection.cursor().execute("SELECT traffic.load(%s)", [date(2020, 1, 1)])
+    assert fakes.postgres.query("SELECT day, seen FROM traffic.counts") == [
+        {"day": date(2020, 1, 1), "seen": date(2020, 2, 29)}
+    ]
+    assert (activity.gaps, len(activity.sql)) == ([], 1)
+    assert activity.touches == [
+        Touch("postgres://traffic.raw", "read", 1),
+        Touch("postgres://traffic.counts", "append", 1, added=1),
+    ]
+    assert activity.notes[0].startswith("postgres:// is a real Postgres 1")
+
+
+@needs_postgres
+@pytest.mark.parametrize(
+    "sql", ["SELECT pg_read_file('PG_VERSION')", "COPY (SELECT 1) TO PROGRAM 'true'", "CREATE EXTENSION dblink"]
+)
+def test_sql_reaches_nothing_outside_the_database(fakes, sql):
+    with fakes.task() as activity, pytest.raises(QueryError):
+        fakes.postgres.query(sql)
+    assert [gap.cause for gap in activity.gaps] == ["unsupported"]
+
+
+@needs_postgres
+def test_a_known_function_with_the_wrong_arguments_is_the_tasks_error(fakes):
+    with fakes.task() as activity, pytest.raises(QueryError, match="does not exist"):
+        fakes.postgres.query("SELECT round(1.5::float8, 1), uuid_generate_v4(), pg_sleep(600)")
+    assert activity.gaps == []
+    assert len(fakes.postgres.query("SELECT uuid_generate_v4(), pg_sleep(600)")) == 1
+
+
+@needs_postgres
+def test_a_transaction_that_a_task_leaves_open_ends_with_it(fakes, address):
+    fakes.postgres.query("CREATE TABLE t (a INT)")
+    with fakes.task():
+        forgotten = psycopg2.connect(**address("postgres"))
+        forgotten.cursor().execute("INSERT INTO t VALUES (1)")
+    assert fakes.postgres.query("SET lock_timeout = 100; TRUNCATE t; SELECT * FROM t") == []
+    forgotten.close()
+
+
+@needs_postgres
+def test_the_server_ends_with_a_process_that_is_killed():
+    script = (
+        "from dagtest.fakes import Fakes; fakes = Fakes(None, None); server = fakes.postgres._server;"
+        "print(server._process.folder, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as owner:
+        folder = Path(owner.stdout.readline().strip())
+        assert (folder / "data").is_dir()
+        os.killpg(owner.pid, signal.SIGKILL)
+    # The watchdog removes the folder only when the server has ended.
+    assert any(time.sleep(0.02) or not folder.exists() for _ in range(1000))
+
+
+def test_without_postgres_the_remedy_is_to_install_it(monkeypatch):
+    monkeypatch.setattr("dagtest.fakes.databases.real.programs.find_program", lambda *_: None)
+    with closing(Fakes(None, None)) as fakes, fakes.task() as activity, pytest.raises(QueryError):
+        fakes.postgres.query("DO $$ BEGIN END $$")
+    assert "install postgresql" in activity.gaps[0].remedy
+    with closing(Fakes(None, ["postgres"])) as fakes, pytest.raises(UsageError, match="not installed"):
+        fakes.postgres.tables()
+
+
+def test_a_server_that_cannot_start_gives_way_to_the_built_in_one(tmp_path, monkeypatch):
+    program = tmp_path / "postgres"
+    program.write_text("#!/bin/sh\necho 'postgres (PostgreSQL) 12.1'\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    with closing(Fakes(None, None)) as fakes, fakes.connected(), fakes.task() as activity:
+        psycopg2.connect(host="127.0.0.1", port=fakes.port("postgres")).close()
+    assert "is not Postgres 15 or later" in activity.notes[0]
