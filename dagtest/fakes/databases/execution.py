@@ -120,8 +120,8 @@ def _admit(statement: Statement, context: Context) -> None:
     if session.aborted and statement.verb not in ENDINGS:
         raise Fault.ABORTED()
     from_client = not (context.describing or session.loading_fixtures)
-    if from_client and note_statement(statement, store.stage) and store.failures:
-        raise Fault.OTHER(store.failures.pop(0))
+    if from_client and (failure := note_statement(statement, store.stage, store.failures)):
+        raise Fault.OTHER(failure)
     check_text(statement, context.flavour, store.state.routines)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from dagtest.fakes.activity import Stage
+from dagtest.fakes.activity import REFUSED_WRITE, Stage
 from dagtest.fakes.databases import limits
 from dagtest.fakes.databases.flavour import Flavour
 from dagtest.fakes.databases.storage.tables import Name
@@ -20,12 +20,14 @@ _RECENT_TOUCHES = 8
 """How many tables the body of a loop may touch and still be recorded once."""
 
 
-def note_statement(statement: Statement, stage: Stage) -> bool:
-    """Record a statement, unless it is one that drivers send by themselves. Tells which it was."""
+def note_statement(statement: Statement, stage: Stage, failures: list[str]) -> str | None:
+    """Record a statement, unless drivers send it by themselves. If it is to fail, give the message."""
     if statement.verb in _HOUSEKEEPING or (statement.verb == "SELECT" and _DRIVER_CHATTER.match(statement.text[:2000])):
-        return False
+        return None
     record_sql(statement.text, stage)
-    return True
+    if failures:
+        return failures.pop(0)
+    return REFUSED_WRITE if stage.refuses(statement.text) else None
 
 
 def record_sql(sql: str, stage: Stage) -> None:

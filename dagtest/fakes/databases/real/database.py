@@ -117,8 +117,8 @@ class RealDatabase(ABC):
     def _observe(self, sql: str, schema: str) -> str | None:
         """Note a client's SQL and make the schemas that it names. Gives the message if it is to fail."""
         for statement in split(sql, self.flavour.value):
-            if note_statement(statement, self._stage) and self._failures:
-                return self._failures.pop(0)
+            if failure := note_statement(statement, self._stage, self._failures):
+                return failure
             tree = parse(statement.text, self.flavour.value) if self._stage.activity else None
             for touch in touches(tree) if isinstance(tree, exp.Expr) else ():
                 name = Name(*(schema, *touch.parts)[-2:])

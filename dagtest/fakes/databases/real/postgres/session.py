@@ -118,8 +118,8 @@ class PostgresSession:
 
     def _failure(self, statement: Statement) -> str | None:
         """Record the statement. If it is to fail, give SQL that does."""
-        if note_statement(statement, self._stage) and self._supplies.failures:
-            block = f"BEGIN RAISE EXCEPTION USING MESSAGE = {literal(self._supplies.failures.pop(0))}; END"
+        if failure := note_statement(statement, self._stage, self._supplies.failures):
+            block = f"BEGIN RAISE EXCEPTION USING MESSAGE = {literal(failure)}; END"
             return f"DO {literal(block)}"
         return None
 
