@@ -1,11 +1,13 @@
 """Reads a *.test.yml file."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dagtest.cases.validation import Fault, conflicts, faults
 from dagtest.fakes.google.errors import GoogleError
@@ -82,16 +84,24 @@ def read_cases(path: Path, source: str) -> list[Case]:
         raise InputError(source, error.line, error.cause) from None
     if root is None:
         raise InputError(source, 1, "the file is empty; it needs a list of cases under 'tests'")
-    found = faults(root, source)
-    if of_file := next((fault for fault in found if fault.case is None), None):
-        raise of_file
+    found: dict[int | None, list[Fault]] = defaultdict(list)
+    for fault in faults(root, source):
+        found[fault.case].append(fault)
+    if of_file := found[None]:
+        raise of_file[0]
     cases: dict[str, Case] = {}
     for index, node in enumerate(items(entries(root)["tests"])):
-        case = _case(path, source, root, index, [fault for fault in found if fault.case == index])
+        case = _case(path, source, root, index, found[index])
         if earlier := cases.get(case.name):
             raise InputError(source, node.line, f"the case on line {earlier.node.line} has the same name")
         cases[case.name] = case
     return list(cases.values())
+
+
+def with_node(case: Case, node: Node) -> Case:
+    """The same case with other contents, validated anew."""
+    root = Node({"tests": Node([node], node.line)}, node.line)
+    return replace(_case(case.path, case.source, root, 0, faults(root, case.source)), index=case.index, dag=case.dag)
 
 
 def _case(path: Path, source: str, root: Node, index: int, found: list[Fault]) -> Case:

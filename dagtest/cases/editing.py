@@ -1,7 +1,7 @@
 """Changes values in YAML text, and leaves every other character, comments above all, as it was."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,16 +27,15 @@ class _Span:
     key: "_Span | None" = None
     """Its key, if that is in a block mapping."""
     text: str = ""
+    is_shared: bool = False
+    """An alias refers to its anchor."""
+
+    def holds_shared(self) -> bool:
+        return self.is_shared or any(child.holds_shared() for child in self.children.values())
 
 
-def edit(text: str, new: Any) -> str:
-    """`new` has the document's shape, in which a Node means "as it is". Items keep their index; new ones go last."""
-    editor = _Editor(text)
-    pieces, position = [], 0
-    for start, end, replacement in sorted(editor.changes(editor.root, new), key=lambda change: change[:2]):
-        pieces += [text[position:start], replacement]
-        position = end
-    return "".join([*pieces, text[position:]])
+class SharedValueError(Exception):
+    """The change would reach another part of the document, through an anchor."""
 
 
 def _kept(value: Any) -> Any:
@@ -45,17 +44,39 @@ def _kept(value: Any) -> Any:
     return {key: _kept(item) for key, item in value.items()} if isinstance(value, Mapping) else value
 
 
-class _Editor:
+class Editor:
+    """A new value has the shape of the old. A Node in it means "as it is"; items keep their index, new ones go last."""
+
     def __init__(self, text: str) -> None:
         self._text, self._outline = text, list(text)
         """The text with its scalars blanked, so that each # in it starts a comment."""
         self._events = yaml.parse(text, Loader=yaml.SafeLoader)
-        self.root = self._span(next(event for event in self._events if isinstance(event, yaml.NodeEvent)))
+        self._anchors: dict[str, _Span] = {}
+        self._root = self._span(next(event for event in self._events if isinstance(event, yaml.NodeEvent)))
+
+    def edited(self, new: Any) -> str:
+        """The whole document's new text."""
+        pieces, position = [], 0
+        for start, end, replacement in sorted(self._changes(self._root, new), key=lambda change: change[:2]):
+            pieces += [self._text[position:start], replacement]
+            position = end
+        return "".join([*pieces, self._text[position:]])
+
+    def added_text(self, steps: Sequence[str | int], new: Any) -> str:
+        """What a change to one part of the document would write. It costs only as much as that part."""
+        span = self._root
+        for step in steps:
+            span = span.children[step]
+        return "\n".join(replacement for _, _, replacement in self._changes(span, new))
 
     def _span(self, event: Any) -> _Span:
         start = event.start_mark.index
         end = start + len(self._text[start : event.end_mark.index].rstrip())
         span = _Span(start, end, event.start_mark.column, text=getattr(event, "value", ""))
+        if isinstance(event, yaml.AliasEvent):
+            self._anchors[event.anchor].is_shared = True
+        elif event.anchor:
+            self._anchors[event.anchor] = span
         if not isinstance(event, yaml.CollectionStartEvent):
             self._outline[start:end] = "x" * (end - start)
             return span
@@ -71,9 +92,15 @@ class _Editor:
                 span.children[key.text], value.key = value, key if span.is_block else None
         return span
 
-    def changes(self, span: _Span, new: Any) -> Iterator[tuple[int, int, str]]:
+    def _changes(self, span: _Span, new: Any) -> Iterator[tuple[int, int, str]]:
         if isinstance(new, Node):
             return
+        for start, end, replacement in self._changes_within(span, new):
+            if span.is_shared and replacement != self._text[start:end]:
+                raise SharedValueError
+            yield start, end, replacement
+
+    def _changes_within(self, span: _Span, new: Any) -> Iterator[tuple[int, int, str]]:
         is_list = 0 in span.children
         if isinstance(new, Mapping) and span.children and not is_list and span.children.keys() - {"<<"} <= new.keys():
             yield from self._change_mapping(span, new)
@@ -89,7 +116,7 @@ class _Editor:
 
     def _change_mapping(self, span: _Span, new: Mapping[str, Any]) -> Iterator[tuple[int, int, str]]:
         for key in span.children.keys() & new.keys():
-            yield from self.changes(span.children[key], new[key])
+            yield from self._changes(span.children[key], new[key])
         # A Node under a key that is not written here comes from a merged mapping.
         added = {key: _kept(value) for key, value in new.items() if key not in span.children}
         added = {key: value for key, value in added.items() if not isinstance(value, Node)}
@@ -104,14 +131,18 @@ class _Editor:
         indent = " " * self._dash(first)[1] if span.is_block else ""
         for child, value in zip(span.children.values(), new, strict=False):
             if value is REMOVED:
+                if child.holds_shared():
+                    raise SharedValueError
                 dash, column = self._dash(child)
                 end = self._line_end(child.end)
                 yield dash - column - 1, end, "".join(f"\n{indent}{text}" for text in self._comments(dash, end))
             else:
-                yield from self.changes(child, value)
+                yield from self._changes(child, value)
         yield self._below(span.end, [f"{indent}- {flow(value)}" for value in _kept(new[len(span.children) :])])
 
     def _replace(self, span: _Span, new: Any) -> Iterator[tuple[int, int, str]]:
+        if span.holds_shared():
+            raise SharedValueError
         start = self._text.index(":", span.key.end) + 1 if span.key else span.start
         column = span.key.column if span.key else span.column
         rest, lines = after_key(new, column) if span.key else (flow(new), [])

@@ -16,7 +16,7 @@ from dagtest.cases.given import request_of, supply
 from dagtest.cases.naming import dag_file_beside
 from dagtest.cases.refreshing import refreshed
 from dagtest.cases.results import Results
-from dagtest.cases.updating import update_case
+from dagtest.cases.updating import FileUpdate
 from dagtest.model.errors import InputError, UsageError
 from dagtest.pytest_plugin.bench import Bench
 from dagtest.pytest_plugin.errors import plainly
@@ -33,12 +33,19 @@ from dagtest.testing.runs import describe_failures, describe_gaps
 
 class CaseFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        source = os.path.relpath(self.path, self.config.invocation_params.dir)
+        self._update = FileUpdate(self.path, source, MASKER.mask)
         try:
-            cases = read_cases(self.path, os.path.relpath(self.path, self.config.invocation_params.dir))
+            cases = read_cases(self.path, source)
         except InputError as error:
             yield Unreadable.from_parent(self, name="file", error=error)
         else:
-            yield from (CaseItem.from_parent(self, name=printable(case.name), case=case) for case in cases)
+            for case in cases:
+                yield CaseItem.from_parent(self, name=printable(case.name), case=case, update=self._update)
+
+    def teardown(self) -> None:
+        with plainly():
+            self._update.save()
 
 
 class Unreadable(pytest.Item):
@@ -60,13 +67,13 @@ class Unreadable(pytest.Item):
 class CaseItem(pytest.Function):
     """A function, so that a conftest's autouse fixtures apply to it."""
 
-    def __init__(self, *, case: Case, **options: Any) -> None:
+    def __init__(self, *, case: Case, update: FileUpdate, **options: Any) -> None:
         def test(_dagtest_bench: Bench) -> None:
             with plainly():
                 self._test(_dagtest_bench)
 
         super().__init__(callobj=test, **options)
-        self._case = case
+        self._case, self._file_update = case, update
         self.add_marker("dag_case")
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -108,12 +115,8 @@ class CaseItem(pytest.Function):
             # Otherwise tomorrow's run would be of another day.
             if "date" not in case.given and not case.expect and (moment := results.run.date):
                 pinned = moment.date() if moment.time() == time() else moment
-
-        def changes(current: Case) -> dict[str, Any]:
-            given = {"given": current.given | {"date": pinned}} if pinned else {}
-            return given | {"expect": refreshed(current, results, proposal)}
-
-        case, has_changed = update_case(case, changes, MASKER.mask)
+        changes = {"given": case.given | {"date": pinned}} if pinned else {}
+        case, has_changed = self._file_update.change(case, changes | {"expect": refreshed(case, results, proposal)})
         self.stash[TALLY] = Tally(counts={"cases updated": int(has_changed)}, warnings=[], gaps=[])
         return case, results
 

@@ -10,7 +10,7 @@ from dagtest import strategies
 from dagtest.cases.expectations import mismatches
 from dagtest.cases.filling import observe, steady
 from dagtest.cases.refreshing import refreshed
-from dagtest.cases.updating import update_case
+from dagtest.cases.updating import FileUpdate
 from dagtest.model.errors import InputError
 from dagtest.repo.fixtures.tables import coerce_rows
 
@@ -24,7 +24,9 @@ def mask(text):
 
 def update(folder, text, results):
     case = cases_in(folder, text)[0]
-    case, _ = update_case(case, lambda current: {"expect": refreshed(current, results, {})}, mask)
+    file = FileUpdate(case.path, case.source, mask)
+    case, _ = file.change(case, {"expect": refreshed(case, results, {})})
+    file.save()
     return case, case.path.read_text(encoding="utf-8")
 
 
@@ -129,3 +131,17 @@ def test_an_updated_case_passes_whatever_the_data(tmp_path, rounds):
         assert (case.fault, list(mismatches(case, results))) == (None, []), text
         assert re.findall(r"# (one|two|three)$", text, re.MULTILINE) == ["one", "two", "three"]
         assert text.endswith(TAIL)
+
+
+def test_workers_that_update_one_file_keep_each_others_changes(tmp_path):
+    cases = cases_in(
+        tmp_path, "tests:\n" + "".join(f"  - {{name: {name}, expect: {{returns: {{t: 0}}}}}}\n" for name in "abc")
+    )
+    first, second, late = (FileUpdate(cases[0].path, cases[0].source, mask) for _ in range(3))
+    for file, case, value in zip((first, second, first, late), (*cases, cases[0]), range(1, 5), strict=True):
+        file.change(case, {"expect": {"returns": {"t": value}}})
+    second.save()
+    first.save()
+    with pytest.raises(InputError, match="the case changed while pytest ran"):
+        late.save()
+    assert re.findall(r"t: (\d)", cases[0].path.read_text()) == ["1", "2", "3"]
