@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dagtest.model.findings import Location
 from dagtest.model.obstacles import Cause, ErrorInfo
+from dagtest.model.probes import ProbeResult
 from dagtest.model.tables import Mode
 
 State = Literal["success", "failed", "skipped", "upstream_failed", "not_run"]
@@ -21,7 +22,7 @@ class RunRequest(Struct, kw_only=True):
     """Empty means all."""
     with_upstream: bool = False
     date: str | None = None
-    """ISO 8601. The default is the DAG's latest scheduled run."""
+    """ISO 8601, or FROM..TO for each scheduled run between two dates. The default is the latest scheduled run."""
     conf: dict[str, Any] = {}
     variables: dict[str, Any] = {}
     stubs: dict[str, Any] = {}
@@ -30,6 +31,7 @@ class RunRequest(Struct, kw_only=True):
     twice: bool = False
     probe: bool = False
     show: list[str] = []
+    keep_written: bool = False
     pdb: bool = False
 
 
@@ -116,14 +118,24 @@ class DagRun(Struct, kw_only=True):
     env: str
     path: str
     date: datetime | None = None
+    name: str = ""
+    """Tells it from the other runs of its DAG: its date, and what started it."""
     tasks: list[TaskResult] = []
     triggered: list[DagRun] = []
+    """The runs that its tasks triggered, and those of the DAGs whose assets it updated."""
+    earlier: list[DagRun] = []
+    """In a backfill, this is the last run, and these came before it. A report lists each by itself."""
+    variables: dict[str, str | None] = {}
+    """The Variables that it gave a new value, or deleted."""
+    probes: list[ProbeResult] = []
     callback_failures: list[Failure] = []
     rerun_faults: list[RerunFault] = []
     samples: list[TableSample] = []
     """The first rows of each table that was written."""
     shown: list[TableSample] = []
     """The tables that `show` asked for."""
+    written: list[TableSample] = []
+    """With `keep_written`, all of each table and object that was written."""
     notes: list[str] = []
 
     def with_triggered(self) -> Iterator[DagRun]:
