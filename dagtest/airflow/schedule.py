@@ -1,8 +1,9 @@
 """Finds the run that the scheduler would really create for a date."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, timezone
+from itertools import islice, takewhile
 from typing import Any, Literal
 
 import pendulum
@@ -10,7 +11,11 @@ from airflow.timetables.base import TimeRestriction
 from dateutil.parser import isoparse
 
 from dagtest.airflow.adapter import Adapter
+from dagtest.airflow.assets import AssetUpdate
+from dagtest.airflow.private import TIMETABLE_STEP
 from dagtest.model.errors import UsageError
+
+MAX_BACKFILL_RUNS = 1000
 
 _TICK = timedelta(seconds=1)
 _DAY = timedelta(days=1)
@@ -30,6 +35,27 @@ class Plan:
     logical_date: datetime | None = None
     start: datetime | None = None
     end: datetime | None = None
+    partition_key: str | None = None
+    partition_date: datetime | None = None
+    origin: str = ""
+    """What started it, if neither the schedule nor the user did."""
+    updates: tuple[AssetUpdate, ...] = ()
+    """The updates that it consumes. Where a run is asked for by itself, empty ones stand in."""
+
+    @property
+    def date(self) -> datetime:
+        return self.logical_date or self.run_after
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [f"{self.date:%Y-%m-%d %H:%M}".removesuffix(" 00:00"), self.origin]))
+
+
+def plan_of(info: Any) -> Plan:
+    """The run that a timetable's DagRunInfo describes. A partitioned one has no interval."""
+    start, end = (at and _utc(at) for at in info.data_interval or (None, None))
+    partition = getattr(info, "partition_key", None), getattr(info, "partition_date", None)
+    return Plan("scheduled", _utc(info.run_after), start, start, end, *partition)
 
 
 def parse_date(text: str) -> date:
@@ -56,28 +82,82 @@ class Planner:
         self._scheduled: dict[str, Any] = {}
 
     def plan(self, dag: Any, when: str | date | None) -> Plan:
-        """Plan the run at or before a moment, the first run of a day (in UTC, like `ds`), or the latest so far."""
-        when = parse_date(when) if isinstance(when, str) else when
+        """Plan the run at or before a moment, the first run of a day (in UTC, like `ds`), or the latest so far.
+
+        Of a range, only its start counts.
+        """
+        when = _parse_range(when)[0] if isinstance(when, str) else when
         timetable = self._adapter.timetable(dag)
         now = datetime.now(timezone.utc).replace(second=0, microsecond=0)
-        moment = _utc(when if isinstance(when, datetime) else datetime.combine(when or now.date(), time()))
+        moment = _moment(when or now.date())
         if timetable.can_be_scheduled and timetable.periodic:
             # Most DAGs of a repository share a few schedules, and cron arithmetic is slow.
             key = repr((type(timetable), timetable.serialize(), dag.start_date, dag.end_date, dag.catchup, when or now))
             if key not in self._scheduled:
                 self._scheduled[key] = _scheduled(dag, timetable, when, moment, now)
             if info := self._scheduled[key]:
-                start, end = info.data_interval or (None, None)
-                return Plan("scheduled", _utc(info.run_after), *(at and _utc(at) for at in (start, start, end)))
+                return plan_of(info)
         if type(timetable).__name__ == "OnceTimetable" and when is None and dag.start_date:
             return Plan("scheduled", *[_utc(dag.start_date)] * 4)
         if type(timetable).__name__ in _ASSET_TIMETABLES:
-            return Plan("asset", moment, moment, moment, moment) if self._adapter.major == 2 else Plan("asset", moment)
+            plan = self.asset_plan(moment)
+            is_partitioned = type(timetable).__name__ == "PartitionedAssetTimetable"
+            return replace(plan, partition_key=f"{moment:%Y-%m-%d}", partition_date=moment) if is_partitioned else plan
         return manual_plan(timetable, moment)
+
+    def plans(self, dag: Any, when: str | None) -> list[Plan]:
+        """Plan one run, or each in FROM..TO. A range that holds no scheduled run gets the one before it."""
+        first = self.plan(dag, when)
+        start, end = _parse_range(when) if when else (None, None)
+        if start is None or end is None:
+            return [first]
+        earliest = _moment(start)
+        latest = _moment(end) if isinstance(end, datetime) else _moment(end) + _DAY - _TICK
+        if latest < earliest:
+            raise UsageError(f"the dates {when} end before they start")
+        days = (self.plan(dag, earliest + _DAY * number) for number in range((latest - earliest).days + 1))
+        runs = self.scheduled_from(dag, earliest) if first.kind == "scheduled" else days
+        plans = list(islice(takewhile(lambda plan: plan.date <= latest, runs), MAX_BACKFILL_RUNS + 1))
+        if len(plans) > MAX_BACKFILL_RUNS:
+            raise UsageError(f"{dag.dag_id} has more than the limit of {MAX_BACKFILL_RUNS:,} runs in {when}")
+        return plans or [first]
+
+    def scheduled_from(self, dag: Any, earliest: datetime) -> Iterator[Plan]:
+        """The runs of a DAG's schedule, from the first whose date is not before a moment."""
+        first_from = _finder(dag, self._adapter.timetable(dag))
+        while (info := first_from(earliest)) and _start(info) >= earliest:
+            yield plan_of(info)
+            earliest = _utc(_start(info)) + _TICK
+
+    def asset_plan(
+        self, moment: datetime, sources: Sequence[Plan] = (), updates: tuple[AssetUpdate, ...] = (), origin: str = ""
+    ) -> Plan:
+        """On Airflow 2, its interval spans those of the runs that updated the assets."""
+        plan = Plan("asset", moment := _utc(moment), origin=origin, updates=updates)
+        if self._adapter.major > 2:
+            return plan
+        start = min((source.start or moment for source in sources), default=moment)
+        end = max((source.end or moment for source in sources), default=moment)
+        return replace(plan, logical_date=moment, start=start, end=end)
+
+
+def _parse_range(text: str) -> tuple[date, date | None]:
+    start, dots, end = text.partition("..")
+    if dots and not (start.strip() and end.strip()):
+        raise UsageError(f"{text!r} needs both of its dates, as in 2024-03-01..2024-03-07")
+    return parse_date(start), parse_date(end) if dots else None
+
+
+def _moment(when: date) -> datetime:
+    return _utc(when if isinstance(when, datetime) else datetime.combine(when, time()))
+
+
+def _finder(dag: Any, timetable: Any) -> _FirstFrom:
+    return _delta_runs(dag, timetable) or (lambda earliest: _first_from(timetable, earliest))
 
 
 def _scheduled(dag: Any, timetable: Any, when: date | None, moment: datetime, now: datetime) -> Any:
-    first_from = _delta_runs(dag, timetable) or (lambda earliest: _first_from(timetable, earliest))
+    first_from = _finder(dag, timetable)
     try:
         if when is None:
             return _latest(dag, first_from, now)
@@ -118,12 +198,19 @@ def _last_until(first_from: _FirstFrom, moment: datetime) -> Any:
 
 def _first_from(timetable: Any, earliest: datetime) -> Any:
     restriction = TimeRestriction(earliest=_utc(earliest), latest=None, catchup=True)
-    return timetable.next_dagrun_info(last_automated_data_interval=None, restriction=restriction)
+    return next_run(timetable, None, restriction)
+
+
+def next_run(timetable: Any, previous: Any, restriction: Any) -> Any:
+    if hasattr(timetable, "next_dagrun_info_v2"):  # Since Airflow 3.2, which has runs with no interval.
+        return timetable.next_dagrun_info_v2(last_dagrun_info=previous, restriction=restriction)
+    interval = previous and previous.data_interval
+    return timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction)
 
 
 def _delta_runs(dag: Any, timetable: Any) -> _FirstFrom | None:
     """A timetable with a fixed step starts wherever it is asked to, so we supply the grid that the scheduler keeps."""
-    step = getattr(timetable, "_delta", None)
+    step = TIMETABLE_STEP.get(timetable)
     if step is None:
         return None
     epoch = datetime.fromtimestamp(0, timezone.utc)
