@@ -28,10 +28,11 @@ class Read(NamedTuple):
     problems: list[str]
 
 
-def fetch(gcs: BucketStore, options: FileOptions) -> list[File]:
+def fetch(gcs: BucketStore, options: FileOptions, has_schema: bool = False) -> list[File]:
+    """Where the reader has its own schema, a dry run may take a file that nobody supplied to be empty."""
     format_named(options.format)  # No test data would help a format that cannot be read.
     patterns = [options.source_uris] if isinstance(options.source_uris, str) else options.source_uris
-    return [_fetch(gcs, uri) for pattern in patterns for uri in _expand(gcs, pattern)]
+    return [_fetch(gcs, uri, has_schema) for pattern in patterns for uri in _expand(gcs, pattern)]
 
 
 def unpacked(uri: str, data: bytes) -> File:
@@ -86,8 +87,10 @@ def _expand(gcs: BucketStore, pattern: str) -> list[str]:
     return [uri for uri in uris if uri.removeprefix(prefix).endswith(suffix) and not uri.endswith("/")] or [pattern]
 
 
-def _fetch(gcs: BucketStore, uri: str) -> File:
+def _fetch(gcs: BucketStore, uri: str, may_be_empty: bool) -> File:
     try:
         return unpacked(uri, gcs.get(uri))
     except NotFoundError:
+        if may_be_empty and gcs.stage.assume_empty(uri):
+            return File(uri, b"")
         raise BigQueryError(f"Not found: URI {uri}", "notFound") from None

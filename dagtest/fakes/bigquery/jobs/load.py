@@ -34,7 +34,8 @@ def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
     if destination.dataset == "_SESSION":
         raise Unsupported("loading a session's temporary table")
     name, partition = split_decorator(destination)
-    old, disposition = warehouse.find(name), write_disposition(config, "load")
+    disposition = write_disposition(config, "load")
+    old = warehouse.destination(name, appends=disposition == "WRITE_APPEND")
     properties = config.get("destinationTableProperties") or {}
     check_labels(properties.get("labels"))
     if options.hive_partitioning_options and options.hive_partitioning_options.require_partition_filter:
@@ -42,11 +43,11 @@ def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
 
     fields = schemas.accept_fields(config.get("schema"))
     if not fields and options.needs_schema:
-        if not (old and old.fields):
+        if not ((old := old or warehouse.destination(name, appends=True)) and old.fields):
             warehouse.missing("Table", name)
             raise BigQueryError("No schema specified on job or table.")
         fields = old.fields
-    files = _files(warehouse, options, upload)
+    files = _files(warehouse, options, upload, has_schema=bool(fields))
     kept = None if disposition == "WRITE_TRUNCATE" and partition is None else old
     if not fields:
         fields = _detected_fields(warehouse, files, options, kept, is_append=disposition == "WRITE_APPEND")
@@ -68,12 +69,12 @@ def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
     return Loaded({key: str(count) for key, count in counts.items()}, read.problems)
 
 
-def _files(warehouse: Warehouse, options: FileOptions, upload: bytes | None) -> list[File]:
+def _files(warehouse: Warehouse, options: FileOptions, upload: bytes | None, has_schema: bool) -> list[File]:
     if upload is not None:
         return [unpacked("the upload", upload)]
     if not options.source_uris:
         raise BigQueryError("Load configuration must specify at least one source URI")
-    return fetch(warehouse.gcs, options)
+    return fetch(warehouse.gcs, options, has_schema)
 
 
 def _read(warehouse: Warehouse, files: list[File], options: FileOptions, fields: list[Json], old: Table | None) -> Read:

@@ -88,6 +88,7 @@ def export_data(session: Session, statement: Node) -> Outcome:
 
 
 def _source_table(session: Session, reference: Json | None) -> Table:
-    table = session.warehouse.partition(table_name(reference, session.project)).require("TABLE", "SNAPSHOT")
+    table = session.warehouse.partition(table_name(reference, session.project), may_guess=True)
+    table.require("TABLE", "SNAPSHOT")
     session.warehouse.read(table, len(table.rows))
     return table
