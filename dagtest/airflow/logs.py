@@ -59,8 +59,13 @@ def set_root_level(level: int) -> None:
         logging.root.setLevel(level)
 
 
+class _Sink(io.BytesIO):
+    def write(self, data: Any) -> int:
+        return len(data)
+
+
 def discard_output(patches: Patches) -> TextIO:
-    sink = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", errors="replace")
+    sink = io.TextIOWrapper(_Sink(), encoding="utf-8", errors="replace")
     patches.set(sys, "stdout", sink)
     patches.set(sys, "stderr", sink)
     return sink

@@ -3,17 +3,17 @@
 import fcntl
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
 
 from dagtest.api.analysis import SqlAnalysis
-from dagtest.model.findings import Location
 from dagtest.model.jobs import Inspect
-from dagtest.model.runs import Failure
 from dagtest.model.snapshot import DagFile
+from dagtest.model.sql import TableShape
+from dagtest.workers.crashes import crashed_file
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
@@ -33,8 +33,10 @@ class Loading:
         self._workers = workers
         self._analysis = SqlAnalysis(workers) if analyse else None
         self._loaded: dict[Inspect, LoadedFile] = {}
+        self.shapes: list[TableShape] = []
 
-    def load(self, jobs: Sequence[Inspect]) -> list[LoadedFile]:
+    def load(self, jobs: Sequence[Inspect], tables: Collection[str] = ()) -> list[LoadedFile]:
+        """`shapes` then holds what the DAGs make of the tables with these URIs."""
         workers = self._workers
         if stale := self._from_cache(jobs):
             with _one_at_a_time(workers):
@@ -42,6 +44,8 @@ class Loading:
                 workers.drain()
         elif self._analysis and self._analysis.submitted:
             workers.drain()
+        if self._analysis:
+            self.shapes = self._analysis.share(tables)
         return [self._loaded[job] for job in jobs]
 
     def _key(self, job: Inspect) -> str:
@@ -68,7 +72,6 @@ class Loading:
 
     def _finish(self, job: Inspect, total: int, result: Done | Crash) -> None:
         if isinstance(result, Done):
-            self._workers.lasting |= result.lasting
             if job.date is None:
                 self._workers.cache.put(self._key(job), result)
             self._accept(job, result)
@@ -81,12 +84,6 @@ class Loading:
         self._loaded[job] = LoadedFile(job, facts, done.inputs or {f"file:{path}": "" for path in facts.reads})
         if self._analysis and not job.probe:
             self._analysis.add(facts, done.result)
-
-
-def crashed_file(path: str, env: str, crash: Crash) -> DagFile:
-    message = f"the file does not load: {crash.cause}"
-    failure = Failure(type="Crash", message=message, location=crash.location or Location(path))
-    return DagFile(path=path, env=env, crash=failure, incomplete=True, unseen_ids=["*"])
 
 
 @contextmanager

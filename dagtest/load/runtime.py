@@ -46,6 +46,7 @@ class Runtime:
 
     def __init__(self, settings: Settings, fakes: Fakes, sandbox: Sandbox) -> None:
         self.settings, self.fakes, self.sandbox = settings, fakes, sandbox
+        fakes.stage.legacy_sql = settings.bigquery_legacy_sql
         root = Path(settings.root).absolute()
         home = Path(sandbox.environment()["AIRFLOW_HOME"])
         self.adapter = boot(settings, home)

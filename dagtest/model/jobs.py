@@ -43,6 +43,12 @@ class Run(Struct, tag=True):
     dag_id: str | None = None
     fuzz: int = 0
     seed: int = 0
+    finished: list[str] = []
+    """The file's DAGs that another process has already run."""
+
+
+class Preload(Struct, tag=True):
+    """Import libraries, and all that checks and runs need, for jobs to come. Gives nothing."""
 
 
 class Ran(Struct):
@@ -54,4 +60,4 @@ class Ran(Struct):
     cyclic: bool = False
 
 
-Job = Inspect | Align | Analyse | Run
+Job = Inspect | Align | Analyse | Run | Preload

@@ -1,21 +1,21 @@
 """Results by content. Whatever goes wrong here only costs a miss."""
 
+import errno
 import os
 import sqlite3
-import sys
 import time
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 
 from dagtest.model.settings import Settings
 from dagtest.repo.cachedir import user_cache_dir
 from dagtest.workers.inputs import States, digest
+from dagtest.workers.installation import Installation
 from dagtest.workers.protocol import Done
 from dagtest.workers.sealing import Seal
+from dagtest.workers.surroundings import worker_settings
 
 MAX_BYTES = 256 * 2**20
 _VERSIONS_KEPT = 4
@@ -23,21 +23,27 @@ _SCHEMA = """
     PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS results (key TEXT, stored REAL, size INTEGER, entry BLOB);
     CREATE INDEX IF NOT EXISTS by_key ON results (key, stored, size);
+    CREATE TABLE IF NOT EXISTS installations (stamp TEXT PRIMARY KEY, content BLOB);
 """
-# These act on every job, whether or not the repository's code reads them.
-_AMBIENT = ("TZ", "PYTHONPATH", "PYTHONUTF8", "PYTHONOPTIMIZE", "DAGTEST_DISABLE_PROTECTIONS")
-# Rules are applied afresh each time.
-_RULE_SETTINGS = {"root": "", "select": [], "ignore": [], "severity": {}, "external_dags": [], "rule_files": []}
+# A result that mentions one of these may be owed to the machine's state at the time.
+_SIGNS_OF_STRAIN = [
+    *(os.strerror(code).encode() for code in (errno.ENOMEM, errno.ENOSPC, errno.EMFILE, errno.ENFILE, errno.EAGAIN)),
+    b"MemoryError",
+    b"can't start new thread",
+    b"failed to map segment",
+    b"the SQL engine gave up",
+]
 
 
 class Cache:
     def __init__(self, settings: Settings, stored: bool) -> None:
         """One that is not stored never has a result."""
         self._file = user_cache_dir() / "results.sqlite"
-        self._salt = _installation() + msgspec.msgpack.encode(msgspec.structs.replace(settings, **_RULE_SETTINGS))
         self._seal = Seal(settings)
         self._fresh: list[tuple[str, float, int, bytes]] = []
         self._database = (self._connect() or self._connect()) if stored else None
+        self.installation = Installation()
+        self._salt = msgspec.msgpack.encode((self._installed(), worker_settings(settings)))
 
     def key(self, *parts: object) -> str:
         return digest(self._salt + msgspec.msgpack.encode(parts))
@@ -53,8 +59,11 @@ class Cache:
         return None
 
     def put(self, key: str, done: Done) -> None:
-        if done.inputs is not None and self._database:
-            entry = self._seal.close(zlib.compress(msgspec.msgpack.encode((key, done)), 1))
+        if done.inputs is None or not self._database:
+            return
+        encoded = msgspec.msgpack.encode((key, Done(done.result, done.inputs)))
+        if not any(sign in encoded for sign in _SIGNS_OF_STRAIN):
+            entry = self._seal.close(zlib.compress(encoded, 1))
             self._fresh.append((key, time.time(), len(entry), entry))
 
     def save(self) -> None:
@@ -75,6 +84,18 @@ class Cache:
     def close(self) -> None:
         if self._database:
             self._database.close()
+
+    def _installed(self) -> bytes:
+        stamp = self.installation.stamp
+        for (content,) in self._execute("SELECT content FROM installations WHERE stamp = ?", [stamp]):
+            return content
+        if not self._database:
+            return b""
+        content = self.installation.content().encode()
+        with suppress(sqlite3.Error), self._database as database:
+            database.execute("INSERT OR REPLACE INTO installations VALUES (?, ?)", [stamp, content])
+            database.execute("DELETE FROM installations WHERE rowid <= (SELECT MAX(rowid) FROM installations) - 100")
+        return content
 
     def _execute(self, sql: str, parameters: list[str]) -> list[tuple[bytes]]:
         try:
@@ -100,25 +121,3 @@ class Cache:
         if type(error) is sqlite3.DatabaseError:
             with suppress(OSError):
                 self._file.unlink()
-
-
-def _installation() -> bytes:
-    """Python's version, every installed distribution's, and dagtest's own files, which may be a checkout's."""
-    state: list[object] = [sys.version, [os.environ.get(name) for name in _AMBIENT]]
-    for folder in filter(None, sys.path):
-        with suppress(OSError):
-            if names := sorted(entry.name for entry in os.scandir(folder) if entry.name.endswith("-info")):
-                state.append(names)
-    package = Path(__file__).parents[1]
-    if package.parent.name not in ("site-packages", "dist-packages"):
-        state.append(sorted(_source_times(str(package))))
-    state += [record.read_bytes() for record in package.parent.glob("dagtest-*.dist-info/RECORD")]
-    return digest(repr(state).encode()).encode()
-
-
-def _source_times(folder: str) -> Iterator[int]:
-    for entry in os.scandir(folder):
-        if entry.name.endswith(".py"):
-            yield entry.stat().st_mtime_ns
-        elif entry.name != "__pycache__" and entry.is_dir():
-            yield from _source_times(entry.path)

@@ -1,116 +1,70 @@
-"""The worker that loads, inspects and runs the repository's DAGs, inside the sandbox."""
+"""The worker that loads, inspects and runs the repository's DAGs. It is a chain of forks, each of which adds a layer:
 
-import logging
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+Airflow (here) -> libraries -> an environment's plugins and policies -> a file -> one of its DAGs
+"""
 
-import msgspec
+import math
+from functools import partial
 
-from dagtest.fakes import Fakes
-from dagtest.load.session import AirflowSession
-from dagtest.model.jobs import Align, Inspect, Job, Run
-from dagtest.model.snapshot import DagFile
-from dagtest.repo.cachedir import user_cache_dir
-from dagtest.sandbox import Sandbox
-from dagtest.workers.inputs import ABSENT, FOLDER, ROOT, state_of
-from dagtest.workers.patience import Patience
-from dagtest.workers.protocol import ONE_THREAD, Done, Extend, Renew, Setup
-from dagtest.workers.side_effects import may_change_process
-from dagtest.workers.tracking import Record, Tracker
+from msgspec import Raw
+from msgspec.structs import replace
+
+from dagtest.model.jobs import Run
+from dagtest.workers.crashes import merged, result_of
+from dagtest.workers.engine import Engine
+from dagtest.workers.forks import Fork, Parent
+from dagtest.workers.library_process import LibraryProcess
+from dagtest.workers.protocol import Begin, Crash, Done, Request, Setup, encode
 
 
 class EngineService:
-    def __init__(self, setup: Setup, renew: Renew) -> None:
-        self._settings = settings = setup.settings
-        self._renew = Patience(renew)
-        self._sandbox = sandbox = Sandbox(Path(setup.scratch, "sandbox"), Path(settings.root), [Path(setup.scratch)])
-        sandbox.isolate()
-        inherited = {name: state_of(f"env:{name}", "") for name in (*sandbox.environment(), "TZ", "USER", "LANG")}
-        os.environ.clear()
-        os.environ.update(sandbox.environment() | ONE_THREAD)
-        os.chdir(sandbox.workdir)
-        tempfile.tempdir = None
-        self._fakes = Fakes(settings.path(settings.fixtures), settings.real_databases, settings.fixtures)
-        self._fakes.stage.settings = settings
-        sandbox.confine(self._fakes.ports)
-        self._session = AirflowSession(settings, self._fakes, sandbox, setup.files)
-        # The session would otherwise set this, and put it back, for each file.
-        logging.root.setLevel(logging.INFO)
-        self._tracker = Tracker(
-            settings.root, [str(sandbox.workdir)], [setup.scratch, str(user_cache_dir())], inherited
-        )
-        self._set_up: Record | None = None
+    def __init__(self, setup: Setup, parent: Parent) -> None:
+        self._engine = Engine(setup, parent)
+        self._imports: dict[str, None] = {}
+        self._unsafe: set[str] = set()
+        """Libraries that only a job may import."""
+        self._shared = self._new_fork(preloads=True)
+        self._own: dict[str, Fork] = {}
+        """For each environment whose variables make libraries differ from the shared ones."""
+        self._bare = self._new_fork(preloads=False)
 
-    @contextmanager
-    def serving(self) -> Iterator[None]:
-        with self._fakes.connected():
-            yield
+    def __call__(self, request: Begin | Request) -> Done | Crash:
+        if isinstance(request, Begin):
+            self._engine.begin(request)
+            for fork in (self._shared, self._bare, *self._own.values()):
+                if fork.running:
+                    self._note_unsafe(fork, fork.call(request, math.inf))
+            return Done()
+        self._imports.update(dict.fromkeys(request.imports))
+        reply = self._answer(request)
+        if not (isinstance(request.job, Run) and isinstance(reply, Done) and reply.rest):
+            return reply
+        parts = [result_of(request.job, reply)]
+        while isinstance(reply, Done) and (job := reply.rest):
+            reply = self._answer(replace(request, job=job))
+            parts.append(result_of(job, reply))
+        return Done(Raw(encode(merged(parts))))
 
-    def handle(self, job: Job) -> Done:
-        self._renew(Extend(self._settings.limits.load_seconds, getattr(job, "path", None) or "."))
-        self._sandbox.clear()
-        self._fakes.reset()
-        os.chdir(self._sandbox.workdir)
-        if self._set_up is None:
-            with self._tracker.recording() as self._set_up:
-                self._session.prepare(self._settings.environment())
-        with self._tracker.recording() as record:
-            result = self._result(job, record)
-        self._renew(None)
-        return self._done(result, record, self._set_up)
+    def _answer(self, request: Request) -> Done | Crash:
+        reply = self._with_libraries(request)
+        return self._bare.call(request, math.inf) if isinstance(reply, Done) and reply.distrusted else reply
 
-    def _result(self, job: Job, record: Record) -> object:
-        # These import Airflow, which must wait for the session.
-        if isinstance(job, Align):
-            from dagtest.inspect.timing import has_runs
+    def _with_libraries(self, request: Request) -> Done | Crash:
+        env = self._engine.environment_of(request.job).name
+        while True:
+            fork = self._own.get(env, self._shared)
+            reply = fork.call(replace(request, imports=list(self._imports)), math.inf)
+            if isinstance(reply, Done) and reply.other_variables:
+                self._own[env] = self._new_fork(preloads=True)
+            elif not self._note_unsafe(fork, reply):
+                return reply
 
-            with self._session.active(self._settings.environment()):
-                return has_runs(job.timetable, job.dates)
-        if isinstance(job, Run):
-            from dagtest.workers.running import Runner
+    def _note_unsafe(self, fork: Fork, reply: Done | Crash) -> bool:
+        """Tell whether the fork ended while it imported a library."""
+        if isinstance(reply, Crash) and not fork.running and reply.doing and reply.doing.path:
+            self._unsafe.add(reply.doing.path)
+            return True
+        return False
 
-            return Runner(self._session, self._settings, self._fakes, self._sandbox, self._renew).run(job)
-        assert isinstance(job, Inspect)
-        return self._inspect(job, record)
-
-    def _inspect(self, job: Inspect, record: Record) -> DagFile:
-        from dagtest.inspect.files import inspect_file
-        from dagtest.inspect.scope import FileScope
-        from dagtest.inspect.sources import Sources
-        from dagtest.inspect.top_level import can_make_dags
-
-        sources = Sources(Path(self._settings.root), record.opened)
-        env = self._settings.environment(job.env)
-        if job.probe and not can_make_dags(sources.module(job.path)):
-            return DagFile(path=job.path, env=env.name)
-        with self._session.active(env):
-            loaded = self._session.load(job.path, env, fresh=True)
-            tasks = sum(len(dag.task_dict) for dag in loaded.dags)
-            if tasks > 100:
-                self._renew(Extend(self._settings.limits.load_seconds + tasks / 10, job.path))
-            scope = FileScope(self._session, self._settings, loaded, sources, job.date)
-            facts = inspect_file(scope)
-        if scope.reads_clock:
-            self._tracker.depends_on_today(record)
-        facts.reads = [path for path in record.opened if _is_file(f"file:{path}", record)]
-        return facts
-
-    def _done(self, result: object, record: Record, set_up: Record) -> Done:
-        encoded = msgspec.msgpack.encode(result)
-        # A module from outside the repository stays imported, so the next job reads neither it nor its data again.
-        outside = [name for name in record.inputs if name.startswith("file:/") and _is_file(name, record)]
-        set_up.inputs |= {name: record.inputs[name] for name in outside}
-        inputs = set_up.inputs | record.inputs
-        if os.fsencode(self._settings.root) in encoded:
-            inputs[ROOT] = self._settings.root
-        sources = (self._settings.path(path) for path in record.opened if path.endswith(".py"))
-        retire = any(may_change_process(path.read_text(errors="replace")) for path in sources if path.is_file())
-        complete = record.complete and set_up.complete
-        return Done(msgspec.Raw(encoded), inputs if complete else None, retire, set_up.inputs)
-
-
-def _is_file(name: str, record: Record) -> bool:
-    return record.inputs.get(name) not in (ABSENT, FOLDER)
+    def _new_fork(self, preloads: bool) -> Fork:
+        return Fork(self._engine.parent, partial(LibraryProcess, self._engine, preloads, self._unsafe))

@@ -7,15 +7,17 @@ import hashlib
 import os
 import stat
 import time
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 TODAY = "today:"
+THIS_HOUR = "hour:"
 ROOT = "root:"
-ABSENT, FOLDER = "absent", "folder"
+_ABSENT, _FOLDER = "absent", "folder"
 _LARGEST_HASHED = 16 * 2**20
 # A worker wraps these to see what a job reads.
-_stat, _listdir, _open = os.stat, os.listdir, open
+_stat, _lstat, _readlink, _listdir, _open = os.stat, os.lstat, os.readlink, os.listdir, open
 
 
 def digest(data: bytes) -> str:
@@ -25,32 +27,66 @@ def digest(data: bytes) -> str:
 def state_of(name: str, root: str) -> str:
     kind, _, subject = name.partition(":")
     if kind == "env":
-        return digest(os.environb.get(os.fsencode(subject), b"\0"))
+        return variable_state(os.environ.get(subject))
     if kind == "today":
         return f"{time.gmtime()[:3]} {time.localtime()[:3]}"
+    if kind == "hour":
+        return str(time.localtime().tm_hour)
     if kind == "root":
         return root
     path = f"{root}/{subject}" if not subject.startswith("/") else subject
-    try:
-        if kind == "tree":
-            files = sorted(str(file.relative_to(path)) for file in Path(path).rglob("*"))
-            return digest(repr([(file, _file_state(f"{path}/{file}")) for file in files]).encode())
-        if kind == "list":
-            return digest(repr(sorted(set(_listdir(path)) - {"__pycache__"})).encode())
-        return _file_state(path)
-    except (OSError, ValueError):
-        return ABSENT
+    if kind == "tree":
+        return digest(repr(list(_tree_states(path, "", ()))).encode())
+    if kind == "list":
+        return digest(repr(_names_in(path)).encode())
+    return _file_state(path)
+
+
+def variable_state(value: str | None) -> str:
+    return _ABSENT if value is None else digest(os.fsencode(value))
+
+
+def is_file(state: str) -> bool:
+    return not state.endswith((_ABSENT, _FOLDER))
 
 
 def _file_state(path: str) -> str:
     """Content, not time: pre-commit's stash and a fresh clone both change every mtime."""
-    status = _stat(path)
-    if not stat.S_ISREG(status.st_mode):
-        return FOLDER if stat.S_ISDIR(status.st_mode) else "special"
-    if status.st_size > _LARGEST_HASHED:
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    with _open(path, "rb") as file:
-        return digest(file.read())
+    link = ""
+    try:
+        status = _lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            link = f"link {digest(os.fsencode(_readlink(path)))} "
+            status = _stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return link + (_FOLDER if stat.S_ISDIR(status.st_mode) else "special")
+        # Git keeps no other part of the mode, and an unreadable file is told by its error.
+        link += "program " if status.st_mode & stat.S_IXUSR else ""
+        if status.st_size > _LARGEST_HASHED:
+            return f"{link}{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        with _open(path, "rb") as file:
+            return link + digest(file.read())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return link + _ABSENT
+    except OSError as error:
+        return f"{link}error {error.errno} {_ABSENT}"
+
+
+def _names_in(folder: str) -> list[str] | int | None:
+    """Or the number of the error."""
+    try:
+        return sorted(set(_listdir(folder)) - {"__pycache__"})
+    except (OSError, ValueError) as error:
+        return getattr(error, "errno", None)
+
+
+def _tree_states(path: str, name: str, above: tuple[str, ...]) -> Iterator[tuple[str, object]]:
+    """Follows links, but not in a circle."""
+    yield name, (state := _file_state(path))
+    if state.endswith(_FOLDER) and (real := os.path.realpath(path)) not in above:
+        yield name, (children := _names_in(path))
+        for child in children if isinstance(children, list) else ():
+            yield from _tree_states(f"{path}/{child}", f"{name}/{child}", (*above, real))
 
 
 class States(dict[str, str]):

@@ -11,10 +11,11 @@ from dagtest.repo.discovery import Discovery, discover
 from dagtest.repo.installation import airflow_version
 from dagtest.workers.cache import Cache
 from dagtest.workers.inputs import States
-from dagtest.workers.protocol import Setup
+from dagtest.workers.protocol import ENGINE, SQL, Begin, Setup
+from dagtest.workers.surroundings import per_command_environ
 
 if TYPE_CHECKING:
-    from dagtest.workers.pool import Dispatcher, Pool
+    from dagtest.workers.pool import Dispatcher, WorkerPool
 
 Progress = Callable[[str], None]
 
@@ -33,14 +34,15 @@ class Workers:
         self.refresh()
 
     def refresh(self) -> None:
-        """Look at the files again, and dismiss workers that hold something outdated."""
+        """Look at the files again, and have the workers forget them."""
         self.states = States(self.settings.root)
         self.discovery: Discovery = discover(self.settings, self.major)
         if not self.discovery.candidates and not self.discovery.skipped:
             folders = ", ".join(str(self.settings.path(folder)) for folder in self.settings.dag_folders)
             raise UsageError(f"there is no Python file to check in {folders}")
-        if not self.states.hold(self.lasting):
-            self.dismiss()
+        self._begin = Begin(self.discovery.candidates, per_command_environ())
+        for pool in filter(None, map(vars(self).get, ("engine", "sql"))):
+            pool.begin(self._begin)
 
     @cached_property
     def dispatcher(self) -> "Dispatcher":
@@ -49,12 +51,12 @@ class Workers:
         return Dispatcher()
 
     @cached_property
-    def engine(self) -> "Pool":
-        return self._pool("dagtest.workers.engine_service:EngineService", self._interactive)
+    def engine(self) -> "WorkerPool":
+        return self._pool(ENGINE, self._interactive)
 
     @cached_property
-    def sql(self) -> "Pool":
-        return self._pool("dagtest.workers.sql_service:SqlService", interactive=False)
+    def sql(self) -> "WorkerPool":
+        return self._pool(SQL, interactive=False)
 
     @property
     def started(self) -> bool:
@@ -98,8 +100,7 @@ class Workers:
         self.dismiss()
         self.cache.close()
 
-    def _pool(self, service: str, interactive: bool) -> "Pool":
-        from dagtest.workers.pool import Pool
+    def _pool(self, service: str, interactive: bool) -> "WorkerPool":
+        from dagtest.workers.pool import WorkerPool
 
-        setup = Setup(service, self.settings, self.discovery.candidates, interactive=interactive)
-        return Pool(setup, self.dispatcher)
+        return WorkerPool(Setup(service, self.settings, interactive=interactive), self._begin, self.dispatcher)

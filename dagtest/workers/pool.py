@@ -6,8 +6,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from queue import SimpleQueue
 
-from dagtest.workers.protocol import Crash, Done, Order, Setup
-from dagtest.workers.worker import Worker
+from dagtest.model.jobs import Inspect, Run
+from dagtest.workers.import_scan import ImportScan
+from dagtest.workers.protocol import Begin, Crash, Done, Order, Request, Setup
+from dagtest.workers.worker import OwnWorker, Worker
 
 
 def _cores() -> int:
@@ -30,9 +32,10 @@ class Dispatcher:
             order.then(result)
 
 
-class Pool:
-    def __init__(self, setup: Setup, dispatcher: Dispatcher) -> None:
-        self._setup, self._dispatcher = setup, dispatcher
+class WorkerPool:
+    def __init__(self, setup: Setup, begin: Begin, dispatcher: Dispatcher) -> None:
+        self._setup, self._begin, self._dispatcher = setup, begin, dispatcher
+        self._scan = ImportScan(setup.settings)
         self._waiting: dict[frozenset[str], deque[Order]] = defaultdict(deque)
         self._imported: dict[Worker, set[str]] = {}
         self._changed = threading.Condition()
@@ -60,6 +63,12 @@ class Pool:
         with self._changed:
             self._grow(max(1, min(wanted, _cores() // 2)))
 
+    def begin(self, begin: Begin) -> None:
+        """Have the workers drop all that came from the repository. No job may be pending."""
+        self._begin, self._scan = begin, ImportScan(self._setup.settings)
+        for worker in self._imported:
+            worker.send(begin)
+
     def close(self) -> None:
         with self._changed:
             self._closed = True
@@ -69,15 +78,30 @@ class Pool:
 
     def _grow(self, size: int) -> None:
         while len(self._imported) < size:
-            self._imported[worker := Worker(self._setup)] = set()
+            self._imported[worker := OwnWorker(self._setup)] = set()
+            worker.send(self._begin)
             threading.Thread(target=self._feed, args=[worker], daemon=True).start()
 
     def _feed(self, worker: Worker) -> None:
+        scanned: set[str] = set()
         while order := self._next(worker):
             try:
-                self._dispatcher.results.put((order, worker.call(order.job, order.seconds)))
+                request = Request(order.job, order.seconds, self._imports(order, scanned))
+                self._dispatcher.results.put((order, worker.call(request)))
             except Exception as error:
                 self._dispatcher.results.put((order, error))
+
+    def _imports(self, order: Order, scanned: set[str]) -> list[str]:
+        """Name the libraries of the jobs in the same queue too, as a worker starts its forks anew for each new one."""
+        if (path := getattr(order.job, "path", None)) is None or path in scanned:
+            return []
+        with self._changed:
+            jobs = [each.job for each in (order, *self._waiting[order.needs])]
+        paths = [job.path for job in jobs if isinstance(job, Inspect | Run) and job.path]
+        scanned.update(paths)
+        # A file that Airflow would skip is seldom loaded.
+        skipped = {job.path for job in jobs if isinstance(job, Inspect) and job.probe}
+        return self._scan.libraries(path for path in paths if path not in skipped)
 
     def _next(self, worker: Worker) -> Order | None:
         with self._changed:

@@ -1,45 +1,40 @@
 """Dry runs inside a worker."""
 
-from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any
 
+from dagtest.airflow.loaded import Loaded
 from dagtest.cases.subject import Subject
-from dagtest.fakes import Fakes
 from dagtest.inspect.files import load_outcome
 from dagtest.inspect.timing import plain_date
-from dagtest.load.session import AirflowSession
 from dagtest.model.findings import NotChecked
 from dagtest.model.jobs import Ran, Run
 from dagtest.model.plain import plain_value
 from dagtest.model.runs import DagRun
-from dagtest.model.settings import Settings
-from dagtest.sandbox import Sandbox
-from dagtest.workers.protocol import Extend, Renew
+from dagtest.workers.engine import Engine
+from dagtest.workers.protocol import Extend
 
 # The engine stops a task that passes its limit. This is for one that it cannot stop, such as a loop in C.
 _GRACE_SECONDS = 30
 
 
-@dataclass
 class Runner:
-    session: AirflowSession
-    settings: Settings
-    fakes: Fakes
-    sandbox: Sandbox
-    renew: Renew
+    def __init__(self, engine: Engine, job: Run) -> None:
+        self._engine, self._session, self._job = engine, engine.session, job
+        self._env = engine.environment_of(job)
 
-    def run(self, job: Run) -> Ran:
-        env = self.settings.environment(job.request.env)
+    def load(self) -> Loaded | None:
         # Files are parsed with the same stand-ins as their tasks get.
-        self.fakes.stage.may_assume = job.request.assume
-        if job.path:
-            loaded = self.session.load(job.path, env, fresh=True)
-        elif found := self.session.find(job.dag_id or "", env):
-            loaded = self.session.source_of(found)
-        else:
-            return Ran()
-        ran = Ran([load_outcome(loaded)])
+        self._engine.fakes.stage.may_assume = self._job.request.assume
+        if self._job.path:
+            return self._session.load(self._job.path, self._env, fresh=True)
+        found = self._session.find(self._job.dag_id or "", self._env)
+        return found and self._session.source_of(found)
+
+    def select(self, loaded: Loaded) -> tuple[Ran, list[Any]]:
+        """Give what is known before anything runs, and the DAGs to run."""
+        job, ran, dags = self._job, Ran([load_outcome(loaded)]), []
         for dag in loaded.dags:
             if job.dag_id not in (None, dag.dag_id):
                 continue
@@ -48,26 +43,34 @@ class Runner:
                 ran.cyclic = True
             elif any(error.dag_id == dag.dag_id for error in loaded.errors):
                 ran.not_checked.append(NotChecked("Airflow refuses this DAG", loaded.path, dag=dag.dag_id))
-            elif all(_has(dag, task_id) for task_id in job.request.tasks):
-                ran.runs.append(_plain(self._run(dag, job)))
-        return ran
+            elif dag.dag_id not in job.finished and all(_has(dag, task_id) for task_id in job.request.tasks):
+                dags.append(dag)
+        return ran, dags
 
-    def _run(self, dag: Any, job: Run) -> DagRun:
+    def run(self, dag: Any) -> DagRun:
+        engine, job, path = self._engine, self._job, self._session.source_of(dag).path
+
         def on_task(task_id: str) -> None:
-            path = self.session.source_of(dag).path
-            self.renew(Extend(self.settings.limits.task_seconds + _GRACE_SECONDS, path, dag.dag_id, task_id))
+            seconds = engine.settings.limits.task_seconds + _GRACE_SECONDS
+            engine.parent.renew(Extend(seconds, path, dag.dag_id, task_id))
 
-        execute = partial(self.session.run, dag, on_task=on_task)
-        subject = Subject(self.session, self.fakes, dag, execute, self._reset)
+        execute = partial(self._session.run, dag, on_task=on_task)
         if job.fuzz:
-            from dagtest.cases.fuzz import fuzz
+            from dagtest.datagen.fuzz import FuzzTarget, fuzz
 
-            return fuzz(subject, job.request, job.fuzz, job.seed)
-        return subject.run_with_generated_rows(job.request)
+            target = FuzzTarget(dag, engine.fakes, execute, self._reset, partial(self._interval, dag))
+            return _plain(fuzz(target, job.request, job.fuzz, job.seed))
+        subject = Subject(self._session, engine.fakes, dag, execute, self._reset)
+        return _plain(subject.run_with_generated_rows(job.request))
+
+    def _interval(self, dag: Any, date: str | None) -> tuple[datetime, datetime]:
+        with self._session.active(self._env):
+            plan = self._session.plan(dag, date)
+        return plan.start or plan.run_after, plan.end or plan.run_after
 
     def _reset(self) -> None:
-        self.fakes.reset()
-        self.sandbox.clear()
+        self._engine.fakes.reset()
+        self._engine.clear()
 
 
 def _has(dag: Any, task_id: str) -> bool:
