@@ -14,6 +14,7 @@ from dagtest.model.jobs import Inspect
 from dagtest.model.snapshot import DagFile
 from dagtest.model.sql import TableShape
 from dagtest.workers.crashes import crashed_file
+from dagtest.workers.inputs import UNKNOWN
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
@@ -76,12 +77,12 @@ class Loading:
                 self._workers.cache.put(self._key(job), result)
             self._accept(job, result)
         else:
-            self._loaded[job] = LoadedFile(job, crashed_file(job.path, job.env, result), {})
+            self._loaded[job] = LoadedFile(job, crashed_file(job.path, job.env, result), {UNKNOWN: ""})
         self._workers.progress(f"loading: {len(self._loaded)} of {total}")
 
     def _accept(self, job: Inspect, done: Done) -> None:
         facts = _decode(done.result)
-        self._loaded[job] = LoadedFile(job, facts, done.inputs or {f"file:{path}": "" for path in facts.reads})
+        self._loaded[job] = LoadedFile(job, facts, {UNKNOWN: ""} if done.inputs is None else done.inputs)
         if self._analysis and not job.probe:
             self._analysis.add(facts, done.result)
 

@@ -14,6 +14,8 @@ from pathlib import Path
 TODAY = "today:"
 THIS_HOUR = "hour:"
 ROOT = "root:"
+UNKNOWN = "unknown:"
+"""Stands for what could not be tracked, which may be any file."""
 _ABSENT, _FOLDER = "absent", "folder"
 _LARGEST_HASHED = 16 * 2**20
 # A worker wraps these to see what a job reads.
@@ -113,7 +115,7 @@ class Touched:
 
     def __call__(self, inputs: dict[str, str]) -> bool:
         named = (name.partition(":") for name in inputs)
-        return any(
+        return UNKNOWN in inputs or any(
             not self._subjects[kind].isdisjoint((subject, self._real(subject)))
             for kind, _, subject in named
             if kind in self._subjects
