@@ -37,14 +37,17 @@ def _sections(node: "Node | None", path: str, envs: list[str]) -> Iterator[Proje
     if node is None or not isinstance(node.value, dict):
         yield ConfigFault(Location(path, 1), f"expected a section for each of {', '.join(envs)}")
         return
-    yield from _key_faults(node, path, envs, "the file", 1)
-    for env in envs:
-        if (section := node.value.get(env)) is None:
+    spelt = {env: [key for key in node.value if key.casefold() == env.casefold()] or [env] for env in envs}
+    yield from _key_faults(node, path, [key for keys in spelt.values() for key in keys], "the file", 1)
+    for env, (key, *others) in spelt.items():
+        for other in others:
+            yield ConfigFault(Location(path, node.key_lines[other]), f"{key} and {other} are one section", "keep one")
+        if (section := node.value.get(key)) is None:
             continue
         if not isinstance(section.value, dict):
-            yield ConfigFault(Location(path, node.key_lines[env]), f"{env} must hold `{PROJECT_KEY}: <project id>`")
+            yield ConfigFault(Location(path, node.key_lines[key]), f"{env} must hold `{PROJECT_KEY}: <project id>`")
             continue
-        yield from _key_faults(section, path, [PROJECT_KEY], env, node.key_lines[env])
+        yield from _key_faults(section, path, [PROJECT_KEY], env, node.key_lines[key])
         if project := section.value.get(PROJECT_KEY):
             location = Location(path, section.key_lines[PROJECT_KEY])
             if isinstance(project.value, str):

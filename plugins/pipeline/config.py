@@ -24,9 +24,12 @@ def default_project(folder: Path, env: str) -> str:
     path = _config_file(folder)
     label = f"{folder.name}/{path.name}"
     config = _parse(path, label)
-    if not isinstance(config, dict) or env not in config:
+    keys = [key for key in config if str(key).upper() == env] if isinstance(config, dict) else []
+    if not keys:
         raise ConfigError(f"{label} has no {env} section")
-    section = config[env] if isinstance(config[env], dict) else {}
+    if len(keys) > 1:
+        raise ConfigError(f"{label} has both {' and '.join(keys)}; keep one")
+    section = config[keys[0]] if isinstance(config[keys[0]], dict) else {}
     project = section.get("default_project")
     if not isinstance(project, str) or not project:
         others = ", ".join(str(key) for key in section if key != "default_project")

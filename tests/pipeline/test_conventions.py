@@ -59,6 +59,7 @@ def test_only_pipeline_files_are_parsed_or_may_build_a_dag(pipeline):
     ("name", "text"),
     [
         ("config.yml", GOOD),
+        ("config.yml", GOOD.lower()),
         ("config.yaml", "\ufeff" + GOOD.replace("\n", "\r\n")),
         ("config.json", "\ufeff" + json.dumps({"PROD": {"default_project": "saga-a-prod-2"}}, indent="\t")),
     ],
@@ -74,6 +75,7 @@ def test_each_kind_of_config_gives_the_project(pipeline, tmp_path, name, text):
         ({}, "needs one of config.yml"),
         ({"config.yml": GOOD, "config.json": "{}"}, "has config.yml and config.json"),
         ({"config.yml": ""}, "no PROD section"),
+        ({"config.yml": GOOD + "prod: {}"}, "has both PROD and prod"),
         ({"config.yml": "PROD:\n"}, "no default_project under PROD"),
         ({"config.yml": "PROD: {default_projet: x}"}, "only default_projet"),
         ({"config.yml": "PROD:\n\tdefault_project: x"}, "line 2"),

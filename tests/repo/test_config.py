@@ -11,7 +11,12 @@ from dagtest.repo.config import read_config
     [
         ("config.yml", b"\xef\xbb\xbfSTM:\r\n  default_project: a\r\n\r\nPROD:\r\n  default_project: b\r\n", []),
         ("config.json", '{\n\t"STM": {"default_project": "a"},\n\t"PROD": {"default_project": "b"}}', []),
-        ("config.yml", "stm: {default_project: a}\nPROD: {default_project: b}", [(1, "unknown key 'stm' in the file")]),
+        ("config.yml", "stm: {default_project: a}\nPROD: {default_project: b}", []),
+        (
+            "config.yml",
+            "stm: {default_project: a}\nStm: {}\nPROD: {default_project: b}",
+            [(2, "stm and Stm are one section")],
+        ),
         ("config.yml", "STM: {default_project: a}\nSTM: {}", [(2, "duplicate key 'STM': it is already on line 1")]),
         (
             "config.yml",
