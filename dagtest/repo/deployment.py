@@ -4,6 +4,7 @@ import configparser
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from dagtest.model.errors import InputError
@@ -13,6 +14,7 @@ DEPLOYMENT_HOMES = ("/opt/airflow", "/usr/local/airflow", "/home/airflow/gcs")
 
 # The options that change what a DAG means. The others name real databases, brokers and secrets backends.
 DAG_OPTIONS = (
+    "api.base_url",
     "core.allowed_deserialization_classes",
     "core.dag_discovery_safe_mode",
     "core.dag_ignore_file_syntax",
@@ -26,16 +28,18 @@ DAG_OPTIONS = (
     "scheduler.catchup_by_default",
     "scheduler.create_cron_data_intervals",
     "scheduler.create_delta_data_intervals",
+    "webserver.base_url",
 )
 # The airflow.cfg that Airflow writes spells out its own defaults, by paths that differ between versions.
 _DEFAULT_CODE = re.compile(r"airflow\.[\w.]+\.(BaseXCom|might_contain_dag_via_default_heuristic)")
 
 _IMAGE_FILES = ("Dockerfile", "*compose.y*ml")
-_OPTION = re.compile(r"""^[^#\n]*?(AIRFLOW__\w+)[ \t:=]+["']?([\w./-]+)["']?\s*$""", re.MULTILINE)
+_OPTION = re.compile(r"""^[^#\n]*?(AIRFLOW__\w+)[ \t:=]+["']?(?:\$\{\w+:?-)?(\w[\w./:-]*)\}?["']?\s*$""", re.MULTILINE)
 _PYTHON_PATH = re.compile(r"""^[^#\n]*?\bPYTHONPATH[ \t:=]+["']?([^\s"']+)""", re.MULTILINE)
 _VOLUME = re.compile(r"""^[ \t]*- +["']?(?:\$\{[^}\n]*\}/|(?=\.))([\w./-]+):(/[\w./-]+)""", re.MULTILINE)
 _HOME_VARIABLE = re.compile(r"\$\{?AIRFLOW\w*_HOME\}?")
-_CODE = ("*.py", "*.sql", "*.sh")
+_CODE = (".py", ".sql", ".sh")
+_MOST_FOLDERS = 200
 
 
 class Deployment:
@@ -56,8 +60,7 @@ class Deployment:
         for file, text in self._texts.items():
             for source, target in _VOLUME.findall(text):
                 folder = (file.parent / source).resolve()
-                has_code = any(any(folder.glob(glob)) for glob in _CODE)
-                if has_code and self.root in folder.parents and not os.access(target, os.F_OK):
+                if self.root in folder.parents and not os.access(target, os.F_OK) and _holds_code(folder):
                     volumes[target.rstrip("/")] = folder
         return volumes
 
@@ -77,6 +80,11 @@ class Deployment:
         for text in self._texts.values():
             options |= options_in_environ(dict(_OPTION.findall(text)))
         return {option: value for option, value in options.items() if value and not _DEFAULT_CODE.fullmatch(value)}
+
+
+def _holds_code(folder: Path) -> bool:
+    """A mounted folder of logs or data may be huge, so only its first folders are searched."""
+    return any(name.endswith(_CODE) for _, _, names in islice(os.walk(folder), _MOST_FOLDERS) for name in names)
 
 
 def options_in_environ(environ: Mapping[str, str]) -> dict[str, str]:

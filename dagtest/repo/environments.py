@@ -106,11 +106,16 @@ def _variable_value(node: "Node") -> Any:
 
 def _dotenv(file: Path) -> dict[str, str]:
     from dotenv.parser import parse_stream
+    from dotenv.variables import parse_variables
 
-    environ = {}
+    environ: dict[str, str] = {}
     for binding in parse_stream(StringIO(read_text(file))):
         if binding.error:
             raise InputError(file, binding.original.line, "expected NAME=value")
         if binding.key:
-            environ[binding.key] = binding.value or ""
+            value = binding.value or ""
+            # As in Compose and a shell, single quotes keep a `$`. This machine's own variables are not production's.
+            is_literal = binding.original.string.partition("=")[2].lstrip().startswith("'")
+            expanded = (atom.resolve(environ) for atom in parse_variables(value))
+            environ[binding.key] = value if is_literal else "".join(expanded)
     return environ
