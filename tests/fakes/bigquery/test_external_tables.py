@@ -46,3 +46,24 @@ def test_an_external_table_may_require_a_filter_on_its_hive_keys(fakes):
     assert fakes.bigquery.query("SELECT id FROM d.e WHERE day = 1") == [{"id": 7}]
     with pytest.raises(BigQueryError, match="without a filter over column"):
         fakes.bigquery.query("SELECT id FROM d.e")
+
+
+def test_an_external_table_that_a_task_makes_is_read_once(client, fakes):
+    create = "CREATE EXTERNAL TABLE d.{0} (n INT64) OPTIONS (format = 'CSV', uris = ['gs://b/{0}/*'])"
+    fakes.gcs.put("gs://b/words/a.csv", "seven\n")
+    with fakes.task() as activity:
+        query(client, create.format("empty"))
+        with pytest.raises(exceptions.BadRequest, match=r"no query can read it.*seven"):
+            query(client, create.format("words"))
+    assert not activity.gaps
+
+
+@pytest.mark.parametrize(("default", "runs"), [(None, True), (False, True), (True, False)])
+def test_a_job_that_names_no_dialect_gets_the_projects_default(client, fakes, monkeypatch, default, runs):
+    monkeypatch.setattr(fakes.stage, "legacy_sql", default)
+    # The client's own methods always name one.
+    configuration = {"query": {"query": "SELECT id FROM `p.d.t`"}}
+    reference = {"projectId": "p", "jobId": "job"}
+    job = bigquery.QueryJob.from_api_repr({"jobReference": reference, "configuration": configuration}, client)
+    job._begin()
+    assert (job.exception() is None) == runs

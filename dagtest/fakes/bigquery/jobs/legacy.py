@@ -6,6 +6,7 @@ Only queries that mean the same in both dialects are run: plain columns and aggr
 import re
 from collections.abc import Iterable
 
+from dagtest.fakes.activity import Stage
 from dagtest.fakes.bigquery.errors import invalid_query
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.sql.bigquery import legacy
@@ -23,6 +24,14 @@ _SHARED_FUNCTIONS = ("COUNT", "SUM", "MIN", "MAX", "AVG")
 
 def is_legacy(sql: str, flag: object) -> bool:
     return legacy.is_legacy(sql, by_default=str(flag).lower() != "false")
+
+
+def job_is_legacy(sql: str, flag: object, stage: Stage) -> bool:
+    """A job that does not say gets its project's default. While that is unknown, plain GoogleSQL runs as such."""
+    if flag is None and stage.legacy_sql is None and is_legacy(sql, True) and legacy.find_googlesql(sql):
+        stage.note("the job leaves useLegacySql out, and ran as GoogleSQL; set bigquery-legacy-sql to your default")
+        return False
+    return is_legacy(sql, stage.legacy_sql if flag is None else flag)
 
 
 def from_legacy(sql: str) -> str:

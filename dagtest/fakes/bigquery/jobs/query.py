@@ -9,7 +9,7 @@ from dagtest.fakes.activity import Stage
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
 from dagtest.fakes.bigquery.fields import refuse_options
 from dagtest.fakes.bigquery.files.external import external_table
-from dagtest.fakes.bigquery.jobs.legacy import check_readable, from_legacy, is_legacy
+from dagtest.fakes.bigquery.jobs.legacy import check_readable, from_legacy, job_is_legacy
 from dagtest.fakes.bigquery.jobs.parameters import read_parameters
 from dagtest.fakes.bigquery.queries.session import Outcome, Session, located
 from dagtest.fakes.bigquery.statements.script import CONTROL_KINDS, run_script, statements_of
@@ -45,7 +45,7 @@ def run_query(session: Session, config: Json, anonymous: TableName, dry_run: boo
     if activity := session.warehouse.stage.activity:
         activity.sql.append(sql)
     _configure(session, config)
-    legacy = is_legacy(sql, config.get("useLegacySql"))
+    legacy = job_is_legacy(sql, config.get("useLegacySql"), session.warehouse.stage)
     sql = from_legacy(sql) if legacy else sql
     try:
         result = _run(session, sql, config, anonymous, dry_run)
