@@ -2,18 +2,18 @@
 
 import inspect
 import re
-from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
+from dagtest.airflow.mapping import operator_class
 from dagtest.inspect.scope import FileScope
 from dagtest.inspect.site import Site
 from dagtest.inspect.tasks import TaskInspector
 from dagtest.inspect.timing import first_run, plain_date
-from dagtest.inspect.values import dig, is_mapped
+from dagtest.inspect.values import dig
 from dagtest.model.dags import Dag
 from dagtest.model.findings import Location
 
@@ -27,7 +27,7 @@ def inspect_dag(scope: FileScope, dag: Any) -> Dag:
     site = scope.site(stack, dag.dag_id)
     entry = next((frame.line for frame in reversed(stack) if frame.path == loaded.path), None)
     timetable = session.timetable(dag)
-    timing, plan = first_run(session, dag, timetable)
+    timing, plan = first_run(scope, dag, timetable, site.argument(*_SCHEDULE))
     if scope.date is not None:
         plan = session.plan(dag, scope.date or None)
     inspector = TaskInspector(scope, dag, plan)
@@ -69,7 +69,7 @@ def _assets(timetable: Any) -> list[str]:
 
 
 def _add_idle_defaults(facts: Dag, dag: Any) -> None:
-    kinds: set[type] = {task.operator_class if is_mapped(task) else type(task) for task in dag.tasks}
+    kinds: set[type] = set(map(operator_class, dag.tasks))
     taken = {name for kind in kinds for name in _parameters(kind)}
     # The Saga pipeline module, and others like it, pass default_args on to the templates.
     taken.update(dag.user_defined_macros or ())
@@ -112,8 +112,8 @@ def _default_key(site: Site, key: str) -> Location | None:
 def _parameters(kind: type) -> frozenset[str]:
     names: set[str] = set()
     for base in kind.__mro__:
-        with suppress(TypeError, ValueError, KeyError):
-            names.update(inspect.signature(vars(base)["__init__"]).parameters)
+        if inspect.isfunction(constructor := vars(base).get("__init__")):
+            names.update(inspect.signature(constructor).parameters)
     return frozenset(names - {"self", "args", "kwargs"})
 
 

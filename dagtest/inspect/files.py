@@ -9,7 +9,7 @@ from dagtest.inspect.dags import inspect_dag
 from dagtest.inspect.scope import FileScope
 from dagtest.inspect.sources import Sources
 from dagtest.inspect.timing import start_of
-from dagtest.inspect.top_level import idle_factories, loose_tasks, taken_from_others, written_ids
+from dagtest.inspect.top_level import idle_factories, loose_tasks, returned_factories, taken_from_others, written_ids
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.layout import fill, path_parts
@@ -39,6 +39,8 @@ def inspect_file(scope: FileScope) -> DagFile:
     facts = load_outcome(loaded)
     facts.duplicate_keys = list(_duplicate_keys(sources))
     facts.dags = [inspect_dag(scope, dag) for dag in loaded.dags if not _is_refused(loaded, dag.dag_id)]
+    facts.not_checked += scope.not_checked
+    facts.fallbacks = scope.fallbacks
     facts.lookups = list(dict.fromkeys(_lookups(loaded)))
     if not loaded.not_checked:
         facts.not_checked += _made_up(loaded, scope.settings)
@@ -47,7 +49,7 @@ def inspect_file(scope: FileScope) -> DagFile:
     else:
         facts.unregistered = list(_unregistered(scope))
         facts.loose_tasks = list(loose_tasks(loaded, module)) if facts.dags else []
-    facts.idle_factories = list(idle_factories(module)) if loaded.module else []
+    facts.idle_factories = [*idle_factories(module), *returned_factories(loaded, module)] if loaded.module else []
     modules = [sources.module(path) for path in sources.python_files()]
     if len(modules) > 1 or facts.incomplete:
         facts.imported_names = sorted({name for each in modules for name in taken_from_others(each)})

@@ -8,7 +8,7 @@ from dagtest.inspect.site import Site
 from dagtest.inspect.values import as_list, is_a, known
 from dagtest.model.dags import Link
 
-Awaited = Callable[[Any], list[tuple[datetime, datetime]]]
+Awaited = Callable[[], list[tuple[datetime, datetime]]]
 
 
 def links_of(task: Any, site: Site, awaited: Awaited) -> list[Link]:
@@ -29,7 +29,7 @@ def links_of(task: Any, site: Site, awaited: Awaited) -> list[Link]:
         task_location=site.argument(*fields),
     )
     if link.kind == "sensor":
-        link.awaited = awaited(task)
+        link.awaited = awaited()
         link.offset_location = site.argument("execution_delta", "execution_date_fn")
         link.lenient = bool(task.soft_fail)
     return [link]

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
+from dagtest.airflow.mapping import is_mapped
+from dagtest.airflow.private import EXPAND_INPUT
 from dagtest.airflow.secrets import MadeUp
 from dagtest.inspect.site import Site
-from dagtest.inspect.values import is_a, is_mapped
+from dagtest.inspect.values import is_a
 from dagtest.model.code import XComPull
 
 
@@ -14,7 +16,7 @@ def instances(task: Any) -> Iterable[Any]:
     """One for each set of literal arguments. Arguments that come from XComs are made up."""
     if not is_mapped(task):
         return [task]
-    inputs = task._get_specified_expand_input().value
+    inputs = EXPAND_INPUT.of(task)().value
     if isinstance(inputs, dict):
         choices = (dict(zip(inputs, values, strict=True)) for values in product(*map(_choices, inputs.values())))
     else:
@@ -25,7 +27,7 @@ def instances(task: Any) -> Iterable[Any]:
 
 def pulls(task: Any, site: Site) -> list[XComPull]:
     """The results of other tasks that it is mapped over."""
-    inputs = task._get_specified_expand_input().value if is_mapped(task) else {}
+    inputs = EXPAND_INPUT.of(task)().value if is_mapped(task) else {}
     named = inputs if isinstance(inputs, dict) else {"": inputs}
     results = {name: value for name, value in named.items() if is_a(value, "PlainXComArg")}
     return [XComPull(site.argument(name), value.operator.task_id, value.key) for name, value in results.items()]

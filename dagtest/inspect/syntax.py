@@ -27,9 +27,12 @@ class Module:
         self.has_conditions = False
         self.mentions: Counter[str] = Counter()
         """How often each variable is written or read, outside f-strings."""
+        self.syntax_error: SyntaxError | None = None
         try:
             self.tree = ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError):
+        except (SyntaxError, ValueError, RecursionError) as error:
+            # Loading reports it, if the file is imported.
+            self.syntax_error = error if isinstance(error, SyntaxError) else None
             self.tree = ast.parse("")
         self._index()
         self.strings.sort(key=lambda node: node.lineno)

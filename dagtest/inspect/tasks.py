@@ -1,14 +1,16 @@
 """The facts of each task of one DAG."""
 
 from collections.abc import Hashable
-from datetime import datetime
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from dagtest.airflow.mapping import is_mapped
 from dagtest.airflow.schedule import Plan
 from dagtest.inspect import mapping
 from dagtest.inspect.code.functions import OwnFunction, uses
 from dagtest.inspect.code.reader import read_code
+from dagtest.inspect.gates import Gates
 from dagtest.inspect.links import links_of
 from dagtest.inspect.operators import describe
 from dagtest.inspect.operators.usage import Usage
@@ -19,23 +21,28 @@ from dagtest.inspect.rendering.placeholders import unfilled_placeholders
 from dagtest.inspect.rendering.renderer import Renderer, Rendering
 from dagtest.inspect.rendering.stray import stray_jinja
 from dagtest.inspect.scope import FileScope
+from dagtest.inspect.sensors import SensorDates
 from dagtest.inspect.site import Site
-from dagtest.inspect.timing import awaited_dates, sample_plans
-from dagtest.inspect.values import as_list, as_text, asset_name, error_text, is_a, is_mapped
-from dagtest.model.code import Gap
+from dagtest.inspect.values import as_list, as_text, asset_name, is_a
+from dagtest.model.code import TRY_RUN, Gap
 from dagtest.model.dags import Task
+from dagtest.model.errors import MissingTargetError
 
 _MOST_INSTANCES = 100
 _CONNECTION_FIELDS = (
     "conn_id", "sql_conn_id", "source_conn_id", "destination_conn_id", "mysql_conn_id", "postgres_conn_id",
 )  # fmt: skip
-_SQL_FIELDS = ("sql", "query", "configuration")
+_CHECKED_FIELDS = (
+    "sql", "query", "configuration", "bash_command", "image", "cmds", "arguments", "env_vars", "full_pod_spec",
+    "pod_template_file", "command",
+)  # fmt: skip
 
 
 class TaskInspector:
     def __init__(self, scope: FileScope, dag: Any, plan: Plan) -> None:
         self._scope, self._dag, self._plan = scope, dag, plan
         self._templates = Templates(dag, scope.settings.deploy_paths)
+        self._gates, self._sensor_dates = Gates(scope.functions, dag), SensorDates(scope, dag)
         self._context_names: dict[Hashable, set[str]] = {}
 
     def inspect(self, task: Any) -> Task:
@@ -53,26 +60,31 @@ class TaskInspector:
             outlets=[name for outlet in as_list(task.outlets) if (name := asset_name(outlet))],
         )
         try:
+            facts.may_skip, facts.may_need_conf = self._gates.may_skip(task), self._gates.may_need_conf(task)
             facts.pulls += mapping.pulls(task, site)
             self._inspect_instances(task, site, facts)
+        except MissingTargetError:
+            raise
         except Exception as error:
             # Operators are the user's own classes, and a constructor may refuse a made-up argument.
-            cause = "its mapped arguments are known only when it runs" if facts.mapped else "dagtest cannot read it"
-            facts.gaps.append(Gap(site.location, f"{cause} ({error_text(error)}); try `dagtest run`"))
+            reason = "its mapped arguments are known only when it runs" if facts.mapped else "dagtest cannot read it"
+            info = self._scope.error_info(error, site.location)
+            facts.gaps.append(Gap(site.location, reason, "unconfirmed", TRY_RUN, info))
         return facts
 
     def _inspect_instances(self, task: Any, site: Site, facts: Task) -> None:
         for count, operator in enumerate(mapping.instances(task)):
             if count == _MOST_INSTANCES:
-                reason = f"only the first {count} of its mapped arguments are rendered; try `dagtest run`"
-                facts.gaps.append(Gap(site.location, reason))
+                reason = f"only the first {count} of its mapped arguments are rendered"
+                facts.gaps.append(Gap(site.location, reason, remedy=TRY_RUN))
                 return
             self._inspect_operator(operator, site, facts)
 
     def _inspect_operator(self, operator: Any, site: Site, facts: Task) -> None:
         scope = self._scope
         functions = scope.functions.of_task(operator)
-        with Renderer(scope.session, self._templates, operator, self._plan, site, scope.settings.fixtures) as renderer:
+        plan = replace(self._plan, kind="manual") if facts.may_need_conf else self._plan
+        with Renderer(scope, self._templates, operator, plan, site) as renderer:
             rendered = renderer.render()
             self._add_rendering(operator, renderer.result, site, facts)
             context = LazyContext(operator, lambda: renderer.context, self._context_names)
@@ -81,12 +93,12 @@ class TaskInspector:
             facts.pushes = None
         facts.rendered = facts.rendered or self._shown_fields(rendered, renderer.result)
         facts.waits = is_a(operator, "BaseSensorOperator")
-        facts.links += links_of(rendered, site, self._awaited)
-        usage = Usage(scope.session, scope.env, rendered, site, facts, self._conn_ids)
+        facts.links += links_of(rendered, site, lambda: self._sensor_dates.awaited(rendered, site, facts))
+        usage = Usage(scope, rendered, site, facts, self._conn_ids)
         if field := _reassigned_field(operator, functions):
-            usage.gap(field, f"its own code changes {field} before using it; try `dagtest run`")
+            usage.gap(field, f"its own code changes {field} before using it", TRY_RUN)
         else:
-            describe(usage, scope.settings.operators)
+            describe(usage)
 
     def _add_rendering(self, operator: Any, rendering: Rendering, site: Site, facts: Task) -> None:
         facts.template_faults += rendering.faults
@@ -103,19 +115,11 @@ class TaskInspector:
         values = {name: getattr(rendered, name, None) for name in names}
         return {name: as_text(value) for name, value in values.items() if not _is_blank(value)}
 
-    def _awaited(self, sensor: Any) -> list[tuple[datetime, datetime]]:
-        return awaited_dates(self._scope.session, self._dag, sensor, self._samples)
-
     @cached_property
     def _conn_ids(self) -> set[str]:
         """The database connections that the DAG's tasks name."""
         values = (getattr(task, field, None) for task in self._dag.tasks for field in _CONNECTION_FIELDS)
         return {value for value in values if isinstance(value, str)}
-
-    @cached_property
-    def _samples(self) -> list[Plan]:
-        self._scope.reads_clock = True
-        return sample_plans(self._scope.session, self._dag)
 
 
 def _is_blank(value: Any) -> bool:
@@ -126,4 +130,4 @@ def _is_blank(value: Any) -> bool:
 def _reassigned_field(operator: Any, functions: list[OwnFunction]) -> str | None:
     methods = (own.code for own in functions if own.code.co_name in ("execute", "pre_execute"))
     stored = {use.name for method in methods for use in uses(method, "STORE_ATTR")}
-    return next((field for field in _SQL_FIELDS if field in stored and hasattr(operator, field)), None)
+    return next((field for field in _CHECKED_FIELDS if field in stored and hasattr(operator, field)), None)

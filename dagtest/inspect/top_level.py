@@ -1,12 +1,14 @@
 """What the text of a DAG file shows of the DAGs and tasks that it means to make."""
 
 import ast
+import inspect
 import re
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 from dagtest.airflow.loaded import Loaded
-from dagtest.inspect.syntax import Module, literal_text
+from dagtest.inspect.syntax import Module, literal_text, spans
 from dagtest.inspect.values import is_a, is_subclass
 from dagtest.model.findings import Location
 from dagtest.model.snapshot import Named
@@ -54,6 +56,21 @@ def idle_factories(module: Module) -> Iterator[Named]:
     for node in factories:
         if node.name not in mentioned:
             yield Named(node.name, Location(module.path, node.lineno))
+
+
+def returned_factories(loaded: Loaded, module: Module) -> Iterator[Named]:
+    """The inner `@dag` functions that end up in the module's variables, and that built no DAG."""
+    origins = [loaded.origin(dag) for dag in (*loaded.dags, *loaded.unregistered)]
+    for value in vars(loaded.module).values():
+        function = inspect.unwrap(value) if isinstance(value, FunctionType) else None
+        if not isinstance(function, FunctionType) or "<locals>" not in function.__qualname__:
+            continue
+        is_here = function.__globals__ is vars(loaded.module)
+        node = module.function_at(function.__code__.co_firstlineno, function.__code__.co_name) if is_here else None
+        if isinstance(node, ast.FunctionDef) and any(map(_makes_dag, node.decorator_list)):
+            frames = (frame for origin in origins for stack in origin.tasks.values() for frame in stack)
+            if not any(frame.path == module.path and spans(node, frame.line or 0) for frame in frames):
+                yield Named(node.name, Location(module.path, node.lineno))
 
 
 def _makes_dag(node: ast.expr) -> bool:

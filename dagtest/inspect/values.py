@@ -1,13 +1,20 @@
 """Looking into operators and their arguments."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from dagtest.airflow.private import DOCKER_TASK, KUBERNETES_TASK, VIRTUALENV_OPERATOR
 from dagtest.model.sql import MADE_UP
 
 _MAX_DEPTH = 32
-_ISOLATING = ("_BasePythonVirtualenvOperator", "_DockerDecoratedOperator", "_KubernetesDecoratedOperator")
+_SQL = re.compile(
+    r"(?:\s|--.*\n)*(?:SELECT\s[\s\S]*\bFROM\s|WITH\s+\w+\s+AS\s*\(|INSERT\s+(?:INTO|OVERWRITE)\s|DELETE\s+FROM\s"
+    r"|MERGE\s+INTO\s|UPDATE\s+\S+\s+SET\s|COPY\s+\S+\s+(?:FROM|TO)\s|CALL\s+[\w.`-]+\("
+    r"|(?:CREATE(?:\s+OR\s+REPLACE)?|DROP|ALTER|TRUNCATE)\s+(?:\w+\s+)?(?:TABLE|VIEW)\s)",
+    re.IGNORECASE,
+)
 
 
 def is_a(value: object, *names: str) -> bool:
@@ -30,13 +37,9 @@ def is_stock(task: object) -> bool:
     return type(task).__module__.startswith("airflow.")
 
 
-def is_mapped(task: object) -> bool:
-    return hasattr(task, "expand_input")
-
-
 def is_isolated(task: object) -> bool:
     """Whether it sends its function's source alone to another interpreter."""
-    return is_a(task, *_ISOLATING)
+    return any(kind.base_of(type(task)) for kind in (VIRTUALENV_OPERATOR, DOCKER_TASK, KUBERNETES_TASK))
 
 
 def asset_name(asset: object) -> str | None:
@@ -55,9 +58,17 @@ def strings(value: object, *, keys: bool = False, depth: int = 0) -> Iterator[st
             yield from strings(item, keys=keys, depth=depth + 1)
 
 
+def has_made_up(value: object) -> bool:
+    return any(MADE_UP in text for text in strings(value))
+
+
 def known(value: object) -> bool:
     """Whether a value is text that does not wait for a real run."""
     return isinstance(value, str) and bool(value) and MADE_UP not in value and "{{" not in value and "{%" not in value
+
+
+def looks_like_sql(value: object) -> bool:
+    return isinstance(value, str) and bool(_SQL.match(value))
 
 
 def dig(value: Any, *path: str) -> Any:

@@ -8,6 +8,8 @@ from dagtest.model.findings import Location
 from dagtest.model.obstacles import Cause, ErrorInfo
 
 RETURN_KEY = "return_value"
+TRY_RUN = "try `dagtest run`"
+"""The remedy for what only a dry run can tell."""
 
 
 class Gap(Struct, frozen=True):
@@ -29,6 +31,8 @@ class TemplateFault(Struct, frozen=True, omit_defaults=True):
     """The undefined name, or the missing file."""
     known: tuple[str, ...] = ()
     """The names that would have worked in its place."""
+    owner: str | None = None
+    """What the undefined name was looked up in, such as `params`."""
 
 
 class StrayJinja(Struct, frozen=True):
@@ -82,9 +86,12 @@ class UnboundName(Struct, frozen=True, omit_defaults=True):
 class Misuse(Struct, frozen=True, omit_defaults=True):
     """Code that loads, and cannot do what it is meant to."""
 
-    kind: Literal["no-result", "inner-task", "late-binding", "early-test", "unfilled", "argument"]
+    kind: Literal[
+        "no-result", "inner-task", "late-binding", "early-test", "unfilled", "argument", "script-syntax",
+        "missing-script", "dbt-selector",
+    ]  # fmt: skip
     location: Location
     name: str
     """The function, variable or argument at fault."""
     detail: str = ""
-    """Which form of its kind it is; for an argument, what is wrong with it."""
+    """Which form of its kind it is; for an argument or a script, what is wrong; for an unknown name, a suggestion."""

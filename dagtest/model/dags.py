@@ -6,7 +6,8 @@ from typing import Literal
 from msgspec import Struct, field
 
 from dagtest.model.code import Branch, CallMismatch, Gap, Misuse, StrayJinja, TemplateFault, UnboundName, XComPull
-from dagtest.model.findings import Location, Problem
+from dagtest.model.findings import Location, NotChecked, Problem
+from dagtest.model.obstacles import ErrorInfo
 from dagtest.model.sql import SqlFacts, SqlText, TableChange
 from dagtest.model.tables import Access
 
@@ -23,8 +24,10 @@ class Link(Struct, kw_only=True, omit_defaults=True):
     task_location: Location | None = None
     awaited: list[tuple[datetime, datetime]] = []
     """For a sensor: sample runs of its own DAG, each with a logical date that it then waits for."""
-    missed: list[tuple[datetime, datetime]] = []
-    """Those of `awaited` for which the other DAG has no run."""
+    missed: list[tuple[datetime, datetime]] | None = None
+    """Those of `awaited` for which the other DAG has no run; None when that cannot be told."""
+    error: ErrorInfo | None = None
+    """What the other DAG's timetable raised."""
     offset_location: Location | None = None
     lenient: bool = False
     """The sensor is skipped, not failed, when nothing comes."""
@@ -51,6 +54,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     runs_own_code: bool = False
     waits: bool = False
     """It is a sensor."""
+    may_skip: bool = False
+    """It can skip itself, or the tasks after it."""
+    may_need_conf: bool = False
+    """A task before it may skip it in every run that nobody started with conf."""
     gaps: list[Gap] = []
     template_faults: list[TemplateFault] = []
     stray_jinja: list[StrayJinja] = []
@@ -70,6 +77,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     def problem(self, location: Location, message: str, help: str | None = None, cause: str | None = None) -> Problem:
         return Problem(location, message, help, self.dag_id, self.task_id, (self.env,), cause=cause)
+
+    def not_checked(self, gap: Gap) -> NotChecked:
+        place, ids = (gap.location.path, gap.location.line), (self.dag_id, self.task_id)
+        return NotChecked(gap.reason, *place, *ids, cause=gap.cause, remedy=gap.remedy, error=gap.error)
 
 
 class Timing(Struct, kw_only=True, omit_defaults=True):

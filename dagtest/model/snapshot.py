@@ -54,6 +54,8 @@ class DagFile(Struct, kw_only=True, omit_defaults=True):
     """Tasks that it builds and adds to no DAG."""
     duplicate_keys: list[Named] = []
     """Keys that stand twice in the YAML and JSON files that it reads; the name is the complaint."""
+    fallbacks: list[str] = []
+    """The texts that its code gives as defaults, as in `os.getenv("PROJECT", "YOUR_PROJECT")`."""
     reads: list[str] = []
     """The repository's files that loading and rendering read."""
 

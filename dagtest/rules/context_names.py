@@ -23,5 +23,5 @@ def why_absent(repo: Snapshot, name: str) -> str | None:
     if repo.airflow_major < 3:
         return None
     if name in DATE_NAMES:
-        return "a run that an asset starts has no logical date; use dag_run.run_after"
+        return "a run that an asset starts, or that is for a partition, has no logical date; use dag_run.run_after"
     return f"Airflow 3 removed it; use {REMOVED_IN_3[name]}" if name in REMOVED_IN_3 else None

@@ -48,3 +48,28 @@ def test_what_nobody_supplied_is_not_checked(report):
 def test_names_that_airflow_3_removed_are_explained(report):
     helps = {finding.help for finding in report.findings if finding.rule == "undefined-name"}
     assert {"Airflow 3 removed it; use logical_date", "Airflow 3 removed it; use data_interval_end | ds"} <= helps
+
+
+@pytest.mark.parametrize(
+    ("task", "words"),
+    [
+        ("unknown", "does not know how Unknown runs the SQL in statement"),
+        ("delta", "unless their conditions never hold together"),
+        ("asks_database", "known only in a real run"),
+        ("from_environment", "has no image"),
+        ("fills_in", "its own code changes image"),
+        ("default", "may be the default of a value that nobody supplied"),
+        ("elsewhere", "synced/b.py is not in the checkout"),
+    ],
+)
+def test_what_cannot_be_told_is_not_checked(report, task, words):
+    assert [gap for gap in report.not_checked if gap.task == task and words in gap.reason]
+
+
+def test_an_error_that_may_not_be_real_is_kept(report):
+    (gap,) = (gap for gap in report.not_checked if gap.task == "split")
+    assert (gap.cause, gap.error.type) == ("unconfirmed", "UndefinedError")
+
+
+def test_a_job_that_names_no_dialect_is_only_a_warning(report):
+    assert [finding.severity for finding in report.findings if finding.task == "undecided"] == ["warning"]

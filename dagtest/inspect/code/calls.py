@@ -73,20 +73,23 @@ def _misspelling(unused: list[str], unfilled: list[str]) -> str | None:
 
 
 def context_refusals(task: Any, functions: Functions) -> Iterator[CallMismatch]:
-    """The callbacks and methods that cannot be called with the context alone."""
+    """The callbacks and methods that cannot be called as Airflow calls them."""
     # Airflow wraps `execute` in a function that takes anything.
     methods = [(own.code.co_name, partial(own.function, task)) for own in _entry_methods(task, functions)]
     for role, function in (*methods, *callbacks_of(task), *callbacks_of(task.dag)):
         if (own := functions.own(function)) and (signature := _signature(function)):
             try:
-                signature.bind("context")
+                signature.bind(context=None) if role == "execute" else signature.bind(None)
             except TypeError as error:
                 location = Location(own.module.path, own.code.co_firstlineno)
-                yield CallMismatch(location, own.code.co_name, refusal=f"{role} gets the context alone ({error})")
+                how = "by the keyword `context`" if role == "execute" else "alone"
+                yield CallMismatch(location, own.code.co_name, refusal=f"{role} gets the context {how} ({error})")
 
 
 def _entry_methods(task: Any, functions: Functions) -> list[OwnFunction]:
-    owns = (functions.own(getattr(type(task), name, None)) for name in ("execute", "poke"))
+    """A sensor's own `execute` may call `poke` in any way."""
+    is_poked = is_a(task, "BaseSensorOperator") and type(task).execute.__module__.startswith("airflow.")
+    owns = [functions.own(getattr(type(task), "poke" if is_poked else "execute", None))]
     return [own for own in owns if own and own.node and not getattr(own.node, "decorator_list", None)]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dagtest.airflow.private import PRE_EXECUTE_HOOK
 from dagtest.inspect.code.body import Body
 from dagtest.inspect.code.calls import calls_as_usual
 from dagtest.inspect.flow import unconditional_nodes
@@ -123,7 +124,7 @@ class ContextUse:
             return False
         if body.is_callable and not self._is_python:
             return False
-        has_hook = task._pre_execute_hook or task.on_execute_callback
+        has_hook = PRE_EXECUTE_HOOK.of(task) or task.on_execute_callback
         return not has_hook and not any(_MAY_ADD_KEYS & vars(kind).keys() for kind in _user_classes(task))
 
 

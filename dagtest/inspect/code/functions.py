@@ -3,9 +3,11 @@
 import dis
 import functools
 import inspect
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -51,6 +53,13 @@ class OwnFunction:
         variables = self.function.__globals__
         return {use.name: variables[use.name] for use in uses(self.code) if use.name in variables} | self.closure
 
+    @functools.cached_property
+    def named_values(self) -> list[Any]:
+        """Its outer values, and what it may take from those of them that are modules."""
+        values = list(self.outer_values.values())
+        modules = [vars(value) for value in values if isinstance(value, ModuleType)]
+        return values + [module.get(name) for module in modules for name in sorted(self.names)]
+
 
 class Functions:
     def __init__(self, code: UserCode, sources: Sources) -> None:
@@ -87,18 +96,43 @@ class Functions:
     def called_by(self, own: OwnFunction) -> list[OwnFunction]:
         """The functions that it names, directly or as `module.function`."""
         if own not in self._called:
-            values = list(own.outer_values.values())
-            modules = [vars(value) for value in values if isinstance(value, ModuleType)]
-            values += [module.get(name) for module in modules for name in sorted(own.names)]
-            self._called[own] = list(filter(None, map(self.own, values)))
+            self._called[own] = list(filter(None, map(self.own, own.named_values)))
         return self._called[own]
 
-    def reached_from(self, roots: list[OwnFunction]) -> list[OwnFunction]:
-        """Some functions, and all that they call in turn."""
+    def possibly_called_by(self, own: OwnFunction) -> list[OwnFunction]:
+        """Like `called_by`, with every method of the repository's classes and objects that it names."""
+        return self.held_by(own.named_values)
+
+    def held_by(self, values: Iterable[object]) -> list[OwnFunction]:
+        """The repository's functions among some values, and the methods of its classes and objects among them."""
+        return list(filter(None, (self.own(each) for value in values for each in (value, *self._methods(value)))))
+
+    def _methods(self, value: object) -> list[object]:
+        kind = value if isinstance(value, type) else type(value)
+        files = {base: getattr(sys.modules.get(base.__module__), "__file__", None) for base in kind.__mro__[:-1]}
+        # A DAG file's module is not always in sys.modules.
+        bases = [base for base, file in files.items() if not file or self._code.relative(file)]
+        members = (member for base in bases if base.__module__ != "builtins" for member in vars(base).values())
+        return [
+            member.fget if isinstance(member, property) else getattr(member, "__func__", member)
+            for member in members
+            if isinstance(member, FunctionType | classmethod | staticmethod | property)
+        ]
+
+    def imports_own_module(self, own: OwnFunction) -> bool:
+        """Whether it imports one of the repository's modules when it runs, whose code is then not seen."""
+        tops = {use.name.partition(".")[0] for use in uses(own.code, "IMPORT_NAME")} - sys.stdlib_module_names
+        specs = [PathFinder.find_spec(top) for top in tops if top]
+        places = (place for spec in specs if spec for place in (spec.origin, *(spec.submodule_search_locations or ())))
+        return "" in tops or any(place and self._code.relative(f"{place}/") for place in places)
+
+    def reached_from(self, roots: list[OwnFunction], possibly: bool = False) -> list[OwnFunction]:
+        """Some functions, and all that they call, or `possibly` call, in turn."""
+        called_by = self.possibly_called_by if possibly else self.called_by
         reached = dict.fromkeys(roots)
         pending = list(roots)
         while pending:
-            fresh = [own for own in self.called_by(pending.pop()) if own not in reached]
+            fresh = [own for own in called_by(pending.pop()) if own not in reached]
             reached |= dict.fromkeys(fresh)
             pending += fresh
         return list(reached)

@@ -3,7 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from dagtest.airflow.mapping import is_mapped
 from dagtest.inspect.code.body import Body
 from dagtest.inspect.rendering.stray import TEMPLATE, given_arguments, renders_again
 from dagtest.inspect.syntax import literal_text
@@ -22,6 +24,8 @@ def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
     for node in (*_used_defaults(body), *body.nodes):
         if node in documentation or not (found := TEMPLATE.search(text := _text_of(node, body))):
             continue
+        if body.returned and _result_may_be_rendered(body.task):
+            return
         line = body.at(node).line or 0
         if isinstance(node, ast.Constant):
             line = min(line + text.count("\n", 0, found.start()), node.end_lineno or line)
@@ -35,6 +39,16 @@ def _takes_text_as_it_is(body: Body) -> bool:
     is_entry = body.is_method and own.code.co_name in ("execute", "poke")
     may_render = any(map(_HANDLES_TEMPLATES.search, own.names)) or "jinja2" in own.module.text
     return (is_python or is_entry) and not may_render and not renders_again(body.task.__class__)
+
+
+def _result_may_be_rendered(task: Any) -> bool:
+    """What `expand_kwargs` is given is rendered, and so is a command that a task builds from it."""
+    later = task.get_flat_relatives(upstream=False)
+    return any(is_mapped(other) or other.get_closest_mapped_task_group() or _renders_input(other) for other in later)
+
+
+def _renders_input(task: Any) -> bool:
+    return not is_a(task, "PythonOperator", "PythonSensor") and is_a(task, "DecoratedOperator")
 
 
 def _used_defaults(body: Body) -> list[ast.expr]:

@@ -13,7 +13,7 @@ from dagtest.inspect.code.functions import OwnFunction
 from dagtest.inspect.code.interval import interval_window
 from dagtest.inspect.code.jinja import jinja_in_function
 from dagtest.inspect.code.loops import late_bindings
-from dagtest.inspect.code.misuse import inner_tasks, missing_method, named_callbacks, no_result
+from dagtest.inspect.code.misuse import in_place_results, inner_tasks, missing_method, named_callbacks, no_result
 from dagtest.inspect.code.objects import Objects
 from dagtest.inspect.code.references import missing_attributes, refused_calls
 from dagtest.inspect.rendering.context import LazyContext
@@ -34,14 +34,15 @@ def read_code(
 
     facts.runs_own_code = bool(functions)
     facts.branch = branch_of(task, bodies, site)
-    facts.pushes = xcoms.pushed_keys(task, bodies, called)
+    facts.pushes = xcoms.pushed_keys(task, bodies, scope.functions)
     facts.unbound_names += scope.names.unbound(task, functions)
     facts.misuses += [*early_tests(task, site), *missing_method(task, site), *named_callbacks(task, site)]
+    facts.misuses += in_place_results(task, site)
     _keep_first(facts, [call_mismatch(task, site, context), *context_refusals(task, scope.functions)])
     for body in bodies:
         facts.stray_jinja += jinja_in_function(body)
         facts.interval_window = facts.interval_window or interval_window(body)
-        facts.misuses += [*no_result(body), *late_bindings(body, scope.siblings(body.own))]
+        facts.misuses += [*no_result(body, scope.functions), *late_bindings(body, scope.siblings(body.own))]
     # A function that serves several tasks may call a helper for the others only.
     for body in bodies if any(body.is_generic for body in bodies) else bodies + helpers:
         facts.pulls += xcoms.pulls(body)

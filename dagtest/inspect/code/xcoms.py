@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from dagtest.airflow.private import POST_EXECUTE_HOOK, PRE_EXECUTE_HOOK, PYTHON_TASK
 from dagtest.inspect.code.body import Body
 from dagtest.inspect.code.constants import UnknownValueError
 from dagtest.inspect.code.context import is_context_getter
-from dagtest.inspect.code.functions import CALLBACKS, OwnFunction
+from dagtest.inspect.code.functions import Functions, callbacks_of
 from dagtest.inspect.syntax import literal_text, passed_values
 from dagtest.inspect.values import as_list, is_stock, known
 from dagtest.model.code import RETURN_KEY, CallMismatch, XComPull
@@ -18,8 +19,7 @@ _SAME_RUN_OPTIONS = {"task_ids", "key", "map_indexes", "default"}
 """The arguments of `xcom_pull` that leave it looking at the task's own run."""
 
 _OWN_INSTANCE = re.compile(r"ti|task_instance|(\w+|get_current_context\(\))(\[|\.get\()'(ti|task_instance)'[\])]")
-_HOOKS = (*CALLBACKS, "_pre_execute_hook", "_post_execute_hook")
-_PYTHON_OPERATORS = ("PythonOperator", "_PythonDecoratedOperator")
+_PYTHON_OPERATORS = ("PythonOperator", PYTHON_TASK.name)
 _MAY_PUSH = {"xcom_push", "get_current_context", "XCom"}
 _RETURN_ONLY = ("BashOperator", "SQLExecuteQueryOperator")
 
@@ -65,18 +65,24 @@ def _is_own_instance(node: ast.expr, body: Body) -> bool:
     return isinstance(node, ast.Name | ast.Subscript | ast.Call) and bool(_OWN_INSTANCE.fullmatch(ast.unparse(node)))
 
 
-def pushed_keys(task: Any, bodies: list[Body], helpers: list[OwnFunction]) -> list[str] | None:
+def pushed_keys(task: Any, bodies: list[Body], functions: Functions) -> list[str] | None:
     """Every key that a task can push; None when that cannot be told."""
     kind = type(task).__name__
-    if not is_stock(task) or any(getattr(task, name, None) for name in _HOOKS):
+    if not is_stock(task) or callbacks_of(task) or PRE_EXECUTE_HOOK.of(task) or POST_EXECUTE_HOOK.of(task):
         return None
     if kind == "EmptyOperator":
         return []
     keys = [RETURN_KEY] if kind in _RETURN_ONLY and not task.multiple_outputs else None
-    has_quiet_helpers = not any(own.names & _MAY_PUSH for own in helpers)
-    if kind in _PYTHON_OPERATORS and len(bodies) == 1 and bodies[0].is_callable and has_quiet_helpers:
+    if kind in _PYTHON_OPERATORS and len(bodies) == 1 and bodies[0].is_callable:
         keys = _pushed_by_function(bodies[0])
+        keys = None if keys is None or _others_may_push(bodies[0], functions) else keys
     return keys and [key for key in keys if key != RETURN_KEY or task.do_xcom_push]
+
+
+def _others_may_push(body: Body, functions: Functions) -> bool:
+    """Whether a helper, a method or a module that is imported late may push for the task's function."""
+    reached = functions.reached_from([body.own, *functions.held_by(body.arguments.values())], possibly=True)
+    return any(own.names & _MAY_PUSH for own in reached[1:]) or any(map(functions.imports_own_module, reached))
 
 
 def _pushed_by_function(body: Body) -> list[str] | None:

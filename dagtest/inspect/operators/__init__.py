@@ -4,26 +4,38 @@ A subclass has the entry of its nearest listed base. The `operators` setting add
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from dagtest.inspect.operators import bigquery, databases, standard, storage
+from dagtest.inspect.operators import bigquery, bigquery_resources, containers, databases, standard, storage
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.values import known
+from dagtest.inspect.values import as_list, known, looks_like_sql, strings
 from dagtest.model.settings import OperatorEntry
 from dagtest.model.sql import MADE_UP
 
-OPERATORS: dict[str, Callable[[Usage], None]] = (
-    databases.OPERATORS | bigquery.OPERATORS | storage.OPERATORS | standard.OPERATORS
-)
+OPERATORS: dict[str, Callable[[Usage], object]] = {
+    name: entry
+    for table in (databases, bigquery, bigquery_resources, storage, containers, standard)
+    for name, entry in table.OPERATORS.items()
+}
 
 
-def describe(usage: Usage, own_entries: Mapping[str, OperatorEntry]) -> None:
+def describe(usage: Usage) -> None:
+    own_entries = usage.scope.settings.operators
     for kind in type(usage.operator).__mro__:
         if entry := own_entries.get(f"{kind.__module__}.{kind.__name__}", own_entries.get(kind.__name__)):
             return _from_settings(usage, entry)
         if kind.__name__ in OPERATORS and kind.__module__.startswith("airflow."):
-            return OPERATORS[kind.__name__](usage)
-    return None
+            OPERATORS[kind.__name__](usage)
+            return None
+    return _note_unread_sql(usage)
+
+
+def _note_unread_sql(usage: Usage) -> None:
+    name = type(usage.operator).__name__
+    for field in as_list(usage.get("template_fields")):
+        if any(field in ("sql", "hql") or looks_like_sql(text) for text in strings(usage.get(field))):
+            remedy = f"give its field and dialect under [operators.{name}] in the settings"
+            usage.gap(field, f"dagtest does not know how {name} runs the SQL in {field}", remedy)
 
 
 def _from_settings(usage: Usage, entry: OperatorEntry) -> None:

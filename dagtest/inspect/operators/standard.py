@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from dagtest.airflow.private import TASK_DECORATOR
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.values import is_a, is_stock
+from dagtest.inspect.shell.commands import check_command
+from dagtest.inspect.values import is_stock
 
 
 def bash(use: Usage) -> None:
@@ -12,13 +14,14 @@ def bash(use: Usage) -> None:
         # None is let pass, as it may come from an environment variable that only production has.
         if isinstance(value, int | float | list | dict):
             use.refuse("env", f"env gives {name} the {type(value).__name__} {value!r}, and a shell takes only text")
+    check_command(use, "bash_command")
 
 
 def python(use: Usage) -> None:
-    if is_a(use.get("python_callable"), "_TaskDecorator"):
+    if TASK_DECORATOR.base_of(type(use.get("python_callable"))):
         use.refuse("python_callable", "python_callable is a @task function, which makes a task and does not run")
     if isinstance(use.get("op_kwargs"), set):
         use.refuse("op_kwargs", "op_kwargs is a set; a comma stands where a colon should")
 
 
-OPERATORS: dict[str, Callable[[Usage], None]] = {"BashOperator": bash, "PythonOperator": python}
+OPERATORS: dict[str, Callable[[Usage], None]] = {"BashOperator": bash, "BashSensor": bash, "PythonOperator": python}

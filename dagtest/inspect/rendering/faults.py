@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 from jinja2 import meta
+from jinja2.utils import missing
 
 from dagtest.inspect.site import Site
 from dagtest.inspect.values import error_text
@@ -16,22 +17,29 @@ from dagtest.model.findings import Location
 from dagtest.sandbox.guard import BlockedError
 from dagtest.verdict.frames import causes
 
-_UNDEFINED = re.compile(r"'(\w+)' is undefined")
-_NO_ATTRIBUTE = re.compile(r"has no attribute '(\w+)'")
 _METHOD = re.compile(r"<(?:bound|built-in) method (?:\w+\.)*(\w+) of ")
 _CONDITION = re.compile(r"\{[{%][^}]*\bif\b")
 _GUARDS_OR_DEFINES = re.compile(r"defined\b|\|\s*(default|d)\b|\{%-?\s*(set|include|import|from)\b")
 _NEEDS_SERVER = re.compile(r"airflow/(sdk/execution_time|models|utils/session)|sqlalchemy|dagtest/airflow/v[23]")
 
 
-def is_ours(error: Exception, made_up_values: bool) -> bool:
+def needs_real_run(error: Exception, used_stand_ins: bool) -> bool:
     """Whether an error may come from what a check lacks: a real value, the network, Airflow's database."""
-    if isinstance(error, jinja2.TemplateSyntaxError) or _UNDEFINED.fullmatch(str(error)):
+    undefined = _undefined_value(error)
+    is_unknown_name = undefined is not None and undefined._undefined_obj is missing and not undefined._undefined_hint
+    if is_unknown_name or isinstance(error, jinja2.TemplateSyntaxError):
         return False
-    if made_up_values or any(isinstance(cause, BlockedError) for cause in causes(error)):
+    if used_stand_ins or any(isinstance(cause, BlockedError) for cause in causes(error)):
         return True
     *_, (frame, _) = walk_tb(error.__traceback__)
     return not isinstance(error, jinja2.TemplateError) and bool(_NEEDS_SERVER.search(frame.f_code.co_filename))
+
+
+def _undefined_value(error: Exception) -> jinja2.Undefined | None:
+    """The value that raised an UndefinedError. Jinja documents its attributes, though they start with `_`."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    value = frame.f_locals.get("self") if isinstance(error, jinja2.UndefinedError) else None
+    return value if isinstance(value, jinja2.Undefined) else None
 
 
 def describe_fault(
@@ -44,14 +52,17 @@ def describe_fault(
     if not isinstance(error, jinja2.UndefinedError):
         message = error.message if isinstance(error, jinja2.TemplateSyntaxError) else error_text(error)
         return TemplateFault("error", location, field, str(message))
-    if found := _UNDEFINED.search(str(error)):
-        return TemplateFault("undefined", location, field, str(error), found[1], _names(context, environment))
-    found = _NO_ATTRIBUTE.search(str(error))
-    owner = found and re.search(rf"([\w.]+)(?:\.|\[[\"']){found[1]}\b", site.sources.line(location))
-    if not found or not owner:
+    undefined = _undefined_value(error)
+    if undefined is None or not isinstance(key := undefined._undefined_name, str):
         return TemplateFault("undefined", location, field, str(error))
-    names = {"params": context["params"], "macros": dir(context["macros"])}.get(owner[1], ())
-    return TemplateFault("undefined", location, field, f"'{owner[1]}.{found[1]}' is undefined", found[1], tuple(names))
+    if undefined._undefined_obj is missing:
+        return TemplateFault("undefined", location, field, str(error), key, _names(context, environment))
+    written = re.search(rf"([\w.]+)(?:\.|\[[\"']){re.escape(key)}\b", site.sources.line(location))
+    owner = "params" if undefined._undefined_obj is context["params"] else written and written[1]
+    if not owner:
+        return TemplateFault("undefined", location, field, str(error))
+    names = {"params": context["params"], "macros": dir(context["macros"])}.get(owner, ())
+    return TemplateFault("undefined", location, field, f"'{owner}.{key}' is undefined", key, tuple(names), owner)
 
 
 def undeclared_names(field: str, text: str, context: Any, environment: Any, site: Site) -> list[TemplateFault]:

@@ -14,16 +14,17 @@ from dagtest.airflow.schedule import Plan
 from dagtest.airflow.secrets import MadeUp
 from dagtest.inspect.rendering.compiling import is_plain, lookups_and_text
 from dagtest.inspect.rendering.environment import Templates
-from dagtest.inspect.rendering.faults import describe_fault, is_ours, uncalled_methods, undeclared_names
+from dagtest.inspect.rendering.faults import describe_fault, needs_real_run, uncalled_methods, undeclared_names
 from dagtest.inspect.rendering.stand_ins import AnyConf, StandIns
+from dagtest.inspect.scope import FileScope
 from dagtest.inspect.site import Site
-from dagtest.inspect.values import as_list, is_a, own_classes, strings
-from dagtest.load.session import AirflowSession
-from dagtest.model.code import RETURN_KEY, Gap, TemplateFault, XComPull
+from dagtest.inspect.values import as_list, has_made_up, is_a, own_classes, strings
+from dagtest.model.code import RETURN_KEY, TRY_RUN, Gap, TemplateFault, XComPull
 from dagtest.model.sql import MADE_UP
 
 # A macro that is handed the task instance may push too.
 _PUSHES = re.compile(r"xcom_push|[(,=]\s*(ti|task_instance)\s*[,)]")
+_OWN_VALUE = re.compile(r"""\b(task|params)(?:\.|\[["'])(\w+)""")
 
 
 @dataclass
@@ -51,11 +52,8 @@ class Rendering:
 class Renderer:
     """Use it in a `with` block. The context, which is costly, is built only if a field needs it."""
 
-    def __init__(
-        self, session: AirflowSession, templates: Templates, task: Any, plan: Plan, site: Site, fixtures: str
-    ) -> None:
-        self._session, self._templates, self._plan, self._site = session, templates, plan, site
-        self._task, self._fixtures = task, fixtures
+    def __init__(self, scope: FileScope, templates: Templates, task: Any, plan: Plan, site: Site) -> None:
+        self._scope, self._templates, self._task, self._plan, self._site = scope, templates, task, plan, site
         self._exits = ExitStack()
         self._stand_ins = StandIns(task.dag_id)
         self.result = Rendering()
@@ -71,7 +69,7 @@ class Renderer:
         stand_ins, dag = self._stand_ins, self._templates.dag
         conf = AnyConf(stand_ins.value) if self._plan.kind == "manual" else {}
         return self._exits.enter_context(
-            self._session.template_context(
+            self._scope.session.template_context(
                 dag, self._task, self._plan, conf=conf, xcom_pull=stand_ins.xcom_pull, lookups=stand_ins.lookups
             )
         )
@@ -79,9 +77,23 @@ class Renderer:
     def render(self) -> Any:
         """Return a copy of the task with its fields rendered. What cannot be known is made up."""
         if _renders_its_own_way(self._task.__class__):
-            # Such operators add to the context, or change fields. If this fails, the fields are tried one by one.
-            with suppress(Exception):
+            # Such operators add to the context, or change fields.
+            try:
                 return self._render_whole()
+            except Exception as error:
+                return self._render_after(error)
+        return self._render_fields()
+
+    def _render_after(self, error: Exception) -> Any:
+        """Render field by field, which tells where an error lies. If no field fails, the operator's own code did."""
+        task = self._render_fields()
+        if not self.result.faults and not self.result.gaps:
+            reason = f"the way in which {type(task).__name__} renders its fields raised an error"
+            info = self._scope.error_info(error, self._site.location)
+            self.result.gaps.append(Gap(self._site.location, reason, "unconfirmed", TRY_RUN, info))
+        return task
+
+    def _render_fields(self) -> Any:
         task = self._task.prepare_for_execution()
         for name in as_list(task.template_fields):
             if _lacks_field(task, name):
@@ -122,6 +134,10 @@ class Renderer:
         text = value if isinstance(value, str) else ""
         written = templates.file_text(text) if _names_file(task, text) else text
         stand_ins.replace_history(context, written)
+        # As on a worker, a template sees the fields before it as they were rendered.
+        context["task"] = task
+        if has_made_up(_values_read(task, written)):
+            stand_ins.value()
         try:
             output = self._render(task, value)
         except Exception as error:
@@ -151,33 +167,50 @@ class Renderer:
         return is_plain(self._templates.dag) and not getattr(task, "render_template_as_native_obj", None)
 
     def _note_error(self, error: Exception, name: str, text: str) -> None:
-        if reason := self._excuse(error, name):
-            self.result.gaps.append(Gap(self._site.argument(name), reason))
+        if doubt := self._why_unconfirmed(error, name):
+            (reason, remedy), place = doubt, self._site.argument(name)
+            self.result.gaps.append(Gap(place, reason, "unconfirmed", remedy, self._scope.error_info(error, place)))
         else:
             fault = describe_fault(error, name, text, self.context, self._templates.environment, self._site)
-            self.result.faults.append(replace(fault, message=self._session.code.portable(fault.message)))
+            self.result.faults.append(replace(fault, message=self._scope.session.code.portable(fault.message)))
 
-    def _excuse(self, error: Exception, name: str) -> str | None:
-        """Why an error may not happen in production."""
+    def _why_unconfirmed(self, error: Exception, name: str) -> tuple[str, str] | None:
+        """Why an error may not happen in production, and the remedy."""
         if isinstance(error, jinja2.TemplateNotFound):
             if self._templates.has_made_up_folder:
-                return f"{error.name} may lie in a template_searchpath that comes from a value nobody supplied"
+                return f"{error.name} may lie in a template_searchpath that comes from a Variable", "supply it"
             for folder in self._templates.outside_folders(self._site.sources.root):
-                remedy = "map it in deploy-paths or, if a task writes it, try `dagtest run`"
-                return f"{error.name} may lie in {folder}, outside the repository; {remedy}"
-        if is_ours(error, self._stand_ins.may_mislead):
-            return f"{name} needs values that only a real run has ({type(error).__name__}); try `dagtest run`"
+                remedy = f"map it in deploy-paths or, if a task writes it, {TRY_RUN}"
+                return f"{error.name} may lie in {folder}, outside the repository", remedy
+        if needs_real_run(error, self._stand_ins.may_mislead):
+            return f"{name} needs values that only a real run has", TRY_RUN
         return None
 
     def _note_requests(self, name: str, text: str) -> None:
         """Record the Variables, Connections and XComs that a template has asked for."""
         for lookup in self._stand_ins.lookups:
             if lookup.missing:
-                self.result.gaps.append(Gap(self._site.place(text, lookup.key, name), lookup.reason(self._fixtures)))
+                self.result.gaps.append(
+                    Gap(
+                        self._site.place(text, lookup.key, name),
+                        lookup.reason(self._scope.settings.fixtures),
+                        "missing",
+                    )
+                )
         for pull in self._stand_ins.pulls:
             quoted = re.search(rf"[\"']{re.escape(str(pull.task_id or pull.key))}[\"']", text)
             location = self._site.place(text, quoted[0] if quoted else "xcom_pull", name)
             self.result.pulls.append(XComPull(location, *pull))
+
+
+def _values_read(task: Any, template: str) -> list[Any]:
+    """The task's own fields, params and macros that a template names. Those may have been made up earlier."""
+    macros = task.dag.user_defined_macros or {}
+    values = [value for name, value in macros.items() if name in template]
+    for owner, name in _OWN_VALUE.findall(template):
+        value = vars(task).get(name) if owner == "task" else task.params.dump().get(name)
+        values.append(MADE_UP if is_a(value, "XComArg", "MappedArgument") else value)
+    return values
 
 
 def _lacks_field(task: Any, name: str) -> bool:

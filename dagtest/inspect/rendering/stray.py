@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
+from dagtest.airflow.private import GIVEN_ARGUMENTS
 from dagtest.inspect.rendering.renderer import Rendering
 from dagtest.inspect.site import Site
 from dagtest.inspect.syntax import holds_text
@@ -35,7 +36,7 @@ def stray_jinja(task: Any, rendering: Rendering, site: Site, env: Environment) -
 
 
 def given_arguments(task: Any) -> dict[str, Any]:
-    return getattr(task, "_BaseOperator__init_kwargs", {})
+    return GIVEN_ARGUMENTS.of(task)
 
 
 def _in_plain_arguments(task: Any, rendering: Rendering, site: Site) -> Iterator[StrayJinja]:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dagtest.model.findings import Location, Problem
 from dagtest.model.layout import project_parts
+from dagtest.model.settings import Environment
 from dagtest.model.snapshot import Snapshot
-from dagtest.model.tables import GLOBAL_SCHEMES
+from dagtest.model.tables import GLOBAL_SCHEMES, Mode
 
 
 class Write(Struct):
     uri: str
+    mode: Mode
     server: str | None
     location: Location
     dag: str
@@ -21,6 +24,12 @@ class Write(Struct):
 
     def problem(self, message: str, help: str, envs: tuple[str, ...]) -> Problem:
         return Problem(self.location, message, help, self.dag, self.task, envs)
+
+    def trespass(self, owner: Environment) -> Problem:
+        message = f"{self.env} writes {self.uri}, which belongs to {owner.name}"
+        problem = self.problem(message, "take the project or bucket from the environment", (self.env,))
+        # One line of a factory may write many tables of one project.
+        return replace(problem, cause=self.project or self.uri.split("/")[2])
 
     @property
     def project(self) -> str | None:
@@ -35,15 +44,22 @@ def writes(repo: Snapshot) -> Iterator[Write]:
         for access in task.accesses:
             if access.mode != "read" and (access.server or _is_global(access.uri)):
                 rendered.add((task.dag_id, task.task_id, task.env, access.uri))
-                yield Write(
-                    access.uri, access.server, access.location or task.location, task.dag_id, task.task_id, task.env
-                )
+                place = access.location or task.location
+                yield Write(access.uri, access.mode, access.server, place, task.dag_id, task.task_id, task.env)
     for run in repo.all_runs():
         for result in run.tasks:
             for touch in result.touches:
                 is_new = (run.dag, result.task, run.env, touch.uri) not in rendered
                 if is_new and touch.mode != "read" and _is_global(touch.uri):
-                    yield Write(touch.uri, None, result.location or Location(run.path), run.dag, result.task, run.env)
+                    yield Write(
+                        touch.uri,
+                        touch.mode,
+                        None,
+                        result.location or Location(run.path),
+                        run.dag,
+                        result.task,
+                        run.env,
+                    )
 
 
 def _is_global(uri: str) -> bool:
@@ -57,16 +73,27 @@ def shared_projects(repo: Snapshot) -> set[str]:
     return {project for projects in ids for project in projects if projects.count(project) > 1}
 
 
-def trespasses(repo: Snapshot) -> Iterator[tuple[Write, str]]:
-    """Each write from outside production into what is production's alone, with that environment's name."""
-    production = {each.name: each for each in repo.settings.environments if each.production}
+def foreign_writes(repo: Snapshot) -> Iterator[tuple[Write, Environment]]:
+    """Each write into what is another environment's alone, with that environment."""
     projects = [project for config in repo.configs.values() for project in config.projects]
     granted = {(project.id, project.env) for project in projects}
     for write in writes(repo):
-        if write.env in production or (write.project, write.env) in granted:
+        writer = repo.settings.environment(write.env)
+        if (write.project, write.env) in granted:
             continue
         named = project_parts(repo.settings, write.project or "").get("env")
-        for name, environment in production.items():
-            owned = any(fnmatchcase(write.uri, pattern) for pattern in environment.owns)
-            if owned or (write.project, name) in granted or named == name.lower():
-                yield write, name
+        for owner in repo.settings.environments:
+            has_project = (write.project, owner.name) in granted or named == owner.name.lower()
+            is_production = has_project and owner.production and not writer.production
+            if owner is not writer and (is_production or _takes_from(owner, writer, write)):
+                yield write, owner
+
+
+def _takes_from(owner: Environment, writer: Environment, write: Write) -> bool:
+    """Of two patterns that match, the narrower decides; an equal one means that the data is shared."""
+    theirs, own = ([pattern for pattern in each.owns if fnmatchcase(write.uri, pattern)] for each in (owner, writer))
+    if any(not any(fnmatchcase(mine, pattern) for mine in own) for pattern in theirs):
+        return True
+    # Deleting a whole prefix or dataset takes along what others own inside it.
+    inside = (pattern for pattern in owner.owns if pattern not in writer.owns and pattern.startswith(write.uri[:-1]))
+    return write.mode == "drop" and write.uri.endswith("*") and any(inside)

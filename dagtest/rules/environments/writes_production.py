@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.snapshot import Snapshot
-from dagtest.rules.environments.writes import trespasses
+from dagtest.rules.environments.writes import foreign_writes
 from dagtest.rules.registry import rule
 
 
@@ -13,6 +13,6 @@ def writes_production(repo: Snapshot) -> Iterator[Problem]:
     Each pull request would change production's data. Production is its projects, by the config files
     and `conventions.project-pattern`, and whatever its `owns` setting matches. Reading it is normal.
     """
-    for write, owner in trespasses(repo):
-        help = "take the project or bucket from the environment"
-        yield write.problem(f"{write.env} writes {write.uri}, which belongs to {owner}", help, (write.env,))
+    for write, owner in foreign_writes(repo):
+        if owner.production and not repo.settings.environment(write.env).production:
+            yield write.trespass(owner)

@@ -17,7 +17,7 @@ def dag_not_registered(repo: Snapshot) -> Iterator[Problem]:
         for factory in file.idle_factories:
             if factory.name not in imported:
                 message = f"the @dag function {factory.name} is never called, so there is no DAG"
-                yield Problem(factory.location, message, f"add {factory.name}() below it", envs=(file.env,))
+                yield Problem(factory.location, message, f"call it: {factory.name}()", envs=(file.env,))
         for dag in file.unregistered:
             if not repo.dag(dag.name, file.env):
                 message = f"the DAG {dag.name!r} is built but never registered, so Airflow does not see it"

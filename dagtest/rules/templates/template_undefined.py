@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from dagtest.model.code import TemplateFault
+from dagtest.model.code import Gap, TemplateFault
 from dagtest.model.dags import Task
 from dagtest.model.findings import NotChecked, Problem, Severity
 from dagtest.model.snapshot import Snapshot
@@ -24,16 +24,16 @@ def template_undefined(repo: Snapshot) -> Iterator[Problem | NotChecked]:
         for task in dag.tasks:
             for fault in task.template_faults:
                 if fault.kind == "undefined":
-                    yield _verdict(repo, task, fault, gets_conf)
+                    yield _verdict(repo, task, fault, gets_conf or task.may_need_conf)
 
 
 def _verdict(repo: Snapshot, task: Task, fault: TemplateFault, gets_conf: bool) -> Problem | NotChecked:
     name, location = fault.name or "", fault.location
-    is_param = fault.message.startswith("'params.")
+    is_param = fault.owner == "params"
     help = did_you_mean(name, fault.known) if is_param else why_absent(repo, name) or did_you_mean(name, fault.known)
     if is_param and any(name in (text.parameters or ()) for text in task.sql):
         help = "`parameters` go to the database, and `params` to the template"
     if is_param and gets_conf and not help:
-        reason = f"params.{name} must come from the conf of whoever starts the run; declare it in the DAG's params"
-        return NotChecked(reason, location.path, location.line, task.dag_id, task.task_id)
+        reason = f"params.{name} must come from the conf of whoever starts the run"
+        return task.not_checked(Gap(location, reason, "missing", "declare it in the DAG's params"))
     return task.problem(location, f"{fault.message} in the template of {fault.field}", help, cause=fault.message)

@@ -9,6 +9,7 @@ from dagtest.model.snapshot import Snapshot
 from dagtest.model.tables import Access
 
 Use = tuple[Task, Access]
+UNLESS_GATED = "unless their conditions never hold together, which cannot be told"
 
 
 def shared_tables(repo: Snapshot) -> Iterator[tuple[TaskGraph, list[Use]]]:

@@ -1,0 +1,1 @@
+"""Checking the shell commands that tasks would run."""
