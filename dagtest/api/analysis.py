@@ -19,7 +19,7 @@ from dagtest.repo.schema_files import schema_files
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
-_SERVICES = ("bigquery", "mysql", "postgres", "redshift")
+_SERVICES = ("bigquery", "mysql", "postgres", "redshift", "snowflake")
 _FILES_PER_WORKER = 150
 _MAX_ROUNDS = 8
 """How many DAGs in a row a column is followed through."""

@@ -14,6 +14,7 @@ from dagtest.model.errors import UsageError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.settings import Settings
+from dagtest.model.sql import TableShape
 from dagtest.model.tables import Column
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class StandIn(NamedTuple):
 
     columns: tuple[Column, ...]
     origin: str | None
-    """The file or the task that states the columns; None if they are guessed."""
+    """The file or the task that states the columns; None if they are guessed. Its keys are unknown either way."""
 
 
 @dataclass
@@ -80,6 +81,10 @@ class Stage:
     """A fake may stand in for a table or an object that nobody supplied. Hand-written tests leave this off."""
     settings: Settings | None = None
     """They name the repository's own schemas. Without them, no table is stood in for."""
+    shapes: Sequence[TableShape] = ()
+    """What the repository's DAGs make of the tables that an earlier try of this run did not know."""
+    unknown_tables: set[str] = field(default_factory=set)
+    """The URIs of those that SQL used, and for which there was no schema."""
     writes_fail: bool = False
     """Every write is answered with REFUSED_WRITE, and reads go on working."""
 
@@ -115,12 +120,14 @@ class Stage:
         from dagtest.sql.schemas.known import name_of
 
         try:
-            known = self.schemas and self.schemas.without_fixture(name_of(uri, None))
+            known = self.schemas and self.schemas.without_fixture(name_of(uri, None), self.shapes)
         except UsageError as error:
             self.gap(Obstacle("missing", f"the schema of {uri} cannot be read: {error}", subject=uri))
             return None
         if known and known.is_typed and not (known.names_doubt or known.types_doubt):
             return StandIn(known.columns, known.origin)
+        if sql is not None:
+            self.unknown_tables.add(uri)
         if sql is None or not (self.may_assume or (known and known.is_guess)):
             return None
         from dagtest.sql.guessing import guess_columns

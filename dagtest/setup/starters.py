@@ -1,10 +1,7 @@
 """Starter schemas for the tables that a dry run lacks."""
 
-import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-
-from msgspec import to_builtins
 
 from dagtest import api
 from dagtest.model.report import Report
@@ -15,6 +12,8 @@ from dagtest.repo.fixtures.tables import DATABASES, GUESSED, SCHEMA_SUFFIX
 from dagtest.repo.settings import load_settings
 from dagtest.report.results import all_runs
 from dagtest.report.words import count
+from dagtest.setup.importing import fixture_path
+from dagtest.setup.importing.writing import schema_json
 from dagtest.setup.plan import Plan
 from dagtest.sql.guessing import columns_used
 
@@ -30,9 +29,7 @@ def plan_starters(start: Path, progress: Callable[[str], None]) -> Plan:
         path = schema_path(settings, uri)
         columns = _merged(columns_used(text, service, uri) for text in texts) if path else []
         if path and columns:
-            fields = [to_builtins(column) | {"description": GUESSED} for column in columns]
-            rows = ",\n".join(f"  {json.dumps(field, ensure_ascii=False)}" for field in fields)
-            plan.create(path, f"[\n{rows}\n]\n")
+            plan.create(path, schema_json(columns, description=GUESSED))
         else:
             plan.notes.append(f"No SQL tells what {uri} holds; add it under {settings.fixtures}/ yourself.")
     if plan.edits:
@@ -63,10 +60,7 @@ def _missing(ran: Report, checked: Report) -> dict[str, list[str]]:
 def schema_path(settings: Settings, uri: str) -> Path | None:
     """None for an object, and for a name that is no plain file name."""
     service, _, name = uri.partition("://")
-    *folders, table = parts = name.rsplit(".", 2)
-    if service not in DATABASES or any(not part or part.startswith(".") or set(part) & set("/\\*\0") for part in parts):
-        return None
-    return settings.path(settings.fixtures).joinpath(service, *folders, table + SCHEMA_SUFFIX)
+    return fixture_path(settings, service, name.rsplit(".", 2), SCHEMA_SUFFIX) if service in DATABASES else None
 
 
 def _merged(schemas: Iterable[list[Column]]) -> list[Column]:

@@ -15,7 +15,7 @@ from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.changes import apply_change
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.schemas.shared import record_shapes
-from dagtest.sql.text.foreign import ENGINES, find_tight_comment
+from dagtest.sql.text.foreign import ENGINES, WITH_TABLES, find_tight_comment
 from dagtest.sql.text.placeholders import find_unbindable
 from dagtest.sql.text.statements import split
 from dagtest.sql.text.transactions import Transaction, find_shared_call
@@ -105,7 +105,7 @@ def _check_call(checker: Checker, transaction: Transaction) -> None:
         faults = find_unbindable(sql, statements, driver), find_shared_call(sql, statements, driver)
         for fault in filter(None, (*faults, *transaction.faults(sql, statements))):
             checker.fault(fault)
-    elif checker.dialect not in SERVERS and statements:
+    elif checker.dialect not in WITH_TABLES and statements:
         checker.gap(statements[0].start, f"only the syntax is checked in the dialect {checker.dialect}")
     # Airflow strips the comments of SQL that it splits.
     if driver == "mysql" and not sql.split_statements and (comment := find_tight_comment(sql.text, statements)):

@@ -19,6 +19,7 @@ from dagtest.sql.text.made_up import find_fragment, is_made_up
 from dagtest.sql.text.shapes import Shape
 
 _RUN_ONLY = "a value that only a real run has"
+_FOLDERS = {"bigquery": ("<project>", "<dataset>"), "snowflake": ("<database>", "<schema>")}
 _SYSTEM_TABLE = re.compile(
     r"(?:^|\.)(?:information_schema|pg_catalog|performance_schema)\.|^(?:mysql|sys)\.|(?:^|\.)__\w+__$"
     r"|(?:^|\.)dual$|^public\.(?:pg|stl|stv|svl|svv|svcs|sys)_",
@@ -80,6 +81,10 @@ class Checker:
             if self.project and len(qualified) == 2:
                 qualified.insert(0, self.project)
             return Name("bigquery", tuple(qualified))
+        if self.dialect == "snowflake":
+            # One connection reaches many databases, whose schemas often have the same names.
+            prefix = (namespace or "").split(".")[: None if len(parts) == 1 else -1] if len(parts) < 3 else []
+            return Name("snowflake", tuple(part.lower() for part in (*prefix, *parts) if part), self.sql.server)
         namespace = namespace or (None if self.dialect == "mysql" else "public")
         qualified = [namespace, *parts] if namespace else list(parts)
         return Name(self.dialect, tuple(part.lower() for part in qualified[-2:]), self.sql.server)
@@ -122,9 +127,9 @@ class Checker:
             self.gap(offset, f"the columns of {name} are unknown; add {self._fixture_file(name)}")
 
     def _fixture_file(self, name: Name) -> str:
-        if name.service == "bigquery":
-            folders = ("<project>", "<dataset>")[: max(3 - len(name.parts), 0)]
-            return f"{self._fixtures}/bigquery/{'/'.join((*folders, *name.parts))}.schema.json"
+        if levels := _FOLDERS.get(name.service):
+            folders = levels[: max(3 - len(name.parts), 0)]
+            return f"{self._fixtures}/{name.service}/{'/'.join((*folders, *name.parts))}.schema.json"
         folder = name.parts[0] if len(name.parts) > 1 else "<database>"
         return f"its CREATE TABLE to {self._fixtures}/{name.service}/{folder}/schema.sql"
 

@@ -7,7 +7,7 @@ from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault, Unchecked
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.bulk import Transfer, find_transfer
-from dagtest.sql.text.foreign import ENGINES, find_foreign, find_redshift_word
+from dagtest.sql.text.foreign import ENGINES, WITH_TABLES, find_foreign, find_redshift_word
 from dagtest.sql.text.lexer import unquote
 from dagtest.sql.text.statements import Statement, split
 from dagtest.sql.text.typos import find_typo, is_plain
@@ -16,6 +16,7 @@ _NOTHING_TO_CHECK = re.compile(r" (?:BEGIN|COMMIT|END|ROLLBACK|START|ABORT)(?: T
 _NAMESPACE = re.compile(r"^ (?:USE|SET (?:SESSION |LOCAL )?SEARCH_PATH (?:TO|=)) (\S+) ")
 _VARIABLES = re.compile(r" (?:DECLARE|FOR) ((?:\w+ , )*\w+)")
 _UNFORESEEABLE = frozenset({"CALL", "DO", "EXECUTE", "RENAME", "IMPORT", "BEGIN", "IF", "ELSE", "WHILE", "LOOP", "FOR"})
+_ABOUT_TABLES = re.compile(r" (?:COPY INTO|TRUNCATE|(?:DROP|ALTER|CREATE(?: OR REPLACE)?) (?:\w+ )?(?:TABLE|VIEW)) ")
 _IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
 _TARGETS: dict[str, Mode] = {
     r"^ INSERT (?:IGNORE )?INTO (\S+) (?!.* ON (?:CONFLICT|DUPLICATE) )": "append",
@@ -44,6 +45,9 @@ def check_script(checker: Checker) -> Known | None:
 def check(statement: Statement, checker: Checker) -> Known | None:
     if _NOTHING_TO_CHECK.match(statement.outline):
         return None
+    if checker.dialect == "snowflake" and statement.verb == "USE":
+        _use(statement, checker)
+        return None
     if (index := statement.find(_NAMESPACE)) is not None:
         checker.session.namespace = unquote(statement.tokens[index]).split(",")[0].strip().replace("$user", "public")
         return None
@@ -54,7 +58,7 @@ def check(statement: Statement, checker: Checker) -> Known | None:
         _rename_tables(statement, checker)
         return None
     outcome: Known | Fault | Unchecked | None = _refusal(statement, checker.dialect)
-    if outcome is None and checker.dialect in ENGINES and (transfer := find_transfer(statement)):
+    if outcome is None and checker.dialect in WITH_TABLES and (transfer := find_transfer(statement)):
         _transfer(transfer, statement, checker)
     elif outcome is None:
         from dagtest.sql.trees.checks import check_statement
@@ -66,9 +70,19 @@ def check(statement: Statement, checker: Checker) -> Known | None:
         checker.fault(outcome)
     else:
         checker.gap(*outcome)
-    if checker.dialect in ENGINES:
+    if checker.dialect in WITH_TABLES:
         _record_unread(statement, checker)
     return None
+
+
+def _use(statement: Statement, checker: Checker) -> None:
+    """Snowflake's USE also sets roles and warehouses, and a database brings its schema PUBLIC."""
+    kind = statement.tokens[1].key if len(statement.tokens) > 2 and statement.tokens[2].key != "." else ""
+    parts = statement.name_at(2 if kind else 1)
+    database = (checker.session.namespace or checker.sql.namespace or "").split(".")[:-1]
+    if kind in ("", "DATABASE", "SCHEMA"):
+        whole = parts if len(parts) > 1 else [*database, *parts] if kind == "SCHEMA" else [*parts, "public"]
+        checker.session.namespace = ".".join(whole)
 
 
 def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
@@ -77,14 +91,15 @@ def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
         reason = f"{token.text} is Redshift's SQL, on a Postgres connection; if it leads to Redshift, give it that type"
         return Unchecked(token.start, reason)
     fault = find_foreign(statement, dialect) or find_typo(statement, dialect)
-    if not fault and dialect not in ENGINES and not is_plain(statement):
+    is_known = is_plain(statement) or (dialect == "snowflake" and _ABOUT_TABLES.match(statement.outline))
+    if not fault and dialect not in ENGINES and not is_known:
         return Unchecked(statement.start, f"{statement.verb} statements are not checked in the dialect {dialect}")
     return fault
 
 
 def _record_unread(statement: Statement, checker: Checker) -> None:
     """Note the write of a statement that has no tree, and forget the columns that it may change."""
-    if statement.verb in _UNFORESEEABLE or " RENAME " in statement.outline:
+    if statement.verb in _UNFORESEEABLE or re.search(" (?:RENAME|SWAP WITH) ", statement.outline):
         checker.lose_track()
     for pattern, mode in _TARGETS.items():
         if (index := statement.find(re.compile(pattern))) is not None:

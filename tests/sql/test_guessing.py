@@ -1,7 +1,7 @@
 import pytest
 
 from dagtest.model.tables import Column
-from dagtest.sql.guessing import columns_used
+from dagtest.sql.guessing import columns_used, guess_columns
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,28 @@ def test_paths_give_records_and_unnest_gives_lists():
         Column("address", "RECORD", fields=(Column("country", "STRING"),)),
         Column("tags", "STRING", "REPEATED"),
     ]
+
+
+OTHER = [Column("code", "NUMERIC"), Column("label", "STRING")]
+
+
+@pytest.mark.parametrize(
+    ("sql", "before", "expected"),
+    [
+        ("INSERT INTO d.t VALUES (1, 'a')", "x", "column_1 INTEGER, column_2 STRING"),
+        ("INSERT INTO d.t SELECT *, CURRENT_DATE() AS d FROM d.other", "", "code NUMERIC, label STRING, d DATE"),
+        ("SELECT y FROM d.t WHERE x IS NULL", "x", "x BYTES, y STRING"),
+        ("SELECT label, km FROM d.t JOIN d.other o ON kind = o.code", "", "km STRING, kind NUMERIC"),
+        ("WITH a AS (SELECT *, 1 AS one FROM d.t) SELECT SUM(km), MAX(one) FROM a", "", "km FLOAT"),
+        (
+            "MERGE d.t t USING d.other s ON t.k = s.code WHEN NOT MATCHED THEN INSERT (n) VALUES (label)",
+            "",
+            "k NUMERIC, n STRING",
+        ),
+        ("SELECT * FROM d.t", "", "column_1 STRING"),
+    ],
+)
+def test_a_guess_fits_the_statement_and_the_tables_that_exist(sql, before, expected):
+    tables = {"d.other": OTHER, "p.d.t": [Column(name, "BYTES") for name in before]}
+    columns = guess_columns("bigquery://p.d.t", sql, columns_of=tables.get)
+    assert ", ".join(f"{column.name} {column.type}" for column in columns) == expected

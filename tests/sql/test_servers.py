@@ -161,7 +161,7 @@ def test_accesses(dialect, sql, expected):
         ("postgres", "SELECT a FROM crm.feeds", "fixtures/postgres/crm/schema.sql"),
         ("postgres", "CLUSTER orders", "CLUSTER"),
         ("postgres", "SELECT GETDATE()", "Redshift"),
-        ("snowflake", "SELECT 1", "only the syntax"),
+        ("trino", "SELECT 1", "only the syntax"),
         ("nosuch", "SELECT 1", "no parser"),
         (None, "SELECT 1", "dialect is unknown"),
         ("mysql", "SELECT " + "(" * 5000 + "1" + ")" * 5000, "parser"),

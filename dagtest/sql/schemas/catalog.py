@@ -11,7 +11,7 @@ from dagtest.model.sql import SqlError, TableShape, table_key, uri_of
 from dagtest.model.tables import Service
 from dagtest.repo.fixtures.records import MAX_FILE_BYTES
 from dagtest.repo.fixtures.schema import read_schema
-from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_starters, find_tables
+from dagtest.repo.fixtures.tables import SCHEMA_SUFFIX, TableFixture, ddl_files, find_starters, find_tables
 from dagtest.repo.schema_files import SchemaFile
 from dagtest.repo.text import read_text
 from dagtest.sql.schemas.ddl import Script
@@ -60,11 +60,15 @@ class Catalog:
             self._note(error)
             return None
 
-    def without_fixture(self, name: Name) -> Known | None:
+    def without_fixture(self, name: Name, shapes: Sequence[TableShape]) -> Known | None:
         """For a dry run, whose fakes have one database for all connections. Raises InputError for a bad file."""
-        self.looked_up.append(name.uri)
-        written = merged([shape for shape in self.shared if uri_of(shape.key) == name.uri])
+        written = merged([shape for shape in shapes if uri_of(shape.key) == name.uri])
         return over_stated(written, self.repository.find(name)) or self._starter(name)
+
+    def stated_in(self, name: Name) -> str | None:
+        """The fixture file that declares a table's schema."""
+        known = self._fixture(name)
+        return known.origin if known and known.origin.lower().endswith((".sql", SCHEMA_SUFFIX)) else None
 
     def _note(self, error: InputError) -> None:
         self.errors.append(SqlError("fixture", Location(self.relative(error.path), error.line), error.cause))

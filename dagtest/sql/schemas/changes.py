@@ -7,7 +7,7 @@ from dagtest.model.tables import Access
 from dagtest.sql.schemas.exports import find_swapped
 from dagtest.sql.schemas.flow import Flow
 from dagtest.sql.schemas.known import Known, name_of
-from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.foreign import WITH_TABLES
 from dagtest.sql.text.made_up import is_made_up
 
 
@@ -34,7 +34,7 @@ def apply_change(change: TableChange, flow: Flow) -> SqlError | None:
 
 def apply_write(access: Access, written: Known | None, flow: Flow) -> None:
     name = name_of(access.uri, access.server)
-    if access.mode == "read" or name.service not in ENGINES:
+    if access.mode == "read" or name.service not in WITH_TABLES:
         return
     if is_made_up(access.uri):
         flow.lose_track()

@@ -13,13 +13,16 @@ from dagtest.repo.fixtures.schema import read_schema
 from dagtest.repo.schema_files import SchemaFile, schema_files
 from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import parse_json
+from dagtest.sql.schemas.alembic import is_migration, migrations
 from dagtest.sql.schemas.dbt import Described, described_tables
 from dagtest.sql.schemas.ddl import Definition, Script, in_order
-from dagtest.sql.schemas.known import Known, Name
+from dagtest.sql.schemas.known import Known, Name, name_of
 from dagtest.sql.schemas.replay import ANYWHERE, replay
 
 MAX_SCHEMA_BYTES = 256 * 2**20
 
+_DOCUMENTS = (".json", ".yml", ".yaml")
+_REFERENCE = re.compile(r'"id"\s*:\s*"([\w.:-]+):(\w+)\.([^"]+)"')
 _AFFIXES = re.compile(r"^schema[._-]|[._-](?:bq[._-])?schema$", re.IGNORECASE)
 _FIELD_LIST = re.compile(r'\s*\[\s*\{.*"name"|\s*\{.*"fields"\s*:\s*\[', re.DOTALL | re.IGNORECASE)
 _YAML_FIELDS = re.compile(r"^fields:", re.MULTILINE)
@@ -48,6 +51,16 @@ class RepositorySchemas:
                 raise
         return self._found[name]
 
+    def tables(self, service: str) -> list[Name]:
+        """The names of all the tables, each as full as its file gives it."""
+        names = [one.table for script in self.scripts(service) for one in script.definitions(service)]
+        for file, text in self._texts.items():
+            if _suffix(file) in _DOCUMENTS and is_field_list(file.path, text):
+                names.append(tuple(_table_of(file, text)))
+            elif _suffix(file) in _DOCUMENTS:
+                names += [table.parts for tables in self._described(file).values() for table in tables]
+        return [name_of(f"{service}://{'.'.join(parts)}", None) for parts in dict.fromkeys(filter(None, names))]
+
     def scripts(self, service: str) -> list[Script]:
         return [script for script in self._scripts if script.text and service in script.services]
 
@@ -57,7 +70,12 @@ class RepositorySchemas:
 
     @cached_property
     def _scripts(self) -> list[Script]:
-        return [Script(file, text) for file, text in self._texts.items() if _suffix(file) in (".sql", ".ddl")]
+        texts = self._texts.items()
+        in_python = {file: text for file, text in texts if _suffix(file) == ".py" and is_migration(text)}
+        scripts = [Script(file, text) for file, text in texts if _suffix(file) in (".sql", ".ddl")]
+        for file, text in migrations(in_python):
+            scripts.append(Script(file._replace(service=file.service or "postgres"), text))
+        return scripts
 
     def _from_ddl(self, name: Name) -> Iterator[_Candidate]:
         table = name.parts[-1].lower()
@@ -87,9 +105,9 @@ class RepositorySchemas:
     def _from_documents(self, name: Name) -> Iterator[_Candidate]:
         table = name.parts[-1].lower()
         for file, text in self._texts.items():
-            if _suffix(file) not in (".json", ".yml", ".yaml") or not file.may_describe(name.service, str(name)):
+            if _suffix(file) not in _DOCUMENTS or not file.may_describe(name.service, str(name)):
                 continue
-            parts = _table_of(file)
+            parts = _table_of(file, text)
             if parts[-1].lower() == table and is_field_list(file.path, text):
                 if (file.service or "bigquery") == name.service:
                     yield _field_list(file, parts, name)
@@ -130,8 +148,10 @@ def _document(file: SchemaFile, text: str) -> object:
         ) from None
 
 
-def _table_of(file: SchemaFile) -> list[str]:
-    """From `orders.json`, `orders_schema.json`, `raw.orders.json` or `orders/schema.json`."""
+def _table_of(file: SchemaFile, text: str) -> list[str]:
+    """From `orders.json`, `orders_schema.json`, `raw.orders.json` or `orders/schema.json`, or from `bq show`."""
+    if '"tableReference"' in text and (reference := _REFERENCE.search(text)):
+        return list(reference.groups())
     stem = file.path.stem
     return (file.path.parent.name if stem.lower() == "schema" else _AFFIXES.sub("", stem)).split(".")
 
@@ -164,15 +184,17 @@ def _former_names(definitions: list[Definition]) -> set[str]:
 
 
 def _best(name: Name, candidates: list[_Candidate]) -> Known | None:
-    """The fullest name wins, and then the surest columns. Equals that disagree are both in doubt."""
+    """The surest columns win, and then the fullest name. One that is as likely, and disagrees, puts them in doubt."""
     folded = Name(name.service, tuple(part.lower() for part in name.parts))
-    ranked: dict[tuple[int, bool], list[Known]] = defaultdict(list)
-    for parts, known in candidates:
-        if folded.may_be(Name(name.service, tuple(part.lower() for part in parts))):
-            ranked[min(len(parts), len(name.parts), 2), not known.names_doubt].append(known)
+    ranked = [
+        (not known.names_doubt, min(len(parts), len(name.parts), 2), known)
+        for parts, known in candidates
+        if folded.may_be(Name(name.service, tuple(part.lower() for part in parts)))
+    ]
     if not ranked:
         return None
-    first, *rivals = ranked[max(ranked)]
-    for rival in rivals:
-        first = first.or_else(rival)
-    return first
+    (_, fullest, best), *rivals = sorted(ranked, key=lambda entry: entry[:2], reverse=True)
+    for is_sure, length, rival in rivals:
+        if length >= fullest and (is_sure or not all(map(best.has, rival.names))):
+            best = best.or_else(rival)
+    return best

@@ -12,6 +12,8 @@ _COPY_TABLE = re.compile(rf"^ COPY (?!\()({_NAME})(?:\( [^()]*\) )?(?:FROM|TO) "
 _COPY_PLACE = re.compile(r" (?:FROM|TO) (') ")
 _COPY_OUT = re.compile(rf"^ COPY {_NAME}(?:\( [^()]*\) )?TO ")
 _LOAD_TABLE = re.compile(rf"^ LOAD (?:DATA|XML) .*? INTO TABLE ({_NAME})")
+_COPY_INTO = re.compile(r"^ COPY INTO (?!['@])(\S)")
+_COPY_FROM_TABLE = re.compile(r"^ COPY INTO ['@].*? FROM (?:\( SELECT .*? FROM )?(?![('])(\S)")
 _BY_NAME = re.compile(r" (?:JSON|AVRO|MANIFEST|PARTITION BY) ")
 _UNLOAD = re.compile(r"^ UNLOAD \( (') \) TO ' ")
 
@@ -36,6 +38,10 @@ def find_transfer(statement: Statement) -> Transfer | None:
     tokens, is_positional = statement.tokens, not _BY_NAME.search(statement.outline)
     if (index := statement.find(_UNLOAD)) is not None:
         return Transfer(place=tokens[index + 3], query=tokens[index], is_positional=is_positional)
+    if (index := statement.find(_COPY_INTO)) is not None:
+        return Transfer(statement.name_at(index), tokens[index].start, "append")
+    if (index := statement.find(_COPY_FROM_TABLE)) is not None:
+        return Transfer(statement.name_at(index), tokens[index].start, "read")
     if (index := statement.find(_LOAD_TABLE)) is not None:
         return Transfer(statement.name_at(index), tokens[index].start, "append")
     if (index := statement.find(_COPY_TABLE)) is None:

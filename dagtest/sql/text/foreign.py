@@ -8,6 +8,8 @@ from dagtest.sql.fault import Fault
 from dagtest.sql.text.statements import Statement
 
 ENGINES = {"mysql": "MySQL", "postgres": "Postgres", "redshift": "Redshift", "bigquery": "BigQuery"}
+WITH_TABLES = frozenset({*ENGINES, "snowflake"})
+"""The dialects whose tables and columns are followed."""
 
 
 class _Form(NamedTuple):

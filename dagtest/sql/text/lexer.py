@@ -100,6 +100,11 @@ def _quoting_in_sqlglot(dialect: str) -> _Quoting:
     return _Quoting(strings, names, comments, "\\" in tokenizer.STRING_ESCAPES, _DOLLARS)
 
 
+def quote(name: str, dialect: str) -> str:
+    mark = "`" if dialect == "mysql" else '"'
+    return mark + name.replace(mark, mark * 2) + mark
+
+
 def unquote(token: Token) -> str:
     """A name without its quotes, or a plain string's content."""
     if token.kind not in ("quoted", "string"):

@@ -8,7 +8,7 @@ from dagtest.model.tables import Mode
 from dagtest.sql.checker import Checker
 from dagtest.sql.fault import Fault, Unchecked
 from dagtest.sql.schemas.known import Known
-from dagtest.sql.text.foreign import ENGINES
+from dagtest.sql.text.foreign import WITH_TABLES
 from dagtest.sql.text.statements import Statement
 from dagtest.sql.trees.definitions import apply_definition, query_result
 from dagtest.sql.trees.mistakes import parse_statement
@@ -23,7 +23,7 @@ def check_statement(statement: Statement, checker: Checker) -> Known | Fault | U
     tree = parse_statement(statement, checker.dialect)
     if isinstance(tree, Fault | Unchecked):
         return tree
-    if checker.dialect not in ENGINES:
+    if checker.dialect not in WITH_TABLES:
         return None
     start = statement.start
     variables = checker.session.variables

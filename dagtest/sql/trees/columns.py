@@ -28,7 +28,8 @@ _TYPES = {
     **dict.fromkeys((_Type.BINARY, _Type.VARBINARY, _Type.BLOB, _Type.MEDIUMBLOB, _Type.LONGBLOB), "BYTES"),
     **dict.fromkeys((_Type.DATETIME, _Type.TIMESTAMP, _Type.TIMESTAMPNTZ), "DATETIME"),
     **dict.fromkeys((_Type.TIMESTAMPTZ, _Type.TIMESTAMPLTZ), "TIMESTAMP"),
-    **dict.fromkeys((_Type.JSON, _Type.JSONB, _Type.SUPER), "JSON"),
+    **dict.fromkeys((_Type.JSON, _Type.JSONB, _Type.SUPER, _Type.VARIANT, _Type.OBJECT), "JSON"),
+    _Type.BIGDECIMAL: "BIGNUMERIC",
     _Type.GEOGRAPHY: "GEOGRAPHY",
     _Type.INTERVAL: "INTERVAL",
     _Type.BOOLEAN: "BOOLEAN",
@@ -58,6 +59,8 @@ def parse_column(name: str, written: str, dialect: str) -> Column | None:
     tree = parse(f"CREATE TABLE t (c {written})", dialect)
     definition = None if isinstance(tree, int) else tree.find(exp.ColumnDef)
     data_type = definition and definition.args.get("kind")
+    if data_type and dialect == "snowflake" and data_type.this == _Type.ARRAY:
+        return Column(name, "JSON")
     if not data_type or (data_type.this in (_Type.ARRAY, _Type.STRUCT) and not data_type.expressions):
         return None
     return typed_column(name, data_type)

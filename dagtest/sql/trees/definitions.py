@@ -67,6 +67,11 @@ def _alter(tree: exp.Alter, parts: Sequence[str], checker: Checker, start: int) 
             # MySQL reads the new name in the default database; the others keep the table where it is.
             old, parts = parts, renamed if checker.dialect == "mysql" else (*parts[:-1], renamed[-1])
             checker.rename(old, parts, start + start_of(action))
+        elif action.key == "swaptable" and (other := parts_of(action.this)):
+            own, swapped = checker.peek(parts), checker.peek(other)
+            checker.put(parts, swapped)
+            checker.put(other, own)
+            checker.touch(other, "replace", start + start_of(action))
         else:
             checker.alter(parts, partial(_altered, action))
 

@@ -35,7 +35,11 @@ def find_misgrouped(select: exp.Select, scope: Scope, dialect: str, variables: C
     keys = _grouped_names(select, group)
     if group and dialect == "postgres" and _may_group_by_key(scope, keys):
         return
-    exempt = keys | set(variables) | {item.alias.lower() for item in select.expressions if dialect == "redshift"}
+    exempt = (
+        keys
+        | set(variables)
+        | {item.alias.lower() for item in select.expressions if dialect in ("redshift", "snowflake")}
+    )
     for item in select.expressions:
         for column in item.walk(bfs=False, prune=_hides_columns):
             if isinstance(column, exp.Column) and not column.is_star and is_column(column):

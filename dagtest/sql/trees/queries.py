@@ -73,7 +73,7 @@ class Resolver:
     def _select(self, select: exp.Select, scope: Scope) -> Names:
         args = select.args
         aliases = {item.alias.lower() for item in select.expressions if item.alias}
-        if self.dialect == "redshift":
+        if self.dialect in ("redshift", "snowflake"):
             scope.aliases = aliases
         if args.get("from_"):
             self.add_source(args["from_"].this, scope)
@@ -102,7 +102,7 @@ class Resolver:
             sources = scope.sources if star is item else scope.named(item.text("table").lower())[:1]
             if not sources or any(source.names is None for source in sources) or item.args.get("db"):
                 return None
-            if star.args.get("rename") or (star is item and not scope.may_be_ambiguous):
+            if star.args.get("rename") or star.args.get("ilike") or (star is item and not scope.may_be_ambiguous):
                 return None
             left_out = {column.name.lower() for column in star.args.get("except_") or ()}
             for name in (name for source in sources for name in source.names or ()):

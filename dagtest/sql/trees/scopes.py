@@ -16,7 +16,7 @@ Names = list[str] | None
 _TAKING_WORDS = (exp.Func, exp.Interval)
 _NO_COLUMN = re.compile(
     r"default|user|sysdate|rownum|level|oid|ctid|[xc]m(in|ax)|tableoid|_rowid|(current|session|system|utc)_\w+"
-    r"|localtime\w*|_(partition|table|file)\w+|[@$].*"
+    r"|localtime\w*|_(partition|table|file)\w+|[@$].*|metadata\$\w+"
 )
 _WORD = re.compile(
     r"(sql_tsi_|iso|micro|milli)?(second|minute|hour|day|week|month|quarter|year)s?|\w*day\w*|epoch|nfk?[cd]|date|time"

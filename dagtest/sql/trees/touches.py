@@ -59,7 +59,8 @@ def _is_of_other_object(tree: exp.Expr) -> bool:
 def _targets(node: exp.Expr) -> Iterator[tuple[exp.Expr, Mode]]:
     target = node.this.this if isinstance(node.this, exp.Schema) else node.this
     if isinstance(node, exp.Insert):
-        yield target, "modify" if node.args.get("conflict") or node.args.get("ignore") else "append"
+        merges = node.args.get("conflict") or node.args.get("ignore")
+        yield target, "replace" if node.args.get("overwrite") else "modify" if merges else "append"
     elif isinstance(node, exp.Update | exp.Delete):
         yield from ((table, "modify") for table in _changed_tables(node))
     elif isinstance(node, exp.Merge | exp.Alter):
@@ -96,7 +97,7 @@ def _is_mention(table: exp.Expr, parts: tuple[str, ...]) -> bool:
     if table.arg_key == "tables" and isinstance(parent, exp.Delete):
         return bool(parent.this)
     in_constraint = table.find_ancestor(exp.Reference, exp.AddConstraint)
-    if in_constraint or isinstance(parent, exp.Lock | exp.IndexTableHint | exp.AlterRename):
+    if in_constraint or isinstance(parent, exp.Lock | exp.IndexTableHint | exp.AlterRename | exp.SwapTable):
         return True
     if len(parts) == 1 or not isinstance(parent, exp.From | exp.Join):
         return False
