@@ -114,7 +114,6 @@ class SqlAnalysis:
         workers = self._workers
         inputs = [f"tree:{workers.settings.fixtures}/{service}" for service in _SERVICES]
         inputs += [f"file:{file.shown}" for file in schema_files(Path(workers.settings.root), workers.settings.schemas)]
-        workers.lasting |= {name: workers.states[name] for name in inputs}
         return [f"{name} {workers.states[name]}" for name in inputs]
 
     def _finish(self, key: str, file: _File, result: Done | Crash) -> None:

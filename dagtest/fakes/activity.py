@@ -14,8 +14,12 @@ from dagtest.model.errors import UsageError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.settings import Settings
+<<<<<<<
 from dagtest.model.sql import TableShape
 from dagtest.model.tables import Column
+=======
+from dagtest.model.tables import Column, Mode
+>>>>>>>
 
 if TYPE_CHECKING:
     from dagtest.sql.schemas.catalog import Catalog
@@ -134,6 +138,16 @@ class Stage:
 
         self.assume(uri, f"{uri} is empty, and its columns are guessed")
         return StandIn(guess_columns(uri, sql, known.columns if known else (), columns_of), None)
+
+    def touch(self, uri: str, mode: Mode, rows: int | None = None) -> None:
+        """Record a read or a write of the running task. The same one twice in a row, as in ranges, counts once."""
+        touch = Touch(uri, mode, rows)
+        if self.activity is not None and self.activity.touches[-1:] != [touch]:
+            self.activity.touches.append(touch)
+
+    def lacks(self, uri: str, remedy: str) -> None:
+        """Note that the running task needs a table or an object that nobody supplied."""
+        self.gap(Obstacle("missing", f"it needs {uri}, which nobody supplied", remedy, uri))
 
     def gap(self, obstacle: Obstacle) -> None:
         """Note what a fake could not do for the running task, before answering the call that asked for it."""
