@@ -14,12 +14,8 @@ from dagtest.model.errors import UsageError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.settings import Settings
-<<<<<<<
 from dagtest.model.sql import TableShape
-from dagtest.model.tables import Column
-=======
 from dagtest.model.tables import Column, Mode
->>>>>>>
 
 if TYPE_CHECKING:
     from dagtest.sql.schemas.catalog import Catalog
