@@ -16,6 +16,7 @@ from dagtest.repo.settings import settings_at
 from dagtest.setup import saga
 from dagtest.setup.hook import add_hook, commands_to_install_hook
 from dagtest.setup.plan import Plan
+from dagtest.setup.schemas import setting_line, unused_schemas
 from dagtest.setup.workflow import add_workflow
 
 FIRST_TEST = "tests/test_first_dag.py"
@@ -27,6 +28,12 @@ def plan_setup(start: Path, for_saga: bool, dag_folder: str | None, progress: Ca
     wanted = {"preset": "saga" if for_saga else None, "dag-folders": [dag_folder] if dag_folder else None}
     table = {key: value for key, value in wanted.items() if value}
     settings = _settings(root, file or SettingsFile(root / "pyproject.toml", table, ""), for_saga)
+    if not file and (schemas := unused_schemas(settings)):
+        table["schemas"] = schemas
+    elif not settings.schemas and (schemas := unused_schemas(settings)):
+        plan.notes.append(
+            f"To check SQL against the schemas that you have, add to the settings:\n  {setting_line(schemas)}"
+        )
     lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())
     if not file:
         plan.append(root / "pyproject.toml", f"[tool.dagtest]\n{lines}")
