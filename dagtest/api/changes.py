@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dagtest.api.checking import Checked, check_all, narrow, narrow_to_paths
 from dagtest.api.commits import named_files, workers_at
-from dagtest.api.influence import affects_every_file, dependent_files, lies_in
+from dagtest.api.influence import affects_every_file, dependent_files, files_that_read, lies_in
 from dagtest.api.staged import check_as_committed
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Finding, NotChecked
@@ -106,6 +106,6 @@ def _check_base(base: Workers, workers: Workers, change: git.Change, envs: Seque
     """A file that reached the new code all the same, as through `pip install -e`, tells nothing of the base."""
     checked, root = check_all(base, envs), workers.settings.root
     on_disk = {str(Path(root, path).resolve()) for path in change.paths}
-    unsure = dependent_files(checked.root, checked.files, on_disk, set())
+    unsure = files_that_read(checked.root, checked.files, on_disk, set())
     findings = [each for each in checked.report.findings if unsure.isdisjoint(each.affects)]
     return replace(checked.report, findings=findings)

@@ -6,13 +6,13 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from glob import has_magic
-from itertools import takewhile
 from pathlib import Path
 
 from dagtest.api.loading import LoadedFile
 from dagtest.api.targets import is_within
 from dagtest.model.settings import Settings
+from dagtest.repo.schema_files import schema_files
+from dagtest.workers.inputs import UNKNOWN
 
 _NEVER_READ_BY_TASKS = re.compile(r"\.(md|rst|png|svg)$|\.test\.ya?ml$|(^|/)(tests?/|test_|conftest\.py|\.)")
 
@@ -24,7 +24,13 @@ def lies_in(path: str, places: Collection[str]) -> bool:
     return path in places
 
 
-def dependent_files(root: str, files: Iterable[LoadedFile], paths: set[str], added_or_deleted: set[str]) -> set[str]:
+def dependent_files(root: str, files: Sequence[LoadedFile], paths: set[str], added_or_deleted: set[str]) -> set[str]:
+    """Those known to depend on these paths, and those whose reads could not be followed."""
+    unknown = {file.job.path for file in files if paths and UNKNOWN in file.inputs}
+    return unknown | files_that_read(root, files, paths, added_or_deleted)
+
+
+def files_that_read(root: str, files: Sequence[LoadedFile], paths: set[str], added_or_deleted: set[str]) -> set[str]:
     """The DAG files that, while they were loaded, looked at one of these paths or listed a folder that differs."""
     listings = {str(folder) for path in added_or_deleted for folder in Path(path).parents}
 
@@ -43,15 +49,13 @@ def dependent_files(root: str, files: Iterable[LoadedFile], paths: set[str], add
     return {file.job.path for file in files if lies_in(file.job.path, paths) or any(map(is_touched, file.inputs))}
 
 
-def _data_folders(settings: Settings) -> list[str]:
-    """The fixtures, and the folders in which the `schemas` setting looks."""
-    plain_starts = (takewhile(lambda part: not has_magic(part), pattern.split("/")) for pattern in settings.schemas)
-    return [posixpath.normpath(path) for path in (settings.fixtures, *map("/".join, plain_starts))]
-
-
-def affects_every_file(settings: Settings, paths: Iterable[str], named: Collection[str]) -> bool:
-    places = {"dagtest.toml", "pyproject.toml", *_data_folders(settings), *map(posixpath.normpath, named)}
-    return any(lies_in(path, places) or posixpath.basename(path) == ".airflowignore" for path in paths)
+def affects_every_file(settings: Settings, paths: set[str], named: Iterable[str]) -> bool:
+    """Whether the paths hold settings, fixtures, schemas or one of the `named` files."""
+    schemas = (file.shown for file in schema_files(Path(settings.root), settings.schemas))
+    places = set(map(posixpath.normpath, ["dagtest.toml", "pyproject.toml", settings.fixtures, *schemas, *named]))
+    return any(lies_in(place, paths) for place in places) or any(
+        lies_in(path, places) or posixpath.basename(path) == ".airflowignore" for path in paths
+    )
 
 
 def files_that_may_use(settings: Settings, files: Sequence[LoadedFile], paths: set[str]) -> set[str]:
