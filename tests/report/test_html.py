@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from support.markup import Page
 from support.reports import HOSTILE, check_report, dag, hostile_report, run_report, task
 
@@ -29,16 +28,12 @@ def test_lineage_marks_only_what_two_environments_really_share():
 
 
 def test_boxes_follow_their_dependencies_from_left_to_right():
-    pytest.importorskip("pygraphviz")
     picture = page_data(run_report())["dags"][0]["picture"]
     boxes = picture["boxes"]
     assert len(picture["curves"]) == 5
     assert all(boxes[a][0] + boxes[a][2] / 2 < boxes[b][0] - boxes[b][2] / 2 for a, b, _, _ in picture["curves"])
 
 
-def test_a_graph_that_cannot_be_drawn_says_why(monkeypatch):
-    wide = check_report(dag("a", *(task(f"t{n}") for n in range(900))))
-    monkeypatch.setattr("dagtest.report.html.layout.find_spec", lambda name: True)
+def test_a_graph_that_cannot_be_drawn_says_why():
+    wide = check_report(dag("a", *(task(f"t{n}") for n in range(2001))))
     assert "too large" in page_data(wide)["dags"][0]["picture"]["problem"]
-    monkeypatch.setattr("dagtest.report.html.layout.find_spec", lambda name: None)
-    assert "dagtest[html]" in page_data(run_report())["dags"][0]["picture"]["problem"]
