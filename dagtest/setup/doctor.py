@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -24,15 +25,17 @@ from dagtest.report.spans import Span, line
 from dagtest.report.words import count, listing
 from dagtest.sandbox import protections
 from dagtest.sandbox.kernel import DISABLE_VARIABLE
+from dagtest.services import all_services
 from dagtest.setup.hook import commands_to_install_hook, has_hook
 from dagtest.setup.requirements import PROVIDER_PREFIX, installed_providers
+from dagtest.setup.schemas import setting_line, unused_schemas
 from dagtest.sql import googlesql
 
 MARKS = {"good": ("✓", "passed"), "absent": ("-", "gap"), "broken": ("✗", "error")}
 EXTRAS = {
+    "avro": "Avro files in BigQuery's loads and exports",
     "bigquery": "BigQuery's SQL analyser and fake",
     "databases": "fake MySQL, Postgres and Redshift",
-    "html": "graphs on the HTML page",
     "parquet": "test data in Parquet files",
     "sftp": "the fake SFTP server",
 }
@@ -50,6 +53,7 @@ def examine(start: Path, named: bool) -> dict[str, list[Fact]]:
     return {
         "Installation": list(_installation()),
         "Repository": list(_repository(start, named)),
+        "Fakes": list(_fakes()),
         "Extras": list(_extras()),
         "Protections": list(_protections()),
     }
@@ -103,6 +107,7 @@ def _contents(settings: Settings) -> Iterator[Fact]:
         name = f"{env.name} (production)" if env.production else env.name
         variables, connections = (len(set(map(str.upper, keys))) for keys in (env.variables, env.connections))
         yield Fact("good", "environment", f"{name}: {count(variables, 'Variable')}, {count(connections, 'Connection')}")
+    yield from _schemas(settings)
     yield from _test_data(settings)
     yield _commit_hook(Path(settings.root))
 
@@ -122,6 +127,14 @@ def _dag_files(settings: Settings) -> Fact:
     return Fact("good", "DAG files", text) if found else Fact("broken", "DAG files", text, "set dag-folders")
 
 
+def _schemas(settings: Settings) -> Iterator[Fact]:
+    if settings.schemas:
+        yield Fact("good", "schemas", listing(settings.schemas, _MAX_NAMED))
+    if unused := unused_schemas(settings):
+        remedy = f"add to the settings: {setting_line([*settings.schemas, *unused])}"
+        yield Fact("absent", "schemas", f"SQL is not checked against those in {listing(unused)}", remedy)
+
+
 def _test_data(settings: Settings) -> Iterator[Fact]:
     if data := [path for path in settings.path(settings.fixtures).rglob("*") if path.is_file()]:
         yield Fact("good", "test data", f"{count(len(data), 'file')} in {settings.fixtures}")
@@ -137,6 +150,18 @@ def _commit_hook(root: Path) -> Fact:
     if commands := commands_to_install_hook(root):
         return Fact("absent", "commit hook", "configured, but git does not run it", " && ".join(commands))
     return Fact("good", "commit hook", "configured and installed")
+
+
+def _fakes() -> Iterator[Fact]:
+    try:
+        for service in all_services():
+            if absent := [module for module in service.needs if not find_spec(module)]:
+                remedy = f"install dagtest[{service.extra}]" if service.extra else ""
+                yield Fact("absent", service.name, f"{service.title} needs {listing(absent)}", remedy)
+            else:
+                yield Fact("good", service.name, service.title)
+    except UsageError as error:
+        yield Fact("broken", "entry point", str(error))
 
 
 def _extras() -> Iterator[Fact]:
