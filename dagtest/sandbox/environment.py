@@ -25,5 +25,7 @@ def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
         "HOME": str(layout.home),
         "PATH": os.pathsep.join(path),
         "TMPDIR": str(layout.tmp),
+        # With no proxy variable at all, urllib asks macOS for the system's settings, which crashes a forked process.
+        "no_proxy": "*",
         CACHE_VARIABLE: str(layout.cache),
     }
