@@ -28,7 +28,8 @@ def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str) -
         state=models.DagRunState.RUNNING,
         conf=conf,
         consumed_asset_events=[],
-        partition_key=None,
+        partition_key=plan.partition_key,
+        partition_date=_plain(plan.partition_date),
     )
 
 
