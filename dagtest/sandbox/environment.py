@@ -16,9 +16,13 @@ _KEPT = {
 _KEPT_PREFIXES = ("COV_CORE_", "COVERAGE_", "DAGTEST_", "LC_", "PYTHON")
 
 
+def is_kept(name: str) -> bool:
+    return name in _KEPT or name.startswith(_KEPT_PREFIXES)
+
+
 def allow_listed(real: Mapping[str, str], layout: Layout) -> dict[str, str]:
     """The harmless part of the real environment, pointed at throwaway folders."""
-    kept = {name: value for name, value in real.items() if name in _KEPT or name.startswith(_KEPT_PREFIXES)}
+    kept = {name: value for name, value in real.items() if is_kept(name)}
     path = [str(layout.bin), str(Path(sys.executable).parent), real.get("PATH", os.defpath)]
     return kept | {
         "AIRFLOW_HOME": str(layout.airflow_home),
