@@ -17,7 +17,9 @@ def install_xcom_backend(runtime: Runtime, env: Environment, patches: Patches) -
     name = env.environ.get(option_variable(_OPTION)) or runtime.settings.airflow.get(_OPTION)
     if not name:
         return
-    patches.environ({option_variable(_OPTION): str(name)})
+    # A virtualenv task's interpreter imports Airflow anew, and looks for the backend in the plugins folder too.
+    options = {_OPTION: name, "core.plugins_folder": runtime.plugins_folder}
+    patches.environ({option_variable(option): str(value) for option, value in options.items()})
     home = import_module(runtime.adapter.xcom_module)
     try:
         with runtime.sandbox.watch():

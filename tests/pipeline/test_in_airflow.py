@@ -38,6 +38,11 @@ def pipeline(context):
     def describe(text, dag=None):
         return [text, dag.default_args["impersonation_chain"], str(dag.start_date.date()), dag.catchup, context.env]
 
+    @task.virtualenv
+    def apart(number):
+        return number + 1
+
+    apart(1)
     compare(small, large)
     describe("{{ project_id }}.{{ dataset }} {{ unit }} {% include 'word.sql' %}")
 
@@ -59,6 +64,10 @@ def results(tmp_path_factory):
 
 def test_the_example_runs(results):
     assert results["greet"].return_value == "Hello from saga-hello-prod-0000"
+
+
+def test_a_virtualenv_task_finds_the_xcom_backend(results):
+    assert results["apart"].return_value == 2
 
 
 def test_defaults_reach_tasks_and_templates(results):
