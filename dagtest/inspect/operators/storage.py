@@ -46,7 +46,7 @@ def _check_bucket(use: Usage, place: Place) -> None:
 
 def _add(use: Usage, place: Place) -> None:
     keys = as_list(use.get(place.keys))
-    field = place.keys if keys else place.bucket
+    field = place.bucket if place.is_prefix and use.get(place.bucket) else place.keys
     for key in keys or ([""] if place.is_prefix else []):
         if not isinstance(key, str):
             continue
