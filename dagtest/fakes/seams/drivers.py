@@ -63,6 +63,13 @@ def _redshift(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: An
     return original(*args, **kwargs | ({"ssl": False} if kwargs.get("port") == fakes.port("redshift") else {}))
 
 
+@patches.wraps("mysql.connector:connect")
+def _without_c_extension(_fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    """Before version 9.3 it waits for the server while it holds the GIL, which the fake server's thread needs."""
+    is_old = sys.modules["mysql.connector"].__version_info__ < (9, 3)
+    return original(*args, **kwargs | ({"use_pure": True} if is_old else {}))
+
+
 def _connect_as_mysqlclient(*args: Any, multi_statements: bool = True, **options: Any) -> Any:
     import pymysql
     from pymysql.constants.CLIENT import MULTI_STATEMENTS
