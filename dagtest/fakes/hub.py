@@ -72,6 +72,9 @@ class Fakes:
                 self._started[name] = self._start(service)
             return self._started[name]
 
+    def is_started(self, name: str) -> bool:
+        return name in self._started
+
     def __getattr__(self, name: str) -> Any:
         """`fakes.s3` is `fakes.get("s3")`."""
         if name.startswith("_"):

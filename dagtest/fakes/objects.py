@@ -11,7 +11,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from dagtest.fakes.activity import Stage
+from dagtest.fakes.activity import REFUSED_WRITE, Stage
 from dagtest.fakes.missing import MissingObjects, matches
 from dagtest.model.errors import InputError, UsageError
 from dagtest.model.runs import Touch
@@ -147,7 +147,9 @@ class BucketStore:
         """Fail the next request. Clients retry a 5xx status by themselves, and not the default one."""
         self._failures.append(PlannedFailure(status, message))
 
-    def next_failure(self) -> PlannedFailure | None:
+    def next_failure(self, method: str = "GET") -> PlannedFailure | None:
+        if self.stage.writes_fail and method not in ("GET", "HEAD"):
+            return PlannedFailure(HTTPStatus.FORBIDDEN, REFUSED_WRITE)
         return self._failures.pop(0) if self._failures else None
 
     def uri(self, bucket: str, key: str) -> str:

@@ -71,6 +71,9 @@ class BigQuery:
         constraints = self._table(table).resource.get("tableConstraints") or {}
         return tuple(constraints.get("primaryKey", {}).get("columns", ()))
 
+    def partition_key(self, table: str) -> tuple[str, ...]:
+        return tuple(filter(None, [self._table(table).partition_column]))
+
     def is_guessed(self, table: str) -> bool:
         return self._table(table).guessed
 

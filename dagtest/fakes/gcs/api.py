@@ -58,6 +58,6 @@ def _route(store: BucketStore, request: Request) -> Json | Response:
     if handler in (reads.download, uploads.put_plain) and not is_plain:
         raise UsageError("the fake GCS supports only plain reads and writes in the XML API")
     # The client fetches a bucket's metadata of its own accord, in the background.
-    if handler is not buckets.get and (failure := store.next_failure()):
+    if handler is not buckets.get and (failure := store.next_failure(request.method)):
         raise GoogleError(failure.status, "backendError" if failure.is_transient else "forbidden", failure.message)
     return handler(store, request, *names)

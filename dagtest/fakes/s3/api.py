@@ -61,7 +61,7 @@ def answer(store: BucketStore, request: Request) -> Response:
 
 
 def _route(store: BucketStore, request: Request) -> Response:
-    if failure := store.next_failure():
+    if failure := store.next_failure(request.method):
         raise AwsError(failure.status, "InternalError" if failure.is_transient else "AccessDenied", failure.message)
     bucket, key = _address(request)
     if not bucket:

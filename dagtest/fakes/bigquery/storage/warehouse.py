@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from dagtest.fakes.activity import ColumnsOf, Stage
+from dagtest.fakes.activity import REFUSED_WRITE, ColumnsOf, Stage
 from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label, not_found
 from dagtest.fakes.bigquery.storage import parsing, schemas
 from dagtest.fakes.bigquery.storage.cells import microseconds
@@ -207,6 +207,8 @@ class Warehouse:
         name = table.name
         if len(table.rows) * len(table.fields) > MAX_CELLS:
             raise Unsupported(f"{name} would have more than the limit of {MAX_CELLS:,} cells")
+        if self.stage.writes_fail and _is_visible(name):
+            raise BigQueryError(REFUSED_WRITE)
         self._check_location(name)
         self.ensure_dataset(name)
         now = self.milliseconds()
