@@ -24,9 +24,11 @@ def foreseen(case: Case, results: Results) -> list[TaskResult]:
     if task := entries(case.expect.get("failure")).get("task"):
         wanted.append((str(task.value), "failed", task.line))
     tasks = []
+    earlier = [(own, task) for run in results.run.earlier for own, task in run.named_tasks()]
     for name, state, line in wanted:
         with case.at(line):
             tasks += [task for task in results.tasks(name) if task.state == state]
+            tasks += [task for own, task in earlier if (own, task.state) == (name, state)]
     return tasks
 
 
@@ -55,6 +57,7 @@ def judges(case: Case, results: Results) -> dict[str, Judge]:
     return {
         "states": partial(_state, results),
         "returns": partial(_return_value, results),
+        "variables": partial(_variable, results),
         **{service: partial(_table, case, results, service) for service in service_names("tables")},
         **{service: partial(_object, case, results, service) for service in service_names("objects")},
     }
@@ -131,6 +134,18 @@ def _return_value(results: Results, name: str, node: Node) -> str | None:
     if idle := next((task for task in results.tasks(name) if task.state != "success"), None):
         return f"it returned nothing, as its state is {idle.state}"
     return value_diff(node.data(), results.returned(name))
+
+
+def _variable(results: Results, key: str, node: Node) -> str | None:
+    """A Variable is text. A list or a mapping is compared as JSON, and null means that it is not set."""
+    text = results.variables.get(key)
+    if text is None:
+        return None if node.value is None else with_suggestion("the Variable is not set", key, results.variables)
+    if node.value is None:
+        return f"the Variable is set, to {text!r}"
+    if isinstance(node.value, str):
+        return None if text == node.value else f"it is {text!r}, not {node.value!r}"
+    return json_diff(node.data(), text, 0)
 
 
 def _state(results: Results, name: str, node: Node) -> str | None:

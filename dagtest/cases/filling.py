@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dagtest.cases.matching import Row
-from dagtest.cases.results import Results
+from dagtest.cases.results import Results, changed_variables
 from dagtest.model.errors import UsageError
 from dagtest.services import service_names
 
@@ -28,6 +28,8 @@ def observe(results: Results, mask: Callable[[str], str]) -> Observed:
             continue  # It was temporary, or has been renamed.
         if value is not None:
             observed.setdefault(service, {})[name] = value
+    if variables := changed_variables(results.run):
+        observed["variables"] = variables
     for name in dict(results.run.named_tasks()):
         tasks = results.tasks(name)
         has_written = any(touch.mode != "read" for task in tasks for touch in task.touches)

@@ -27,7 +27,7 @@ def refreshed(case: Case, results: Results, proposal: Observed) -> dict[str, Any
             continue
         changes, proposed = {}, proposal.get(section, {})
         for name, node, line in named(case.expect.get(section)):
-            is_blank = section != "returns" and node.value in (None, {})
+            is_blank = section not in ("returns", "variables") and node.value in (None, {})
             if is_blank and name in proposed:
                 changes[name] = proposed[name]
             elif is_blank or verdict(case, judge, name, node, line):
@@ -40,6 +40,9 @@ def refreshed(case: Case, results: Results, proposal: Observed) -> dict[str, Any
 
 def _value(case: Case, results: Results, section: str, name: str, node: Node) -> Any:
     form: dict[str, Any] = entries(node)
+    if section == "variables":
+        text = results.variables.get(name)
+        return json.loads(text) if text and isinstance(node.value, dict | list) else text
     if section in service_names("tables"):
         new = _table_form(case, form or {"rows": node}, lambda: results.table(section, name))
         return new if form else new["rows"]

@@ -1,7 +1,8 @@
 """What a run left behind, by the names that a case uses."""
 
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -9,7 +10,7 @@ from dagtest.cases.given import qualified
 from dagtest.fakes import Fakes
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.model.plain import plain_value
-from dagtest.model.runs import DagRun, TaskResult
+from dagtest.model.runs import DagRun, TaskResult, Touch
 from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import DATA_SUFFIXES, read_rows
@@ -19,11 +20,24 @@ Table = tuple[list[Column], list[dict[str, Any]]]
 _MAX_NAMED = 5
 
 
+def every_run(outcome: DagRun) -> list[DagRun]:
+    """Each run of a backfill in order, and after each the runs that it started."""
+    return [each for run in (*outcome.earlier, outcome) for each in run.with_triggered()]
+
+
+def changed_variables(outcome: DagRun) -> dict[str, str | None]:
+    return {key: value for run in every_run(outcome) for key, value in run.variables.items()}
+
+
 @dataclass
 class Results:
+    """Of a backfill, the tasks are those of its last run."""
+
     run: DagRun
     fakes: Fakes
     project: str | None
+    variables: Mapping[str, str | None] = field(default_factory=dict)
+    """As the run left them, whether it set them or was given them."""
 
     def tasks(self, name: str) -> list[TaskResult]:
         """A mapped task's id stands for all its instances, and `id[0]` for one."""
@@ -38,7 +52,7 @@ class Results:
 
     def written(self) -> list[tuple[str, str]]:
         """Each table and object that was written and not removed, as its service and its name in a case."""
-        touches = (touch for _, task in self.run.named_tasks() for touch in task.touches if touch.mode != "read")
+        touches = (touch for touch in self._touches() if touch.mode != "read")
         modes = {touch.uri: touch.mode for touch in touches}
         kept = ((service_of(uri), uri) for uri, mode in modes.items() if mode != "drop")
         places = [(service.name, uri.removeprefix(service.prefix)) for service, uri in kept if service]
@@ -47,7 +61,7 @@ class Results:
 
     def used(self, service: str) -> list[str]:
         """The full names of the tables that were read or written."""
-        uris = (touch.uri for _, task in self.run.named_tasks() for touch in task.touches)
+        uris = (touch.uri for touch in self._touches())
         return [uri.partition("://")[2] for uri in uris if (own := service_of(uri)) and own.name == service]
 
     def table(self, service: str, name: str) -> Table:
@@ -80,3 +94,6 @@ class Results:
                 return read_rows(path)
             except InputError as error:
                 raise UsageError(str(InputError(key, error.line, error.cause))) from None
+
+    def _touches(self) -> Iterator[Touch]:
+        return (touch for run in every_run(self.run) for task in run.tasks for touch in task.touches)

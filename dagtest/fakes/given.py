@@ -7,7 +7,6 @@ from typing import Any
 
 from dagtest.fakes.hub import Fakes
 from dagtest.model.errors import UsageError
-from dagtest.model.runs import Touch
 from dagtest.model.suggest import with_suggestion
 from dagtest.repo.root import missing_path
 from dagtest.services import FakeService, service_named, service_names
@@ -41,11 +40,9 @@ def _write_table(fakes: Fakes, service: FakeService, table: str, value: Any, fol
         raise UsageError(f"{table} must be a list of rows; give a file as {{file: PATH}}")
     database = fakes.get(service.name)
     database.load(table, _file(form, folder) if "file" in form else form.get("rows") or [], schema=form.get("schema"))
-    if activity := fakes.stage.activity:
+    if fakes.stage.activity:
         names = [name for name in database.tables() if f".{name}".endswith(f".{table}")]
-        activity.touches.append(
-            Touch(service.prefix + min(names or [table], key=len), "replace", len(database.rows(table)))
-        )
+        fakes.stage.touch(service.prefix + min(names or [table], key=len), "replace", len(database.rows(table)))
 
 
 def _content(key: str, value: Any, folder: Path) -> bytes | str:

@@ -3,7 +3,6 @@
 from fnmatch import fnmatchcase
 
 from dagtest.fakes.activity import Stage
-from dagtest.model.obstacles import Obstacle
 
 _MAX_NOTED = 20
 """A task that probes thousands of keys is explained by the first few."""
@@ -31,7 +30,7 @@ class MissingObjects:
             self._stage.gap(known)
         elif len(activity.gaps) < _MAX_NOTED:
             activity.supplied(f"{uri}/*")
-            self._stage.gap(Obstacle("missing", f"it needs {uri}, which nobody supplied", f"add {fixture}", uri))
+            self._stage.lacks(uri, f"add {fixture}")
 
     def supplied(self, uri: str) -> None:
         if activity := self._stage.activity:

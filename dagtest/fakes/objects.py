@@ -14,7 +14,6 @@ from typing import Any, ClassVar, NamedTuple
 from dagtest.fakes.activity import REFUSED_WRITE, Stage
 from dagtest.fakes.missing import MissingObjects, matches
 from dagtest.model.errors import InputError, UsageError
-from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 
 MAX_OBJECT_BYTES = 256 * 2**20
@@ -229,10 +228,7 @@ class BucketStore:
         self._missing.supplied(self.uri(bucket, key))
 
     def touch(self, bucket: str, key: str, mode: Mode) -> None:
-        """A download in ranges counts once."""
-        activity, touch = self.stage.activity, Touch(self.uri(bucket, key), mode)
-        if activity is not None and activity.touches[-1:] != [touch]:
-            activity.touches.append(touch)
+        self.stage.touch(self.uri(bucket, key), mode)
 
     def _next_generation(self) -> int:
         self._generation += 1

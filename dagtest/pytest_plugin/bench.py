@@ -90,6 +90,8 @@ class Bench:
         self._throwaway = {name: self.sandbox.environment()[name] for name in _THROWAWAY}
         self._chosen: dict[str, str] = {}
         """The variables that conftest files and other fixtures have set."""
+        self.variables: dict[str, str | None] = {}
+        """The Airflow Variables that the test and its runs have set. A deleted one is None."""
         self._at_setup: dict[str, str] = {}
         self._set_by_files: dict[str, dict[str, str]] = {}
         self._awaiting_airflow: ExitStack | None = None
@@ -112,6 +114,7 @@ class Bench:
     def reset(self) -> None:
         self.fakes.reset()
         self.sandbox.clear()
+        self.variables.clear()
 
     @contextmanager
     def serving(self) -> Iterator[None]:
@@ -168,7 +171,8 @@ class Bench:
         stack, self._awaiting_airflow = self._awaiting_airflow, None
         if stack is not None:
             filters, variables = list(warnings.filters), dict(os.environ)
-            stack.enter_context(self._session.active(self.settings.environment()))
+            secrets: Any = stack.enter_context(self._session.active(self.settings.environment()))
+            secrets.changed = self.variables
             # The engine has just silenced warnings, and put the environment's variables over the test's.
             warnings.filters[:] = filters  # type: ignore[index]
             os.environ.update(variables)

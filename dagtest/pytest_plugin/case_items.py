@@ -1,5 +1,6 @@
 """Each case of a *.test.yml file as a pytest item."""
 
+import json
 import os
 import posixpath
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from dagtest.cases.filling import observe, steady
 from dagtest.cases.given import request_of, supply
 from dagtest.cases.naming import dag_file_beside
 from dagtest.cases.refreshing import refreshed
-from dagtest.cases.results import Results
+from dagtest.cases.results import Results, every_run
 from dagtest.cases.updating import FileUpdate
 from dagtest.model.errors import InputError, UsageError
 from dagtest.pytest_plugin.bench import Bench
@@ -96,9 +97,14 @@ class CaseItem(pytest.Function):
     def _run(self, case: Case, dag: Dag, bench: Bench) -> Results:
         project = _own_project(dag, bench)
         supply(case, bench.fakes, project)
+        request = request_of(case, dag.env.name)
         with case.at(case.node.line):
-            results = Results(dag.execute(request_of(case, dag.env.name)).outcome, bench.fakes, project)
-        shown = "".join(plain(run_spans(run)) for run in results.run.with_triggered())
+            outcome = dag.execute(request).outcome
+        given = {
+            key: value if isinstance(value, str) else json.dumps(value) for key, value in request.variables.items()
+        }
+        results = Results(outcome, bench.fakes, project, dag.env.variables | given | bench.variables)
+        shown = "".join(plain(run_spans(run)) for run in every_run(outcome))
         self._report_sections[:] = [("call", "dry run", shown)]
         expected = foreseen(case, results)
         if surprises := describe_failures(results.run, expected) or describe_gaps(results.run, expected):

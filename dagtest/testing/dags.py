@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import datetime
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from msgspec.structs import replace
+
 from dagtest.model.errors import UsageError
-from dagtest.model.runs import RunRequest
+from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.suggest import did_you_mean, with_suggestion
 from dagtest.report.masking import MASKER
+from dagtest.report.spans import plain
+from dagtest.report.text_runs import run_spans
 from dagtest.report.words import listing, place
 from dagtest.testing.errors import UnknownName
-from dagtest.testing.runs import Run, describe_gaps
+from dagtest.testing.runs import Run, describe_doubts, describe_gaps
 
 if TYPE_CHECKING:
     from dagtest.airflow.loaded import Loaded, LoadError
@@ -150,33 +154,44 @@ class Dag:
         variables: Mapping[str, Any] | None = None,
         stubs: Mapping[str, Any] | None = None,
         with_upstream: bool = False,
+        twice: bool = False,
+        probe: bool = False,
+        fuzz: int = 0,
+        seed: int = 0,
+        show: str | Sequence[str] = (),
+        pdb: bool = False,
         check: bool = True,
     ) -> Run:
-        """Dry-run these tasks, or all. `stubs` gives the return values of tasks that are not to be executed.
+        """Dry-run these tasks, or all. The options are those of `dagtest run`, and `date` may be "FROM..TO".
 
         Raises TaskFailed or TaskNotRun. With `check=False`, a task that was not run gives a warning instead.
         """
         if not all(isinstance(task_id, str) for task_id in task_ids):
             raise UsageError('give each task by its id, as in run("extract", "load")')
         dag = self._in(env)
-        run = dag.execute(
-            RunRequest(
-                env=dag.env.name,
-                tasks=list(task_ids),
-                with_upstream=with_upstream,
-                date=date.isoformat() if isinstance(date, datetime.date) else date,
-                conf=dict(conf or {}),
-                variables=dict(variables or {}),
-                stubs=dict(stubs or {}),
-            )
+        request = RunRequest(
+            env=dag.env.name,
+            tasks=list(task_ids),
+            with_upstream=with_upstream,
+            date=date.isoformat() if isinstance(date, datetime.date) else date,
+            conf=dict(conf or {}),
+            variables=dict(variables or {}),
+            stubs=dict(stubs or {}),
+            twice=twice,
+            probe=probe,
+            show=[show] if isinstance(show, str) else list(show),
+            pdb=pdb,
         )
+        run = dag.execute(request, fuzz, seed)
+        if show:
+            print(plain(run_spans(run.outcome)))
         if check:
             run.check()
-        elif gaps := describe_gaps(run.outcome):
-            warnings.warn("\n".join(gaps), stacklevel=2)
+        if doubts := describe_gaps(run.outcome) + describe_doubts(run.outcome):
+            warnings.warn("\n".join(doubts), stacklevel=2)
         return run
 
-    def execute(self, request: RunRequest) -> Run:
+    def execute(self, request: RunRequest, fuzz: int = 0, seed: int = 0) -> Run:
         """Run, and leave the judging to the caller."""
         for error in self._loaded.errors:
             if error.dag_id == self.dag_id:
@@ -186,7 +201,28 @@ class Dag:
             if name not in self.tasks and set(name).isdisjoint("*?[."):
                 raise UsageError(with_suggestion(f"{self.dag_id} has no task {name!r} to stub", name, self.tasks))
         MASKER.add_values([request.variables, request.conf])
-        return Run(self._bench.call(lambda session: session.run(self.airflow, request), self.env))
+        bench = self._bench
+        request = replace(request, variables=bench.variables | request.variables)
+
+        def run(session: AirflowSession) -> DagRun:
+            return self._fuzz(session, request, fuzz, seed) if fuzz else session.run(self.airflow, request)
+
+        outcome = Run(bench.call(run, self.env))
+        bench.variables.update(outcome.variables)
+        return outcome
+
+    def _fuzz(self, session: AirflowSession, request: RunRequest, count: int, seed: int) -> DagRun:
+        """Each example starts from what the test has put in the fakes."""
+        from dagtest.datagen.fuzz import FuzzTarget, fuzz
+        from dagtest.run.checkpoint import Checkpoint
+
+        def interval(date: str | None) -> tuple[datetime.datetime, datetime.datetime]:
+            with session.active(self.env):
+                plan = session.plan(self.airflow, date)
+            return plan.start or plan.run_after, plan.end or plan.run_after
+
+        fakes, run = self._bench.fakes, partial(session.run, self.airflow)
+        return fuzz(FuzzTarget(self.airflow, fakes, run, Checkpoint(fakes).restore, interval), request, count, seed)
 
     def _in(self, env: str | None) -> Dag:
         return self if env is None else Dags(self._bench, env)[self.dag_id]

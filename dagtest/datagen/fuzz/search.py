@@ -125,7 +125,7 @@ class _Search:
     def _rows(self, example: Tables, date: str | None) -> Tables:
         if not self._needs_rows:
             return {uri: [] for uri in example}
-        return dated(example, self.inputs, self.target.interval(date and date.partition("..")[0])[0])
+        return dated(example, self.inputs, self.target.interval(date)[0])
 
     def _key(self, example: Tables, date: str) -> str:
         return repr((date, self._rows(example, date)))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import datetime, timezone
 from functools import wraps
 from io import BytesIO
-from typing import Any
+from typing import Any, Literal
 
 from paramiko import SFTPAttributes, SFTPHandle, SFTPServerInterface
 from paramiko.sftp import SFTP_FAILURE, SFTP_NO_SUCH_FILE, SFTP_OK, SFTP_OP_UNSUPPORTED, SFTP_PERMISSION_DENIED
@@ -21,14 +21,17 @@ from dagtest.model.obstacles import Obstacle
 from dagtest.sandbox.guard import unguarded
 
 
-def _request(may_fail: bool = True) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Requests come in paramiko's threads, which would swallow an error of ours. `may_fail` is for `fail_next`."""
+def _request(action: Literal["GET", "PUT"] | None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Requests come in paramiko's threads, which would swallow an error of ours.
+
+    `action` tells a read from a write, for the failures that a test or a probe has planned. None is never failed.
+    """
 
     def decorate(method: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(method)
         def answer(self: SftpSession | _OpenFile, *arguments: Any) -> Any:
             with unguarded(), self.files.lock:
-                if may_fail and self.files.next_failure():
+                if action and self.files.next_failure(action):
                     return SFTP_PERMISSION_DENIED
                 try:
                     return method(self, *arguments)
@@ -48,7 +51,7 @@ class SftpSession(SFTPServerInterface):
         super().__init__(login)
         self.files, self.name = files, login.username
 
-    @_request()
+    @_request("GET")
     def list_folder(self, path: str) -> list[SFTPAttributes] | int:
         folder = self._key(path)
         if not stat.S_ISDIR(self.attributes(folder).st_mode or 0):
@@ -58,15 +61,17 @@ class SftpSession(SFTPServerInterface):
             self.files.note_missing(self.name, "*")
         return [self.attributes(posixpath.join(folder, name)) for name in names]
 
-    @_request(may_fail=False)
+    @_request(None)
     def stat(self, path: str) -> SFTPAttributes:
         return self.attributes(self._key(path))
 
     lstat = stat
 
-    @_request()
+    @_request(None)
     def open(self, path: str, flags: int, _attributes: SFTPAttributes) -> SFTPHandle | int:
         key, files = self._key(path), self.files
+        if files.next_failure("PUT" if flags & (os.O_WRONLY | os.O_RDWR) else "GET"):
+            return SFTP_PERMISSION_DENIED
         exists = files.is_file(self.name, key)
         if files.is_folder(self.name, key) or (exists and flags & os.O_EXCL):
             return SFTP_FAILURE
@@ -75,23 +80,23 @@ class SftpSession(SFTPServerInterface):
         look_up = files.blob if flags & os.O_WRONLY or flags & os.O_TRUNC else files.read
         return _OpenFile(self, key, flags, look_up(self.name, key).data)
 
-    @_request()
+    @_request("PUT")
     def remove(self, path: str) -> int:
         if self.files.is_folder(self.name, self._key(path)):
             return SFTP_FAILURE
         self.files.remove(self.name, self._key(path))
         return SFTP_OK
 
-    @_request()
+    @_request("PUT")
     def rename(self, old: str, new: str) -> int:
         """Unlike the POSIX extension, the protocol's own rename does not overwrite."""
         return SFTP_FAILURE if self.files.is_file(self.name, self._key(new)) else self._move(old, new)
 
-    @_request()
+    @_request("PUT")
     def posix_rename(self, old: str, new: str) -> int:
         return self._move(old, new)
 
-    @_request()
+    @_request("PUT")
     def mkdir(self, path: str, _attributes: SFTPAttributes) -> int:
         key = self._key(path)
         if self.files.is_folder(self.name, key) or self.files.is_file(self.name, key):
@@ -99,7 +104,7 @@ class SftpSession(SFTPServerInterface):
         self.files.make_folder(self.name, key)
         return SFTP_OK
 
-    @_request()
+    @_request("PUT")
     def rmdir(self, path: str) -> int:
         key = self._key(path)
         if not stat.S_ISDIR(self.attributes(key).st_mode or 0) or not key or self.files.names_in(self.name, key):
@@ -107,7 +112,7 @@ class SftpSession(SFTPServerInterface):
         self.files.remove_folder(self.name, key)
         return SFTP_OK
 
-    @_request(may_fail=False)
+    @_request(None)
     def chattr(self, path: str, attributes: SFTPAttributes) -> int:
         """Owners and permissions are accepted, and not kept."""
         key = self._key(path)
@@ -164,7 +169,7 @@ class _OpenFile(SFTPHandle):
         self._content.seek(offset)
         return self._content.read(length)
 
-    @_request(may_fail=False)
+    @_request(None)
     def write(self, offset: int, data: bytes) -> int:
         position = self._content.seek(0, os.SEEK_END) if self._appends else self._content.seek(offset)
         self.files.check_size(position + len(data))
@@ -172,7 +177,7 @@ class _OpenFile(SFTPHandle):
         self._is_changed = True
         return SFTP_OK
 
-    @_request(may_fail=False)
+    @_request(None)
     def stat(self) -> SFTPAttributes:
         found = self._session.attributes(self._key)
         found.st_size = self._content.seek(0, os.SEEK_END)
@@ -184,7 +189,7 @@ class _OpenFile(SFTPHandle):
             self._is_changed = True
         return SFTP_OK
 
-    @_request(may_fail=False)
+    @_request(None)
     def close(self) -> None:
         if self._is_changed:
             self._is_changed = False
