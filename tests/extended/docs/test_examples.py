@@ -5,6 +5,7 @@
   command with no lines under it must succeed.
 - Other blocks are only shown.
 - `<!-- needs: dbt, paramiko, airflow3 -->` skips the page unless it has those programs, modules or that Airflow.
+- `<!-- pythonpath: FOLDER -->` stands in for installing a package that the page writes.
 """
 
 import re
@@ -20,6 +21,7 @@ DOCS = PROJECT / "docs"
 PAGES = [DOCS / "tutorial.md", *sorted(DOCS.glob("how-to/*.md"))]
 _BLOCK = re.compile(r"(?:`(?P<path>[^`\n]+)`:\n\n)?^```(?P<language>\w*)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
 _NEEDS = re.compile(r"<!-- needs: (.*?) -->")
+_PYTHONPATH = re.compile(r"<!-- pythonpath: (.*?) -->")
 
 
 def is_installed(need):
@@ -31,11 +33,13 @@ def is_installed(need):
         return False
 
 
-def play(step, root):
+def play(step, root, variables):
     command, *lines = step.splitlines()
     git = {name: value for name, value in git_environment().items() if name.startswith("GIT_")}
     inherited = {name: value for name, value in environment(root).items() if not name.startswith(("GIT_", "GITHUB_"))}
-    done = subprocess.run(command, shell=True, cwd=root, env=inherited | git, capture_output=True, text=True)
+    done = subprocess.run(
+        command, shell=True, cwd=root, env=inherited | git | variables, capture_output=True, text=True
+    )
     output = done.stdout + done.stderr
     assert any(lines) or done.returncode == 0, f"{command}\n{output}"
     for line in lines:
@@ -50,10 +54,11 @@ def test_the_example_of_a_page(page, tmp_path):
         if not is_installed(need):
             pytest.skip(f"needs {need}")
     root.mkdir()
+    variables = {"PYTHONPATH": str(root / folder[1])} if (folder := _PYTHONPATH.search(text)) else {}
     for block in _BLOCK.finditer(text):
         if block["language"] == "console":
             for step in re.split(r"^\$ ", block["text"], flags=re.MULTILINE)[1:]:
-                play(step, root)
+                play(step, root, variables)
                 commands += 1
         elif block["path"]:
             write(root, {block["path"]: block["text"].encode()})
