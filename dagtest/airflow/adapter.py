@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Adapter(Protocol):
     major: int
     dag_class: type
+    dag_initialiser: str
+    """The name of a method that is called once for each new DAG, whatever its subclass."""
     node_class: type
     """The base class whose `_set_relatives` makes every edge."""
     xcom_module: str

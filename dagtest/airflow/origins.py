@@ -30,7 +30,7 @@ class Origins:
         return self.by_dag.get(id(dag)) or self.by_dag.setdefault(id(dag), Origin(dag))
 
     def install(self, patches: Patches, adapter: Adapter) -> None:
-        patches.wrap(adapter.dag_class, "__init__", self._create)
+        patches.wrap(adapter.dag_class, adapter.dag_initialiser, self._create)
         patches.wrap(adapter.dag_class, "add_task", self._add_task)
         patches.wrap(adapter.node_class, "_set_relatives", self._connect)
 

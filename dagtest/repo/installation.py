@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dagtest.model.errors import UsageError
 
-SUPPORTED = ((2, 10), (2, 11), (3, 1), (3, 2), (3, 3), (3, 4))
+SUPPORTED = ((2, 10), (2, 11), (3, 0), (3, 1), (3, 2), (3, 3), (3, 4))
 
 _VERSION = re.compile(r"""^__version__ = ["']([^"']+)["']""", re.MULTILINE)
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 class Airflow2:
     major = 2
     dag_class = DAG
+    dag_initialiser = "__init__"
     node_class = DAGNode
     xcom_module = "airflow.models.xcom"
     cycle_check = (dagbag, "check_cycle")

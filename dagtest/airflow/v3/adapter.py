@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from airflow import settings
+from airflow import models, settings
 from airflow.sdk import DAG
 from airflow.sdk.definitions._internal.node import DAGNode
 from airflow.sdk.execution_time import supervisor, task_runner
@@ -23,7 +23,7 @@ from dagtest.sandbox.patches import require_targets
 if TYPE_CHECKING:
     from dagtest.airflow.executor import Executor, Services
 
-if airflow_version() == (3, 1):
+if airflow_version() <= (3, 1):
     from airflow.models import dagbag
 
     _Serialiser = serialized_objects.SerializedDAG
@@ -43,14 +43,21 @@ if airflow_version() >= (3, 4):
 
     _SOURCE_LOADER = (python_importer, "_DefinitionSourceLoader")
 
+if airflow_version() == (3, 0):
+    # `airflow.DAG` is still a subclass of the SDK's, and only it checks executors.
+    _CYCLE_CHECK, _EXECUTOR_CHECK = (dagbag, "check_cycle"), (models.DAG, "validate_executor_field")
+else:
+    _CYCLE_CHECK, _EXECUTOR_CHECK = (DAG, "check_cycle"), (dagbag, "_validate_executor_fields")
+
 
 class Airflow3:
     major = 3
     dag_class = DAG
+    dag_initialiser = "__attrs_post_init__"
     node_class = DAGNode
     xcom_module = "airflow.sdk.execution_time.xcom"
-    cycle_check = (DAG, "check_cycle")
-    executor_check = (dagbag, "_validate_executor_fields")
+    cycle_check = _CYCLE_CHECK
+    executor_check = _EXECUTOR_CHECK
     source_loader = _SOURCE_LOADER
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 from airflow.sdk.definitions._internal.abstractoperator import AbstractOperator
 from airflow.sdk.execution_time import context as sdk_context
-from airflow.sdk.execution_time import task_runner, timeout, xcom
+from airflow.sdk.execution_time import task_runner, xcom
 
 from dagtest.airflow.executor import REAL_EVENTS, Services
 from dagtest.airflow.loops import enclosing_loop
@@ -22,9 +22,14 @@ from dagtest.airflow.v3.instances import new_dag_run, new_instance
 from dagtest.airflow.v3.supervisor import Supervisor
 from dagtest.repo.installation import airflow_version
 
-_IS_3_1 = airflow_version() == (3, 1)
+_BEFORE_3_2 = airflow_version() <= (3, 1)
 
-if _IS_3_1:
+if airflow_version() == (3, 0):
+    from airflow.utils import timeout
+else:
+    from airflow.sdk.execution_time import timeout  # type: ignore[no-redef]
+
+if _BEFORE_3_2:
     from airflow.serialization.serialized_objects import BaseSerialization
 
     serialise = BaseSerialization.serialize
@@ -43,7 +48,7 @@ class Executor3:
         self._deferral: Deferral | None = None
         patches.set(task_runner, "SUPERVISOR_COMMS", self._supervisor)
         patches.set(task_runner, "_run_task_state_change_callbacks", self._call_back)
-        patches.set(task_runner, "_send_task_error_email" if _IS_3_1 else "_send_error_email_notification", do_nothing)
+        patches.set(task_runner, "_send_task_error_email" if _BEFORE_3_2 else "_send_error_email_notification", do_nothing)
         # Only the web UI reads these, and preparing them takes longer than all the rest of a small task.
         patches.set(task_runner, "_serialize_rendered_fields", do_nothing)
         patches.set(timeout, "timeout", services.timeout)
@@ -125,7 +130,7 @@ class Executor3:
             next_method=resumption and resumption.method,
             next_kwargs=resumption and serialise(resumption.kwargs),
             xcom_keys_to_clear=[key for key, texts in pushed.items() if attempt.map_index in texts and not resumption],
-            **({"upstream_map_indexes": _upstream_indexes(run, attempt)} if _IS_3_1 else {}),
+            **({"upstream_map_indexes": _upstream_indexes(run, attempt)} if _BEFORE_3_2 else {}),
         )
         instance.start_date = attempt.started
         instance.bundle_instance = SimpleNamespace(name="dags-folder", path=run.loaded.folder, version=None)
@@ -156,7 +161,7 @@ def _deserialise(text: str) -> Any:
 
 
 def _upstream_indexes(run: Run, attempt: Attempt) -> dict[str, int | list[int] | None]:
-    """Airflow 3.1's API server tells a task which instances of each upstream task in a mapped group are its own."""
+    """Before Airflow 3.2, the API server tells a task which instances of each upstream task in a mapped group are its own."""
     group = attempt.task.get_closest_mapped_task_group()
     return {
         other.task_id: attempt.map_index if other_group is group else list(run.indexes(other.task_id))
