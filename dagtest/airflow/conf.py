@@ -1,39 +1,40 @@
 """What whoever triggers a run would give it: its conf, and values for its Params."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from dagtest.airflow.loaded import Loaded
 from dagtest.airflow.params import allows, example_values, required_params
-from dagtest.model.findings import Location
+from dagtest.datagen.placeholders import placeholder
+from dagtest.model.obstacles import Obstacle
+from dagtest.verdict.events import Effect, is_blank
 from dagtest.verdict.frames import UserCode, caller
-from dagtest.verdict.wants import Want, is_blank
+
+_SHAPES: dict[str, object] = {"array": [""], "object": {}}
 
 
 class Conf(dict[str, Any]):
-    """A run's conf, which remembers what was asked of it in vain."""
+    """A run's conf, which tells what is asked of it in vain."""
 
     def __init__(self, values: Mapping[str, Any], code: UserCode) -> None:
         super().__init__(values)
-        self.wants: list[Want] = []
+        self.listener: Callable[[Obstacle, Effect], None] = lambda obstacle, effect: None
         self._code = code
         self._given = bool(values)
 
     def __missing__(self, key: str) -> Any:
-        self._want(key, "refusal")
+        self._tell(key, "refused")
         raise KeyError(key)
 
     def __contains__(self, key: object) -> bool:
         if not (found := super().__contains__(key)) and not self._given and self._is_asked_by_user():
-            self._want(str(key), "blank")
+            self._tell(str(key), "blank")
         return found
 
     def __bool__(self) -> bool:
         # After `dag_run.conf or {}`, we hear nothing more.
         if not len(self) and self._is_asked_by_user():
-            self.wants.append(Want("conf", "needs a conf; pass one with --conf JSON", self._code.stack(), "blank"))
+            self.listener(Obstacle("missing", "needs a conf", "pass one with --conf JSON", "a conf"), "blank")
         return len(self) > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,12 +42,12 @@ class Conf(dict[str, Any]):
 
     def get(self, key: str, default: Any = None) -> Any:
         if is_blank(default) and not self._given and not super().__contains__(key):
-            self._want(key, "blank")
+            self._tell(key, "blank")
         return super().get(key, default)
 
-    def _want(self, key: str, answer: Literal["refusal", "blank"]) -> None:
-        reason = f"needs the conf key {key!r}; pass it with {conf_option(key)}"
-        self.wants.append(Want(str(key), reason, self._code.stack(), answer))
+    def _tell(self, key: str, effect: Effect) -> None:
+        remedy = f"pass it with {conf_option(key)}"
+        self.listener(Obstacle("missing", f"needs the conf key {key!r}", remedy, f"the conf key {key}"), effect)
 
     def _is_asked_by_user(self) -> bool:
         return self._code.relative(caller(__name__).f_code.co_filename) is not None
@@ -64,24 +65,25 @@ def refused_conf(dag: Any, conf: Mapping[str, Any]) -> str | None:
     return None
 
 
-def fill_params(dag: Any, conf: dict[str, Any], moment: datetime) -> list[str]:
+def fill_params(dag: Any, conf: dict[str, Any], moment: datetime, *, assume: bool) -> list[str]:
     """Add a value for each required Param whose schema suggests one. Return the names of those that are guesses."""
     lacking = {name: param for name, param in required_params(dag).items() if name not in conf}
     conf.update(example_values(lacking))
     guesses = {name: _guess(param.schema, moment) for name, param in lacking.items() if name not in conf}
+    if assume:
+        shapes = {name: _SHAPES.get(str(lacking[name].schema.get("type"))) for name in guesses if guesses[name] is None}
+        guesses |= {name: placeholder(name, shape) for name, shape in shapes.items()}
     valid = {name: value for name, value in guesses.items() if value is not None and allows(lacking[name], value)}
     conf.update(valid)
     return list(valid)
 
 
-def blank_params(dag: Any, conf: Mapping[str, Any], loaded: Loaded, code: UserCode) -> Iterator[Want]:
-    """Yield the Params that are left for the trigger form to fill, each with the lines that name it."""
+def blank_params(dag: Any, conf: Mapping[str, Any]) -> Iterator[tuple[str, Obstacle]]:
+    """Yield the Params that are left for the trigger form to fill."""
     for name in dag.params:
         if name not in conf and is_blank(dag.params.get_param(name).value):
-            lines = enumerate((code.root / loaded.path).read_text(errors="replace").splitlines(), start=1)
-            mentions = [Location(loaded.path, n) for n, line in lines if re.search(rf"\b{re.escape(name)}\b", line)]
-            reason = f"needs a value for the Param {name!r}; pass it with {conf_option(name)}"
-            yield Want(name, reason, tuple(mentions), "blank")
+            reason = f"needs a value for the Param {name!r}"
+            yield name, Obstacle("missing", reason, f"pass it with {conf_option(name)}", f"the Param {name}")
 
 
 def _guess(schema: Mapping[str, Any], moment: datetime) -> Any:

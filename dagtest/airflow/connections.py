@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from dagtest.model.settings import Settings
+from dagtest.repo.airflowignore import walk
+
 # Those of Airflow's default ids that the words below would get wrong or miss.
 _DEFAULT_IDS = {"airflow_db": "mysql", "emr_default": "emr", "fs_default": "fs"}
 
@@ -56,6 +59,21 @@ def service_type(conn_id: str, conn_type: str, supplied: Mapping[str, Any] | Non
         or (fields.get("extra") or {}).get("redshift")
     )
     return "redshift" if conn_type == "postgres" and is_redshift else conn_type
+
+
+def type_in_repository(conn_id: str, settings: Settings) -> str | None:
+    """Take the type from a hook, or an argument such as `postgres_conn_id`, that is given this id in any file."""
+    quoted = rf"""['"]{re.escape(conn_id)}['"]"""
+    folders = map(settings.path, settings.import_roots)
+    files = sorted({folder / path for folder in folders for path in walk(folder, None) if str(path).endswith(".py")})
+    texts = [file.read_text(errors="replace") for file in files]
+    constants = {
+        name for text in texts for name in re.findall(rf"^(\w+)\s*(?::\s*str\s*)?=\s*{quoted}", text, re.MULTILINE)
+    }
+    given = "|".join([quoted, *(rf"(?:\w+\.)*{name}\b" for name in constants)])
+    use = re.compile(rf"(?:(\w+)Hook\(\s*(?:\w+\s*=\s*)?|(\w+)_conn_id\s*=\s*)(?:{given})")
+    words = (hook or argument for text in texts for hook, argument in use.findall(text))
+    return next(filter(None, (_named_type(word.removesuffix("SQL")) for word in words)), None)
 
 
 def _named_type(conn_id: str) -> str | None:

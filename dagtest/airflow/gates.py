@@ -8,13 +8,19 @@ from typing import Any
 from airflow.ti_deps.dep_context import DepContext
 from airflow.ti_deps.deps.not_previously_skipped_dep import NotPreviouslySkippedDep
 from airflow.ti_deps.deps.trigger_rule_dep import TriggerRuleDep
+from msgspec.structs import replace
 
 from dagtest.airflow.mapping import is_mapped
 from dagtest.airflow.state import UNMAPPED, Run
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import State, TaskResult
 from dagtest.repo.installation import airflow_version
 
-_DEPENDS = "it depends on "
+_NEVER_STARTS = Obstacle(
+    "unsupported", "its trigger rule is never met, so Airflow would leave it waiting", "see dagtest check"
+)
+Stop = State | Obstacle
+"""The state of an instance that Airflow would not start, or what keeps us from starting it."""
 
 
 @dataclass
@@ -55,30 +61,31 @@ class _Node:
 
 
 class Gates:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, *, go_on: bool) -> None:
+        """With `go_on`, a task that was not run is taken to have succeeded."""
+        self._run, self._go_on = run, go_on
         self._has_setups = any(task.is_setup for task in run.dag.task_dict.values())
 
-    def stop(self, task: Any, map_index: int) -> tuple[State, str | None] | None:
-        """Return the state of an instance that does not run, and its reason. All of its upstream has finished."""
+    def stop(self, task: Any, map_index: int) -> Stop | None:
+        """Return why an instance does not run, if it does not. All of its upstream has finished."""
         run = self._run
         if (task.task_id, map_index) in run.skipped:
-            return "skipped", None
+            return "skipped"
         if self._is_cut_off_in_group(task, map_index):
-            return "skipped", None
+            return "skipped"
         upstream = self._relevant(task, map_index, task.upstream_list)
         setups = self._relevant(task, map_index, task.get_upstreams_only_setups()) if self._has_setups else []
         if self._is_passed_over(task, map_index):
-            return "skipped", None
+            return "skipped"
         if task.trigger_rule == "all_success" and all(result.state == "success" for result in upstream + setups):
             return None
         state, allowed = self._apply_rule(task, upstream, setups)
         if state:
-            return state, None
+            return state
         if task.trigger_rule != "always" and (waiting := [r for r in upstream + setups if r.state == "not_run"]):
-            cause = waiting[0].reason or ""
-            return "not_run", cause if cause.startswith(_DEPENDS) else depends_on(waiting[0].task)
-        return None if allowed else ("not_run", "its trigger rule is never met, so Airflow would leave it waiting")
+            first = waiting[0]
+            return depends_on((first.cause == "upstream" and first.needs[0].subject) or first.task)
+        return None if allowed else _NEVER_STARTS
 
     def _relevant(self, task: Any, map_index: int, others: Iterable[Any]) -> list[TaskResult]:
         """Inside a mapped group, an instance depends only on its own share of the group's other tasks."""
@@ -88,6 +95,8 @@ class Gates:
             results = self._run.results.get(other.task_id, {})
             shared = group_id is not None and map_index in results and self._group_id(other.task_id) == group_id
             relevant += [results[map_index]] if shared else results.values()
+        if self._go_on:
+            return [replace(result, state="success") if result.state == "not_run" else result for result in relevant]
         return relevant
 
     def _is_passed_over(self, task: Any, map_index: int) -> bool:
@@ -149,5 +158,7 @@ def _evaluate(dependency: Any, node: _Node, finished: list[Any]) -> bool:
     return all(status.passed for status in statuses)
 
 
-def depends_on(task_id: str) -> str:
-    return f"{_DEPENDS}{task_id}, which was not run; stub that with --stub {task_id}"
+def depends_on(task_id: str) -> Obstacle:
+    return Obstacle(
+        "upstream", f"it depends on {task_id}, which was not run", f"stub that with --stub {task_id}", task_id
+    )

@@ -10,6 +10,7 @@ from dagtest.airflow.secrets import Lookup
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.runs import Failure
 from dagtest.model.settings import Environment
+from dagtest.verdict.events import Event
 
 
 @dataclass
@@ -37,8 +38,8 @@ class Loaded:
     """Takes the place of errors that may come from a made-up value, a blocked call or a fake's gap."""
     module: ModuleType | None = None
     lookups: list[Lookup] = field(default_factory=list)
-    blocked: list[tuple[str, Location]] = field(default_factory=list)
-    """The calls that the sandbox stopped, each as a sentence with the user's deepest frame."""
+    calls: list[Event] = field(default_factory=list)
+    """What else it met while it was parsed: blocked calls, missing files, the fakes' gaps."""
     folders: list[str | Path] = field(default_factory=list)
     """The folders that it created, which its tasks expect to find."""
 
@@ -46,6 +47,15 @@ class Loaded:
     def missing(self) -> list[Lookup]:
         """The look-ups that got a made-up value."""
         return [lookup for lookup in self.lookups if lookup.missing]
+
+    @property
+    def blocked(self) -> list[tuple[str, Location]]:
+        """The calls that the sandbox stopped, each as a sentence with the user's deepest frame."""
+        stopped = (event for event in self.calls if event.effect == "blocked")
+        return [(event.obstacle.reason, (*event.stack, Location(self.path))[0]) for event in stopped]
+
+    def events(self, fixtures: str) -> list[Event]:
+        return [*(event for lookup in self.lookups for event in lookup.events(fixtures)), *self.calls]
 
     def origin(self, dag: Any) -> Origin:
         return self.origins.of(dag)

@@ -6,7 +6,11 @@ from collections.abc import Iterator, Sized
 from typing import Any
 
 from dagtest.airflow.patches import Patches
+from dagtest.airflow.private import EXPAND_INPUT, GIVEN_ARGUMENTS, GROUP_EXPAND_INPUT
 from dagtest.airflow.state import RETURN_KEY, UNMAPPED, Run
+
+_SHARED_WITH_OTHER_TASKS = ("params", "default_args", "partial_kwargs")
+_FOR_THE_SCHEDULER = ("doc", "doc_md", "email", "executor_config", "owner", "pool", "queue")
 
 
 class UnknownLength(Exception):
@@ -32,11 +36,46 @@ def python_callable(task: Any) -> Any:
     return getattr(task, "python_callable", None) or getattr(task, "partial_kwargs", {}).get("python_callable")
 
 
+def operator_name(task: Any) -> str:
+    """The class's name, or the decorator's."""
+    return task.operator_name if str(task.operator_name).startswith("@") else operator_class(task).__name__
+
+
+def is_decision(task: Any) -> bool:
+    """Whether it chooses which of the later tasks run."""
+    return base_named(task, "BranchMixIn", "BranchSQLOperator", "ShortCircuitOperator") is not None
+
+
+def given_arguments(task: Any) -> dict[str | int, Any]:
+    """What a task passes to its function, by position and by name."""
+    fields = task.partial_kwargs if is_mapped(task) else vars(task)
+    positional, named = fields.get("op_args"), fields.get("op_kwargs")
+    given: dict[str | int, Any] = dict(enumerate(positional)) if isinstance(positional, list | tuple) else {}
+    return given | (named if isinstance(named, dict) else {})
+
+
+def expanded_arguments(task: Any) -> dict[str | int, Any]:
+    """What a task, or a group around it, expands over by name."""
+    return {name: item for value in _expand_inputs(task) if isinstance(value, dict) for name, item in value.items()}
+
+
+def arguments_of(task: Any) -> Iterator[str]:
+    """Yield, as text, the arguments that shape a task's work."""
+    values = {**vars(task), **getattr(task, "partial_kwargs", {})}
+    yield from map(repr, _expand_inputs(task))
+    for name, value in values.items():
+        if name not in (*_SHARED_WITH_OTHER_TASKS, *_FOR_THE_SCHEDULER, GIVEN_ARGUMENTS.name):
+            yield repr(value)
+
+
+def _expand_inputs(task: Any) -> list[Any]:
+    inputs = [GROUP_EXPAND_INPUT.of(group).value for group in task.iter_mapped_task_groups()]
+    return [*inputs, EXPAND_INPUT.of(task)().value] if is_mapped(task) else inputs
+
+
 def count_instances(run: Run, task: Any) -> int | None:
     """Return None for a task that does not expand. Raise UnknownLength if an upstream task left no list."""
-    inputs = [group._expand_input.value for group in task.iter_mapped_task_groups()]
-    if is_mapped(task):
-        inputs.append(task._get_specified_expand_input().value)
+    inputs = _expand_inputs(task)
     lists = [item for value in inputs for item in (value.values() if isinstance(value, dict) else [value])]
     return math.prod(_length(run, item) for item in lists) if inputs else None
 
@@ -57,7 +96,11 @@ def _length(run: Run, value: Any) -> int:
 
 
 def _pushed_length(run: Run, producer: Any) -> int:
+    if producer.task_id in run.lengths:
+        return run.lengths[producer.task_id]
     results = run.results.get(producer.task_id, {})
+    if any(result.state == "not_run" for result in results.values()):
+        raise UnknownLength(producer.task_id)
     if results and is_mapped(producer):
         return sum(RETURN_KEY in result.xcom for result in results.values())
     if UNMAPPED in results and isinstance(pushed := results[UNMAPPED].return_value, Sized):
@@ -74,7 +117,9 @@ def index_mapped_dependants(patches: Patches, node_class: type) -> None:
         if id(dag) not in by_dag:
             by_dag[id(dag)] = index = defaultdict(list)
             groups = [
-                group for group in dag.task_group.get_task_group_dict().values() if hasattr(group, "_expand_input")
+                group
+                for group in dag.task_group.get_task_group_dict().values()
+                if hasattr(group, GROUP_EXPAND_INPUT.name)
             ]
             for node in (*filter(is_mapped, dag.task_dict.values()), *groups):
                 for task_id in node.upstream_task_ids:

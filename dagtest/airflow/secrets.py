@@ -5,15 +5,22 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
-from dagtest.airflow.connections import connection_type, service_type
+from msgspec.structs import replace
+
+from dagtest.airflow.connections import connection_type, service_type, type_in_repository
+from dagtest.datagen.placeholders import HOST, is_traceable, placeholder, uses_in
+from dagtest.datagen.shapes import JsonText
 from dagtest.fakes.hub import DATABASES, Fakes
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.settings import Environment
 from dagtest.model.sql import MADE_UP
 from dagtest.repo.connections import CONNECTION_FIELDS
+from dagtest.verdict.events import Call, Event, call_at, is_blank
+from dagtest.verdict.exceptions import missing_environment_variable
 from dagtest.verdict.frames import Stack
-from dagtest.verdict.wants import Want, is_blank
 
 _HOOK_METHODS = {"get_connection", "aget_connection"}
 _MAX_FRAMES_TO_HOOK = 8
@@ -34,26 +41,38 @@ class Lookup:
     fake_database: bool = False
     """Nobody supplied it, and a database's hook got all that it needs to reach the fake."""
 
+    stand_in: str | None = None
+    """What the code got for a missing value, or a part of that."""
+    shown: str | None = None
+    """The default that it fell back on, as text."""
+    call: Call = field(default_factory=lambda: call_at(sys._getframe()), repr=False, compare=False)
+
     def fell_back_on(self, default: object) -> None:
+        self.shown = str(default) if default is None or isinstance(default, str) else None
         self.unset = is_blank(default)
         self.defaulted = not self.unset
 
-    def wants(self, fixtures: str, alternative: str = "") -> Iterator[Want]:
-        """Yield what this look-up lacked, if anything."""
-        reason = self.reason(fixtures) + alternative
-        if self.missing:
-            yield Want(self.key, reason, self.stack, "refusal")
-        elif self.unset and self.kind == "Connection":
-            yield Want(self.key, reason, self.stack, "hook's connection" if self.by_hook else "connection")
-        elif self.unset:
-            yield Want(self.key, reason, self.stack, "blank")
-        elif self.defaulted:
-            yield Want(self.key, reason, self.stack, "default")
-
-    def reason(self, fixtures: str) -> str:
+    def obstacle(self, fixtures: str) -> Obstacle:
         if self.kind == "environment variable":
-            return f"needs the environment variable {self.key}; give it under environ or dotenv in the settings"
-        return f"needs {self.kind} {self.key}; add it to {fixtures}/{self.kind.lower()}s.json"
+            return missing_environment_variable(self.key)
+        subject = f"{self.kind} {self.key}"
+        return Obstacle("missing", f"needs {subject}", f"add it to {fixtures}/{self.kind.lower()}s.json", subject)
+
+    def events(self, fixtures: str) -> Iterator[Event]:
+        """Yield what this look-up lacked, if anything."""
+        if not (self.missing or self.unset or self.defaulted):
+            return
+        obstacle = self.obstacle(fixtures)
+        if self.missing and self.stand_in is not None:
+            obstacle = replace(obstacle, cause="unconfirmed", reason=f"{obstacle.subject} has a made-up value")
+            value = self.stand_in if is_traceable(self.stand_in) else None
+            yield Event(obstacle, "made up", self.stack, value=value)
+        elif self.missing:
+            yield Event(obstacle, "refused", self.stack, self.call)
+        elif self.kind == "Connection":
+            yield Event(obstacle, "bare hook" if self.by_hook else "blank", self.stack, value="None")
+        else:
+            yield Event(obstacle, "blank" if self.unset else "default", self.stack, value=self.shown)
 
 
 class MadeUp(str):
@@ -107,12 +126,31 @@ class Secrets:
             if len(self.lookups) == asked or self.lookups[-1].key in self.changed:
                 raise
             self.lookups[-1].missing = True
-            if not self.make_up:
+            if (value := self.stand_in(self.lookups[-1], as_json)) is None:
                 raise
-            return MadeUp() if as_json else MADE_UP
+            return value
         for lookup in self.lookups[asked:][:1]:
             if lookup.key not in self.changed and self._supplied_variable(lookup.key) is None:
                 lookup.fell_back_on(value)
+        return value
+
+    def stand_in(self, lookup: Lookup, as_json: bool = False) -> Any:
+        """Return a value for a missing Variable or environment variable, or None if the code is to get the error."""
+        stage, value = self.fakes.stage, None
+        if stage.may_assume and stage.settings:
+            place = lookup.stack[0] if lookup.stack else None
+            uses = uses_in(Path(stage.settings.root, place.path)) if place else None
+            line = (place and place.line) or 0
+            if uses and uses.is_tried(line):
+                return None
+            shape = uses.of_lookup(line, lookup.key) if uses else None
+            if as_json:
+                value = MadeUp() if shape in (None, {}) else placeholder(lookup.key, shape)
+            else:
+                value = str(placeholder(lookup.key, shape if isinstance(shape, JsonText | int | float) else ""))
+        elif self.make_up:
+            value = MadeUp() if as_json else MADE_UP
+        lookup.stand_in = None if value is None else "" if isinstance(value, dict | list) else str(value)
         return value
 
     def supplied_connection(self, conn_id: str) -> dict[str, Any] | None:
@@ -127,7 +165,10 @@ class Secrets:
         fields = self.supplied_connection(conn_id)
         hook = _asking_hook()
         hook_type = getattr(hook, "conn_type", None)
+        stage = self.fakes.stage
         conn_type = connection_type(conn_id, fields, hook_type)
+        if conn_type is None and stage.may_assume and stage.settings:
+            conn_type = type_in_repository(conn_id, stage.settings)
         # An SQL operator asks once to choose the hook, which then asks again.
         for same in self.lookups[-2:]:
             if same.key == conn_id:
@@ -138,9 +179,13 @@ class Secrets:
             fields = self._fake(conn_id, conn_type, fields, for_hook=hook_type is not None) or fields
         if fields is None:
             lookup.missing = True
-            if not self.make_up:
+            # An SQL operator can do nothing with a connection of no type.
+            may_assume = stage.may_assume and bool(conn_type or lookup.stack)
+            if not (self.make_up or may_assume):
                 return None
+            lookup.stand_in = "" if may_assume else MADE_UP
             fields = dict.fromkeys(("host", "schema", "login", "password"), MADE_UP)
+            fields |= {"host": HOST if conn_type else f"https://{HOST}"} if may_assume else {}
         fields = {**fields, "conn_type": conn_type or "generic"}
         extra = fields.get("extra")
         return {**{name: fields.get(name) for name in CONNECTION_FIELDS}, "extra": json.dumps(extra) if extra else None}
@@ -156,7 +201,7 @@ class Secrets:
         if conn_type in ("http", "https") and supplied is None and self.fakes.has_http_stubs:
             return {"host": "https://stubbed.invalid"}
         known = supplied or {}
-        fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"))
+        fake = self.fakes.connection(service_type(conn_id, conn_type, supplied), known.get("schema"), conn_id)
         if fake is None:
             return None
         extras = (known.get("extra") or {}).items()

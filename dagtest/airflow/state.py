@@ -8,15 +8,12 @@ from typing import Any, Literal
 from dagtest.airflow.conf import Conf
 from dagtest.airflow.loaded import Loaded
 from dagtest.airflow.schedule import Plan
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Failure, TaskResult
 
 UNMAPPED = -1
 RETURN_KEY = "return_value"
 SKIP_KEY = "skipmixin_key"
-
-
-class NotRun(BaseException):
-    """Stops a task that cannot be run here. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
 @dataclass(eq=False)
@@ -45,8 +42,14 @@ class Run:
     """Which iteration each loop is in, by its group's id, once it is past the first."""
     continuing: set[str] = field(default_factory=set)
     """The gates of the loops that are to go on."""
-    doubts: dict[str, str] = field(default_factory=dict)
-    """What each task that passed nevertheless had lacked, or those whose values it read."""
+    doubts: dict[str, Obstacle] = field(default_factory=dict)
+    """For each task that passed on a stand-in, or did without something: the first such thing."""
+    shortfalls: dict[str, Obstacle] = field(default_factory=dict)
+    """The tasks that may have done or decided otherwise in production, each with the reason."""
+    unfinished: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each task, the nearest of those among its ancestors."""
+    lengths: dict[str, int] = field(default_factory=dict)
+    """Of the lists that stand in for those of tasks that did not run."""
     triggered: list["Run"] = field(default_factory=list)
     callback_failures: list[Failure] = field(default_factory=list)
 
@@ -64,6 +67,9 @@ class Run:
 
     def skip(self, task_ids: Iterable[str]) -> None:
         self.skipped.update((task_id, index) for task_id in task_ids for index in self.indexes(task_id))
+
+    def has_not_run(self, task_id: str) -> bool:
+        return any(result.state == "not_run" for result in self.results.get(task_id, {}).values())
 
     def all_results(self) -> Iterator[TaskResult]:
         return (result for results in self.results.values() for result in results.values())

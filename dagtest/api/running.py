@@ -4,27 +4,35 @@ import fnmatch
 from collections.abc import Sequence
 from functools import partial
 
-import msgspec
 from msgspec.structs import replace
 
 from dagtest.api.checking import environment_names, new_snapshot, read_configs, unread_files
 from dagtest.api.judging import judge
-from dagtest.api.loading import Loading, crashed_file
+from dagtest.api.loading import Loading
 from dagtest.api.targets import may_define, split_targets
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.jobs import Inspect, Ran, Run
 from dagtest.model.report import Report
-from dagtest.model.runs import DagRun, Failure, RunRequest, TaskResult
+from dagtest.model.runs import RunRequest, nothing_ran
 from dagtest.model.snapshot import DagFile, Snapshot
 from dagtest.model.suggest import with_suggestion
 from dagtest.rules.apply import selected_rules
 from dagtest.rules.registry import Rule
+from dagtest.workers.crashes import result_of
 from dagtest.workers.manager import Workers
 from dagtest.workers.protocol import Crash, Done, Order
 
 _FILES_PER_WORKER = 8
-_RULES = ("import-error", "load-crash", "dag-cycle", "no-dags", "writes-production", "environment-collision")
+_RULES = (
+    "import-error",
+    "load-crash",
+    "dag-cycle",
+    "no-dags",
+    "writes-production",
+    "environment-collision",
+    "read-misses-write",
+)
 
 
 def run(
@@ -62,10 +70,7 @@ def _execute(workers: Workers, jobs: Sequence[Run]) -> list[Ran]:
     results: dict[int, Ran] = {}
 
     def finish(index: int, result: Done | Crash) -> None:
-        if isinstance(result, Done):
-            results[index] = msgspec.msgpack.decode(result.result, type=Ran)
-        else:
-            results[index] = _crashed(jobs[index], result)
+        results[index] = result_of(jobs[index], result)
         workers.progress(f"running: {len(results)} of {len(jobs)}")
 
     orders = [
@@ -86,25 +91,13 @@ def _refuse_unknown_tasks(request: RunRequest, results: Sequence[Ran], snapshot:
     known += [
         name for each in snapshot.all_runs() for task in each.tasks for name in (task.task, f"{each.dag}.{task.task}")
     ]
-    unknown = [pattern for pattern in request.stubs if not fnmatch.filter(known, pattern)]
+    unknown = [pattern for pattern in request.stubs if ":" not in pattern and not fnmatch.filter(known, pattern)]
     if request.tasks and not snapshot.runs:
         unknown = [task_id for task_id in request.tasks if task_id not in known]
         if not unknown:
             raise UsageError(f"no one DAG has all of the tasks {', '.join(request.tasks)}")
     if unknown and known:
         raise UsageError(with_suggestion(f"no DAG here has the task {unknown[0]!r}", unknown[0], known))
-
-
-def _crashed(job: Run, crash: Crash) -> Ran:
-    env = job.request.env
-    if crash.doing is None or crash.doing.dag is None:
-        path = job.path or (crash.location.path if crash.location else ".")
-        return Ran([crashed_file(path, env, crash)])
-    path, dag_id, task_id = crash.doing.path, crash.doing.dag, crash.doing.task or ""
-    failure = Failure(type="Crash", message=crash.cause, location=crash.location or Location(path))
-    task = TaskResult(task=task_id, state="failed", reason=crash.cause, location=failure.location, failure=failure)
-    lost = NotChecked(f"the results of this file's other tasks were lost when {task_id} was stopped", path, dag=dag_id)
-    return Ran([DagFile(path=path, env=env)], [DagRun(dag=dag_id, env=env, path=path, tasks=[task])], [lost])
 
 
 def _inspect(workers: Workers, jobs: Sequence[Inspect]) -> list[DagFile]:
@@ -118,11 +111,9 @@ def _rules(snapshot: Snapshot) -> list[Rule]:
 
 
 def _nothing_ran(snapshot: Snapshot, request: RunRequest) -> bool:
-    tasks = [task for each in snapshot.runs for task in each.tasks]
-    left_out = [task.task for task in tasks if task.state == "not_run"]
-    if any(task_id in request.tasks or task_id.rpartition(".")[0] in request.tasks for task_id in left_out):
-        return True
-    return bool(left_out) and not any(task.tries and task.state != "not_run" for task in tasks)
+    left_out = [task.task for each in snapshot.runs for task in each.tasks if task.state == "not_run"]
+    is_named = any(f"{task_id}.".startswith(f"{name}.") for task_id in left_out for name in request.tasks)
+    return is_named or nothing_ran(snapshot.runs)
 
 
 def _not_run(snapshot: Snapshot) -> list[NotChecked]:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ import click
 from dagtest.model.errors import UsageError
 from dagtest.model.suggest import did_you_mean
 
-COMMANDS = ("check", "run", "render", "graph", "explain", "init", "doctor")
+COMMANDS = ("check", "run", "render", "graph", "explain", "init", "import", "doctor")
 
 
 class Commands(click.Group):
@@ -21,7 +22,8 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+            name = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+            return getattr(import_module(f"{__name__}.{name}"), name)
         if not ctx.resilient_parsing and (suggestion := did_you_mean(cmd_name, COMMANDS)):
             raise UsageError(f"there is no command {cmd_name!r}; {suggestion}")
         return None

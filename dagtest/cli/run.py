@@ -4,9 +4,11 @@ import json
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from dagtest import api
 from dagtest.api.targets import split_targets
+from dagtest.cli.baseline import save_baseline, update_baseline_option
 from dagtest.cli.options import Display, cache_option, date_option, display_options, env_option, locate, show_progress
 from dagtest.model.errors import UsageError
 from dagtest.model.report import Report
@@ -30,6 +32,8 @@ from dagtest.model.runs import RunRequest
 @click.option("--seed", metavar="N", type=int, default=0, help="Another seed gives --fuzz other inputs.")
 @click.option("--pdb", is_flag=True, help="Open a debugger where a task fails.")
 @click.option("--shard", metavar="I/N", help="Run the I-th of N equal parts, for a CI matrix.")
+@click.option("--since", metavar="REF", help="Run what has changed since the branch left REF, and compare the data.")
+@update_baseline_option
 @env_option
 @cache_option
 @display_options
@@ -46,6 +50,8 @@ def run(
     seed: int,
     pdb: bool,
     shard: str | None,
+    since: str | None,
+    update_baseline: bool,
     envs: tuple[str, ...],
     no_cache: bool,
     display: Display,
@@ -58,9 +64,14 @@ def run(
       dagtest run orders --date 2024-02-29 --show sales.daily
       dagtest run dags/orders.py --task load --with-upstream
       dagtest run orders --stub notify --twice
+      dagtest run --since origin/main
       dagtest run --output report.html
     """
     settings, relative = locate(targets)
+    if since and (fuzz or pdb):
+        raise UsageError("--since compares two runs on the same inputs, so it goes with neither --fuzz nor --pdb")
+    if update_baseline and (relative or tasks or shard or since):
+        raise UsageError("a baseline covers the whole repository: give no targets, --task, --shard or --since")
     request = RunRequest(
         env=settings.environment().name,
         tasks=list(tasks),
@@ -73,13 +84,21 @@ def run(
         show=list(show),
         pdb=pdb,
     )
-    with api.Workspace(settings, cache=not no_cache, progress=show_progress, interactive=pdb) as workspace:
+    judged = replace(settings, baseline="") if update_baseline else settings
+    with api.Workspace(judged, cache=not no_cache, progress=show_progress, interactive=pdb) as workspace:
         if shard:
             files, dag_ids = split_targets(settings, workspace.discovery.candidates, relative)
             if not (relative := api.shard(files + dag_ids, shard)):
                 return display.show(Report(preset=settings.preset))
-        report = workspace.run(relative, request, envs=envs, fuzz=fuzz, seed=seed)
-        if not (report.runs or report.findings or report.not_checked or shard):
+        if since:
+            from dagtest.api.run_change import run_change
+
+            report = run_change(workspace.workers, since, relative, request, envs)
+        else:
+            report = workspace.run(relative, request, envs=envs, fuzz=fuzz, seed=seed)
+        if update_baseline:
+            return save_baseline(settings, report, "run")
+        if not (report.runs or report.findings or report.not_checked or shard or since):
             raise UsageError(f"there is no DAG in {', '.join(targets)}")
         if display.format == "html":
             ran = {(each.dag, each.env) for each in report.runs}

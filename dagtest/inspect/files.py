@@ -95,7 +95,8 @@ def _lookups(loaded: Loaded) -> Iterator[Lookup]:
 def _made_up(loaded: Loaded, settings: Settings) -> Iterator[NotChecked]:
     for lookup in loaded.missing:
         place = lookup.stack[0] if lookup.stack else Location(loaded.path)
-        yield NotChecked(lookup.reason(settings.fixtures), place.path, place.line)
+        obstacle = lookup.obstacle(settings.fixtures)
+        yield NotChecked(obstacle.reason, place.path, place.line, cause=obstacle.cause, remedy=obstacle.remedy)
 
 
 def _duplicate_keys(sources: Sources) -> Iterator[Named]:

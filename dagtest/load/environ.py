@@ -1,23 +1,18 @@
 """Notices the environment variables that the user's code asks for in vain, since the sandbox hides the real ones."""
 
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import takewhile
 from traceback import walk_stack
 from types import FrameType
 
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.secrets import Lookup, Secrets
-from dagtest.model.sql import MADE_UP
 from dagtest.verdict.frames import UserCode, caller
-from dagtest.verdict.wants import Incident, Want
 
 _PLUMBING = ("os", "collections", "_collections_abc", "dagtest.workers", __name__)
 _SETTERS = ("setdefault", "pop")
-_ABOUT_ENVIRONMENT = re.compile(r"environment variable|\benv ?var", re.IGNORECASE)
-_VARIABLE_NAME = re.compile(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
 
 
 def watch_environ(patches: Patches, code: UserCode, secrets: Callable[[], Secrets]) -> None:
@@ -29,8 +24,8 @@ def watch_environ(patches: Patches, code: UserCode, secrets: Callable[[], Secret
             if code.relative(asker.f_code.co_filename):
                 lookup = _lookup(os.fsdecode(name), asker, secrets())
                 secrets().lookups.append(lookup)
-                if lookup.missing and secrets().make_up:
-                    return MADE_UP.encode()
+                if lookup.missing and (value := secrets().stand_in(lookup)) is not None:
+                    return os.fsencode(value)
             raise KeyError(name)
 
     real = vars(os.environ)["_data"]
@@ -39,14 +34,6 @@ def watch_environ(patches: Patches, code: UserCode, secrets: Callable[[], Secret
     patches.callback(real.clear)
     for environ in (os.environ, os.environb):
         patches.set(environ, "_data", watched)
-
-
-def named_variables(incident: Incident) -> Iterator[Want]:
-    """Yield the variables that a library complains of. Libraries ask for too many to keep a record of."""
-    if _ABOUT_ENVIRONMENT.search(incident.message):
-        for name in _VARIABLE_NAME.findall(incident.message):
-            if name not in os.environ:
-                yield from Lookup("environment variable", name, (), missing=True).wants("")
 
 
 def _lookup(name: str, asker: FrameType, secrets: Secrets) -> Lookup:

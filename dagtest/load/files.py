@@ -2,79 +2,98 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from tempfile import gettempdir
-from traceback import walk_tb
-from typing import Any, TypeGuard
+from typing import Any
 
 from jinja2 import TemplateNotFound
 
 from dagtest.airflow.patches import Patches
 from dagtest.load.runtime import Runtime
+from dagtest.model.obstacles import Obstacle
 from dagtest.sandbox.guard import is_guarded, unguarded
-from dagtest.verdict.frames import caller, causes
-from dagtest.verdict.wants import Want
+from dagtest.verdict.events import Effect, Event
+from dagtest.verdict.frames import caller
+from dagtest.verdict.incident import Incident
 
 _FILE_HELPERS = ("dagtest", "genericpath", "glob", "os", "pathlib", "posixpath", "shutil", "wrapt")
 _CODE = (".py", ".sh", ".sql")
 _MAX_MISSES = 1000
-_PATH = r"""['"]?(?<![\w./~-])(/[^\s:'"]+)['"]?"""
-_BEFORE_PATH = "No such file or directory:|does not exist:|Can not find the cwd:|that match the pattern"
-_AFTER_PATH = r"(?::|\. Detail:) (?:\[[Ee]rrno 2\] )?No such file"
-_COMPLAINTS = re.compile(rf"{_PATH}{_AFTER_PATH}|(?:{_BEFORE_PATH}) (?:file:)?{_PATH}")
+# Libraries written in C open files unseen, and then name them in their exceptions.
+_ABSOLUTE_PATH = re.compile(r"""(?<![\w./~-])(?:file:)?(/[^\s:'"]+)""")
+_NO_FILE = re.compile(r"No such file|does not exist|No files found|not find the cwd")
 
 
 class FileWatch:
     """Notes the files that code looks for in vain, for as long as its patches last."""
 
-    def __init__(self, runtime: Runtime, patches: Patches) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, patches: Patches, note: Callable[[Obstacle, Effect], None]) -> None:
+        self._runtime, self._note = runtime, note
         self._root, self._view = runtime.code.root, runtime.sandbox.workdir
         self._misses: dict[str, None] = {}
-        self.wants: list[Want] = []
-        """What the user's code looked for itself. Libraries probe for many files that they do not need."""
+        self.left_unwritten: Obstacle | None = None
+        """Set if an earlier task did not run, and so may owe any file."""
         patches.set(runtime.deploy_paths, "listener", self._hear)
 
-    def excuses(self, error: BaseException, text: str) -> Iterator[str]:
-        """Yield a reason for each of the deployment's files that the error or the log complains of."""
-        for cause in causes(error):
-            if _is_from_popen(cause):
-                yield from self.program_excuses([str(cause.filename)])
+    def named_by(self, incident: Incident) -> Iterator[Event]:
+        """The deployment's files that an error complains of."""
+        error = incident.error
         if isinstance(error, TemplateNotFound):
             named = [path for path in self._misses if path.endswith(f"/{error.name}")]
         else:
-            named = [path for path in self._misses if _names(str(error), path)]
-        named += [first or second for first, second in _COMPLAINTS.findall(text)]
-        yield from filter(None, map(self._excuse, named))
+            # A library may name the folder in which it looked, by its path in the deployment.
+            shown = {self._runtime.deploy_paths.local(path) for path in _ABSOLUTE_PATH.findall(incident.message)}
+            named = [path for path in self._misses if _names(str(error), path) or str(Path(path).parent) in shown]
+            if _NO_FILE.search(incident.message):
+                named += [path for path in sorted(shown) if not os.path.lexists(path)]
+        yield from (Event(obstacle, "named") for obstacle in map(self._lack, named) if obstacle)
 
-    def program_excuses(self, programs: Iterable[str]) -> Iterator[str]:
-        for program in programs:
-            if "/" not in program or self._excuse(program):
-                yield f"it starts {program}, which is not installed here"
+    def absent_program(self, program: str) -> Iterator[Obstacle]:
+        if "/" not in program or "$" in program or self._lack(program):
+            name, shown = Path(program).name, self._runtime.code.portable(program)
+            remedy = f"install it, or stub it with --stub program:{name}" if name == program else None
+            yield Obstacle("outside", f"it starts {shown}, which is not installed here", remedy, name)
 
-    def _excuse(self, path: str) -> str | None:
+    def out_of_reach(self, path: str, *, writes: bool) -> Iterator[Obstacle]:
+        """Why a program cannot use a path here, if production can."""
+        path = os.path.normpath(self._runtime.deploy_paths.local(path))
+        with unguarded():
+            real, scratch = Path(path).resolve(), (self._view.parent, Path("/dev"))
+            is_in_tmp = real.is_relative_to("/tmp") and not real.is_relative_to(self._root)
+            if writes and not is_in_tmp and not any(map(real.is_relative_to, scratch)):
+                yield Obstacle(
+                    "outside", f"it needs access to {self._runtime.code.portable(path)}, outside the scratch area"
+                )
+            elif not real.exists() and (obstacle := self._lack(path)):
+                yield obstacle
+
+    def _lack(self, path: str) -> Obstacle | None:
         """Return why a missing file is nobody's fault, if it is not."""
         file = Path(os.path.normpath(self._view / path))
         for top in (self._view, self._root):
             if file.is_relative_to(top):
-                return self._excuse_in_checkout(file.relative_to(top), deployed=path.startswith(str(self._view)))
+                return self._lack_in_checkout(file.relative_to(top), deployed=path.startswith(str(self._view)))
         if file.is_relative_to(self._runtime.sandbox.home):
-            return f"it needs ~/{file.relative_to(self._runtime.sandbox.home)}, which is not on this machine"
+            shown = f"~/{file.relative_to(self._runtime.sandbox.home)}"
+            return Obstacle("missing", f"it needs {shown}, which is not on this machine", subject=shown)
         in_scratch = file.is_relative_to(self._view.parent)
         if file.is_relative_to(gettempdir() if in_scratch else "/tmp"):
-            return None
-        return f"it needs {path}, which is not on this machine; map its folder under deploy-paths"
+            return self.left_unwritten
+        reason = f"it needs {path}, which is not on this machine"
+        return Obstacle("missing", reason, "map its folder under deploy-paths", f"the file {path}")
 
-    def _excuse_in_checkout(self, file: Path, *, deployed: bool) -> str | None:
+    def _lack_in_checkout(self, file: Path, *, deployed: bool) -> Obstacle | None:
         """Beside its code folders, a deployment has volumes that hold more than the checkout does."""
-        in_code_folder = any(map(file.is_relative_to, self._runtime.settings.deploy_paths.values()))
+        settings = self._runtime.settings
+        in_code_folder = any(map(file.is_relative_to, (*settings.deploy_paths.values(), *settings.dag_folders)))
         is_code = file.suffix in _CODE and (self._root / file.parts[0]).exists()
         on_volume = deployed and not (in_code_folder or is_code)
         if on_volume or self._ignored.match_file(file):
-            return f"it needs {file}, which neither the repository nor an earlier task supplies"
-        return None
+            reason = f"it needs {file}, which neither the repository nor an earlier task supplies"
+            return Obstacle("missing", reason, subject=f"the file {file}")
+        return None if is_code else self.left_unwritten
 
     @cached_property
     def _ignored(self) -> Any:
@@ -88,21 +107,17 @@ class FileWatch:
             return
         if not listed:
             self._misses[path] = None
+        # Libraries probe for many files that they do not need.
         if self._runtime.code.relative(caller(*_FILE_HELPERS).f_code.co_filename):
             # Judging a path looks at files too.
             with unguarded():
-                self._note_want(path, listed)
+                self._note_miss(path, listed)
 
-    def _note_want(self, path: str, listed: bool) -> None:
+    def _note_miss(self, path: str, listed: bool) -> None:
         if listed and any(not entry.name.startswith(".") for entry in Path(path).iterdir()):
             return
-        if reason := self._excuse(f"{path}/*" if listed else path):
-            self.wants.append(Want(path, reason, self._runtime.code.stack(), "blank"))
-
-
-def _is_from_popen(error: BaseException) -> TypeGuard[FileNotFoundError]:
-    functions = (frame.f_code.co_name for frame, _ in walk_tb(error.__traceback__))
-    return isinstance(error, FileNotFoundError) and "_execute_child" in functions
+        if obstacle := self._lack(f"{path}/*" if listed else path):
+            self._note(obstacle, "refused")
 
 
 def _names(message: str, path: str) -> bool:

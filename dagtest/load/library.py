@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,13 @@ from dagtest.airflow.logs import discard_output
 from dagtest.airflow.origins import Origins
 from dagtest.airflow.patches import Patches, raw_environ
 from dagtest.airflow.secrets import Lookup
-from dagtest.load.environ import named_variables
-from dagtest.load.files import FileWatch
+from dagtest.load.recording import Recording
 from dagtest.load.runtime import Runtime
 from dagtest.model.findings import Location, NotChecked
+from dagtest.model.obstacles import Obstacle
 from dagtest.model.settings import Environment
-from dagtest.sandbox.guard import Watch
-from dagtest.verdict.frames import is_plain_mistake
-from dagtest.verdict.wants import Incident
+from dagtest.verdict.events import Event
+from dagtest.verdict.influence import Flow
 
 
 class Library:
@@ -78,17 +78,10 @@ class Library:
         if loaded.errors:
             return loaded
 
-        def locate(note: Callable[[Watch, str], None], watch: Watch, sentence: str) -> None:
-            if sentence not in watch.blocked:
-                loaded.blocked.append((sentence, (*runtime.code.stack(top), Location(path))[0]))
-            note(watch, sentence)
-
         with Patches() as patches:
-            secrets = patches.enter_context(runtime.active(env, make_up=make_up))
-            activity = patches.enter_context(runtime.fakes.task())
-            patches.enter_context(runtime.sandbox.watch())
-            files = FileWatch(runtime, patches)
-            patches.wrap(Watch, "note", locate)
+            patches.enter_context(runtime.active(env, make_up=make_up))
+            patches.set(runtime.fakes.stage, "may_assume", make_up and runtime.fakes.stage.may_assume)
+            recording = Recording(runtime, patches)
             patches.wrap(os, "makedirs", partial(_note_folder, loaded))
             patches.wrap(Path, "mkdir", partial(_note_folder, loaded))
             discard_output(patches)
@@ -96,14 +89,15 @@ class Library:
             FileLoader(runtime.adapter, runtime.code, loaded).load()
             for name, value in raw_environ().items() - environ.items():
                 runtime.imports(env).environ[os.fsdecode(name)] = os.fsdecode(value)
-            if loaded.errors and make_up and any(lookup.missing for lookup in secrets.lookups):
+            if loaded.errors and make_up and any(lookup.missing for lookup in recording.lookups):
                 # Its helpers hold made-up values, which the second attempt must not find.
                 runtime.modules.remove(runtime.modules.names() - modules)
+            inherited = self._inherited(path, env)
+            loaded.lookups, loaded.calls = recording.lookups + inherited, list(recording.calls())
+            self._judge(loaded, recording, inherited)
         if not make_up and not loaded.errors:
-            for lookup in secrets.lookups:
+            for lookup in recording.lookups:
                 lookup.missing = False
-        loaded.lookups = secrets.lookups + self._inherited(path, env)
-        self._excuse(loaded, list(map(str, activity.gaps)), files)
         return loaded
 
     def _inherited(self, path: str, env: Environment) -> list[Lookup]:
@@ -118,29 +112,24 @@ class Library:
             if any(Path(frame.path.removesuffix("/__init__.py")).stem in names for frame in lookup.stack[:-1])
         ]
 
-    def _excuse(self, loaded: Loaded, gaps: Sequence[str], files: FileWatch) -> None:
-        if not loaded.errors or any(is_plain_mistake(error.exception) for error in loaded.errors):
-            return
-        if excuse := next(self._excuses(loaded, gaps, files), None):
-            reason, location = excuse
-            loaded.not_checked = NotChecked(reason, location.path, location.line)
-            refused = {error.dag_id for error in loaded.errors}
-            loaded.dags = [dag for dag in loaded.dags if dag.dag_id not in refused]
-            loaded.errors = []
+    def _judge(self, loaded: Loaded, recording: Recording, inherited: list[Lookup]) -> None:
+        """Put "not checked" in place of each error that comes from what is lacking here."""
+        fixtures = self._runtime.settings.fixtures
+        earlier = [event for lookup in inherited for event in lookup.events(fixtures)]
+        for error in list(loaded.errors):
+            events = [*earlier, *self._given_to_dag(loaded, error)]
+            if obstacle := recording.obstacle(error.exception, events):
+                loaded.not_checked = loaded.not_checked or _not_checked(loaded, obstacle, error, fixtures)
+                loaded.errors.remove(error)
+                loaded.dags = [dag for dag in loaded.dags if dag.dag_id != error.dag_id]
 
-    def _excuses(self, loaded: Loaded, gaps: Sequence[str], files: FileWatch) -> Iterator[tuple[str, Location]]:
-        error, failed_at = loaded.errors[0].exception, loaded.errors[0].failure.location
-        incident = Incident(self._runtime.code, error)
-        for lookup in loaded.lookups:
-            for want in lookup.wants(self._runtime.settings.fixtures):
-                # A made-up value may be why Airflow refuses a DAG, though no line fails.
-                if lookup.missing or incident.is_due_to(want):
-                    yield want.reason, want.stack[0] if want.stack else Location(loaded.path)
-        for sentence, location in loaded.blocked:
-            yield f"while it is parsed, {sentence}; move that call into a task", location
-        wants = [*named_variables(incident), *filter(incident.is_due_to, files.wants)]
-        for reason in (*gaps, *(want.reason for want in wants), *files.excuses(error, str(error))):
-            yield reason, failed_at
+    def _given_to_dag(self, loaded: Loaded, error: LoadError) -> Iterator[Event]:
+        """Airflow refuses a DAG when no line of the file is running, for a value that it was given at any of them."""
+        if error.dag_id is not None:
+            place, root = error.failure.location, self._runtime.code.root
+            for event in loaded.events(self._runtime.settings.fixtures):
+                if Flow(root, event.stack, also=[place.path]).reaches(place):
+                    yield replace(event, stack=(), call=None)
 
     def customise(self, env: Environment) -> list[LoadError]:
         """Run the repository's set-up code at the first load, as a worker forks before that."""
@@ -159,6 +148,19 @@ class Library:
     def _folder_of(self, path: str) -> Path:
         file = Path(os.path.normpath(self._runtime.code.root / path))
         return next((folder for folder in self._runtime.dag_folders if file.is_relative_to(folder)), file.parent)
+
+
+def _not_checked(loaded: Loaded, obstacle: Obstacle, error: LoadError, fixtures: str) -> NotChecked:
+    asked_at = (
+        event.stack[0]
+        for event in loaded.events(fixtures)
+        if event.stack and event.obstacle.subject == obstacle.subject
+    )
+    place = next(asked_at, error.failure.location)
+    reason, remedy = obstacle.reason, obstacle.remedy
+    if obstacle.cause == "outside":
+        reason, remedy = f"while it is parsed, {reason}", "move that call into a task"
+    return NotChecked(reason, place.path, place.line, cause=obstacle.cause, remedy=remedy, error=error.failure.info)
 
 
 def _note_folder(loaded: Loaded, create: Callable[..., None], *args: Any, **options: Any) -> None:

@@ -43,9 +43,14 @@ class Report(Struct, kw_only=True):
     @property
     def failed(self) -> bool:
         has_errors = any(self.strict or finding.severity is Severity.ERROR for finding in self.findings)
-        return has_errors or (self.fail_on_not_checked and not all(gap.accepted for gap in self.not_checked))
+        return has_errors or (self.fail_on_not_checked and self._has_new_gaps)
 
     @property
     def exit_code(self) -> int:
-        no_file_loaded = self.files and self.not_checked and not (self.dags or self.runs)
-        return 1 if self.failed else NOTHING_CHECKED if no_file_loaded or self.nothing_ran else 0
+        no_file_loaded = self.files and not (self.dags or self.runs)
+        is_unchecked = (no_file_loaded or self.nothing_ran) and self._has_new_gaps
+        return 1 if self.failed else NOTHING_CHECKED if is_unchecked else 0
+
+    @property
+    def _has_new_gaps(self) -> bool:
+        return not all(gap.accepted for gap in self.not_checked)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from dagtest.model.findings import Location
-from dagtest.model.obstacles import Cause, ErrorInfo
+from dagtest.model.obstacles import Cause, ErrorInfo, Obstacle
 from dagtest.model.probes import ProbeResult
 from dagtest.model.tables import Mode
 
@@ -95,6 +95,13 @@ class TaskResult(Struct, kw_only=True):
     """After fuzzing: the smallest input on which it fails, as the text of a *.test.yml file."""
     tries: int = 0
     seconds: float = 0
+    needs: list[Obstacle] = []
+    """What stopped it, if anything did, and then what was assumed for it."""
+
+    def stop(self, obstacle: Obstacle) -> None:
+        self.state, self.cause, self.reason = "not_run", obstacle.cause, obstacle.reason
+        self.needs = [obstacle, *self.needs]
+        self.remedy = obstacle.remedy or f"stub it with --stub {self.task}"
 
 
 class TableSample(Struct):
@@ -147,3 +154,10 @@ class DagRun(Struct, kw_only=True):
         """Each task by its id; one of a triggered DAG as `dag_id.task_id`."""
         for run in self.with_triggered():
             yield from ((task.task if run is self else f"{run.dag}.{task.task}", task) for task in run.tasks)
+
+
+def nothing_ran(runs: list[DagRun]) -> bool:
+    """Whether tasks were stopped, and none was executed to its end. Empty and stubbed tasks are not executed."""
+    tasks = [task for run in runs for task in run.tasks]
+    executed = (task.tries and task.state != "not_run" for task in tasks)
+    return any(task.state == "not_run" for task in tasks) and not any(executed)

@@ -90,6 +90,8 @@ class Settings(Section):
     daemon: bool = False
     stubs: dict[str, Any] = {}
     """Return values of tasks that no dry run should execute, by `dag_id.task_id`; globs are allowed."""
+    stub_writes: dict[str, dict[str, Any]] = {}
+    """The tables and objects that a stub leaves, by the stub's key and then as in a case's `given`."""
 
     def path(self, relative: str) -> Path:
         return Path(self.root, relative)

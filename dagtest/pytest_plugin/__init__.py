@@ -23,6 +23,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     group.addoption(
         "--dagtest-shard", metavar="I/N", help="check and dry-run only the I-th of N parts of the DAG files"
     )
+    group.addoption("--dagtest-fail-on", choices=["not-checked"], help="also fail on what was not checked or not run")
     # No later hook is sure to come before the plugins and conftest files that set variables.
     config: Any = pluginmanager.get_plugin("pytestconfig")
     config.stash[SHELL] = dict(os.environ)

@@ -7,12 +7,13 @@ from typing import Any
 import pytest
 
 from dagtest.model.findings import Finding, NotChecked, Severity
+from dagtest.model.runs import nothing_ran
 from dagtest.pytest_plugin.errors import plainly
 from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.summary import TALLY, Tally
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import plain
-from dagtest.report.summary import summarise
+from dagtest.report.summary import summarise, told
 from dagtest.report.text import format_finding
 from dagtest.report.text_runs import run_spans
 from dagtest.report.words import place, printable
@@ -44,8 +45,12 @@ class RepositoryItem(pytest.Item):
         """Fail on errors. Warnings and gaps go to the summary."""
         errors = [format_finding(finding) for finding in findings if finding.severity is Severity.ERROR]
         warnings = [format_finding(finding) for finding in findings if finding.severity is Severity.WARNING]
-        places = [(printable(gap.reason), place(gap.path, gap.line) or gap.dag or self.file) for gap in gaps]
+        gaps = list(gaps)
+        places = [(printable(told(gap)), place(gap.path, gap.line) or gap.dag or self.file) for gap in gaps]
         self.stash[TALLY] = Tally(counts=counts, warnings=warnings, gaps=places)
+        if self.config.getoption("dagtest_fail_on"):
+            new = [told_at for gap, told_at in zip(gaps, places, strict=True) if not gap.accepted]
+            errors += [f"not checked: {reason}\n  --> {at}" for reason, at in new]
         if errors:
             pytest.fail("\n".join(errors), pytrace=False)
 
@@ -60,7 +65,7 @@ class FileCheck(RepositoryItem):
         counts = {"files failed": int(outcome.failed), "files passed": int(outcome.passed)}
         self.conclude(outcome.findings, outcome.gaps, counts | {"not checked": len(outcome.gaps)})
         if outcome.gaps and self.file in self.repository.unloaded:
-            self.skip(f"not checked: {outcome.gaps[0].reason}")
+            self.skip(f"not checked: {told(outcome.gaps[0])}")
 
 
 class RemainderCheck(RepositoryItem):
@@ -85,10 +90,11 @@ class DryRun(RepositoryItem):
         if report.runs:
             total = summarise(report)
             counts = {"tasks passed": total.passed, "tasks failed": total.failed, "not run": total.not_checked}
+            counts["tasks assumed"] = total.assumed
         self.conclude(detailed_findings(report), report.not_checked, counts)
-        if not counts.get("tasks passed"):
+        if not counts.get("tasks passed") or nothing_ran(report.runs):
             idle = "no task ran" if report.runs else "it defines no DAG"
-            self.skip(f"not run: {report.not_checked[0].reason if report.not_checked else idle}")
+            self.skip(f"not run: {told(report.not_checked[0]) if report.not_checked else idle}")
 
     def _batch(self) -> Sequence[str]:
         """An xdist worker does not know which items it will get."""

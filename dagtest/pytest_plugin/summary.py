@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import pytest
 
+from dagtest.model.report import NOTHING_CHECKED
 from dagtest.report.text import MAX_PLACES, MAX_REASONS
 from dagtest.report.words import count, listing
 
@@ -27,6 +28,7 @@ class Summary:
         self._counts: Counter[str] = Counter()
         self._warnings: set[str] = set()
         self._gaps: dict[str, set[str]] = defaultdict(set)
+        self._has_checked = False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, pytest.TestReport]:
@@ -36,11 +38,16 @@ class Summary:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._has_checked |= report.when == "call" and report.passed and not report.nodeid.endswith("::check-rest")
         if tally := getattr(report, "dagtest", None):
             self._counts.update(tally["counts"])
             self._warnings.update(tally["warnings"])
             for reason, place in tally["gaps"]:
                 self._gaps[reason].add(place)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.OK and self._gaps and not self._has_checked:
+            session.exitstatus = NOTHING_CHECKED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         lines = [*sorted(self._warnings), *self._gap_lines(terminalreporter.verbosity > 0), *self._count_lines()]
@@ -67,7 +74,10 @@ class Summary:
             lines.append(f"checks: {passed} passed, {rest}; {warnings}")
         if "tasks passed" in total:
             passed = count(total["tasks passed"], "task")
-            lines.append(f"dry runs: {passed} passed, {total['tasks failed']} failed, {total['not run']} not run")
+            assumed = f" ({total['tasks assumed']} on assumptions)" if total["tasks assumed"] else ""
+            lines.append(
+                f"dry runs: {passed} passed{assumed}, {total['tasks failed']} failed, {total['not run']} not run"
+            )
         if updated := total["cases updated"]:
             lines.append(f"updated `expect` in {count(updated, 'case')}; review the change before you commit it")
         return lines

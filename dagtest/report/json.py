@@ -7,20 +7,24 @@ from msgspec import to_builtins
 
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun
+from dagtest.report.next_steps import next_steps
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.summary import summarise
 
 
 def format_report(report: Report) -> str:
-    document = {
+    document: dict[str, Any] = {
         "version": 1,
         "preset": report.preset,
         "envs": report.envs,
         "summary": summarise(report),
         "findings": detailed_findings(report),
         "not_checked": report.not_checked,
+        "next_steps": next_steps(all_runs(report)),
         "runs": [_run(run) for run in all_runs(report)],
     }
+    if report.data_diffs is not None:
+        document["data_diffs"] = report.data_diffs
     return f"{json.dumps(plain_data(document), indent=2)}\n"
 
 

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun
 from dagtest.report.results import all_runs, describe_state, failure_details, task_name
-from dagtest.report.summary import FileOutcome, file_outcomes, without_tasks
+from dagtest.report.summary import FileOutcome, file_outcomes, told, without_tasks
 from dagtest.report.text import format_finding
 from dagtest.report.words import place, printable
 
@@ -27,7 +27,7 @@ def format_report(report: Report) -> str:
 def _file_case(path: str, outcome: FileOutcome) -> Element:
     case = Element("testcase", classname="dagtest.check", name=printable(path))
     findings = "\n".join(map(format_finding, outcome.findings))
-    gaps = "".join(f"{place(gap.path, gap.line)}: not checked: {gap.reason}\n" for gap in outcome.gaps)
+    gaps = "".join(f"{place(gap.path, gap.line)}: not checked: {told(gap)}\n" for gap in outcome.gaps)
     if outcome.failed:
         _add(case, "failure", findings + gaps, "; ".join(finding.message for finding in outcome.findings))
     elif outcome.gaps:

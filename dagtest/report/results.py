@@ -6,9 +6,10 @@ from textwrap import dedent
 from msgspec.structs import replace
 
 from dagtest.model.findings import Detail, Finding
+from dagtest.model.obstacles import ErrorInfo
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun, TaskResult, Touch
-from dagtest.report.words import clip, count, scope
+from dagtest.report.words import clip, count, place, scope
 
 LOG_LINES = 20
 LOG_WIDTH = 160
@@ -59,7 +60,15 @@ def describe_effect(touch: Touch) -> str:
     return count(touch.rows, "row") if touch.mode in ("create", "replace") else effect or "no row changed"
 
 
-def describe_state(result: TaskResult) -> str:
+def describe_error(error: ErrorInfo | None) -> str:
+    """What was raised, and where."""
+    if not error:
+        return ""
+    message = clip(error.message.strip().partition("\n")[0], LOG_WIDTH)
+    return f"{error.type}{': ' if message else ''}{message} ({place(error.path, error.line)})"
+
+
+def describe_state(result: TaskResult, remedy: bool = True) -> str:
     """Why a task did not pass; empty if it did."""
     if result.state == "success":
         return ""
@@ -67,7 +76,10 @@ def describe_state(result: TaskResult) -> str:
         return "not run: an upstream task failed"
     state = result.state.replace("_", " ")
     reason = result.reason or (result.failure and result.failure.summary)
-    return f"{state}: {reason}" if reason else state
+    if result.cause == "unconfirmed":
+        state, reason = "unconfirmed", f"{describe_error(result.error)}, perhaps only here: {reason}"
+    advice = f"; {result.remedy}" if remedy and result.remedy else ""
+    return f"{state}: {reason}{advice}" if reason else state
 
 
 def tidy_sql(sql: str) -> str:

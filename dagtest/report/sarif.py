@@ -10,6 +10,7 @@ from urllib.parse import quote
 from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report, RuleInfo
 from dagtest.report.results import detailed_findings, explanation
+from dagtest.report.summary import told
 from dagtest.report.words import headline, printable
 
 # SARIF reads `[text](target)` in a plain message as a link.
@@ -20,7 +21,7 @@ def format_report(report: Report) -> str:
     used = {finding.rule for finding in report.findings}
     rules = [_rule(rule) for rule in report.rules if rule.name in used]
     gaps = [
-        {"level": "note", "message": _message(f"not checked: {gap.reason}"), "locations": _locations(gap, report)}
+        {"level": "note", "message": _message(f"not checked: {told(gap)}"), "locations": _locations(gap, report)}
         for gap in report.not_checked
     ]
     run = {

@@ -24,6 +24,8 @@ class Summary(Struct, kw_only=True):
     failed: int
     not_checked: int
     skipped: int = 0
+    assumed: int = 0
+    """How many of the tasks that passed did so on guessed, generated or made-up data."""
 
 
 class FileOutcome(Struct):
@@ -92,6 +94,7 @@ def summarise(report: Report) -> Summary:
         failed=failed,
         not_checked=states["not_run"] + states["upstream_failed"] + len(other_gaps(report)),
         skipped=states["skipped"],
+        assumed=sum(task.state == "success" and bool(task.assumed) for run in runs for task in run.tasks),
     )
 
 
@@ -121,7 +124,8 @@ def _check_outcome(total: Summary) -> str:
 
 def _run_outcome(total: Summary) -> str:
     skipped = f"{total.skipped} skipped, " if total.skipped else ""
-    tasks = f"{total.passed} passed, {total.failed} failed, {skipped}{total.not_checked} not checked"
+    assumed = f" ({total.assumed} on assumptions)" if total.assumed else ""
+    tasks = f"{total.passed} passed{assumed}, {total.failed} failed, {skipped}{total.not_checked} not checked"
     return f"{tasks}; {_findings(total)}" if total.errors or total.warnings else tasks
 
 
@@ -129,11 +133,15 @@ def _findings(total: Summary) -> str:
     return f"{count(total.errors, 'error')}, {count(total.warnings, 'warning')}"
 
 
+def told(gap: NotChecked) -> str:
+    return f"{gap.reason}; {gap.remedy}" if gap.remedy else gap.reason
+
+
 def group_gaps(gaps: list[NotChecked]) -> dict[str, list[NotChecked]]:
-    """Group by reason, the commonest first."""
+    """Group by reason and remedy, the commonest first."""
     groups = defaultdict(list)
     for gap in gaps:
-        groups[gap.reason].append(gap)
+        groups[told(gap)].append(gap)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
 

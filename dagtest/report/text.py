@@ -5,7 +5,9 @@ from unicodedata import combining, east_asian_width
 
 from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
-from dagtest.report.results import CASE_TITLE, all_runs, detailed_findings
+from dagtest.report.data_diffs import data_diff_spans
+from dagtest.report.next_steps import NextStep, next_steps
+from dagtest.report.results import CASE_TITLE, all_runs, describe_error, detailed_findings
 from dagtest.report.spans import Span, block, line, plain
 from dagtest.report.summary import gap_places, group_gaps, other_gaps, summary_parts, verdict
 from dagtest.report.text_runs import run_spans
@@ -13,6 +15,8 @@ from dagtest.report.words import clip, count, listing, one_line, place, scope
 
 MAX_REASONS = 12
 MAX_PLACES = 3
+MAX_REMEDIES = 10
+"""Past this many tasks, one list at the end takes the place of each task's own advice."""
 EXCERPT_WIDTH = 160
 INDENT = 4
 
@@ -28,17 +32,31 @@ def format_finding(finding: Finding) -> str:
 def report_spans(report: Report, verbose: bool = False) -> Iterator[Span]:
     runs = all_runs(report)
     causes = {id(triggered): run.dag for run in runs for triggered in run.triggered}
+    is_short = sum(bool(task.needs) for run in runs for task in run.tasks) <= MAX_REMEDIES
     for run in runs:
-        yield from run_spans(run, verbose, causes.get(id(run)))
+        yield from run_spans(run, verbose, causes.get(id(run)), remedies=is_short)
         yield from line()
+    yield from data_diff_spans(report)
     if gaps := other_gaps(report):
         yield from gap_spans(gaps, verbose)
         yield from line()
     for finding in detailed_findings(report):
         yield from finding_spans(finding)
         yield from line()
+    if not is_short:
+        yield from _step_spans(next_steps(runs))
     subject, outcome = summary_parts(report)
     yield from line(subject, (outcome, verdict(report)))
+
+
+def _step_spans(steps: list[NextStep]) -> Iterator[Span]:
+    yield from line(("To check more, supply these first:", "title"))
+    width = len(count(steps[0].tasks, "task"))
+    for step in steps:
+        yield from line(
+            f"  {count(step.tasks, 'task'):>{width}}  {one_line(step.reason)}", (f"; {step.remedy}", "help")
+        )
+    yield from line()
 
 
 def finding_spans(finding: Finding) -> Iterator[Span]:
@@ -101,6 +119,8 @@ def gap_spans(gaps: list[NotChecked], verbose: bool) -> Iterator[Span]:
     shown = groups if verbose else groups[:MAX_REASONS]
     for reason, group in shown:
         yield from line(("not checked", "gap"), f": {reason}")
+        if (error := group[0].error) and (verbose or group[0].cause == "unconfirmed"):
+            yield from line(("  = ", "margin"), f"raised {describe_error(error)}")
         if places := gap_places(group):
             yield from line(("  --> ", "margin"), (listing(places, len(places) if verbose else MAX_PLACES), "faint"))
     if hidden := groups[len(shown) :]:

@@ -1,21 +1,23 @@
-"""Airflow gives each task a process of its own. Ours share one, so what a task changes in it is put back."""
+"""What a task may change for its whole process, which the next task must not find."""
 
-import inspect
+import csv
+import decimal
+import locale
 import logging
 import os
 import signal
+import socket
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from dagtest.airflow.logs import set_root_level
-from dagtest.airflow.mapping import python_callable
 from dagtest.airflow.patches import Patches
-from dagtest.load.modules import UserModules
 
 
 def keep_process_state(patches: Patches) -> None:
@@ -28,29 +30,47 @@ def keep_process_state(patches: Patches) -> None:
     _keep_signals(patches)
 
 
-def keep_task_globals(task: Any, module: ModuleType | None, modules: UserModules, patches: Patches) -> None:
-    """Undo what a task does to its DAG file's variables. Other modules keep theirs, for tests to look at."""
-    function = python_callable(task)
-    if module is None or not inspect.isfunction(function) or function.__globals__ is not vars(module):
-        return
-    values = [value for name, value in vars(module).items() if not name.startswith("__")]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):
-            values.append(cell.cell_contents)
-            patches.callback(setattr, cell, "cell_contents", cell.cell_contents)
-    helpers = [sys.modules[name] for name in modules.names() - {module.__name__}]
-    imported = {id(value) for helper in helpers for value in vars(helper).values()}
-    for container in (vars(module), *values):
-        if type(container) in (dict, list, set) and id(container) not in imported:
-            patches.callback(_refill, container, container.copy())
+@contextmanager
+def library_settings() -> Iterator[None]:
+    """Put back the options that libraries keep for the whole process."""
+    with Patches() as patches:
+        patches.enter_context(decimal.localcontext())
+        patches.enter_context(warnings.catch_warnings())
+        patches.callback(socket.setdefaulttimeout, socket.getdefaulttimeout())
+        patches.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+        patches.callback(csv.field_size_limit, csv.field_size_limit())
+        patches.callback(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL))
+        patches.callback(sys.path.__setitem__, slice(None), list(sys.path))
+        patches.callback(logging.disable, logging.root.manager.disable)
+        patches.callback(_restore_pandas, _pandas_options())
+        yield
 
 
-def _refill(container: Any, saved: Any) -> None:
-    if isinstance(container, list):
-        container[:] = saved
-    else:
-        container.clear()
-        container.update(saved)
+def _pandas_options() -> dict[str, Any]:
+    pandas = sys.modules.get("pandas")
+    return deepcopy(pandas.options.d) if pandas and hasattr(pandas, "options") else {}
+
+
+def _restore_pandas(saved: dict[str, Any]) -> None:
+    """If the task was the first to import pandas, its options go back to their defaults."""
+    if (current := _pandas_options()) == saved:
+        return None
+    pandas = sys.modules["pandas"]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if not saved:
+            return pandas.reset_option("all")
+        for name, value in _flattened(saved).items():
+            if _flattened(current).get(name) != value:
+                pandas.set_option(name, value)
+    return None
+
+
+def _flattened(options: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in options.items():
+        flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
 
 
 def _keep_signals(patches: Patches) -> None:

@@ -1,75 +1,22 @@
-"""Ends a task that takes too long, and the programs that a task leaves behind."""
+"""Ends a task that takes too long."""
 
-import math
 import os
 import signal
-import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from dagtest.airflow.patches import Patches
-from dagtest.run.clock import real_monotonic
+from dagtest.load.programs import Programs
+from dagtest.sandbox.stopwatch import Stopwatch
 from dagtest.sandbox.threads import raise_in
-from dagtest.verdict.frames import caller
 
 _CHECK_SECONDS = 0.2
-_PLUMBING = (
-    "subprocess",
-    "wrapt",
-    "dagtest.airflow",
-    "dagtest.load",
-    "dagtest.run",
-    "dagtest.sandbox",
-    "dagtest.fakes.seams",
-)
 
 
 class TimeLimitExceeded(BaseException):
     """Passes through `except Exception`, as Airflow's own timeout does."""
-
-
-class Programs:
-    """The processes that a task has started."""
-
-    def __init__(self) -> None:
-        self.started: list[subprocess.Popen[Any]] = []
-        self.not_found: list[str] = []
-        self._groups: list[int] = []
-
-    def install(self, patches: Patches) -> None:
-        patches.wrap(subprocess.Popen, "__init__", self._start)
-        patches.callback(self.kill)
-
-    def running(self) -> bool:
-        return any(process.poll() is None for process in self.started)
-
-    def kill(self) -> None:
-        for process in self.started:
-            process.kill()
-        while self._groups:
-            with suppress(OSError):
-                os.killpg(self._groups.pop(), signal.SIGKILL)
-
-    def _start(self, start: Callable[..., None], process: subprocess.Popen[Any], *args: Any, **options: Any) -> None:
-        try:
-            start(process, *args, **options)
-        except FileNotFoundError as error:
-            if error.filename != options.get("cwd"):
-                self.not_found.append(str(error.filename))
-            raise
-        if not _called_by_a_fake():
-            self.started.append(process)
-            # BashOperator's shell leads a group of its own, which holds what it leaves in the background.
-            with suppress(OSError):
-                if os.getpgid(process.pid) == process.pid:
-                    self._groups.append(process.pid)
-
-
-def _called_by_a_fake() -> bool:
-    return caller(*_PLUMBING).f_globals.get("__name__", "").startswith("dagtest.")
 
 
 class TimeLimit:
@@ -79,14 +26,21 @@ class TimeLimit:
         self.exceeded = False
         self.programs = programs
         self._seconds = seconds
-        self.deadline = math.inf
+        self._stopwatch: Stopwatch | None = None
 
     def start(self) -> None:
         # An editor's debugger may stop the task anywhere, for any time.
-        self.deadline = math.inf if "pydevd" in sys.modules else real_monotonic() + self._seconds
+        self._stopwatch = None if "pydevd" in sys.modules else Stopwatch(os.getpid())
 
     def cancel(self) -> None:
-        self.deadline = math.inf
+        self._stopwatch = None
+
+    def is_up(self) -> bool:
+        """The task may catch everything, so once the time is up it is so again a second later."""
+        if self._stopwatch is None or (seconds := self._stopwatch.seconds()) <= self._seconds:
+            return False
+        self.exceeded, self._seconds = True, seconds + 1
+        return True
 
 
 class Watchdog:
@@ -121,13 +75,10 @@ class Watchdog:
     def _watch(self, stop: threading.Event) -> None:
         while not stop.wait(_CHECK_SECONDS):
             with self._lock:
-                if self._limit and real_monotonic() > self._limit.deadline:
+                if self._limit and self._limit.is_up():
                     self._interrupt(self._limit)
 
     def _interrupt(self, limit: TimeLimit) -> None:
-        limit.exceeded = True
-        # The task may catch everything, so this comes again.
-        limit.deadline = real_monotonic() + 1
         if self._thread is threading.main_thread():
             signal.pthread_kill(self._thread.ident or 0, signal.SIGUSR2)
         else:

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 from dagtest.airflow.conf import refused_conf
 from dagtest.airflow.mapping import base_named
 from dagtest.airflow.patches import Patches
+from dagtest.airflow.private import SENSOR_DATES
 from dagtest.airflow.schedule import Plan, manual_plan
-from dagtest.airflow.state import NotRun, Run
+from dagtest.airflow.state import Run
+from dagtest.model.obstacles import Obstacle
+from dagtest.verdict.events import NotRun
 
 if TYPE_CHECKING:
     from dagtest.run.runner import DryRun
@@ -40,15 +43,16 @@ class Links:
                 dry_run.schedule(run, now.timestamp())
         dry_run.on_task(instance.task.task_id)
         if run.state == "not_run" and getattr(instance.task, "wait_for_completion", True):
-            raise NotRun(f"it waits for {dag_id}, which has tasks that were not run; stub those, or this task")
+            reason = f"it waits for {dag_id}, which has tasks that were not run"
+            raise NotRun(Obstacle("upstream", reason, "stub those, or this task"))
         return run
 
     def adapt_sensor(self, run: Run, task: Any, patches: Patches) -> None:
         base = base_named(task, "ExternalTaskSensor")
-        if base and hasattr(base, "_get_dttm_filter"):
+        if base and base.__module__.startswith("airflow."):
             patches.set(base, "poke", lambda sensor, context: self._poke(run, sensor, context))
             # Its trigger would ask the database what `poke` is told here.
-            patches.set(base, "deferrable", property(lambda sensor: False, lambda sensor, value: None))
+            patches.add(base, "deferrable", property(lambda sensor: False, lambda sensor, value: None))
 
     def _poke(self, run: Run, sensor: Any, context: Any) -> bool:
         """Take each run that the scheduler would create to have succeeded."""
@@ -58,8 +62,8 @@ class Links:
             if name not in target.task_dict and name not in groups:
                 raise LookupError(f"it would wait forever: {target.dag_id} has no task {name!r}")
         if "success" not in sensor.allowed_states:
-            raise NotRun(f"it waits for {target.dag_id} to do something other than succeed")
-        for moment in sensor._get_dttm_filter(context):
+            raise NotRun(Obstacle("unsupported", f"it waits for {target.dag_id} to do something other than succeed"))
+        for moment in SENSOR_DATES.of(sensor)(context):
             self._require_run(run, target, moment)
         self._dry_run.current.result.notes.append(f"{target.dag_id} has such a run, which is taken to succeed")
         return True
@@ -71,7 +75,7 @@ class Links:
         if nearest.kind == "scheduled" and nearest.logical_date == moment:
             return
         if nearest.kind != "scheduled" or run.plan.kind != "scheduled" or nearest.logical_date is None:
-            raise NotRun(f"it waits for a run of {target.dag_id} that no schedule vouches for")
+            raise NotRun(Obstacle("missing", f"it waits for a run of {target.dag_id} that no schedule vouches for"))
         raise LookupError(
             f"it would wait forever: {target.dag_id} has no run at {moment.isoformat()}; "
             f"the one before is at {nearest.logical_date.isoformat()}"
@@ -79,7 +83,7 @@ class Links:
 
     def _find(self, run: Run, dag_id: str) -> Any:
         if any(fnmatchcase(dag_id, pattern) for pattern in self._dry_run.runtime.settings.external_dags):
-            raise NotRun(f"{dag_id} lives in another repository")
+            raise NotRun(Obstacle("outside", f"{dag_id} lives in another repository"))
         broken = []
         for loaded in self._dry_run.library.likeliest_first(dag_id, run.loaded.env):
             refused = loaded.cyclic | {error.dag_id for error in loaded.errors}
@@ -89,7 +93,8 @@ class Links:
             if refused or loaded.not_checked or loaded.missing:
                 broken.append(loaded.path)
         if broken:
-            raise NotRun(f"{dag_id} was not found, and {broken[0]} did not load in full; see dagtest check")
+            reason = f"{dag_id} was not found, and {broken[0]} did not load in full"
+            raise NotRun(Obstacle("missing", reason, "see dagtest check"))
         raise LookupError(f"no DAG has the id {dag_id!r}; if it lives elsewhere, list it under external-dags")
 
 
@@ -100,5 +105,5 @@ def _clashes(run: Run, run_id: str, logical_date: datetime | None) -> bool:
 def _refuse_loop(run: Run | None, dag_id: str) -> None:
     while run:
         if run.dag.dag_id == dag_id:
-            raise NotRun(f"it triggers {dag_id} again, which might never end")
+            raise NotRun(Obstacle("unsupported", f"it triggers {dag_id} again, which might never end"))
         run = run.parent

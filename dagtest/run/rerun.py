@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from dagtest.airflow.mapping import arguments_of
 from dagtest.airflow.state import Run
 from dagtest.model.runs import RerunFault, TableSample, TaskResult
-from dagtest.run.prerequisites import arguments
 
 
 def rerun_faults(
@@ -48,7 +48,7 @@ def _may_be_cleared_elsewhere(run: Run, uri: str) -> bool:
     name = re.compile(rf"\b{re.escape(uri.rpartition('.')[2])}\b", re.IGNORECASE)
     unfinished = {result.task for result in run.all_results() if result.state not in ("success", "skipped")}
     tasks = map(run.dag.task_dict.get, run.absent | unfinished | run.stubs.keys())
-    return any(name.search(text) for task in tasks for text in arguments(task))
+    return any(name.search(text) for task in tasks for text in arguments_of(task))
 
 
 def _rows(before: int, after: int) -> str:

@@ -1,6 +1,6 @@
 """One dry run: a DAG's run, those that it triggers, and with `twice` its repetition."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,26 @@ from dagtest.airflow.conf import Conf, fill_params
 from dagtest.airflow.executor import Services
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan, Planner
-from dagtest.airflow.state import NotRun, Run
+from dagtest.airflow.state import Run
+from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.load.library import Library
+from dagtest.load.recording import Recording
 from dagtest.load.runtime import Runtime
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import RunRequest, TaskResult
+from dagtest.model.tables import Column
 from dagtest.run.clock import Clock
+from dagtest.run.inputs import TaskInputs
 from dagtest.run.instance import Instance
 from dagtest.run.limits import Watchdog
+from dagtest.run.lineage import Lineage
 from dagtest.run.links import Links
-from dagtest.run.observation import Observation
+from dagtest.run.memory import Memory
 from dagtest.run.scheduler import Scheduler
-from dagtest.run.stubs import stubs_for
+from dagtest.run.stubs import Stubs
+from dagtest.run.xcoms import MissingXComs
+from dagtest.sandbox.guard import StillBlocked
+from dagtest.verdict.events import NotRun
 
 
 class DryRun:
@@ -33,10 +41,15 @@ class DryRun:
         self.on_task: Callable[[str], None] = lambda task_id: None
         self.runs: dict[tuple[str, str], Run] = {}
         self.links = Links(self)
+        self.stubs = Stubs(runtime, request.stubs)
         self._instances: list[Instance] = []
         self.clock = Clock(runtime.code)
         self.clock.install(patches)
         patches.set(runtime.fakes.stage, "now", self.clock.now)
+        patches.set(runtime.fakes.stage, "may_assume", request.assume)
+        if request.assume:
+            patches.set(runtime.fakes.stage, "generate_rows", self._generate_rows)
+        self.lineage, self.memory = Lineage(runtime.settings.fixtures), Memory(runtime.modules)
         self.watchdog = Watchdog(patches)
         services = Services(
             runs=self.runs,
@@ -49,6 +62,7 @@ class DryRun:
             gap=runtime.fakes.stage.gap,
         )
         self.executor = runtime.adapter.executor(services, patches)
+        self.xcoms = MissingXComs(runtime, self.executor, assume=request.assume)
 
     @property
     def current(self) -> Instance:
@@ -59,8 +73,8 @@ class DryRun:
     ) -> Run:
         run_id = run_id or self.runtime.adapter.run_id(plan)
         run = Run(dag, self.library.source_of(dag), plan, run_id, Conf(conf, self.runtime.code), parent)
-        run.stubs = stubs_for(dag, self.runtime.settings.stubs, self.request.stubs)
-        run.guessed = fill_params(dag, run.conf, plan.logical_date or plan.run_after)
+        run.stubs = self.stubs.of(dag)
+        run.guessed = fill_params(dag, run.conf, plan.logical_date or plan.run_after, assume=self.request.assume)
         return run
 
     def schedule(self, run: Run, start: float) -> None:
@@ -72,9 +86,9 @@ class DryRun:
         self.clock.move_to(start)
         Scheduler(self, run, start).execute()
 
-    def execute(self, run: Run, task: Any, result: TaskResult) -> None:
+    def execute(self, run: Run, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
         self.on_task(task.task_id)
-        self._instances.append(Instance(self, run, task, result))
+        self._instances.append(Instance(self, run, task, result, inputs))
         try:
             self.current.execute()
         finally:
@@ -84,15 +98,18 @@ class DryRun:
         """Call a callback. As in Airflow, nothing that happens in it changes the task's state."""
         error = None
         with Patches() as patches:
-            observation = Observation(self.runtime, run, result.task, patches, remedy="")
+            recording = Recording(self.runtime, patches)
             try:
                 callback(context)
-            except (Exception, NotRun, SystemExit) as raised:
+            except (Exception, NotRun, StillBlocked, SystemExit) as raised:
                 error = raised
-            reason = observation.excuse(error)
-        result.touches += observation.activity.touches
-        if reason:
-            note = f"the callback {getattr(callback, '__name__', type(callback).__name__)} was not run: {reason}"
+            earlier = TaskInputs(self.runtime, run, run.dag.task_dict[result.task]).parsed() if error else ()
+            obstacle = recording.obstacle(error, earlier, may_lack_packages=True)
+        result.touches += recording.activity.touches
+        if obstacle:
+            note = (
+                f"the callback {getattr(callback, '__name__', type(callback).__name__)} was not run: {obstacle.reason}"
+            )
             if note not in result.notes:
                 result.notes.append(note)
         elif error:
@@ -100,15 +117,9 @@ class DryRun:
             if failure not in run.callback_failures:
                 run.callback_failures.append(failure)
 
-    def lacking(self, run: Run, task_id: str, key: str) -> str:
-        """Say that a value is needed of a task that was not executed."""
-        value = "the value" if key == "return_value" else f"the XCom {key!r}"
-        remedy = f"--stub {task_id}=JSON" if task_id in run.stubs else f"--with-upstream, or --stub {task_id}=JSON"
-        return f"it needs {value} of {task_id}; use {remedy}"
-
     def _call_back_task(self, callback: Callable[[Any], Any], context: Any) -> None:
         instance = self.current
-        if not instance.excuse(context.get("exception")):
+        if not instance.obstacle(context.get("exception")):
             self.call_back(instance.run, instance.result, callback, context)
 
     def _timeout(self, seconds: float) -> AbstractContextManager[None]:
@@ -122,14 +133,15 @@ class DryRun:
     def _pulled(self, dag_id: str, task_id: str, key: str) -> None:
         if not self._instances:
             return
-        run, task = self.current.run, self.current.task
-        self.current.pulled.add(task_id)
-        if dag_id != run.dag.dag_id:
-            if not any(other.dag.dag_id == dag_id for other in self.runs.values()):
-                self.runtime.fakes.stage.gap(
-                    Obstacle("missing", f"it reads an XCom of {dag_id}, which has no run here")
-                )
-        elif task_id in run.absent and task_id in task.get_flat_relative_ids(upstream=True):
-            raise NotRun(self.lacking(run, task_id, key))
-        elif task_id in run.stubs and not any(key in result.xcom for result in run.results.get(task_id, {}).values()):
-            self.runtime.fakes.stage.gap(Obstacle("upstream", self.lacking(run, task_id, key)))
+        run, task, recording = self.current.run, self.current.task, self.current.evidence.recording
+        self.lineage.pulled(recording, dag_id, task_id)
+        if dag_id == run.dag.dag_id:
+            self.xcoms.pulled(run, task, task_id, key, recording)
+        elif not any(other.dag.dag_id == dag_id for other in self.runs.values()):
+            recording.note(Obstacle("missing", f"it reads an XCom of {dag_id}, which has no run here"), "refused")
+
+    def _generate_rows(self, uri: str, columns: Sequence[Column]) -> list[dict[str, Any]]:
+        """Dates lie in the interval of the run that is first to read the table."""
+        plan = self.current.run.plan if self._instances else Plan("manual", self.clock.now())
+        self.lineage.generated(uri, [column.name for column in columns])
+        return ordinary_rows(plan.start or plan.run_after, plan.end or plan.run_after, columns)

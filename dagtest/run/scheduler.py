@@ -5,25 +5,28 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from dagtest.airflow.gates import Gates, depends_on
+from dagtest.airflow.gates import Gates, Stop
 from dagtest.airflow.loops import carry_over, enclosing_loop, forget_iteration, goes_on
-from dagtest.airflow.mapping import UnknownLength, count_instances
+from dagtest.airflow.mapping import UnknownLength, count_instances, is_decision, operator_name
 from dagtest.airflow.state import RETURN_KEY, SKIP_KEY, UNMAPPED, Run
-from dagtest.model.runs import State, TaskResult
+from dagtest.model.obstacles import Obstacle
+from dagtest.model.runs import TaskResult
 from dagtest.run.clock import real_monotonic
-from dagtest.run.prerequisites import unmet_prerequisite
+from dagtest.run.inputs import TaskInputs
 from dagtest.run.stubs import apply_stub
 
 if TYPE_CHECKING:
     from dagtest.run.runner import DryRun
 
 _FAILED = ("failed", "upstream_failed")
+_MAX_UNFINISHED = 20
+_MAX_NAMED = 3
 
 
 class Scheduler:
     def __init__(self, dry_run: "DryRun", run: Run, start: float) -> None:
         self._dry_run, self._executor, self._run = dry_run, dry_run.executor, run
-        self._gates = Gates(run)
+        self._gates = Gates(run, go_on=dry_run.request.assume)
         self._origin = start - real_monotonic()
         self._delays: dict[str, float] = {}
         """The virtual seconds that had passed when each task ended. Tasks that run side by side share none."""
@@ -39,7 +42,8 @@ class Scheduler:
             if goes_on(run, task):
                 self._repeat(task, order)
         states = {result.state for task in _leaves(run.dag) for result in run.results.get(task.task_id, {}).values()}
-        run.state = "failed" if states.intersection(_FAILED) else "not_run" if "not_run" in states else "success"
+        is_partial = "not_run" in states or (self._dry_run.request.assume and any(map(run.has_not_run, run.results)))
+        run.state = "failed" if states.intersection(_FAILED) else "not_run" if is_partial else "success"
         self._executor.end(run)
         if run.state != "not_run" and not run.absent:
             self._call_back()
@@ -68,6 +72,8 @@ class Scheduler:
         run = self._run
         delay = max([least_delay, *(self._delays.get(task_id, 0) for task_id in task.upstream_task_ids)])
         self._delays[task.task_id] = delay
+        nearest = (each for parent in sorted(task.upstream_task_ids) for each in self._unfinished_up_to(parent))
+        run.unfinished[task.task_id] = tuple(dict.fromkeys(nearest))[:_MAX_UNFINISHED]
         stop = self._expand(task)
         run.results[task.task_id] = results = {}
         for map_index in run.indexes(task.task_id):
@@ -75,6 +81,7 @@ class Scheduler:
                 task=task.task_id,
                 map_index=map_index,
                 state="success",
+                operator=operator_name(task),
                 location=run.loaded.location(run.dag, task.task_id),
                 upstream=sorted(task.upstream_task_ids),
             )
@@ -82,11 +89,25 @@ class Scheduler:
             results[map_index] = result
             self._executor.settle(run, task.task_id, map_index, result.state)
             self._stopped |= result.state == "failed" and _fails_fast(run.dag)
+            self._note_shortfall(task, result)
 
-    def _gate(self, task: Any, map_index: int) -> tuple[State, str | None] | None:
-        return ("skipped", None) if self._stopped and not task.is_teardown else self._gates.stop(task, map_index)
+    def _unfinished_up_to(self, task_id: str) -> tuple[str, ...]:
+        own = [task_id] if task_id in self._run.shortfalls else []
+        return (*own, *self._run.unfinished.get(task_id, ()))
 
-    def _expand(self, task: Any) -> tuple[State, str | None] | None:
+    def _note_shortfall(self, task: Any, result: TaskResult) -> None:
+        run, name = self._run, task.task_id
+        if result.state == "not_run":
+            taken = "each side of it runs" if is_decision(task) else "is taken to succeed"
+            reason = f"{name} did not run, {'so' if is_decision(task) else 'and'} {taken}"
+            run.shortfalls[name] = Obstacle("unconfirmed", reason, f"stub that with --stub {name}", name)
+        elif name in run.doubts and is_decision(task):
+            run.shortfalls[name] = run.doubts[name]
+
+    def _gate(self, task: Any, map_index: int) -> Stop | None:
+        return "skipped" if self._stopped and not task.is_teardown else self._gates.stop(task, map_index)
+
+    def _expand(self, task: Any) -> Stop | None:
         """Create a mapped task's instances, or else return the state of the one that stands for them."""
         run = self._run
         if task.task_id in run.counts or not task.get_needs_expansion():
@@ -94,43 +115,51 @@ class Scheduler:
         # In a mapped group, whether an instance runs depends on its own share of the group.
         in_group = task.get_closest_mapped_task_group() is not None
         stop = self._gate(task, UNMAPPED)
-        if stop and stop[0] != "not_run" and not (in_group and run.counts.keys() & task.upstream_task_ids):
+        if stop and not isinstance(stop, Obstacle) and not (in_group and run.counts.keys() & task.upstream_task_ids):
             return stop
         try:
             count = count_instances(run, task)
         except UnknownLength as unknown:
-            if unknown.task_id in run.absent or unknown.task_id in run.stubs:
-                return "not_run", self._dry_run.lacking(run, unknown.task_id, RETURN_KEY)
-            if any(result.state == "not_run" for result in run.results.get(unknown.task_id, {}).values()):
-                return "not_run", depends_on(unknown.task_id)
-            return stop or ("upstream_failed", f"{unknown.task_id} left no list to expand over")
+            return self._expand_without(task, unknown.task_id, stop)
         self._create_instances(task, count)
-        return None if count else ("skipped", None)
+        return None if count else "skipped"
+
+    def _expand_without(self, task: Any, task_id: str, stop: Stop | None) -> Stop | None:
+        """The task that was to give the list has left none."""
+        run, xcoms = self._run, self._dry_run.xcoms
+        if not (task_id in run.absent or task_id in run.stubs or run.has_not_run(task_id)):
+            return stop or "upstream_failed"
+        if not isinstance(stop, Obstacle) and xcoms.stand_in_for_list(run, task_id, task):
+            return self._expand(task)
+        return stop or xcoms.lacking(run, task_id, RETURN_KEY)
 
     def _create_instances(self, task: Any, count: int | None) -> None:
         if count:
             self._run.counts[task.task_id] = count
             self._executor.expand(self._run, task)
 
-    def _decide(self, task: Any, result: TaskResult, stop: tuple[State, str | None] | None, delay: float) -> None:
+    def _decide(self, task: Any, result: TaskResult, stop: Stop | None, delay: float) -> None:
         run, clock = self._run, self._dry_run.clock
-        if task.task_id in run.stubs and (stop is None or stop[0] == "not_run"):
+        inputs = TaskInputs(self._dry_run.runtime, run, task)
+        if task.task_id in run.stubs and not isinstance(stop, str):
             # An XCom backend may need a bucket, which only a task gets on demand.
             with self._dry_run.runtime.fakes.task():
                 apply_stub(self._executor, run, task, result.map_index)
             result.notes.append("stubbed")
-        elif stop:
-            result.state, result.reason = stop
+            result.stubbed, result.touches = True, self._dry_run.stubs.write(task)
+        elif isinstance(stop, str):
+            result.state = stop
             return
-        elif _does_nothing(task):
+        elif not stop and _does_nothing(task):
             return
-        elif reason := unmet_prerequisite(run, task, self._dry_run.runtime.settings):
-            result.state, result.reason = "not_run", reason
+        elif obstacle := stop or inputs.unmet(assume=self._dry_run.request.assume):
+            result.stop(obstacle)
             return
         else:
+            result.assumed = [run.shortfalls[each].reason for each in run.unfinished[task.task_id][:_MAX_NAMED]]
             clock.move_to(self._origin + real_monotonic() + delay)
             before = clock.skipped
-            self._dry_run.execute(run, task, result)
+            self._dry_run.execute(run, task, result, inputs)
             self._delays[task.task_id] = max(self._delays[task.task_id], delay + clock.skipped - before)
         self._collect(result)
 

@@ -1,26 +1,62 @@
 """Stand-ins for tasks that are not to be executed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 from dagtest.airflow.executor import Executor
-from dagtest.airflow.mapping import base_named
+from dagtest.airflow.mapping import base_named, operator_class, operator_name
 from dagtest.airflow.state import RETURN_KEY, Run
+from dagtest.fakes.given import write_given
+from dagtest.load.runtime import Runtime
 from dagtest.model.errors import UsageError
+from dagtest.model.runs import Touch
 from dagtest.model.suggest import with_suggestion
 
+OPERATOR, PROGRAM = "operator:", "program:"
 
-def stubs_for(dag: Any, configured: Mapping[str, Any], requested: Mapping[str, Any]) -> dict[str, Any]:
-    """Match the settings' stubs by `dag_id.task_id`, and a request's by that or by the task id alone."""
-    stubs = {}
-    for task_id in dag.task_dict if configured or requested else ():
-        full = f"{dag.dag_id}.{task_id}"
-        for names, given in (([full], configured), ([full, task_id], requested)):
-            for pattern, value in given.items():
-                if any(fnmatchcase(name, pattern) for name in names):
-                    stubs[task_id] = value
-    return stubs
+
+class Stubs:
+    """A stub's key is `dag_id.task_id`, `operator:Class` or `program:name`. A request may give a task's id alone."""
+
+    def __init__(self, runtime: Runtime, requested: Mapping[str, Any]) -> None:
+        self._runtime, self._requested = runtime, requested
+        self._configured = dict.fromkeys(runtime.settings.stub_writes) | runtime.settings.stubs
+        both = {**self._configured, **requested}
+        self.programs = {key.removeprefix(PROGRAM): value for key, value in both.items() if key.startswith(PROGRAM)}
+        """What each stubbed program prints."""
+
+    def of(self, dag: Any) -> dict[str, Any]:
+        """The return value of each stubbed task."""
+        stubs = {}
+        for task in dag.tasks if self._configured or self._requested else ():
+            names = _names(task)
+            for own, given in ((names, self._configured), ([*names, task.task_id], self._requested)):
+                stubs.update((task.task_id, value) for key, value in given.items() if _matches(key, own))
+        return stubs
+
+    def write(self, task: Any, programs: Iterable[str] | None = None) -> list[Touch]:
+        """Leave the tables and objects of a stubbed task, or of the stubbed programs that it ran."""
+        fakes, settings = self._runtime.fakes, self._runtime.settings
+        names = _names(task) if programs is None else [PROGRAM + name for name in programs]
+        with fakes.task() as activity:
+            for key, given in settings.stub_writes.items():
+                if _matches(key, names):
+                    write_given(fakes, given, Path(settings.root))
+        return activity.touches
+
+
+def _names(task: Any) -> list[str]:
+    classes = (operator_name(task), *(base.__name__ for base in operator_class(task).__mro__))
+    return [f"{task.dag_id}.{task.task_id}", *(OPERATOR + name for name in classes)]
+
+
+def _matches(key: str, names: list[str]) -> bool:
+    """A glob for tasks does not reach the names of classes and programs."""
+    kind = next((prefix for prefix in (OPERATOR, PROGRAM) if key.startswith(prefix)), None)
+    own = (name for name in names if name.startswith(kind or "") and (kind or ":" not in name))
+    return any(fnmatchcase(name, key) for name in own)
 
 
 def apply_stub(executor: Executor, run: Run, task: Any, map_index: int) -> None:

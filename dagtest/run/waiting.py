@@ -1,12 +1,13 @@
-"""How long a task that keeps waiting is humoured."""
+"""Limits on sensor polling."""
 
 from datetime import timedelta
 
-from dagtest.airflow.state import NotRun
 from dagtest.fakes.activity import Activity
+from dagtest.model.obstacles import Obstacle
 from dagtest.run.clock import real_monotonic
+from dagtest.verdict.events import NotRun
 
-NEVER_MET = "what it waits for never happens on the test data"
+NEVER_MET = Obstacle("missing", "what it waits for never happens on the test data", "add that data, or stub the task")
 
 _EXACT_POLLS = 5
 _FUTILE_SLEEPS = 200
@@ -15,7 +16,7 @@ _MAX_WAIT = timedelta(days=400).total_seconds()
 _SLOW_SECONDS = 0.3
 
 
-class Patience:
+class PollingLimits:
     """Sensors and triggers get ever longer pauses, so that a week's timeout comes after a few polls."""
 
     def __init__(self, activity: Activity) -> None:

@@ -16,7 +16,7 @@ from dagtest.sandbox.kernel import Protections
 from dagtest.sandbox.layout import Layout
 from dagtest.sandbox.patches import LazyPatches
 
-_MAX_ATTEMPTS = 20
+_MAX_ATTEMPTS = 3
 _BRIEF_WAIT = 0.001
 _real_sleep = time.sleep
 
@@ -31,6 +31,10 @@ class BlockedError(PermissionError):
         return PermissionError, self.args
 
 
+class StillBlocked(BaseException):
+    """Ends a loop of retries, as it passes through `except Exception`."""
+
+
 @dataclass
 class Watch:
     layout: Layout
@@ -39,19 +43,22 @@ class Watch:
     blocked: list[str] = field(default_factory=list)
     listeners: WeakSet[Any] = field(default_factory=WeakSet)
     cleanup: ExitStack = field(default_factory=ExitStack)
+    listener: Callable[[str], None] = lambda sentence: None
     _attempts: Counter[str] = field(default_factory=Counter)
 
     def note(self, sentence: str) -> None:
+        with unguarded():
+            self.listener(sentence)
         if sentence not in self.blocked:
             self.blocked.append(sentence)
 
-    def block(self, sentence: str) -> Exception:
+    def block(self, sentence: str) -> BaseException:
         """Code that copes with an unreachable host expects an OSError; a retry loop ends only on something else."""
         self.note(sentence)
         self._attempts[sentence] += 1
         self._stop_waiting()
         if self._attempts[sentence] > _MAX_ATTEMPTS:
-            return RuntimeError(f"blocked by dagtest, again and again: {sentence}")
+            return StillBlocked(f"blocked by dagtest, again and again: {sentence}")
         return BlockedError(sentence)
 
     def _stop_waiting(self) -> None:
@@ -105,6 +112,12 @@ def unguarded() -> Iterator[None]:
 def is_guarded() -> bool:
     """Tell the user's work from dagtest's own."""
     return not _thread.trusted
+
+
+def on_blocked(listener: Callable[[str], None]) -> None:
+    """Have the current watch tell of each call that it stops, while that call is under way."""
+    if watch := patches.state:
+        watch.listener = listener
 
 
 def note_blocked(sentence: str) -> None:

@@ -4,7 +4,7 @@ import linecache
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from traceback import walk_tb
@@ -12,7 +12,6 @@ from types import FrameType
 
 from dagtest.model.findings import Location
 from dagtest.model.runs import Failure
-from dagtest.model.sql import MADE_UP
 
 Stack = tuple[Location, ...]
 """The user's frames of a call stack, deepest first."""
@@ -48,6 +47,11 @@ class UserCode:
                 locations.append(Location(path, frame.f_lineno))
             frame = frame.f_back
         return tuple(locations)
+
+    def own(self, frames: Iterable[tuple[FrameType, int]]) -> Stack:
+        return tuple(
+            Location(path, line) for frame, line in frames if (path := self.relative(frame.f_code.co_filename))
+        )
 
     def failure(self, error: BaseException, fallback: Location) -> Failure:
         """Describe an exception at the user's deepest frame, looking into its causes if it has none itself."""
@@ -108,12 +112,6 @@ def causes(error: BaseException) -> Iterator[BaseException]:
         seen.add(id(current))
         yield current
         current = current.__cause__ or current.__context__
-
-
-def is_plain_mistake(error: BaseException) -> bool:
-    """Tell the errors that no data, setting or service would have prevented."""
-    kinds = (NameError, SyntaxError, IndentationError, TabError, ImportError, ModuleNotFoundError)
-    return type(error) in kinds and MADE_UP not in f"{error} {getattr(error, 'text', '')}"
 
 
 def _message(error: BaseException) -> str:

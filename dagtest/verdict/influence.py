@@ -1,102 +1,204 @@
-"""Follows a value through the user's source, to tell whether it can have reached a failing line.
+"""Follows a value through the user's source, to tell whether it can have reached a failing expression.
 
-Values are followed by name alone, whatever the scope or the order, so the answer errs towards yes.
+Values are followed by name, whatever the order of the statements, so the answer errs towards yes.
 """
 
 import ast
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from dagtest.model.findings import Location
+from dagtest.verdict.frames import Stack
+from dagtest.verdict.steps import Name, Scope, Source, Step, read_source
 
-_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
-_CONDITIONAL = (ast.If, ast.While, ast.For, ast.AsyncFor, ast.Match)
-_EXITS = (ast.Return, ast.Continue, ast.Break)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_OPERATIONS = (ast.BinOp, ast.Call, ast.Subscript, ast.Attribute, ast.Compare, ast.UnaryOp)
+_LOOKUPS = (ast.Call, ast.Subscript, ast.Attribute, ast.Compare)
 
 
-@dataclass(eq=False)
-class _Step:
-    """A simple statement, or the head of a compound one."""
+class Site(NamedTuple):
+    """A frame of a traceback."""
 
     path: str
-    lines: range
-    reads: set[str]
-    writes: set[str]
-
-    def is_at(self, places: Iterable[Location]) -> bool:
-        return any(place.path == self.path and place.line in self.lines for place in places)
+    line: int
+    function: str = ""
+    span: tuple[int | None, ...] | None = None
 
 
-def may_influence(root: Path, sources: Collection[Location], targets: Collection[Location]) -> bool:
-    """Tell whether what one of the source lines obtains can change what one of the target lines does."""
+class Flow:
+    """Where one value goes. It is obtained at the deepest frame of `stack` or, with none, given to the task."""
+
+    def __init__(self, root: Path, stack: Stack, trail: Sequence[Site] = (), also: Iterable[str] = ()) -> None:
+        """`trail` is a traceback, deepest last, and `also` names more files to follow it through."""
+        self._stack, self._trail = stack, trail
+        sources = [_read(root, path) for path in {*also, *(place.path for place in (*stack, *trail))}]
+        self._is_unreadable = None in sources
+        self._steps = [step for source in filter(None, sources) for step in source.steps]
+        self._functions: dict[str, list[Scope]] = defaultdict(list)
+        for scope in (scope for source in filter(None, sources) for scope in source.functions):
+            self._functions[scope.function].append(scope)
+        self._sources = set(self._at(stack[0])) if stack else set()
+        self._data: set[Name] = set()
+        self._chosen: dict[Name, set[Step]] = defaultdict(set)
+        """Names that are written under tests of the value, which matters only to the readers outside those tests."""
+        self._reached: set[Step] = set()
+        self._seed()
+        self._spread()
+
+    def reaches_failure(self) -> bool:
+        failing = list(self._at(self._trail[-1]))
+        if self._is_unreadable or not failing:
+            return True
+        if any(map(_objects, failing)):
+            # A guard acts on its tests, and on those of its callers.
+            return any(self._is_governed(step) for site in self._trail for step in self._at(site))
+        return any(self._holds(step, _failing_part(step, self._trail[-1])) for step in failing)
+
+    def reaches(self, place: Location, lines: int = 1) -> bool:
+        last = (place.line or 0) + lines
+        return any(
+            step.path == place.path and step.lines.start < last and (place.line or 0) < step.lines.stop
+            for step in self._reached
+        )
+
+    def leaves_function(self) -> bool:
+        """Whether the outermost function that obtained the value hands it back, or keeps it in its object."""
+        for step in self._at(self._stack[-1]):
+            result = ("", step.scope.function)
+            is_returned = result in self._data or result in self._chosen
+            is_lambda = any(isinstance(part, ast.Lambda) for part in step.parts)
+            if step.scope.function and (is_returned or step.scope.is_method):
+                return True
+            if is_lambda:
+                return True
+        return self._is_unreadable
+
+    @staticmethod
+    def objects_at(root: Path, site: Site) -> bool:
+        return any(map(_objects, _steps_at(root, site)))
+
+    @staticmethod
+    def assigns(root: Path, site: Site, name: str) -> bool:
+        source = _read(root, site.path)
+        wanted = {step.scope.name(name) for step in _steps_at(root, site)}
+        return any(step.conditions and step.writes & wanted for step in source.steps) if source else False
+
+    @staticmethod
+    def unpacks_at(root: Path, site: Site) -> bool:
+        parts = [part for step in _steps_at(root, site) for part in step.parts]
+        return any(isinstance(part, ast.Starred) or (isinstance(part, ast.keyword) and not part.arg) for part in parts)
+
+    @staticmethod
+    def holds_literal(root: Path, site: Site, text: str) -> bool:
+        parts = [part for step in _steps_at(root, site) for part in step.parts]
+        return any(isinstance(part, ast.Constant) and part.value == text for part in parts)
+
+    def _seed(self) -> None:
+        if not self._stack and self._trail:
+            self._give(self._trail[0])
+        for inner, outer in pairwise(self._stack):
+            # Where the caller names the function, its result is followed. Otherwise all that it got is suspect.
+            functions = {step.scope.function for step in self._at(inner)}
+            self._sources.update(step for step in self._at(outer) if functions.isdisjoint(_called(step)))
+
+    def _give(self, site: Site) -> None:
+        """Take every parameter of a running function to hold the value."""
+        for step in self._at(site):
+            if site.function == "<lambda>":
+                self._data |= {step.scope.name(part.arg) for part in step.parts if isinstance(part, ast.arg)}
+            else:
+                self._data |= set(map(step.scope.name, step.scope.parameters))
+
+    def _spread(self) -> None:
+        size = None
+        while size != (size := (len(self._data), sum(map(len, self._chosen.values())), len(self._reached))):
+            for step in self._steps:
+                if self._holds(step):
+                    self._reached.add(step)
+                    self._data |= step.writes
+                    self._pass_arguments(step)
+                elif tests := self._tests_of_value(step):
+                    for name in step.writes:
+                        self._chosen[name] |= tests
+            for outer, inner in pairwise(self._trail):
+                functions = {step.scope.function for step in self._at(inner)}
+                if any(self._holds(step) and functions.isdisjoint(_called(step)) for step in self._at(outer)):
+                    self._give(inner)
+
+    def _holds(self, step: Step, part: ast.AST | None = None) -> bool:
+        """Whether a statement, or one expression of it, works on the value."""
+        if step in self._sources and (part is None or any(isinstance(each, _LOOKUPS) for each in ast.walk(part))):
+            return True
+        reads = step.reads if part is None else step.scope.reads([part])
+        if not reads.isdisjoint(self._data):
+            return True
+        own_tests = self._tests_of_value(step) if not reads.isdisjoint(self._chosen) else set()
+        return any(not self._chosen[name] <= own_tests for name in reads & self._chosen.keys())
+
+    def _tests_of_value(self, step: Step) -> set[Step]:
+        """An early exit stands for the tests that lead to it."""
+        tests = {test for each in step.conditions for test in (each, *each.conditions)}
+        return {test for test in tests & self._reached if not isinstance(test.node, ast.Return)}
+
+    def _is_governed(self, step: Step) -> bool:
+        return step in self._reached or bool(self._tests_of_value(step))
+
+    def _pass_arguments(self, step: Step) -> None:
+        for call in (part for part in step.parts if isinstance(part, ast.Call)):
+            name = step.scope.last_name(call.func)
+            for callee in self._functions.get(name[1], ()) if name else ():
+                self._data |= set(map(callee.name, self._receiving(step, call, callee)))
+
+    def _receiving(self, step: Step, call: ast.Call, callee: Scope) -> Iterator[str]:
+        parameters = callee.parameters[callee.is_method :]
+        if callee.is_method and isinstance(call.func, ast.Attribute) and self._holds(step, call.func.value):
+            yield from callee.parameters[:1]
+        for position, argument in enumerate(call.args):
+            if self._holds(step, argument):
+                is_placed = position < len(parameters) and not isinstance(argument, ast.Starred)
+                yield from [parameters[position]] if is_placed else parameters
+        for keyword in call.keywords:
+            if self._holds(step, keyword.value):
+                yield from [keyword.arg] if keyword.arg in parameters else parameters
+
+    def _at(self, place: Location | Site) -> Iterator[Step]:
+        return (step for step in self._steps if step.path == place.path and place.line in step.lines)
+
+
+def _read(root: Path, path: str) -> Source | None:
     try:
-        steps = [step for path in {place.path for place in (*sources, *targets)} for step in _read_steps(root, path)]
+        return read_source(path, (root / path).read_bytes())
     except (OSError, SyntaxError, ValueError, RecursionError):
-        # A template, or a member of a zip file.
-        return True
-    reached = {step for step in steps if step.is_at(sources)}
-    names: set[str] = set()
-    while new_names := set().union(*(step.writes for step in reached)) - names:
-        names |= new_names
-        reached.update(step for step in steps if not step.reads.isdisjoint(new_names))
-    return any(step.is_at(targets) for step in reached)
+        return None  # A template, or a member of a zip file.
 
 
-def _read_steps(root: Path, path: str) -> Iterator[_Step]:
-    return _steps(path, ast.parse((root / path).read_bytes()), "", set(), set())
+def _steps_at(root: Path, site: Site) -> list[Step]:
+    source = _read(root, site.path)
+    return [step for step in source.steps if site.line in step.lines] if source else []
 
 
-def _steps(path: str, block: ast.AST, function: str, conditions: set[str], exits: set[str]) -> Iterator[_Step]:
-    """Whether a statement runs depends on the conditions around it and the exits before it, so it reads those too."""
-    for statement in filter(_is_block, ast.iter_child_nodes(block)):
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            # An import's line is on the stack of all that its module does, so it is no source.
-            renamed = (alias for alias in statement.names if alias.asname)
-            yield from (_Step(path, range(0), {alias.name}, {alias.asname or ""}) for alias in renamed)
-            continue
-        step = _step(path, statement, function)
-        step.reads |= conditions | exits
-        label = f"{path}:{step.lines.start}"
-        step.writes.add(label)
-        yield step
-        if isinstance(statement, _EXITS):
-            exits.add(label)
-        elif isinstance(statement, _FUNCTIONS):
-            yield from _steps(path, statement, statement.name, set(), set())
-        else:
-            inner = conditions | {label} if isinstance(statement, _CONDITIONAL) else conditions
-            yield from _steps(path, statement, function, inner, exits)
+def _called(step: Step) -> set[str]:
+    return {name for _, name in step.reads}
 
 
-def _step(path: str, statement: ast.AST, function: str) -> _Step:
-    parts = [node for child in ast.iter_child_nodes(statement) if not _is_block(child) for node in ast.walk(child)]
-    named = [node for node in parts if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)]
-    reads = {_name(node) for node in named if isinstance(node.ctx, ast.Load)}
-    writes = {_name(node) for node in named if isinstance(node.ctx, ast.Store)}
-    if isinstance(statement, ast.Return) or any(isinstance(node, ast.Yield | ast.YieldFrom) for node in parts):
-        writes.add(function)
-    match statement:
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=receiver))):
-            writes.add(_name(receiver))
-        case ast.FunctionDef(name=name, args=arguments):
-            defaulted = arguments.args[len(arguments.args) - len(arguments.defaults) :]
-            writes |= {name, *(argument.arg for argument in (*defaulted, *arguments.kwonlyargs))}
-    spans = [(node.lineno, node.end_lineno) for node in parts if isinstance(node, ast.expr)]
-    lines = [line for span in spans for line in span if line] + [getattr(statement, "lineno", 0)]
-    return _Step(path, range(min(filter(None, lines), default=0), max(lines) + 1), reads, writes - {""})
+def _objects(step: Step) -> bool:
+    match step.node:
+        case ast.Raise() | ast.Assert():
+            return True
+        case ast.Expr(value=ast.Call(func=ast.Name(id="exit") | ast.Attribute(attr="exit"))):
+            return True
+    return False
 
 
-def _is_block(node: ast.AST) -> bool:
-    return isinstance(node, _BLOCKS)
+def _failing_part(step: Step, site: Site) -> ast.AST | None:
+    for part in step.parts:
+        is_read = not isinstance(getattr(part, "ctx", None), ast.Store)
+        if isinstance(part, _OPERATIONS) and is_read and site.span == _span(part):
+            return part
+    return None
 
 
-def _name(node: ast.AST) -> str:
-    """The last name of a reference, such as `rows` for `self.rows[0]`."""
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-        case ast.Subscript(value=container):
-            return _name(container)
-    return ""
+def _span(node: ast.expr) -> tuple[int | None, ...]:
+    return node.lineno, node.end_lineno, node.col_offset, node.end_col_offset

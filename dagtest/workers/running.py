@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from dagtest.airflow.loaded import Loaded
-from dagtest.cases.subject import Subject
 from dagtest.inspect.files import load_outcome
 from dagtest.inspect.timing import plain_date
 from dagtest.model.findings import NotChecked
@@ -60,8 +59,8 @@ class Runner:
 
             target = FuzzTarget(dag, engine.fakes, execute, self._reset, partial(self._interval, dag))
             return _plain(fuzz(target, job.request, job.fuzz, job.seed))
-        subject = Subject(self._session, engine.fakes, dag, execute, self._reset)
-        return _plain(subject.run_with_generated_rows(job.request))
+        self._reset()
+        return _plain(execute(job.request))
 
     def _interval(self, dag: Any, date: str | None) -> tuple[datetime, datetime]:
         with self._session.active(self._env):

@@ -31,7 +31,7 @@ def test_lookups_while_parsing(bench, expression, value, missing):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        ("int(Variable.get('absent'))", "needs Variable absent; add it to fixtures/variables.json"),
+        ("int(Variable.get('absent'))", "Variable absent has a made-up value; add it to fixtures/variables.json"),
         ("int(os.getenv('N'))", "needs the environment variable N; give it under environ or dotenv in the settings"),
         (
             "assert Variable.get('zone', 'x') != 'x', 'set zone'",
@@ -48,7 +48,9 @@ def test_lookups_while_parsing(bench, expression, value, missing):
 )
 def test_what_is_lacking_here_breaks_no_dag(bench, statement, reason):
     loaded = bench.load(dag_source(statement))
-    assert (loaded.errors, loaded.not_checked.reason, loaded.not_checked.line) == ([], reason, 3)
+    gap = loaded.not_checked
+    assert (loaded.errors, gap.line, gap.error.line) == ([], 3, 3)
+    assert reason in f"{gap.reason}; {gap.remedy}"
 
 
 def test_a_file_that_does_without_a_variable(bench):

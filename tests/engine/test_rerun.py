@@ -13,7 +13,7 @@ create = sql("create", "CREATE TABLE IF NOT EXISTS sales (id SERIAL, day DATE, a
 """
 INSERT = "sql('insert', \"INSERT INTO sales (day) VALUES ('{{ ds }}')\")"
 COPY = "sql('copy', ['DROP TABLE IF EXISTS latest', 'CREATE TABLE latest AS SELECT * FROM sales'])"
-POD = "type('KubernetesPodOperator', (BaseOperator,), {})(task_id='pod', doc=%r)"
+POD = "type('KubernetesPodOperator', (BaseOperator,), {})(task_id='pod', map_index_template=%r)"
 MULTIPLIED = ("insert", "it is not idempotent: running it again takes postgres://public.sales from 1 to 2 rows")
 
 
@@ -42,7 +42,7 @@ def test_a_task_that_fails_the_second_time(bench):
 def test_a_task_alone_that_needs_an_upstream_table(bench):
     (result,) = bench.run(f"{SQL}create >> {INSERT}", tasks=["insert"]).tasks
     assert (result.state, result.missing) == ("not_run", ["postgres://public.sales"])
-    assert result.reason.endswith(", or use --with-upstream")
+    assert result.remedy.endswith(", or use --with-upstream")
 
 
 @pytest.mark.parametrize(

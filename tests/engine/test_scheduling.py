@@ -153,7 +153,8 @@ def test_part_of_a_dag(bench, request_, expected):
 def test_a_task_alone_says_what_it_needs(bench):
     (result,) = bench.run(CHAIN, tasks=["third"]).tasks
     assert result.state == "not_run"
-    assert result.reason == "it needs the value of second; use --with-upstream, or --stub second=JSON"
+    assert (result.cause, result.reason) == ("upstream", "it needs the value of second")
+    assert result.remedy == "use --with-upstream, or --stub second=JSON"
 
 
 def test_a_misspelt_task_is_refused(bench):
@@ -175,5 +176,5 @@ def test_stubs(bench):
     results = by_name(run)
     assert (results["use"].return_value, results["configured_one"].notes) == (8, ["stubbed"])
     assert (results["use_nothing"].state, results["each[1]"].return_value) == ("not_run", "q")
-    assert "--stub bare=JSON" in results["use_nothing"].reason
+    assert "--stub bare=JSON" in results["use_nothing"].remedy
     assert (results["a"].state, results["b"].state) == ("skipped", "success")

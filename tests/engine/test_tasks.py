@@ -45,7 +45,7 @@ def test_tasks_do_not_share_their_files_variables(bench):
             calls.append(1)
         add() >> task(task_id="read")(lambda: [rows, total, calls])()
     """)
-    assert values(run)["read"] == [[], 0, [1]]
+    assert values(run)["read"] == [[], 0, []]
 
 
 def test_assets(bench):

@@ -56,9 +56,9 @@ def test_not_run(bench, body, reason):
     run = bench.run(f"{body}\ndag.get_task('t') >> EmptyOperator(task_id='a') >> EmptyOperator(task_id='b')")
     first, *rest = run.tasks
     assert set(states(run).values()) == {"not_run"}
-    assert reason in first.reason
+    assert reason in f"{first.reason}; {first.remedy}"
     assert first.failure is None
-    assert {result.reason for result in rest} == {"it depends on t, which was not run; stub that with --stub t"}
+    assert {(result.cause, result.remedy) for result in rest} == {("upstream", "stub that with --stub t")}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from dagtest.fakes import Fakes
 from dagtest.sandbox import Sandbox
-from dagtest.sandbox.symptoms import blocked_in
 
 
 def sh(command, **options):
@@ -25,9 +24,9 @@ def attempt(sandbox, fakes, code, names, *, watched):
     with fakes.task(), sandbox.watch() if watched else nullcontext([]) as blocked:
         try:
             exec(code, scope)
-        except Exception as caught:
+        except BaseException as caught:
             error = f"{type(caught).__name__}: {caught}"
-    return {"value": scope["value"], "error": error, "blocked": blocked + blocked_in(error or "")}
+    return {"value": scope["value"], "error": error, "blocked": blocked}
 
 
 def main(job):

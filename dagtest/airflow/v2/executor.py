@@ -138,12 +138,12 @@ class Executor2(Records):
 
     def _pull(self, pull: Callable[..., Any], instance: Any, *args: Any, **kwargs: Any) -> Any:
         asked = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), args, strict=False)) | kwargs
-        value = pull(instance, *args, **kwargs)
-        task_ids = asked.get("task_ids")
-        if task_ids is None:
-            task_ids = () if value is not None or instance.task is None else instance.task.upstream_task_ids
+        if (task_ids := asked.get("task_ids")) is None:
+            is_found = instance.task is None or pull(instance, *args, **kwargs) is not None
+            task_ids = () if is_found else instance.task.upstream_task_ids
         for task_id in [task_ids] if isinstance(task_ids, str) else task_ids:
             self._services.pulled(asked.get("dag_id") or instance.dag_id, task_id, asked.get("key", RETURN_KEY))
+        value = pull(instance, *args, **kwargs)
         if value is None and asked.get("include_prior_dates"):
             self._services.gap(HISTORY)
         return value

@@ -11,7 +11,7 @@ from airflow.sdk.execution_time import comms
 from pydantic import TypeAdapter
 
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import NotRun
+from dagtest.verdict.events import NotRun
 
 _STDERR = 2
 

@@ -15,12 +15,14 @@ from dagtest.airflow.executor import REAL_EVENTS, Services
 from dagtest.airflow.loops import enclosing_loop
 from dagtest.airflow.mapping import base_named, index_mapped_dependants
 from dagtest.airflow.patches import Patches, do_nothing
-from dagtest.airflow.state import Attempt, Deferral, NotRun, Outcome, Run
+from dagtest.airflow.state import Attempt, Deferral, Outcome, Run
 from dagtest.airflow.v3.assets import triggering_events
 from dagtest.airflow.v3.bridge import open_bridge
 from dagtest.airflow.v3.instances import new_dag_run, new_instance
 from dagtest.airflow.v3.supervisor import Supervisor
+from dagtest.model.obstacles import Obstacle
 from dagtest.repo.installation import airflow_version
+from dagtest.verdict.events import NotRun
 
 _BEFORE_3_2 = airflow_version() <= (3, 1)
 
@@ -89,7 +91,7 @@ class Executor3:
             if (decision := getattr(message, "loop_decision", None)) and not decision.stop:
                 run.continuing.add(attempt.task.task_id)
             if state == "awaiting_input":
-                raise NotRun("it waits for a person's answer")
+                raise NotRun(Obstacle("outside", "it waits for a person's answer"))
             if state == "deferred":
                 return Outcome("deferred", deferral=self._deferral)
             if error is None and state in ("failed", "up_for_retry"):

@@ -9,12 +9,14 @@ from airflow.sdk.execution_time import comms
 
 from dagtest.airflow.executor import HISTORY, Services
 from dagtest.airflow.mapping import base_named
-from dagtest.airflow.state import UNMAPPED, Attempt, NotRun, Run
+from dagtest.airflow.state import UNMAPPED, Attempt, Run
 from dagtest.airflow.v3.assets import AssetMessages
 from dagtest.airflow.v3.instances import new_dag_run
 from dagtest.airflow.v3.secrets import IdleSupervisor
 from dagtest.airflow.v3.xcoms import TaskKey, XComMessages
+from dagtest.model.obstacles import Obstacle
 from dagtest.repo.installation import airflow_version
+from dagtest.verdict.events import NotRun
 
 
 class Supervisor(IdleSupervisor, AssetMessages, XComMessages):
@@ -40,7 +42,8 @@ class Supervisor(IdleSupervisor, AssetMessages, XComMessages):
         self._stores.pop(task, None)
 
     def unknown(self, message: Any) -> Any:
-        raise NotRun(f"it sends Airflow a {type(message).__name__} request, which a dry run cannot answer")
+        reason = f"it sends Airflow a {type(message).__name__} request, which a dry run cannot answer"
+        raise NotRun(Obstacle("unsupported", reason))
 
     def _ignore(self, message: Any) -> None:
         """The runner also returns what these say."""

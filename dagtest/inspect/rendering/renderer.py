@@ -190,13 +190,11 @@ class Renderer:
         """Record the Variables, Connections and XComs that a template has asked for."""
         for lookup in self._stand_ins.lookups:
             if lookup.missing:
-                self.result.gaps.append(
-                    Gap(
-                        self._site.place(text, lookup.key, name),
-                        lookup.reason(self._scope.settings.fixtures),
-                        "missing",
-                    )
+                obstacle, place = (
+                    lookup.obstacle(self._scope.settings.fixtures),
+                    self._site.place(text, lookup.key, name),
                 )
+                self.result.gaps.append(Gap(place, obstacle.reason, obstacle.cause, obstacle.remedy))
         for pull in self._stand_ins.pulls:
             quoted = re.search(rf"[\"']{re.escape(str(pull.task_id or pull.key))}[\"']", text)
             location = self._site.place(text, quoted[0] if quoted else "xcom_pull", name)

@@ -1,0 +1,130 @@
+"""What a task is given before it starts: values from its file's parsing, Params, and the work of earlier tasks."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from dagtest.airflow.conf import blank_params, conf_option
+from dagtest.airflow.mapping import arguments_of, python_callable
+from dagtest.airflow.params import required_params
+from dagtest.airflow.state import Run
+from dagtest.datagen.placeholders import is_traceable
+from dagtest.load.runtime import Runtime
+from dagtest.model.findings import Location
+from dagtest.model.obstacles import Obstacle
+from dagtest.verdict.events import Event
+from dagtest.verdict.frames import causes
+from dagtest.verdict.influence import Flow
+
+
+class TaskInputs:
+    def __init__(self, runtime: Runtime, run: Run, task: Any) -> None:
+        self._runtime, self._run, self._task = runtime, run, task
+        self._origin = run.loaded.origin(run.dag).tasks.get(task.task_id, ())
+
+    def unmet(self, *, assume: bool) -> Obstacle | None:
+        """What keeps the task from starting."""
+        if lacking := required_params(self._task).keys() - self._run.conf.keys():
+            name = min(lacking)
+            remedy = f"give it examples, or pass {conf_option(name)}"
+            return Obstacle("missing", f"needs a value for the Param {name!r}", remedy, f"the Param {name}")
+        return None if assume else next((_needed(event.obstacle) for event in self._held), None)
+
+    def assumptions(self) -> Iterator[Event]:
+        """The stand-ins among its arguments, and among the variables that its function takes from its file."""
+        yield from self._held
+        text = self._own_text if self._run.guessed else ""
+        yield from (self._guessed(name) for name in self._run.guessed if _mentions(text, name))
+
+    def parsed(self) -> list[Event]:
+        """What its file met while it was parsed."""
+        return self._parsing
+
+    def events(self, error: BaseException) -> Iterator[Event]:
+        """All from before its start that may bear on an error."""
+        for event in self._parsing:
+            yield event
+            if self._is_argument(event, error):
+                yield replace(event, stack=(), call=None, statement=None)
+        yield from self._params(error)
+        for task_id in self._run.unfinished.get(self._task.task_id, ()):
+            text = "\n".join(arguments_of(self._run.dag.task_dict[task_id]))
+            yield Event(self._run.shortfalls[task_id], "skipped work", value=text)
+
+    @cached_property
+    def _parsing(self) -> list[Event]:
+        """A file that has coped with a blocked call has merely done without its answer."""
+        events = self._run.loaded.events(self._runtime.settings.fixtures)
+        return [replace(event, effect="refused") if event.effect == "blocked" else event for event in events]
+
+    @cached_property
+    def _held(self) -> list[Event]:
+        made_up = [event for event in self._parsing if event.effect == "made up" and is_traceable(event.value)]
+        if not made_up:
+            return []
+        text = "\n".join([self._arguments, _surroundings(python_callable(self._task))])
+        held = [event for event in made_up if str(event.value) in text]
+        # Outside a dry run's own parsing, all stand-ins are the same text.
+        return held if len({event.value for event in held}) == len(held) else self._reaching(held) or held[:1]
+
+    @cached_property
+    def _arguments(self) -> str:
+        return "\n".join(arguments_of(self._task))
+
+    @property
+    def _own_text(self) -> str:
+        with suppress(OSError, TypeError):
+            return f"{self._arguments}\n{inspect.getsource(python_callable(self._task))}"
+        return self._arguments
+
+    def _reaching(self, events: list[Event]) -> list[Event]:
+        return [event for event in events if self._origin and self._flow(event).reaches(self._origin[0])]
+
+    def _is_argument(self, event: Event, error: BaseException) -> bool:
+        if is_traceable(event.value):
+            return event in self._held and str(event.value) in self._arguments
+        # `default_args` may have given an operator the None.
+        defaults = self._run.loaded.origin(self._run.dag).created[:1] if "None" in str(error) else ()
+        return any(map(self._flow(event, *defaults).reaches, (*self._origin[:1], *defaults)))
+
+    def _flow(self, event: Event, *more: Location) -> Flow:
+        return Flow(self._runtime.code.root, event.stack, also=(place.path for place in (*self._origin, *more)))
+
+    def _params(self, error: BaseException) -> Iterator[Event]:
+        """Airflow hands a task its Params as a plain dict, so the lines that name one stand for its reading."""
+        run, code = self._run, self._runtime.code
+        events = {name: self._guessed(name) for name in run.guessed}
+        if run.awaits_conf:
+            events |= {name: Event(obstacle, "blank") for name, obstacle in blank_params(run.dag, run.conf)}
+        paths = {place.path for cause in causes(error) for place, _ in code.frames(cause)} if events else set()
+        for name, event in events.items():
+            if _mentions(self._arguments, name):
+                yield event
+            for path in paths:
+                lines = enumerate((code.root / path).read_text(errors="replace").splitlines(), start=1)
+                yield from (replace(event, stack=(Location(path, n),)) for n, line in lines if _mentions(line, name))
+
+    def _guessed(self, name: str) -> Event:
+        remedy = "give the Param examples, or pass --conf"
+        reason = f"the Param {name!r} has a made-up value"
+        return Event(Obstacle("unconfirmed", reason, remedy, f"the Param {name}"), "made up")
+
+
+def _needed(obstacle: Obstacle) -> Obstacle:
+    return Obstacle("missing", f"needs {obstacle.subject}", obstacle.remedy, obstacle.subject)
+
+
+def _mentions(text: str, name: str) -> bool:
+    return re.search(rf"""['".]{re.escape(name)}\b""", text) is not None
+
+
+def _surroundings(function: Any) -> str:
+    if inspect.isfunction(function):
+        with suppress(ValueError):
+            closure = inspect.getclosurevars(function)
+            return repr((closure.globals, closure.nonlocals, function.__defaults__))
+    return ""

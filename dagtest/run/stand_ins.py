@@ -1,0 +1,104 @@
+"""A value in place of the XCom of a task that did not run, where its shape can be told."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dagtest.airflow.mapping import base_named, expanded_arguments, given_arguments, operator_class, python_callable
+from dagtest.airflow.state import RETURN_KEY
+from dagtest.datagen.placeholders import placeholder, uses_in
+from dagtest.datagen.shapes import Shape, Uses, annotated, merge, written
+from dagtest.verdict.frames import UserCode
+
+NOTHING = object()
+"""The task returns nothing, so None is what production gets too."""
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_BY_BASE: dict[str, Shape] = {
+    "BashOperator": "",
+    "BigQueryInsertJobOperator": "",
+    "DockerOperator": "",
+    "GCSListObjectsOperator": [""],
+    "S3ListOperator": [""],
+    "SSHOperator": "",
+}
+
+
+def stand_in(producer: Any, key: str, consumer: Any, code: UserCode) -> Any:
+    """Return a made-up value, NOTHING, or None if no shape is known. The pull is under way, if code asks for it."""
+    made = _made(producer, key)
+    if made is NOTHING:
+        return NOTHING
+    shape = merge([made, *_used(producer, key, consumer, code)])
+    return None if shape is None else placeholder(producer.task_id if key == RETURN_KEY else key, shape)
+
+
+def _made(producer: Any, key: str) -> Shape:
+    found = _definition(python_callable(producer) or operator_class(producer).execute)
+    if not python_callable(producer) and (base := base_named(producer, *_BY_BASE)) and key == RETURN_KEY:
+        return _BY_BASE[base.__name__]
+    if found is None:
+        return None
+    function = found[1]
+    nodes = list(_own_nodes(function))
+    values = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+    returned = merge([annotated(function.returns), *(written(value, function) for value in values)])
+    if key == RETURN_KEY:
+        return returned if values else NOTHING
+    pushed = [written(value, function) for name, value in _pushes(nodes) if name == key]
+    return merge([*pushed, returned.get(key) if isinstance(returned, dict) else None])
+
+
+def _used(producer: Any, key: str, consumer: Any, code: UserCode) -> Iterator[Shape]:
+    if stack := code.stack():
+        if uses := uses_in(code.root / stack[0].path):
+            yield uses.of_lookup(stack[0].line or 0, producer.task_id)
+        return
+    found = _definition(python_callable(consumer))
+    for is_expanded, given in ((False, given_arguments(consumer)), (True, expanded_arguments(consumer))):
+        for name, value in given.items():
+            if getattr(value, "operator", None) is producer and getattr(value, "key", None) == key:
+                shape = _parameter(*found, name) if found else None
+                yield [shape] if is_expanded else shape
+    if any(_is_printed(value, producer.task_id) for value in vars(consumer).values()):
+        yield ""
+
+
+def _parameter(uses: Uses, function: _Function, name: str | int) -> Shape:
+    parameters = [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+    for position, parameter in enumerate(parameters):
+        if name in (position, parameter.arg):
+            return merge([annotated(parameter.annotation), uses.of_name(parameter.arg, function)])
+    return None
+
+
+def _is_printed(value: object, task_id: str) -> bool:
+    """Whether a template puts the whole value into its text."""
+    pull = rf"xcom_pull\([^()]*{re.escape(task_id.rpartition('.')[2])}[^()]*\)\s*}}}}"
+    return isinstance(value, str | list | dict) and re.search(pull, str(value)) is not None
+
+
+def _pushes(nodes: list[ast.AST]) -> Iterator[tuple[object, ast.AST]]:
+    for call in nodes:
+        if isinstance(call, ast.Call) and getattr(call.func, "attr", None) == "xcom_push":
+            given = dict(zip(("key", "value"), call.args, strict=False)) | {k.arg or "": k.value for k in call.keywords}
+            if isinstance(key := given.get("key"), ast.Constant) and "value" in given:
+                yield key.value, given["value"]
+
+
+def _definition(function: Any) -> tuple[Uses, _Function] | None:
+    code = getattr(inspect.unwrap(function), "__code__", None) if function else None
+    if code is None or (uses := uses_in(Path(code.co_filename))) is None:
+        return None
+    named = (node for node in ast.walk(uses.tree) if isinstance(node, _Function) and node.name == code.co_name)
+    return next(((uses, node) for node in named if (*node.decorator_list, node)[0].lineno == code.co_firstlineno), None)
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, _Function | ast.Lambda):
+            yield child
+            yield from _own_nodes(child)

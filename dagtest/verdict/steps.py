@@ -1,0 +1,134 @@
+"""A Python file as a list of statements, each with the names that it reads and writes."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+Name = tuple[str, str]
+"""A scope and a name. Globals, attributes and functions' results share the scope "", whatever their file."""
+
+_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+_CONDITIONAL = (ast.If, ast.While, ast.For, ast.AsyncFor, ast.Match)
+_EXITS = (ast.Return, ast.Continue, ast.Break)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_LOGGERS = {"log", "logger", "logging", "LOG", "LOGGER", "_log", "_logger"}
+
+
+@dataclass(eq=False)
+class Scope:
+    function: str = ""
+    key: str = ""
+    parent: "Scope | None" = None
+    parameters: list[str] = field(default_factory=list)
+    own: set[str] = field(default_factory=set)
+    is_method: bool = False
+
+    def name(self, name: str) -> Name:
+        return (self.key, name) if name in self.own or self.parent is None else self.parent.name(name)
+
+    def reads(self, nodes: Iterable[ast.AST]) -> set[Name]:
+        parts = [part for node in nodes for part in ast.walk(node)]
+        loads = [part for part in parts if isinstance(getattr(part, "ctx", None), ast.Load)]
+        return set(filter(None, map(self.last_name, loads)))
+
+    def last_name(self, node: ast.AST) -> Name | None:
+        """The last name of a reference, such as `rows` for `self.rows[0]`."""
+        match node:
+            case ast.Name(id=name):
+                return self.name(name)
+            case ast.Attribute(attr=name):
+                return "", name
+            case ast.Subscript(value=container):
+                return self.last_name(container)
+        return None
+
+
+@dataclass(eq=False)
+class Step:
+    """A simple statement, or the head of a compound one."""
+
+    path: str
+    lines: range
+    node: ast.AST
+    scope: Scope
+    parts: list[ast.AST]
+    """Its expressions, and all of theirs."""
+    reads: set[Name]
+    writes: set[Name]
+    conditions: frozenset["Step"]
+    """The tests around it, and the early exits before it, which decide whether it runs."""
+
+
+@dataclass
+class Source:
+    steps: list[Step] = field(default_factory=list)
+    functions: list[Scope] = field(default_factory=list)
+
+
+@lru_cache(256)
+def read_source(path: str, text: bytes) -> Source:
+    source = Source()
+    source.steps += _steps(source, path, ast.parse(text), Scope(), frozenset(), [])
+    return source
+
+
+def _steps(
+    source: Source, path: str, block: ast.AST, scope: Scope, tests: frozenset[Step], exits: list[Step]
+) -> Iterator[Step]:
+    for node in filter(_is_block, ast.iter_child_nodes(block)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            # An import's line is on the stack of all that its module does, so it has no lines to be found by.
+            for alias in (alias for alias in node.names if alias.asname):
+                yield Step(path, range(0), node, scope, [], {("", alias.name)}, {("", alias.asname or "")}, tests)
+            continue
+        yield (step := _step(path, node, scope, tests.union(exits)))
+        if isinstance(node, _EXITS):
+            exits.append(step)
+        elif isinstance(node, _FUNCTIONS):
+            source.functions.append(inner := _scope(path, node, scope, block))
+            defaults = len(node.args.defaults)
+            defaulted = (*node.args.args[len(node.args.args) - defaults :], *node.args.kwonlyargs)
+            step.writes |= {inner.name(argument.arg) for argument in defaulted}
+            yield from _steps(source, path, node, inner, frozenset(), [])
+        else:
+            inside = tests | {step} if isinstance(node, _CONDITIONAL) else tests
+            yield from _steps(source, path, node, scope, inside, exits)
+
+
+def _scope(path: str, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: Scope, block: ast.AST) -> Scope:
+    parts = list(ast.walk(node))
+    given = node.args
+    parameters = [each.arg for each in (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs) if each]
+    parameters += [given.kwarg.arg] if given.kwarg else []
+    own = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+    shared = {name for part in parts if isinstance(part, ast.Global | ast.Nonlocal) for name in part.names}
+    is_method = isinstance(block, ast.ClassDef)
+    # A class is called by its own name.
+    called = block.name if isinstance(block, ast.ClassDef) and node.name == "__init__" else node.name
+    return Scope(called, f"{path}:{node.lineno}", parent, parameters, {*parameters, *own} - shared, is_method)
+
+
+def _step(path: str, node: ast.AST, scope: Scope, conditions: frozenset[Step]) -> Step:
+    heads = [child for child in ast.iter_child_nodes(node) if not _is_block(child)]
+    parts = [part for head in heads for part in ast.walk(head)]
+    written = [part for part in parts if isinstance(getattr(part, "ctx", None), ast.Store)]
+    writes = set(filter(None, map(scope.last_name, written)))
+    if not isinstance(node, _FUNCTIONS):
+        writes |= {scope.name(part.arg) for part in parts if isinstance(part, ast.arg)}
+    if isinstance(node, ast.Return) or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts):
+        writes.add(("", scope.function))
+    match node:
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=receiver))):
+            if (name := scope.last_name(receiver)) and name[1] not in _LOGGERS:
+                writes.add(name)
+        case ast.ExceptHandler(name=str(caught)):
+            writes.add(scope.name(caught))
+    lines = [line for part in parts if isinstance(part, ast.expr) for line in (part.lineno, part.end_lineno) if line]
+    lines += filter(None, [getattr(node, "lineno", None)])
+    span = range(min(lines, default=0), max(lines, default=-1) + 1)
+    return Step(path, span, node, scope, parts, scope.reads(heads), writes, conditions)
+
+
+def _is_block(node: ast.AST) -> bool:
+    return isinstance(node, _BLOCKS)
