@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dagtest.datagen.calendar import awkward_dates, plain_day, run_days
 from dagtest.datagen.odd_values import EXTREME, ODD
 from dagtest.datagen.ordinary import ROWS, is_key, ordinary_single
-from dagtest.datagen.rows import Generator, Row
+from dagtest.datagen.rows import Row, RowGenerator
 from dagtest.model.errors import UsageError
 from dagtest.model.suggest import with_suggestion
 from dagtest.model.tables import Column
@@ -83,7 +83,7 @@ def tables(
         def scalar(column: Column) -> Any:
             return draw(own[column.name] if column.name in own else _values(column, extremes))
 
-        generator = Generator(below, scalar, _NULL_PERCENT if nulls else 0, own.keys())
+        generator = RowGenerator(below, scalar, _NULL_PERCENT if nulls else 0, own.keys())
         return {name: generator.rows(each, min_size, max_size) for name, each in fields.items()}
 
     return generate()

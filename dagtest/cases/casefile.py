@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagtest.cases.validation import Fault, conflicts, faults
+from dagtest.cases.validation import CaseFileError, conflicts, faults
 from dagtest.fakes.google.errors import GoogleError
 from dagtest.model.errors import InputError, MissingExtraError, UsageError
 from dagtest.repo.root import missing_path
@@ -84,7 +84,7 @@ def read_cases(path: Path, source: str) -> list[Case]:
         raise InputError(source, error.line, error.cause) from None
     if root is None:
         raise InputError(source, 1, "the file is empty; it needs a list of cases under 'tests'")
-    found: dict[int | None, list[Fault]] = defaultdict(list)
+    found: dict[int | None, list[CaseFileError]] = defaultdict(list)
     for fault in faults(root, source):
         found[fault.case].append(fault)
     if of_file := found[None]:
@@ -104,7 +104,7 @@ def with_node(case: Case, node: Node) -> Case:
     return replace(_case(case.path, case.source, root, 0, faults(root, case.source)), index=case.index, dag=case.dag)
 
 
-def _case(path: Path, source: str, root: Node, index: int, found: list[Fault]) -> Case:
+def _case(path: Path, source: str, root: Node, index: int, found: list[CaseFileError]) -> Case:
     node = items(entries(root)["tests"])[index]
     name = entries(node).get("name")
     text = name.value if name and isinstance(name.value, str) else ""

@@ -44,7 +44,7 @@ def _kept(value: Any) -> Any:
     return {key: _kept(item) for key, item in value.items()} if isinstance(value, Mapping) else value
 
 
-class Editor:
+class YamlEditor:
     """A new value has the shape of the old. A Node in it means "as it is"; items keep their index, new ones go last."""
 
     def __init__(self, text: str) -> None:

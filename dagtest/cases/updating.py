@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dagtest.cases.casefile import Case, entries, items, with_node
-from dagtest.cases.editing import REMOVED, Editor, SharedValueError
+from dagtest.cases.editing import REMOVED, SharedValueError, YamlEditor
 from dagtest.model.errors import InputError
 from dagtest.repo.text import read_text, rewrite_text
 from dagtest.repo.yamlfile import Node, parse_yaml
@@ -52,14 +52,14 @@ class FileUpdate:
                     raise InputError(case.source, case.node.line, "the case changed while pytest ran; update it again")
                 tests[case.index] = new
             document = entries(root) | {"tests": tests}
-            edited = Editor(text).edited(document)
+            edited = YamlEditor(text).edited(document)
             if not _means(edited, _as_node(document, root, 1)):
                 raise InputError(self._source, None, "the file's layout keeps it from being updated; edit it by hand")
             rewrite_text(self._path, edited)
 
     @cached_property
-    def _editor(self) -> Editor:
-        return Editor(read_text(self._path))
+    def _editor(self) -> YamlEditor:
+        return YamlEditor(read_text(self._path))
 
 
 @contextmanager

@@ -27,7 +27,7 @@ _SOURCES = ("rows", "file", "contains", "json")
 _CHECKS = (*_SOURCES, "count", "exists")
 
 
-class Fault(InputError):
+class CaseFileError(InputError):
     """A mistake in a file of cases."""
 
     case: int | None = None
@@ -36,7 +36,7 @@ class Fault(InputError):
     """It is only an expectation that is not filled in yet."""
 
 
-def faults(root: Node, source: str) -> list[Fault]:
+def faults(root: Node, source: str) -> list[CaseFileError]:
     """In the order of the file, except that blanks come last."""
     found = []
     for error in _validator().iter_errors(root.data()):
@@ -44,7 +44,7 @@ def faults(root: Node, source: str) -> list[Fault]:
         node, line = _locate(root, steps)
         is_blank = _is_blank(error, steps)
         line, cause = (line, _blank_cause(steps)) if is_blank else _explain(error, node, line, _name(steps))
-        fault = Fault(source, line, cause)
+        fault = CaseFileError(source, line, cause)
         fault.case = steps[1] if len(steps) > 1 else None
         fault.is_blank = is_blank
         found.append(fault)

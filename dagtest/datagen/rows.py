@@ -1,4 +1,4 @@
-"""Generates rows from a series of choices, which Hypothesis or a seeded random generator makes."""
+"""Generates the rows of `dagtest.strategies` from a series of choices, which Hypothesis makes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -15,7 +15,7 @@ _MAX_ITEMS = 3
 _ONE_MORE_ROW, _DUPLICATE_ROW, _REPEATED_KEY, _REPEATED_VALUE = 80, 15, 50, 25
 
 
-class Generator:
+class RowGenerator:
     """`below(n)` chooses one of 0 to n - 1, and 0 always leads to the simpler data.
 
     One generator makes all the tables of an example, so that it can repeat a value from one of them in the next.

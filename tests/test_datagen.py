@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support.fuzz_faults import SCHEMAS
 
 from dagtest import strategies
-from dagtest.cases.fuzz.inputs import Inputs
-from dagtest.cases.fuzz.shrinking import shrink
 from dagtest.datagen.calendar import awkward_dates, run_days
+from dagtest.datagen.fuzz.examples import dated, examples
+from dagtest.datagen.fuzz.inputs import Inputs, InputTable
 from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.model.errors import UsageError
 from dagtest.repo.fixtures.schema import to_columns
@@ -92,22 +92,25 @@ def test_ordinary_rows_join_and_lie_in_the_interval():
     assert all(row["day"] == START.date() and row["views"] and None not in row.values() for row in visits)
 
 
-def test_a_seed_decides_the_rows():
-    inputs = Inputs(COLUMNS)
-    assert inputs.generate("1", START) == inputs.generate("1", START) != inputs.generate("2", START)
+INPUTS = Inputs({"visits": InputTable(COLUMNS["visits"]), "pages": InputTable(COLUMNS["pages"], key=("id",))})
+FUZZED = examples(INPUTS).map(lambda example: dated(example, INPUTS, START))
+
+
+@QUICK
+@given(FUZZED)
+def test_fuzzed_rows_fit_their_schema_and_key(tables):
+    assert len(coerce_rows(tables["visits"], VISITS)[1]) == len(tables["visits"])
+    assert len({row["id"] for row in tables["pages"]}) == len(tables["pages"])
 
 
 @pytest.mark.parametrize(
     ("is_bad", "smallest"),
     [
         (lambda row: row.get("views") == 0 and row.get("clicks") is not None, {"id": 1, "clicks": 1, "views": 0}),
-        (lambda row: row.get("device") and row["device"].get("os", "") is None, {"id": 1, "device": {"os": None}}),
+        (lambda row: "device" in row and not row["device"].get("os"), {"id": 1, "device": {}}),
         (lambda row: len(row.get("tags", ())) > 1, {"id": 1, "tags": ["a", "a"]}),
     ],
 )
 def test_shrinking_leaves_only_the_cause(is_bad, smallest):
-    def fails(tables):
-        return any(map(is_bad, tables["visits"]))
-
-    examples = (Inputs(COLUMNS).generate(str(seed), START) for seed in range(100))
-    assert shrink(next(filter(fails, examples)), COLUMNS, START, fails) == {"visits": [smallest], "pages": []}
+    found = find(FUZZED, lambda tables: any(map(is_bad, tables["visits"])), random=Random(0))
+    assert found == {"visits": [smallest], "pages": []}
