@@ -16,7 +16,8 @@ from dagtest.model.sql import MADE_UP
 _RUNS_SCRIPT = re.compile(r"(?:/usr)?(?:/bin/)?(?:ba)?sh -\w*c\w*")
 # A quote ends one line and another starts the next, with no comma between them.
 _JOINED = re.compile(r"""["']([^"'\n]*[^\s"'=,\\])["'][ \t]*(?:#.*)?\n\s*[fr]?["']([^\s"'=][^"'\n]*)""")
-_FLAG = re.compile(r"--?[A-Za-z](?:[\w-]*\w)?")
+# A short flag may well be glued to its value.
+_FLAG = re.compile(r"--[A-Za-z](?:[\w-]*\w)?")
 
 
 def container(use: Usage) -> None:
@@ -61,7 +62,7 @@ def _find_missing_commas(use: Usage, field: str, words: list[str]) -> None:
         text = sources.text(path)
         for found in _JOINED.finditer(text):
             left, right = found.groups()
-            if flag := _FLAG.match(right) if right.startswith("--") else None:
+            if flag := _FLAG.match(right):
                 glued = re.compile(rf"[^\s=]{re.escape(flag[0])}(?![\w-])")
             elif _FLAG.fullmatch(left) and not right.startswith(("-", "_")):
                 glued = re.compile(rf"^{re.escape(left + right.partition('{')[0])}[^\s=]*$(?<!^{re.escape(left)})")
