@@ -10,6 +10,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES
 from dagtest.fakes.databases.parsing import without_versioned_comments
 from dagtest.fakes.databases.storage.tables import Name
+from dagtest.repo.fixtures.tables import ddl_files
 from dagtest.repo.text import read_text
 from dagtest.sql.text.statements import Statement, split_dump
 
@@ -43,7 +44,21 @@ def subject_of(statement: Statement, flavour: Flavour) -> Subject | None:
     return None
 
 
-def dump_statements(path: Path, flavour: Flavour) -> Iterable[tuple[Statement, int, bytes]]:
+def dumps_in(folder: Path | None, flavour: Flavour) -> list[tuple[str, Path, list[tuple[Statement, int, bytes]]]]:
+    """Each .sql fixture with its schema and statements. Those that only fill tables come after the others."""
+    dumps = [
+        (schema.rpartition(".")[2] or flavour.default_schema, path, list(_statements(path, flavour)))
+        for schema, path in ddl_files(folder, flavour.value)
+    ]
+    return sorted(dumps, key=lambda dump: _only_fills([statement for statement, _, _ in dump[2]]))
+
+
+def _only_fills(statements: list[Statement]) -> bool:
+    creates = any(statement.verb == "CREATE" and " TABLE " in statement.outline[:30] for statement in statements)
+    return not creates and any(statement.verb in ("INSERT", "COPY") for statement in statements)
+
+
+def _statements(path: Path, flavour: Flavour) -> Iterable[tuple[Statement, int, bytes]]:
     """Each statement of a .sql file with its line and, for COPY, its data."""
     script = without_versioned_comments(_mysql_script(path)) if flavour is MYSQL else read_text(path, MAX_LOAD_BYTES)
     line, counted = 1, 0

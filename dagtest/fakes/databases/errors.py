@@ -86,6 +86,9 @@ class Fault(Enum):
     NO_FUNCTION = 1305, "42000", "42883", "FUNCTION {0} does not exist", "function {0} does not exist"
     ARGUMENT_COUNT = 1582, "42000", "42883", "Incorrect parameter count in the call to native function '{0}'"
     NO_OPERATOR = 1064, "42000", "42883", "operator does not exist: {0}"
+    MIXED_COLLATIONS = 1267, "HY000", "42P21", "Illegal mix of collations ({0},IMPLICIT) and ({1},IMPLICIT)"
+    NO_PARTITION = 1526, "HY000", "23514", "Table has no partition for the value of a new row"
+    FILE_EXISTS = 1086, "HY000", "58P02", "File '{0}' already exists"
     MISMATCH = 1105, "HY000", "42804", "{0}"
     NO_TYPE = 1064, "42000", "42704", "You have an error in your SQL syntax: bad type {0}", 'type "{0}" does not exist'
     BAD_DEFINITION = 1075, "42000", "42P16", "Incorrect table definition; {0}", "{0}"

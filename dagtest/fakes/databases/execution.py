@@ -10,6 +10,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader, without_versioned_comments
 from dagtest.fakes.databases.recording import ENDINGS, note_missing, note_statement, record, uri
 from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.statements.dml.insert import insert_literals
 from dagtest.fakes.databases.statements.registry import Result, check_text, find_statement
 from dagtest.fakes.databases.storage.tables import TEMPORARY
 from dagtest.fakes.databases.translate.scope import Scope
@@ -84,18 +85,22 @@ def fail(session: Session, error: SqlError) -> None:
 
 
 def _run(statement: Statement, context: Context, hold: bool) -> Result:
-    session = context.session
+    session, checkpoint = context.session, context.session.workspace.checkpoint()
     with _own_failures(statement):
-        reader = Reader(statement.text, session.flavour)
-        run, effect = find_statement(reader)
-        context.strict = effect in ("write", "definition")
-        if context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY"):
-            session.end_transaction(commit=True)
-        elif effect != "session" and not session.autocommit:
-            session.in_transaction = True
-        checkpoint = session.workspace.checkpoint()
         try:
-            result = run(reader, Scope(context))
+            if result := insert_literals(statement, context):
+                session.in_transaction |= not session.autocommit
+            else:
+                check_text(statement, context.flavour, session.store.state.routines)
+                reader = Reader(statement.text, session.flavour)
+                run, effect = find_statement(reader)
+                context.strict = effect in ("write", "definition") and session.is_strict
+                if context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY"):
+                    session.end_transaction(commit=True)
+                    checkpoint = session.workspace.checkpoint()
+                elif effect != "session" and not session.autocommit:
+                    session.in_transaction = True
+                result = run(reader, Scope(context))
         except BaseException:
             session.workspace.restore(checkpoint)
             raise
@@ -122,7 +127,6 @@ def _admit(statement: Statement, context: Context) -> None:
     from_client = not (context.describing or session.loading_fixtures)
     if from_client and (failure := note_statement(statement, store.stage, store.failures)):
         raise Fault.OTHER(failure)
-    check_text(statement, context.flavour, store.state.routines)
 
 
 @contextmanager

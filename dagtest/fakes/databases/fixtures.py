@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dagtest.fakes.databases.dumps import dump_statements, fixture_name, subject_of
+from dagtest.fakes.databases.dumps import dumps_in, fixture_name, subject_of
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute
 from dagtest.fakes.databases.given import columns_of, filled, filled_as_far_as_possible, table_from
@@ -16,9 +16,10 @@ from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.values.plain import optional
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
-from dagtest.repo.fixtures.tables import TableFixture, ddl_files, find_tables
+from dagtest.repo.fixtures.tables import TableFixture, find_tables
 from dagtest.sql.text.statements import Statement
 
+_DOMAIN = re.compile(r"(?i)CREATE DOMAIN \S+ AS ((?:character |double )?\w+(?:\([\d, ]+\))?)(?! with|\[)")
 _CREATES_A_VIEW = re.compile(r"^ CREATE (?:\S+ ){0,12}?VIEW ")
 
 
@@ -32,12 +33,6 @@ class _DumpedData:
 
     def send_file(self, lines: list[str], width: int) -> None:
         raise UnsupportedError("COPY TO in a fixture")
-
-
-def _is_allowed_without_strict_mode(error: SqlError, session: Session) -> bool:
-    """mysqldump turns strict mode off, since a table may hold zero dates and empty ENUM values."""
-    strict = "STRICT" in str(session.settings.get("sql_mode", "STRICT")).upper()
-    return not strict and error.fault in (Fault.DATE_RANGE, Fault.TRUNCATED)
 
 
 class _Step(NamedTuple):
@@ -62,8 +57,7 @@ class Fixtures:
         # The first use may come in the middle of a task, which has no part in this.
         activity, stage.activity = stage.activity, None
         try:
-            scripts = ddl_files(self._folder, self._flavour.value)
-            views = [view for folder, path in scripts for view in self._run(path, folder)]
+            views = [view for dump in dumps_in(self._folder, self._flavour) for view in self._run(*dump)]
             for name, file in self._files.items():
                 schema_only = table_from(name, file.schema() or [], self._flavour, guessed=file.schema_path is None)
                 state.tables[name] = replace(state.tables.get(name, schema_only).as_plain_table(), unfilled=True)
@@ -78,13 +72,13 @@ class Fixtures:
     def reset(self) -> None:
         self._store.state = self._baseline.copy()
 
-    def _run(self, path: Path, folder: str) -> list[_Step]:
+    def _run(self, schema: str, path: Path, statements: list[tuple[Statement, int, bytes]]) -> list[_Step]:
         """Gives the views that must wait, as they read tables of other files."""
         client, waiting = _DumpedData(), []
         session = Session(self._store, client=client)
         session.loading_fixtures = True
-        session.use(folder.rpartition(".")[2] or self._flavour.default_schema)
-        for statement, line, data in dump_statements(path, self._flavour):
+        session.use(schema)
+        for statement, line, data in statements:
             step, client.data = _Step(statement, path, line, session), data
             if not self._apply(step, may_wait=True):
                 waiting.append(step)
@@ -95,6 +89,9 @@ class Fixtures:
         subject = subject_of(step.statement, self._flavour) if step.statement.verb == "CREATE" else None
         if subject and subject.kind == "function":
             self._store.state.routines.add(subject.parts[-1])
+            return True
+        if subject and (domain := _DOMAIN.match(step.statement.text)):
+            self._store.state.domains[subject.parts[-1]] = domain[1]
             return True
         try:
             execute(step.session, step.statement)
@@ -107,7 +104,8 @@ class Fixtures:
                 what = f"a view of the absent table {error.details[0]}"
             elif isinstance(error, UnsupportedError):
                 what = str(error.details[0])
-            elif _is_allowed_without_strict_mode(error, step.session):
+            # mysqldump turns strict mode off, since a table may hold zero dates and empty ENUM values.
+            elif not step.session.is_strict and error.fault in (Fault.DATE_RANGE, Fault.TRUNCATED):
                 what = f"the value {error.details[1]!r}"
             else:
                 raise InputError(step.path, step.line, error.message(self._flavour)) from None

@@ -16,7 +16,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, Flavour
 
-_OWN_SYNTAX = {"CAST", "CHAR", "CONVERT", "EXTRACT", "GROUP_CONCAT", "POSITION", "SUBSTRING", "TRIM"}
+_OWN_SYNTAX = {"CAST", "CHAR", "CONVERT", "EXTRACT", "GROUP_CONCAT", "JSON_TABLE", "POSITION", "SUBSTRING", "TRIM"}
 _ARROWS = {TokenType.ARROW: "->", TokenType.DARROW: "->>", TokenType.HASH_ARROW: "#>", TokenType.DHASH_ARROW: "#>>"}
 _UNIT = "(MICROSECOND|SECOND|MINUTE|HOUR|DAY|WEEK|MONTH|QUARTER|YEAR)"
 _INTERVAL_UNIT = re.compile(f"{_UNIT}(_{_UNIT})?", re.IGNORECASE)

@@ -46,6 +46,7 @@ class Session:
         self.savepoints: list[tuple[str, Checkpoint]] = []
         self.last_insert_id = 0
         self.row_count = -1
+        self.found_rows = 0
         self.counts_found_rows = False
         self.loading_fixtures = False
         self.last_results: dict[str, int] = {}
@@ -56,6 +57,18 @@ class Session:
     @property
     def autocommit(self) -> bool:
         return self.settings.get("autocommit", 1) == 1
+
+    @property
+    def is_strict(self) -> bool:
+        """Otherwise MySQL adjusts a value that does not fit its column."""
+        mode = str(self.settings.get("sql_mode", "STRICT")).upper()
+        return "STRICT" in mode or "TRADITIONAL" in mode
+
+    @property
+    def zone(self) -> str | None:
+        """MySQL's time zone, unless it is UTC."""
+        zone = str(self.settings.get("time_zone", "UTC"))
+        return None if zone.upper() in ("UTC", "SYSTEM", "+00:00") else zone
 
     @property
     def checks_foreign_keys(self) -> bool:

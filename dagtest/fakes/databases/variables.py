@@ -47,7 +47,7 @@ _HARMLESS = (
 )  # fmt: skip
 """Settings that may take any value."""
 _FIXED = {
-    "time_zone": r"[+-]0?0:00|UTC|SYSTEM",
+    "time_zone": r"[+-]\d\d?:\d\d|UTC|SYSTEM|\w+/[\w/+-]+",
     "timezone": r"(Etc/)?(UTC|GMT)|0",
     "client_encoding": r"UTF-?8|UNICODE",
     "datestyle": r"ISO(, ?MDY)?",
@@ -55,7 +55,7 @@ _FIXED = {
     "sql_safe_updates": "0",
     "enable_case_sensitive_*": "false|off",
     "enable_numeric_rounding": "false|off",
-    "sql_mode": r"(?=.*(STRICT_|TRADITIONAL))(?!.*(ANSI|PIPES|NO_BACKSLASH|NO_AUTO_VALUE|PAD_CHAR|NO_UNSIGNED)).*",
+    "sql_mode": r"(?!.*(ANSI|PIPES|NO_BACKSLASH|NO_AUTO_VALUE|PAD_CHAR|NO_UNSIGNED)).*",
 }
 """Settings that change answers, with the values under which the fake's answers stay right."""
 

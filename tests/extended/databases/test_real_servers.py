@@ -51,6 +51,6 @@ def test_a_task_is_recorded(server):
         getattr(fakes, service).fail_next("it's down")
         with pytest.raises(connection.Error, match="it's down"):
             cursor.execute("SELECT 1")
-    assert [touch.uri for touch in activity.touches][:2] == [f"{service}://mart.copy", f"{service}://crm.items"]
+    assert {touch.uri for touch in activity.touches} >= {f"{service}://mart.copy", f"{service}://crm.items"}
     assert activity.missing == [f"{service}://crm.absent"]
     assert len(activity.sql) == 3

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dagtest.fakes.databases.catalog.listing import lists, visible_tables
-from dagtest.fakes.databases.flavour import MYSQL
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.session import Session
-from dagtest.fakes.databases.storage.tables import Field, Row, Table
+from dagtest.fakes.databases.storage.tables import Field, Name, Row, Table
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.oids import internal_type_name
 
@@ -24,7 +24,20 @@ def _schemata(session: Session) -> Iterator[Row]:
     return ((session.database, name) for name in sorted(session.store.state.schemas))
 
 
-@lists("information_schema.tables", TABLES)
+@lists("information_schema.tables", f"{TABLES} engine table_rows:int data_length:int index_length:int", [MYSQL])
+def _tables_with_sizes(session: Session) -> Iterator[Row]:
+    """The sizes are those of any small table."""
+    for row in tables(session):
+        table = session.store.state.unusable.get(Name(*row[1:3])) or row[3] == "VIEW" or session.table(row[1:3])
+        yield *row, *(("InnoDB", len(table.rows), 16384, 0) if isinstance(table, Table) else (None,) * 4)
+
+
+@lists("information_schema.partitions", "table_schema table_name partition_name", [MYSQL])
+def _partitions(session: Session) -> Iterator[Row]:
+    return ((*table.name, name) for table in visible_tables(session) for name in table.partitions or [None])
+
+
+@lists("information_schema.tables", TABLES, POSTGRES_FAMILY)
 def tables(session: Session) -> Iterator[Row]:
     for table in visible_tables(session):
         if not table.materialized:

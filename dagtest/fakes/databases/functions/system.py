@@ -7,7 +7,8 @@ from sqlglot import exp
 from dagtest.fakes.databases.catalog.listing import USER
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import Call, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.session import Session
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.variables import VERSIONS
@@ -37,10 +38,17 @@ def current_database(call: Call) -> Term:
     return constant(call.context.session.database, t.TEXT)
 
 
-@rule("last_insert_id row_count", [MYSQL])
+@rule("last_insert_id row_count found_rows", [MYSQL])
 def from_last_statement(call: Call) -> Term:
+    if call.name == "last_insert_id" and call.nodes:
+        return call.context.call(_remember_id, bound(call, "int"), t.BIGINT, call.context.session, volatile=True)
     call.arguments(0)
     return constant(getattr(call.context.session, call.name), t.BIGINT)
+
+
+def _remember_id(session: Session, value: int) -> int:
+    session.last_insert_id = value
+    return value
 
 
 @rule("values", [MYSQL])

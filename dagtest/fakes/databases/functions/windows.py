@@ -10,6 +10,7 @@ from dagtest.fakes.databases.functions.registry import Call, rule
 from dagtest.fakes.databases.translate.coercion import cast, typed, unify
 from dagtest.fakes.databases.translate.ordering import order_by
 from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.strictness import check_equality
 from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.intervals import UNITS
@@ -27,7 +28,8 @@ def over(call: Call) -> str:
     if call.context.flavour is REDSHIFT and parts["order"] and not parts["spec"] and call.name not in _NEEDS_NO_FRAME:
         raise Fault.SYNTAX("Aggregate window functions with an ORDER BY clause require a frame clause")
     with scope.with_(allows_windows=False):
-        keys = ", ".join(term.sql for term in translate_all(parts["partition_by"] or (), scope))
+        check_equality(terms := translate_all(parts["partition_by"] or (), scope), scope.context)
+        keys = ", ".join(term.sql for term in terms)
         partition = f"PARTITION BY {keys}" if keys else ""
         return f" OVER ({partition}{order_by(parts['order'], scope)}{_frame(parts['spec'], scope)})"
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 
 from dagtest.fakes.activity import Stage
-from dagtest.fakes.databases.dumps import dump_statements, fixture_name
+from dagtest.fakes.databases.dumps import dumps_in, fixture_name
 from dagtest.fakes.databases.errors import QueryError, SqlError
 from dagtest.fakes.databases.flavour import SYSTEM_SCHEMAS, Flavour
 from dagtest.fakes.databases.given import table_from
@@ -27,7 +27,7 @@ from dagtest.fakes.listeners import HOST
 from dagtest.model.errors import InputError
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Column, Service
-from dagtest.repo.fixtures.tables import coerce_rows, ddl_files, find_tables
+from dagtest.repo.fixtures.tables import coerce_rows, find_tables
 from dagtest.sql.text.statements import split
 from dagtest.sql.trees.parsing import parse
 from dagtest.sql.trees.touches import touches
@@ -50,8 +50,8 @@ class RealDatabase(ABC):
         self._changed = True
         service: Service = self.flavour.value
         self._files = {fixture_name(name, self.flavour): file for name, file in find_tables(fixtures, service).items()}
-        self._scripts = [(folder.rpartition(".")[2], path) for folder, path in ddl_files(fixtures, service)]
-        self._schemas = {*(name.schema for name in self._files), *(schema for schema, _ in self._scripts)} - {""}
+        self._scripts = dumps_in(fixtures, self.flavour)
+        self._schemas = {*(name.schema for name in self._files), *(schema for schema, _, _ in self._scripts)} - {""}
         self._default = self._default_schema()
         self._start()
         try:
@@ -160,9 +160,9 @@ class RealDatabase(ABC):
         self._wipe()
         for schema in {self._default, *self._schemas}:
             self._create_schema(schema)
-        for schema, path in self._scripts:
+        for schema, path, statements in self._scripts:
             self._use(schema or self._default, checks=False)
-            for statement, line, data in dump_statements(path, self.flavour):
+            for statement, line, data in statements:
                 try:
                     self._run_dumped(statement.text, data)
                 except QueryError as error:

@@ -1,5 +1,6 @@
 """Queries, and WITH before any statement."""
 
+import re
 from itertools import pairwise
 
 from sqlglot import exp
@@ -8,6 +9,7 @@ from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.ddl.from_query import create_from_query
+from dagtest.fakes.databases.statements.files.outfile import into_file
 from dagtest.fakes.databases.statements.registry import Result, find_statement, statement
 from dagtest.fakes.databases.storage.tables import Table
 from dagtest.fakes.databases.translate.queries import common_tables, query
@@ -18,6 +20,12 @@ from dagtest.fakes.databases.translate.terms import Relation, column
 
 @statement("SELECT, VALUES, (", "query")
 def select(reader: Reader, scope: Scope) -> Result:
+    if (
+        scope.context.mysql
+        and re.search(r"(?i)\bINTO\s+OUTFILE\b", reader.text)
+        and (result := into_file(reader, scope))
+    ):
+        return result
     node, context = reader.query(), scope.context
     into = node.args.pop("into", None)
     variables = _read_variables(into, reader) if context.mysql else []
@@ -27,6 +35,10 @@ def select(reader: Reader, scope: Scope) -> Result:
         return create_from_query(Table(name), query(node, scope), context)
     relation = query(node, scope)
     rows = context.rows(relation)
+    context.session.found_rows = len(rows)
+    if any(hint.name == "SQL_CALC_FOUND_ROWS" for hint in node.args.get("operation_modifiers") or ()):
+        node.args["limit"] = node.args["offset"] = None
+        context.session.found_rows = len(context.rows(query(node, scope)))
     if not variables:
         origins = [term.origin for term in relation.terms]
         return Result("SELECT", len(rows), relation.names, relation.types, rows, origins=origins)

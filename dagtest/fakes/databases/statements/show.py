@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -15,7 +16,7 @@ from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Field, ForeignKey, Row, Table
 from dagtest.fakes.databases.translate.scope import Scope
 from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION
-from dagtest.fakes.databases.values.types import TEXT
+from dagtest.fakes.databases.values.types import BIGINT, TEXT
 
 _SPELLINGS = {name.lower(): name for name in ("TimeZone", "DateStyle", "IntervalStyle")}
 
@@ -62,7 +63,13 @@ def show(reader: Reader, scope: Scope) -> Result:
     session = scope.context.session
     reader.expect("SHOW SESSION", "SHOW GLOBAL", "SHOW")
     kinds = ("TABLES", "FULL TABLES", "DATABASES", "SCHEMAS", "COLUMNS FROM", "CREATE TABLE", "VARIABLES", "WARNINGS")
-    match reader.expect(*kinds):
+    match reader.expect(*kinds, "INDEX FROM", "INDEXES FROM", "KEYS FROM"):
+        case "INDEX FROM" | "INDEXES FROM" | "KEYS FROM":
+            table = session.table(reader.dotted_name())
+            keys = ((key, column) for key in table.keys for column in enumerate(key.columns, 1))
+            rows = [(table.name.table, int(not key.unique), key.name, *column) for key, column in keys]
+            names = ["Table", "Non_unique", "Key_name", "Seq_in_index", "Column_name"]
+            return replace(_listing(names, rows, reader), types=[TEXT, BIGINT, TEXT, BIGINT, TEXT])
         case "TABLES" | "FULL TABLES" as kind:
             return _tables(reader, session, with_kinds=kind == "FULL TABLES")
         case "DATABASES" | "SCHEMAS":

@@ -32,6 +32,8 @@ class State:
     """Fixture tables whose DDL the fake could not run, with the reason."""
     routines: set[str] = field(default_factory=set)
     """The functions that the fixtures define. One may have the name of another server's built-in one."""
+    domains: dict[str, str] = field(default_factory=dict)
+    """The base type of each domain that the fixtures define."""
     load_errors: list[LoadError] = field(default_factory=list)
 
     def copy(self) -> "State":

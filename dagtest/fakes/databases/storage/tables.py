@@ -104,6 +104,11 @@ class Table:
     unwritable: str = ""
     """The trigger or index of a fixture that the fake cannot apply, and so refuses to write past."""
     drop_on_commit: bool = False
+    partitions: Mapping[str, exp.Expr] = field(default_factory=dict)
+    """MySQL's RANGE and LIST partitions. A row is in the first whose condition it meets."""
+    partitioned_by: exp.Expr | None = None
+    has_all_partitions: bool = False
+    """Not so in a fixture, since production adds partitions as time passes."""
     collation: str = ""
     """What MySQL gives to the text columns that name none."""
 

@@ -11,7 +11,7 @@ from dagtest.fakes.databases.parsing import refuse_reserved
 from dagtest.fakes.databases.translate.coercion import as_condition, cast, unify
 from dagtest.fakes.databases.translate.comparing import compare
 from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, translates, unsupported
-from dagtest.fakes.databases.translate.terms import Context, Term, column, constant, truth
+from dagtest.fakes.databases.translate.terms import VARIES, Context, Term, column, constant, truth
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.fitting import has_raw_bytes, integer_range
 
@@ -22,7 +22,7 @@ _BARE_CALLS = {
 }
 
 
-def _number(text: str, context: Context) -> Term:
+def number(text: str, context: Context) -> Term:
     if context.mysql and "e" in text.lower():
         return constant(float(text), t.DOUBLE)
     value = Decimal(text)
@@ -37,7 +37,7 @@ def _number(text: str, context: Context) -> Term:
     return constant(value, replace(t.decimal(scale), size=precision))
 
 
-def _string(text: str, context: Context) -> Term:
+def string(text: str, context: Context) -> Term:
     if context.mysql and has_raw_bytes(text):
         return constant(text.encode(errors="surrogateescape"), t.BYTES)
     return constant(text, t.TEXT if context.mysql else t.UNKNOWN)
@@ -45,19 +45,19 @@ def _string(text: str, context: Context) -> Term:
 
 @translates(exp.Literal, parts="this is_string")
 def literal(node: exp.Literal, scope: Scope) -> Term:
-    return _string(node.this, scope.context) if node.is_string else _number(node.this, scope.context)
+    return string(node.this, scope.context) if node.is_string else number(node.this, scope.context)
 
 
 @translates(exp.National, exp.RawString, exp.ByteString, parts="this is_bytes")
 def quoted_otherwise(node: exp.Expr, scope: Scope) -> Term:
-    return _string(node.name, scope.context)
+    return string(node.name, scope.context)
 
 
 @translates(exp.Concat, parts="expressions coalesce")
 def adjacent_strings(node: exp.Concat, scope: Scope) -> Term:
     if not all(part.is_string for part in node.expressions):
         raise unsupported(node, scope)
-    return _string("".join(part.name for part in node.expressions), scope.context)
+    return string("".join(part.name for part in node.expressions), scope.context)
 
 
 @translates(exp.HexString, parts=None)
@@ -119,7 +119,10 @@ def column_reference(node: exp.Column, scope: Scope) -> Term:
 def parameter_or_user_variable(node: exp.Parameter, scope: Scope) -> Term:
     context = scope.context
     if context.mysql:
-        return constant(*context.session.variables.get(node.name.lower(), (None, t.NULL)))
+        value, type_ = context.session.variables.get(node.name.lower(), (None, t.NULL))
+        if value is VARIES:
+            raise UnsupportedError(f"reading @{node.name} after it has counted rows")
+        return constant(value, type_)
     if not node.name.isdigit():
         raise unsupported(node, scope)
     if not 0 < int(node.name) <= len(context.parameters):
@@ -129,11 +132,33 @@ def parameter_or_user_variable(node: exp.Parameter, scope: Scope) -> Term:
 
 @translates(exp.PropertyEQ)
 def variable_assignment(node: exp.PropertyEQ, scope: Scope) -> Term:
-    """With rows, the result depends on an order of evaluation that MySQL leaves undefined."""
-    if not isinstance(node.this, exp.Parameter) or scope.parent or scope.entries:
-        raise UnsupportedError("assigning a user variable for each row")
-    term = translate(node.expression, scope)
-    return constant(*scope.context.session.assign(node.this.name, scope.context.value(term), term.type))
+    """With rows, the result depends on an order of evaluation that MySQL leaves undefined. Only counting is plain."""
+    session, select, value = scope.context.session, node.parent_select, node.expression
+    if isinstance(node.this, exp.Parameter) and not any(level.entries for level in scope.chain()):
+        term = translate(value, scope)
+        return constant(*session.assign(node.this.name, scope.context.value(term), term.type))
+    order = select and select.args.get("order")
+    sorts_as_it_reads = not order or (
+        all(
+            isinstance(key.this, exp.Column) and scope.find(key.name, key.this.table or None)
+            for key in order.expressions
+        )
+        and len({entry.source for entry in scope.entries if ":=" not in entry.name}) == 1
+    )
+    counts = isinstance(value, exp.Add) and value.this == node.this and value.expression.name == "1"
+    if not (select and counts and sorts_as_it_reads and scope.allows_windows) or select.find(exp.Group, exp.Distinct):
+        raise UnsupportedError("assigning a user variable for each row, other than to count them")
+    position = exp.Window(this=exp.Anonymous(this="row_number"), order=order and order.copy())
+    term = translate(exp.Add(this=node.this.copy(), expression=position), scope)
+    session.variables[node.this.name.lower()] = VARIES, term.type
+    return term
+
+
+@translates(exp.JSONArrayContains)
+def member_of(node: exp.JSONArrayContains, scope: Scope) -> Term:
+    wanted = exp.Anonymous(this="json_array", expressions=[node.this.copy()])
+    found = exp.Anonymous(this="json_contains", expressions=[node.expression.copy(), wanted])
+    return translate(exp.If(this=node.this.copy().is_(exp.Null()), true=exp.Null(), false=found), scope)
 
 
 @translates(exp.SessionParameter, parts="this kind")

@@ -13,6 +13,7 @@ from dagtest.fakes.databases.values.collation import inheriting
 from dagtest.fakes.databases.values.fitting import integer_range
 from dagtest.fakes.databases.values.read import leading_number, read
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, UNTYPED, SqlType
+from dagtest.fakes.databases.values.zones import convert_zone
 
 
 def cast(term: Term, target: SqlType, context: Context) -> Term:
@@ -62,6 +63,16 @@ def _is_lossless(source: SqlType, target: SqlType) -> bool:
 def typed(term: Term, context: Context) -> Term:
     """A literal that nothing gave a type is text."""
     return cast(term, t.TEXT, context) if term.kind in UNTYPED else term
+
+
+def in_zone(term: Term, context: Context, *, from_utc: bool) -> Term:
+    """MySQL keeps a TIMESTAMP in UTC, and shows it in the session's zone."""
+    if (zone := context.session.zone) is None:
+        return term
+    zones = [constant(name, t.TEXT) for name in (("UTC", zone) if from_utc else (zone, "UTC"))]
+    return context.call(
+        convert_zone, [term, *zones, constant(True, t.BOOL)], replace(t.DATETIME, scale=term.type.scale)
+    )
 
 
 def with_padding(term: Term, context: Context) -> Term:

@@ -13,7 +13,7 @@ from dagtest.fakes.databases.translate.coercion import as_number, cast, common_t
 from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.collation import ignores_trailing_spaces
+from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION, charset_of, ignores_trailing_spaces
 from dagtest.fakes.databases.values.documents import read_json, show_json
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, UNTYPED, SqlType
 
@@ -72,6 +72,7 @@ def _redshift_operands(terms: Sequence[Term], context: Context) -> Sequence[Term
 
 def _mysql_operands(terms: Sequence[Term], context: Context) -> Sequence[Term]:
     kinds = _kinds(terms)
+    _check_collations([term.type for term in terms if term.kind == "text" and term.origin], context)
     if any(term.type.name == "year" for term in terms) and any(map(_is_short_year, terms)):
         raise UnsupportedError("comparing a YEAR with a year of two digits")
     if len(kinds) > 1 and kinds & {*MOMENTS, "time"}:
@@ -89,6 +90,16 @@ def _mysql_operands(terms: Sequence[Term], context: Context) -> Sequence[Term]:
         digits = max(scale or 0 for scale in scales)
         return [native(f"round({cast(term, t.DOUBLE, context).sql}, {digits})", t.DOUBLE) for term in terms]
     return terms
+
+
+def _check_collations(columns: Sequence[SqlType], context: Context) -> None:
+    """Of one character set, MySQL prefers a _bin collation, and cannot choose between any others."""
+    names = sorted({type_.collation or DEFAULT_COLLATION for type_ in columns})
+    if len(names) > 1 and len(set(map(charset_of, columns))) == 1 and not any(type_.binary for type_ in columns):
+        if all(type_.collation for type_ in columns):
+            raise Fault.MIXED_COLLATIONS(*names)
+        if not context.saw_guessed_types:
+            raise UnsupportedError(f"mixing the collations {names[0]} and {names[1]}, one of them only by default")
 
 
 def _is_short_year(term: Term) -> bool:

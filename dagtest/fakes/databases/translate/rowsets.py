@@ -1,4 +1,4 @@
-"""Postgres functions that return rows. Each gives its columns as arrays, which DuckDB unnests side by side."""
+"""Functions that return rows. Each gives its columns as arrays, which DuckDB unnests side by side."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,16 +6,19 @@ from typing import Any
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import POSTGRES
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.limits import MAX_ROWS
+from dagtest.fakes.databases.translate.casts import declared_type
 from dagtest.fakes.databases.translate.coercion import cast, unify
-from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, unsupported
 from dagtest.fakes.databases.translate.strictness import check_json_kind
-from dagtest.fakes.databases.translate.terms import Relation, Term, column, constant
+from dagtest.fakes.databases.translate.terms import Relation, Term, column, constant, select_list
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.documents import json_text, members
+from dagtest.fakes.databases.values.convert import store
+from dagtest.fakes.databases.values.documents import json_text, members, read_json, show_json
 from dagtest.fakes.databases.values.intervals import shifted
+from dagtest.fakes.databases.values.json_paths import found_at, steps_of
 
 _Columns = dict[str, Term]
 
@@ -121,3 +124,37 @@ def rowset(node: exp.Expr, scope: Scope) -> Relation:
         columns["ordinality"] = Term(f"range(1, len({next(iter(columns.values())).sql}) + 1)", t.array(t.BIGINT))
     listed = ", ".join(f"unnest({items.sql}) AS c{at}" for at, items in enumerate(columns.values()))
     return Relation(f"SELECT {listed}", list(columns), [column("", items.type.item) for items in columns.values()])
+
+
+def json_table(node: exp.JSONTable, scope: Scope) -> Relation:
+    """MySQL's. A column is null where its path finds nothing."""
+    allow_only(node, "this", "path", "schema")
+    context, columns = scope.context, node.args["schema"].expressions
+    arguments = [cast(term, t.TEXT, context) for term in translate_all([node.this, node.args["path"]], scope)]
+    items = context.call(_found_in_json, arguments, t.array(t.JSON))
+    terms = []
+    for definition in columns:
+        allow_only(definition, "this", "kind", "path", "ordinality")
+        if definition.args.get("ordinality"):
+            terms.append(column("j.number", t.BIGINT))
+            continue
+        type_ = declared_type(definition.args["kind"].meta["text"], context)
+        terms.append(context.call(_json_cell, [column("j.item", t.JSON)], type_, definition.args["path"].name, type_))
+    rows = f"SELECT unnest({items.sql}) AS item, unnest(range(1, len({items.sql}) + 1)) AS number"
+    return Relation(f"SELECT {select_list(terms)} FROM ({rows}) j", [definition.name for definition in columns], terms)
+
+
+def _found_in_json(document: str, path: str) -> list[str]:
+    return [show_json(value, floats=True) for value in found_at(read_json(document), steps_of(path))]
+
+
+def _json_cell(path: str, type_: t.SqlType, item: str) -> Any:
+    found = _found_in_json(item, path)
+    if not found or type_.kind == "json":
+        return found[0] if found else None
+    if len(found) > 1 or found[0][0] in "[{":
+        return None
+    try:
+        return store(MYSQL, t.TEXT, type_, json_text(found[0]))
+    except SqlError:
+        raise UnsupportedError(f"JSON_TABLE with {found[0][:20]} in a column of type {type_}") from None

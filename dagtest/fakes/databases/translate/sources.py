@@ -10,9 +10,9 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import rows_query
 from dagtest.fakes.databases.storage.tables import Row, Table
-from dagtest.fakes.databases.translate.coercion import as_condition, typed, unify
+from dagtest.fakes.databases.translate.coercion import as_condition, in_zone, typed, unify
 from dagtest.fakes.databases.translate.comparing import compare
-from dagtest.fakes.databases.translate.rowsets import ROWSETS, rowset
+from dagtest.fakes.databases.translate.rowsets import ROWSETS, json_table, rowset
 from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, allow_only, translate, unsupported
 from dagtest.fakes.databases.translate.strictness import check_full_join
 from dagtest.fakes.databases.translate.terms import Context, Origin, Relation, Term, column, select_list
@@ -25,20 +25,21 @@ def table_parts(node: exp.Expr, scope: Scope) -> list[str]:
     return [scope.name(part) for key in ("catalog", "db", "this") if (part := node.args.get(key))]
 
 
-def table_entries(table: Table, source: Source) -> list[Entry]:
-    return [
-        Entry(
-            field.name, column(f"{source.alias}.c{at}", field.type, Origin(source.name, field)), source, table.any_case
-        )
-        for at, field in enumerate(table.fields)
-    ]
+def table_entries(table: Table, source: Source, context: Context) -> list[Entry]:
+    entries = []
+    for at, field in enumerate(table.fields):
+        term = column(f"{source.alias}.c{at}", field.type, Origin(source.name, field))
+        if field.type.name == "timestamp":
+            term = in_zone(term, context, from_utc=True)
+        entries.append(Entry(field.name, term, source, table.any_case))
+    return entries
 
 
 def scan(table: Table, name: str, scope: Scope) -> str:
     """Bring a stored table into scope. InnoDB returns rows in key order, the others as they were inserted."""
     context = scope.context
     source = Source(name, context.alias(), table)
-    scope.entries += table_entries(table, source)
+    scope.entries += table_entries(table, source, context)
     keys = [f"c{at}, " for at in table.positions(table.primary_key)] if context.mysql else []
     return f"(SELECT * FROM {context.session.store.duck.mirror(table)} ORDER BY {''.join(keys)}id) {source.alias}"
 
@@ -136,6 +137,8 @@ class Sources:
             inner = inner.expression
         if isinstance(inner, exp.Unnest) or (isinstance(inner, exp.Anonymous) and inner.name.lower() in ROWSETS):
             return self._function(rowset(inner, scope), node if node.args.get("alias") else inner)
+        if isinstance(inner, exp.JSONTable) and self._context.mysql:
+            return self._derived(json_table(inner, scope), node)
         if isinstance(node, exp.Table):
             return self._table(node)
         if isinstance(node, exp.Subquery) and not node.alias and _is_join(node.this):
@@ -161,7 +164,7 @@ class Sources:
             return self._derived(common, node)
         if table := system_table(parts, context.session):
             source, context.saw_system_tables = Source(self._new_name(node), context.alias()), True
-            self._scope.entries += table_entries(table, source)
+            self._scope.entries += table_entries(table, source, context)
             return given_rows([field.type for field in table.fields], table.rows.values(), source.alias)
         table = context.table(node.meta.get("resolved", parts), reading=True)
         context.open_once(table, node.this.meta.get("start", 0))

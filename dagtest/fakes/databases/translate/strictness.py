@@ -1,15 +1,16 @@
 """What Postgres refuses although DuckDB could answer it. Each check passes in the other dialects."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import POSTGRES
+from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.translate.coercion import common_type
 from dagtest.fakes.databases.translate.terms import Context, Term
 from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.collation import ignores_trailing_spaces
 
 _BARE_UNIT = re.compile(r"(?<!\bAS)(?<!\s)\s+(year|month|day|hour|minute|second)$", re.IGNORECASE)
 
@@ -30,8 +31,15 @@ def check_json_kind(name: str, term: Term, context: Context) -> None:
         raise Fault.NO_FUNCTION(f"{name}({term.type.name})")
 
 
-def check_equality(terms: Iterable[Term], context: Context) -> None:
-    """For DISTINCT, GROUP BY and UNION."""
+def check_equality(terms: Sequence[Term], context: Context) -> None:
+    """For DISTINCT, GROUP BY, PARTITION BY and UNION. DuckDB tells 'a' from 'a ' there, which some servers do not."""
+    if any(
+        term.kind == "text" and (context.flavour is REDSHIFT or ignores_trailing_spaces(term.type)) for term in terms
+    ):
+        rows = (row for table in context.reads.values() for row in table.rows.values())
+        texts = {value.lower() if context.mysql else value for row in rows for value in row if isinstance(value, str)}
+        if len({text.rstrip(" ") for text in texts}) < len(texts):
+            raise UnsupportedError("grouping text where some values differ only in trailing spaces")
     if _knows_types(context) and any(term.type == t.JSON for term in terms):
         raise Fault.NO_OPERATOR("json = json; use jsonb")
 

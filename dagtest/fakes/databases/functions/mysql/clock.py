@@ -1,4 +1,4 @@
-"""The present moment, Unix time and time zones in MySQL. The session's zone is UTC."""
+"""The present moment, Unix time and time zones in MySQL."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -7,7 +7,7 @@ from decimal import ROUND_DOWN, Decimal
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.functions.mysql.formats import date_format
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
-from dagtest.fakes.databases.translate.coercion import cast
+from dagtest.fakes.databases.translate.coercion import cast, in_zone
 from dagtest.fakes.databases.translate.mysql_intervals import fraction_digits
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
@@ -24,7 +24,9 @@ def _present(call: Call) -> tuple[datetime, int]:
     digits = next((term.value for term in bound(call, "int?")), 0)
     if digits not in range(t.MAX_FRACTION + 1):
         raise call.unsupported()
-    moment = call.context.now
+    moment, zone = call.context.now, call.context.session.zone
+    if zone and not call.name.startswith("utc"):
+        moment = _converted(moment, "UTC", zone)
     return moment - timedelta(microseconds=moment.microsecond % 10 ** (t.MAX_FRACTION - digits)), digits
 
 
@@ -44,12 +46,12 @@ def curtime(call: Call) -> Term:
 @rule("current_date")
 def today(call: Call) -> Term:
     call.arguments(0)
-    return constant(call.context.now.date(), t.DATE)
+    return constant(_present(call)[0].date(), t.DATE)
 
 
 @rule("unix_timestamp", [MYSQL])
 def unix_timestamp(call: Call) -> Term:
-    terms = bound(call, "moment?") or [now(call)]
+    terms = [in_zone(term, call.context, from_utc=False) for term in bound(call, "moment?") or [now(call)]]
     digits = fraction_digits(call.terms[0]) if call.terms else 0
     seconds = call.context.call(_seconds_since_epoch, terms, t.decimal(digits or 0), digits or 0)
     return seconds if digits else cast(seconds, t.BIGINT, call.context)
@@ -65,6 +67,7 @@ def from_unixtime(call: Call) -> Term:
     seconds, *layout = bound(call, "number text?")
     digits = fraction_digits(seconds) or 0
     moment = call.context.call(_moment_at, [seconds], replace(t.DATETIME, scale=digits), digits)
+    moment = in_zone(moment, call.context, from_utc=True)
     return call.context.call(date_format, [moment, *layout], t.TEXT) if layout else moment
 
 

@@ -6,12 +6,12 @@ from typing import Any
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.functions.documents import as_json
-from dagtest.fakes.databases.functions.mysql.json_paths import Step, exact_steps, found_at
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.documents import read_json, show_json
+from dagtest.fakes.databases.values.json_paths import Step, exact_steps, found_at
 
 
 @rule("json_set json_insert json_replace json_array_append", [MYSQL])

@@ -5,10 +5,10 @@ from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.functions.mysql.json_paths import exact_steps, found_at, has_wildcard, steps_of
 from dagtest.fakes.databases.functions.registry import scalar
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.documents import read_json, show_json, sorted_keys
+from dagtest.fakes.databases.values.json_paths import exact_steps, found_at, has_wildcard, steps_of
 
 _UNQUOTED = t.SqlType("text", "longtext", binary=True)
 _TYPE_NAMES = {dict: "OBJECT", list: "ARRAY", str: "STRING", bool: "BOOLEAN", int: "INTEGER", Decimal: "DOUBLE"}

@@ -16,6 +16,8 @@ from dagtest.fakes.databases.values.moments import full_year
 _NUMBER, _WORD = re.compile(r"\s*(\d\d?)"), re.compile(r"\s*([a-zA-Z]+)")
 _CODES = {
     "Y": ("year", re.compile(r"\s*(\d{1,4})")),
+    "x": ("year", re.compile(r"\s*(\d{4})")),
+    "v": ("week", _NUMBER),
     "y": ("year", _NUMBER),
     "D": ("day", re.compile(r"\s*(\d\d?).{0,2}")),
     "f": ("fraction", re.compile(r"\s*(\d{1,6})")),
@@ -40,6 +42,8 @@ def str_to_date(call: Call) -> Term:
     codes = re.findall(r"%(.)", layout)
     fields = {_CODES[code][0] for code in codes if code in _CODES}
     has_date = {"year", "day"} <= fields and bool(fields & {"month", "month name"})
+    if {"x", "v"} & set(codes):
+        has_date = {"x", "v"} <= set(codes) and "weekday" in fields
     if not (given.constant and set(codes) <= set(_CODES) and has_date):
         raise UnsupportedError("STR_TO_DATE with this format; it needs a year, a month and a day")
     result = replace(t.DATETIME, scale=t.MAX_FRACTION if "f" in codes else 0) if fields & _CLOCK_FIELDS else t.DATE
@@ -80,6 +84,9 @@ def _assembled(fields: dict[str, str]) -> datetime:
         year = full_year(year)
     if "month name" in fields:
         month = _month_named(fields["month name"])
+    if "week" in fields:
+        weekday = [name.lower() for name in calendar.day_abbr].index(fields.get("weekday", "")[:3].lower())
+        year, month, day = datetime.fromisocalendar(year, int(fields["week"]), weekday + 1).timetuple()[:3]
     if "hour of 12" in fields:
         if not 1 <= int(fields["hour of 12"]) <= 12:
             raise ValueError(fields)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from dagtest.fakes.databases.dumps import dump_statements, fixture_name
+from dagtest.fakes.databases.dumps import dumps_in, fixture_name
 from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.real.postgres.definitions import Definitions, Step
 from dagtest.fakes.databases.real.postgres.link import name_of
@@ -12,16 +12,16 @@ from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.values.plain import optional
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
-from dagtest.repo.fixtures.tables import coerce_rows, ddl_files, find_tables
+from dagtest.repo.fixtures.tables import coerce_rows, find_tables
 
 
 def load_fixtures(folder: Path | None, tables: Tables, definitions: Definitions) -> None:
     """A statement that needs an object of a later file waits for it. One that cannot run costs only its own object."""
     files = {fixture_name(name, POSTGRES): file for name, file in find_tables(folder, "postgres").items()}
     steps = [
-        Step(statement, path, line, schema.rpartition(".")[2] or POSTGRES.default_schema, data)
-        for schema, path in ddl_files(folder, "postgres")
-        for statement, line, data in dump_statements(path, POSTGRES)
+        Step(statement, path, line, schema, data)
+        for schema, path, statements in dumps_in(folder, POSTGRES)
+        for statement, line, data in statements
     ]
     for schema in dict.fromkeys(step.schema for step in steps):
         tables.create_schema(schema)

@@ -7,6 +7,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.ddl.columns import ColumnChanges
 from dagtest.fakes.databases.statements.ddl.drop import unknown_object
+from dagtest.fakes.databases.statements.ddl.partitions import change_partitions
 from dagtest.fakes.databases.statements.ddl.rename import read_new_name, rename
 from dagtest.fakes.databases.statements.ddl.validation import validated
 from dagtest.fakes.databases.statements.redshift.append import append
@@ -38,6 +39,8 @@ def alter(reader: Reader, scope: Scope) -> Result:
     table = context.table(parts)
     if new_name := read_new_name(table, reader, session):
         rename(table, new_name, session)
+    elif reader.flavour is MYSQL and reader.word(1) == "PARTITION":
+        change_partitions(table, reader, context)
     elif reader.flavour is REDSHIFT and reader.accept("APPEND FROM"):
         append(table, reader, context)
     else:
@@ -86,7 +89,8 @@ class _Alteration(ColumnChanges):
     def _skip_change_without_effect(self) -> bool:
         reader = self.reader
         storage_options = self.flavour is POSTGRES and reader.sees("SET (", "RESET (")
-        if not (storage_options or reader.sees(*_WITHOUT_EFFECT[self.flavour])):
+        dumped = self.context.session.loading_fixtures and reader.sees("DISABLE TRIGGER", "ENABLE TRIGGER")
+        if not (storage_options or dumped or reader.sees(*_WITHOUT_EFFECT[self.flavour])):
             return False
         while not (reader.done or reader.sees(",")):
             reader.skip()

@@ -20,6 +20,7 @@ from dagtest.fakes.databases.values.types import MAX_DIGITS, SMALLINT, SqlType
 _TYPE_WORDS = ("PRECISION", "VARYING", "UNSIGNED", "WITH TIME ZONE", "WITHOUT TIME ZONE", "[ ]")
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _MYSQL_INDEXES = ("KEY", "INDEX", "FULLTEXT", "SPATIAL")
+_KEPT_AS = {"set": "text", "tsvector": "text", "geometry": "longblob", "point": "longblob"}
 _REDSHIFT_DEFAULT_LENGTH = 256
 _REDSHIFT_LONGEST = {"character": 4096, "character varying": 65535}
 _ACTIONS = ("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
@@ -44,7 +45,12 @@ class Definition:
         while reader.accept(*_TYPE_WORDS) or reader.sees("("):
             if reader.sees("("):
                 reader.skip()
-        type_ = declared_type(reader.since(start), self.context)
+        spelling, session = reader.since(start), self.context.session
+        word = spelling.partition("(")[0].rpartition(".")[2].strip(' "').lower()
+        if session.loading_fixtures and (plain := session.store.state.domains.get(word) or _KEPT_AS.get(word)):
+            # The table can then be read. A write would need the real type's rules.
+            self.table, spelling = replace(self.table, unwritable=f"writing to a column of the type {word}"), plain
+        type_ = declared_type(spelling, self.context)
         if type_.kind == "decimal" and self.flavour is REDSHIFT and (type_.size or 0) > MAX_DIGITS:
             raise Fault.BAD_DEFINITION(f"the precision of a DECIMAL cannot exceed {MAX_DIGITS}")
         if type_.kind == "text" and self.flavour is REDSHIFT:

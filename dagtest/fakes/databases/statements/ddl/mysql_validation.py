@@ -63,6 +63,8 @@ def _check_default(field: Field, primary_key: tuple[str, ...], context: Context)
     except UnsupportedError:
         return
     except SqlError:
+        if not context.session.is_strict:
+            raise UnsupportedError(f"the default of {field.name} without strict mode") from None
         raise Fault.BAD_DEFAULT(field.name) from None
 
 

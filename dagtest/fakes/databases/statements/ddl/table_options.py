@@ -5,6 +5,7 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.statements.ddl.partitions import with_partitions
 from dagtest.fakes.databases.storage.tables import Field, Table
 from dagtest.fakes.databases.translate.terms import Context
 from dagtest.fakes.databases.values.collation import collated
@@ -37,8 +38,8 @@ def _with_mysql_options(table: Table, reader: Reader, context: Context) -> Table
                 context.session.store.advance_past(sequence, int(value) - 1)
         elif option == "COLLATE" or (option in ("CHARSET", "CHARACTER SET") and not table.collation):
             table = replace(table, collation=value)
-    if context.session.loading_fixtures and reader.accept("PARTITION BY"):
-        reader.skip_rest()
+    if reader.accept("PARTITION BY"):
+        table = with_partitions(table, reader, context.session.loading_fixtures)
     return replace(table, fields=tuple(with_table_collation(field, table) for field in table.fields))
 
 

@@ -1,14 +1,18 @@
 """INSERT and REPLACE."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
+from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.assignments import read_assignments, value_or_default
+from dagtest.fakes.databases.statements.dml.literal_rows import LITERAL_INSERT, literal_rows
 from dagtest.fakes.databases.statements.dml.upsert import (
     OnConflict,
     Upsert,
@@ -17,14 +21,15 @@ from dagtest.fakes.databases.statements.dml.upsert import (
     unique_keys,
 )
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, check_text, statement
 from dagtest.fakes.databases.storage.tables import Field, Row, Table
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import Scope, translate
-from dagtest.fakes.databases.translate.terms import Term
+from dagtest.fakes.databases.translate.terms import Context, Term
 from dagtest.fakes.databases.values.types import BIGINT
+from dagtest.sql.text.statements import Statement, split
 
-_Cells = list[exp.Expr | None]
+_Cells = Sequence[exp.Expr | Term | None]
 _VALUES_A_QUERY = 500
 """How many expressions of a VALUES list DuckDB computes at a time."""
 
@@ -41,12 +46,19 @@ def listed_positions(table: Table, names: Sequence[str]) -> list[int]:
     return positions
 
 
+class _Target(NamedTuple):
+    parts: list[str]
+    names: list[str] | None
+    replaces: bool
+    ignores: bool
+
+
 @statement("INSERT", "write")
 @statement("REPLACE", "write", [MYSQL])
 def insert(reader: Reader, scope: Scope) -> Result:
     context = scope.context
     replaces, ignores = _read_opening(reader)
-    table = context.table(reader.dotted_name())
+    table = context.table(parts := reader.dotted_name())
     context.open_once(table, place=0)
     alias = reader.name() if context.flavour is POSTGRES and reader.accept("AS") else ""
     writer = Writer(table, context, lenient=ignores)
@@ -54,11 +66,47 @@ def insert(reader: Reader, scope: Scope) -> Result:
     conflict = read_on_conflict(reader, table)
     returning = read_returning(reader)
     reader.finish()
-    if conflict is None and (replaces or ignores):
-        conflict = OnConflict(unique_keys(table), replaces)
-    context.strict = not ignores
+    return _insert(_Target(parts, names, replaces, ignores), source, writer, conflict, scope, alias, returning)
+
+
+def insert_literals(statement: Statement, context: Context) -> Result | None:
+    """The quick way, for the inserts of dumps and loops. None if the statement is not so plain."""
+    at = statement.find(LITERAL_INSERT)
+    target = at and _plain_target(statement.text[: statement.tokens[at].start - statement.start], context.flavour)
+    if not (target and (rows := literal_rows(statement.tokens[at:], context))):
+        return None
+    writer = Writer(context.table(target.parts), context, lenient=target.ignores)
+    return _insert(target, rows, writer, None, Scope(context), "", [])
+
+
+@lru_cache
+def _plain_target(opening: str, flavour: Flavour) -> _Target | None:
+    reader = Reader(opening, flavour)
+    with suppress(SqlError):
+        replaces, ignores = _read_opening(reader)
+        parts, names = reader.dotted_name(), reader.enclosed(reader.name) if reader.sees("(") else None
+        check_text(split(f"{opening}({', '.join('0' * len(names or [0]))})", flavour.value)[0], flavour)
+        reader.expect("VALUES")
+        return _Target(parts, names, replaces, ignores)
+    return None
+
+
+def _insert(
+    target: _Target,
+    source: Sequence[_Cells] | exp.Expr,
+    writer: Writer,
+    conflict: OnConflict | None,
+    scope: Scope,
+    alias: str,
+    returning: list[exp.Expr],
+) -> Result:
+    context, names = scope.context, target.names
+    if conflict is None and (target.replaces or target.ignores):
+        conflict = OnConflict(unique_keys(writer.table), target.replaces)
+    context.strict = not writer.lenient
+    writer.refuses_nulls = isinstance(source, list) and len(source) == 1 and not target.ignores
     carried: list[Row]
-    if isinstance(source, list):
+    if not isinstance(source, exp.Expr):
         given, carried = _from_values(source, names, writer, scope), [()] * len(source)
     else:
         given, carried = _from_query(source, names, writer, conflict, scope)
@@ -123,7 +171,7 @@ def _targets(names: list[str] | None, width: int, writer: Writer) -> list[int]:
     return positions
 
 
-def _from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, scope: Scope) -> list[Given]:
+def _from_values(rows: Sequence[_Cells], names: list[str] | None, writer: Writer, scope: Scope) -> list[Given]:
     if len({len(cells) for cells in rows}) > 1:
         raise Fault.VALUE_COUNT()
     if scope.context.flavour is REDSHIFT and len(rows) > 1 and _holds_a_query(rows):
@@ -134,9 +182,9 @@ def _from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, sc
     for row, cells in zip(given, rows, strict=True):
         for at, cell in zip(positions, cells, strict=True):
             if cell is not None:
-                if scope.context.mysql and not isinstance(cell, exp.Literal):
+                if scope.context.mysql and not isinstance(cell, exp.Literal | Term):
                     _refuse_own_columns(cell, writer.table)
-                term = translate(cell, scope)
+                term = cell if isinstance(cell, Term) else translate(cell, scope)
                 writer.check_source(term.type, at)
                 if term.constant:
                     row[at] = writer.stored(term.value, term.type, at)
@@ -150,8 +198,8 @@ def _from_values(rows: list[_Cells], names: list[str] | None, writer: Writer, sc
     return given
 
 
-def _holds_a_query(rows: list[_Cells]) -> bool:
-    return any(cell and cell.find(exp.Select) for cells in rows for cell in cells)
+def _holds_a_query(rows: Sequence[_Cells]) -> bool:
+    return any(isinstance(cell, exp.Expr) and cell.find(exp.Select) for cells in rows for cell in cells)
 
 
 def _refuse_own_columns(cell: exp.Expr, table: Table) -> None:

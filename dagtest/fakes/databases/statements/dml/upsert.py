@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlglot import exp
 
@@ -95,6 +96,9 @@ class Upsert:
         self._numbers = itertools.count()
         self._pending: dict[int, Row] = {}
         self._touched: set[int] = set()
+        self._terms: dict[int, Any] = {}
+        if not conflict.assignments:
+            return
         scope = replace(writer.row_scope(alias), parent=outer)
         source = Source(alias or writer.table.name.table, "w")
         scope.entries += self._new_row_entries()
@@ -160,6 +164,8 @@ class Upsert:
         return list(dict.fromkeys(conflicts[key] for key in keys if key in conflicts))
 
     def _flush(self) -> None:
+        if not self._pending:
+            return
         writer, editor = self.writer, self.writer.editor
         extra = [*(own.type for own in writer.table.fields), *(term.type for _, term in self.conflict.carried)]
         computed = writer.evaluate([self._condition, *self._terms.values()], list(self._pending.values()), extra)

@@ -20,6 +20,7 @@ from dagtest.fakes.databases.translate.sources import given_rows, table_entries
 from dagtest.fakes.databases.translate.terms import Context, Term, column
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.types import NUMERIC, SqlType
+from dagtest.fakes.databases.values.zones import convert_zone
 from dagtest.model.tables import Mode
 
 Given = dict[int, Any]
@@ -28,7 +29,7 @@ Given = dict[int, Any]
 
 def row_scope(table: Table, context: Context, alias: str = "") -> Scope:
     """The columns of one row, as a constraint or an assignment sees them."""
-    return Scope(context, entries=table_entries(table, Source(alias or table.name.table, "w")))
+    return Scope(context, entries=table_entries(table, Source(alias or table.name.table, "w"), context))
 
 
 class Writer:
@@ -38,8 +39,10 @@ class Writer:
         if table.unwritable and not context.session.loading_fixtures:
             raise UnsupportedError(table.unwritable)
         self.table, self.context = table, context
-        self.lenient = lenient
-        """MySQL's IGNORE: a value that does not fit is replaced by the nearest that does."""
+        self.lenient = lenient or not (context.session.is_strict or context.session.loading_fixtures)
+        """MySQL's IGNORE, or no strict mode: a value that does not fit is replaced by the nearest that does."""
+        self.refuses_nulls = False
+        """Even without strict mode, an INSERT of one row does."""
         self.overriding = False
         """OVERRIDING SYSTEM VALUE: an identity column takes what it is given."""
         self.editor = Editor(table, context.flavour)
@@ -53,11 +56,12 @@ class Writer:
                 f"a fraction in {field.name}, guessed to hold integers; add its CREATE TABLE to the fixtures"
             )
         try:
-            if value is None and self.lenient and field.required and not field.sequence:
+            if value is None and self.lenient and field.required and not (field.sequence or self.refuses_nulls):
                 raise Fault.NOT_NULL(field.name, self.table.name.table)
             result = store(self.context.flavour, source, field.type, value)
             self._refuse_to_round(value, source, result, field)
-            return result
+            zone = field.type.name == "timestamp" and result and self.context.session.zone
+            return convert_zone(result, zone, "UTC", offsets=True) if zone else result
         except UnsupportedError:
             raise
         except SqlError as error:
@@ -120,6 +124,8 @@ class Writer:
                 term = translate(field.computed, self.row_scope())
                 pairs = zip(rows, self.evaluate([term], rows), strict=True)
                 rows = [(*row[:at], self.stored(value, term.type, at), *row[at + 1 :]) for row, (value,) in pairs]
+        if self.table.has_all_partitions and None in self.partitions_of(rows):
+            raise Fault.NO_PARTITION()
         if self.table.checks and rows:
             terms = [
                 as_condition(translate(check.condition, self.row_scope()), self.context) for check in self.table.checks
@@ -128,6 +134,12 @@ class Writer:
                 if False in outcomes:
                     raise Fault.CHECK(self.table.checks[outcomes.index(False)].name)
         return rows
+
+    def partitions_of(self, rows: Sequence[Row]) -> list[str | None]:
+        branches = [
+            exp.If(this=test.copy(), true=exp.Literal.string(name)) for name, test in self.table.partitions.items()
+        ]
+        return [name for (name,) in self.evaluate([translate(exp.Case(ifs=branches), self.row_scope())], rows)]
 
     def row_scope(self, name: str = "") -> Scope:
         """For terms that `evaluate` will compute."""
@@ -187,7 +199,7 @@ class Writer:
         editor, session = self.editor, self.context.session
         self.context.written.setdefault(self.table.name, self.table)
         unfilled = self.table.unfilled and session.loading_fixtures and not editor.rows
-        table = replace(editor.finish(), unfilled=unfilled)
+        table = replace(editor.finish(), unfilled=True) if unfilled else editor.finish()
         session.write(table, mode, added=len(editor.added), changed=len(editor.changed), removed=len(editor.removed))
         if session.checks_foreign_keys:
             try:

@@ -25,7 +25,10 @@ def load_data(reader: Reader, scope: Scope) -> Result:
     path, replaces = reader.string(), reader.accept("REPLACE", "IGNORE") == "REPLACE"
     reader.expect("INTO TABLE")
     table = context.table(reader.dotted_name())
-    layout, skipped = _read_layout(reader)
+    layout, skipped = read_layout(reader), 0
+    if reader.accept("IGNORE"):
+        skipped = reader.integer()
+        reader.expect("LINES", "ROWS")
     targets = [field.name for field in table.fields]
     if reader.sees("("):
         targets = reader.enclosed(lambda: reader.accept("@") + reader.name())
@@ -48,8 +51,8 @@ def load_data(reader: Reader, scope: Scope) -> Result:
     return Result("LOAD", upsert.count)
 
 
-def _read_layout(reader: Reader) -> tuple[Layout, int]:
-    layout, skipped = Layout("\t", backslashes=True, terminator="\n"), 0
+def read_layout(reader: Reader) -> Layout:
+    layout = Layout("\t", backslashes=True, terminator="\n")
     if reader.accept("CHARACTER SET") and not reader.take().text.lower().startswith("utf8"):
         raise UnsupportedError("LOAD DATA in another character set than UTF-8")
     if reader.accept("FIELDS", "COLUMNS"):
@@ -63,12 +66,9 @@ def _read_layout(reader: Reader) -> tuple[Layout, int]:
                 layout.backslashes = value == "\\"
     if reader.accept("LINES TERMINATED BY"):
         layout.terminator = reader.string()
-    if reader.accept("IGNORE"):
-        skipped = reader.integer()
-        reader.expect("LINES", "ROWS")
     if not (layout.delimiter and layout.terminator):
         raise UnsupportedError("LOAD DATA of fixed-width rows")
-    return layout, skipped
+    return layout
 
 
 def _text(cell: Cell, layout: Layout) -> str | None:

@@ -99,6 +99,10 @@ def _relation(text: str, scope: Scope) -> Relation:
     statements = split(text, REDSHIFT.value)
     if len(statements) != 1:
         raise Fault.SYNTAX("UNLOAD takes one query")
+    if (comma := statements[0].find(re.compile(r" (,) FROM "))) is not None:
+        # Redshift accepts a comma after the last column here.
+        at = statements[0].tokens[comma].start
+        return _relation(text[:at] + text[at + 1 :], scope)
     check_text(statements[0], REDSHIFT)
     if re.search(r" LIMIT 0 (OFFSET 0 )?$", statements[0].outline):
         raise Fault.UNSUPPORTED("Limit clause is not supported")
