@@ -73,14 +73,16 @@ def _add_idle_defaults(facts: Dag, dag: Any) -> None:
     taken = {name for kind in kinds for name in _parameters(kind)}
     # The Saga pipeline module, and others like it, pass default_args on to the templates.
     taken.update(dag.user_defined_macros or ())
-    idle = (key for key, value in dag.default_args.items() if key not in taken and not _holds_anyway(dag, key, value))
+    idle = (
+        key for key, value in dag.default_args.items() if key not in taken and not _dag_has_setting(dag, key, value)
+    )
     facts.idle_defaults = list(idle) if kinds else []
     if facts.idle_defaults:
         base = next(kind for kind in kinds.pop().__mro__ if kind.__name__ == "BaseOperator")
         facts.task_arguments = sorted(_parameters(base))
 
 
-def _holds_anyway(dag: Any, setting: str, value: object) -> bool:
+def _dag_has_setting(dag: Any, setting: str, value: object) -> bool:
     """Whether a DAG has the setting that its `default_args` ask for in vain."""
     if setting not in _COMPARED or not hasattr(dag, setting):
         return False

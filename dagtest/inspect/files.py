@@ -16,10 +16,11 @@ from dagtest.model.layout import fill, path_parts
 from dagtest.model.settings import Settings
 from dagtest.model.snapshot import DagFile, Lookup, Named
 from dagtest.model.sql import MADE_UP
+from dagtest.sandbox.checks.network import connects_to
 
 _CLOCK = re.compile(r"\b(now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|localtime|gmtime)\s*\(")
 # Past the end of a year, and changing the month, the weekday and the hour as well.
-_AHEAD = timedelta(days=400, hours=5)
+_CLOCK_SHIFT = timedelta(days=400, hours=5)
 
 
 def load_outcome(loaded: Loaded) -> DagFile:
@@ -71,7 +72,7 @@ def _unregistered(scope: FileScope) -> Iterator[Named]:
 
 
 def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
-    """Go by the path's convention, or by the ids that are written out; failing that, it may be any."""
+    """Globs for the ids of the DAGs that a file may define: by its path's convention, else by its text."""
     if scope.loaded.module and facts.dags:
         ids = [dag.dag_id for dag in scope.loaded.dags]
         return [
@@ -88,8 +89,8 @@ def _lookups(loaded: Loaded) -> Iterator[Lookup]:
         if lookup.stack and lookup.kind in ("Variable", "Connection"):
             yield Lookup(lookup.kind, lookup.key, lookup.stack[0])
     for sentence, location in loaded.blocked:
-        if "connects" in sentence:
-            yield Lookup("network", sentence, location)
+        if sentence.startswith(connects_to("")):
+            yield Lookup("network", sentence.replace(MADE_UP, "a host"), location)
 
 
 def _made_up(loaded: Loaded, settings: Settings) -> Iterator[NotChecked]:
@@ -112,7 +113,7 @@ def _duplicate_keys(sources: Sources) -> Iterator[Named]:
 
 
 def _may_read_clock(facts: DagFile, sources: Sources) -> bool:
-    """A library may read it too, which leaves a start date near to now."""
+    """Whether the file may read the clock. A start date near to now suggests that a library did."""
     starts = (dag.timing.start_date for dag in facts.dags if dag.timing.start_date)
     recent = any(abs(datetime.now(timezone.utc) - start) < timedelta(days=32) for start in starts)
     return recent or any(_CLOCK.search(sources.text(path)) for path in sources.python_files())
@@ -123,7 +124,7 @@ def _mark_moving_starts(facts: DagFile, scope: FileScope) -> None:
 
     if not any(dag.timing.start_date for dag in facts.dags):
         return
-    with time_machine.travel(datetime.now(timezone.utc) + _AHEAD):
+    with time_machine.travel(datetime.now(timezone.utc) + _CLOCK_SHIFT):
         later = scope.session.load(scope.loaded.path, scope.env, fresh=True)
     starts = {dag.dag_id: start_of(dag) for dag in later.dags}
     for dag in facts.dags:

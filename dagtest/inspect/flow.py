@@ -9,7 +9,7 @@ from functools import lru_cache
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Scope = Function | ast.Module
 
-_TESTS_THE_SETUP = re.compile(r"version|platform|airflow|isinstance|type\(", re.IGNORECASE)
+_VERSION_OR_TYPE_TEST = re.compile(r"version|platform|airflow|isinstance|type\(", re.IGNORECASE)
 
 
 @lru_cache(maxsize=256)
@@ -33,11 +33,11 @@ def unconditional_nodes(function: Function) -> tuple[ast.AST, ...]:
 def _until_return(statements: Sequence[ast.AST]) -> Iterator[ast.AST]:
     for statement in statements:
         yield from _always_reached(statement)
-        if not isinstance(statement, Function) and any(map(_ends_well, ast.walk(statement))):
+        if not isinstance(statement, Function) and any(map(_leaves_without_error, ast.walk(statement))):
             return
 
 
-def _ends_well(node: ast.AST) -> bool:
+def _leaves_without_error(node: ast.AST) -> bool:
     return isinstance(node, ast.Return) or (isinstance(node, ast.Raise) and "Skip" in ast.unparse(node))
 
 
@@ -82,7 +82,7 @@ def _guarded_parts(node: ast.AST) -> list[ast.AST]:
             return [node]
         case ast.With(items=items) if any("suppress" in ast.unparse(item) for item in items):
             return [node]
-        case ast.If(test=test) | ast.IfExp(test=test) if _TESTS_THE_SETUP.search(ast.unparse(test)):
+        case ast.If(test=test) | ast.IfExp(test=test) if _VERSION_OR_TYPE_TEST.search(ast.unparse(test)):
             return [node]
         case ast.AnnAssign(annotation=never_evaluated):
             return [never_evaluated]

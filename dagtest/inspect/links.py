@@ -12,7 +12,7 @@ Awaited = Callable[[], list[tuple[datetime, datetime]]]
 
 
 def links_of(task: Any, site: Site, awaited: Awaited) -> list[Link]:
-    """The task is rendered."""
+    """The DAGs that a rendered task triggers, waits for or marks."""
     if is_a(task, "TriggerDagRunOperator") and known(task.trigger_dag_id):
         location = site.value(task.trigger_dag_id, "trigger_dag_id")
         return [Link(kind="trigger", dag_id=task.trigger_dag_id, location=location)]

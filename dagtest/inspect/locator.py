@@ -16,7 +16,7 @@ from dagtest.model.findings import Location
 from dagtest.verdict.frames import Stack
 
 _WORD = re.compile(r"\w{2,}")
-_MOST_CANDIDATES = 8
+_MAX_CANDIDATES = 8
 _HEAD_START = 4
 """In characters, for the literal that explains most of the whole text."""
 _COMMON = 50
@@ -65,7 +65,7 @@ class Locator:
             above = [(frame.line or 0) - literal.lines[0][1] for frame in stack if frame.path == literal.path]
             return min((gap for gap in above if gap >= 0), default=2**30)
 
-        return sorted(votes, key=lambda literal: (-votes[literal], distance(literal)))[:_MOST_CANDIDATES]
+        return sorted(votes, key=lambda literal: (-votes[literal], distance(literal)))[:_MAX_CANDIDATES]
 
     def _literals(self, path: str) -> list[Literal]:
         if path not in self._by_file:

@@ -13,7 +13,7 @@ from dagtest.model.code import XComPull
 
 
 def instances(task: Any) -> Iterable[Any]:
-    """One for each set of literal arguments. Arguments that come from XComs are made up."""
+    """Unmap a task once for each set of literal arguments. Arguments that come from XComs are made up."""
     if not is_mapped(task):
         return [task]
     inputs = EXPAND_INPUT.of(task)().value
@@ -23,6 +23,11 @@ def instances(task: Any) -> Iterable[Any]:
         choices = (item for item in _choices(inputs) if isinstance(item, dict))
     is_taskflow = hasattr(task, "op_kwargs_expand_input")
     return (task.unmap({"op_kwargs": kwargs} if is_taskflow else kwargs) for kwargs in choices)
+
+
+def takes_arguments_from_xcom(task: Any) -> bool:
+    """Whether `expand_kwargs` is given another task's result, so that not even the arguments' names are known."""
+    return is_mapped(task) and is_a(EXPAND_INPUT.of(task)().value, "XComArg")
 
 
 def pulls(task: Any, site: Site) -> list[XComPull]:

@@ -45,13 +45,13 @@ class FileScope:
         self._plugins = f"{settings.plugins_folder}/"
 
     def site(self, stack: Stack, name: str = "") -> Site:
-        """Of a factory's frames, the one that gives a task or DAG its name is the one that the user would edit."""
-        frames = tuple(filter(self._is_authored, stack)) or stack
+        """Locate a task or DAG. Inside a factory, prefer the call that passes its name."""
+        frames = tuple(filter(self._is_task_definition, stack)) or stack
         naming = (frame for frame in frames if len(frames) > 1 and self.sources.passes(frame, name))
         location = next(naming, frames[0] if frames else Location(self.loaded.path))
         return Site(self.sources, self._locator, frames, location)
 
-    def _is_authored(self, frame: Location) -> bool:
+    def _is_task_definition(self, frame: Location) -> bool:
         """Constructors and plugins are not where a task or DAG is written."""
         return not frame.path.startswith(self._plugins) and not self.sources.is_in_constructor(frame)
 
@@ -75,8 +75,7 @@ class FileScope:
 
     def error_info(self, error: BaseException, fallback: Location) -> ErrorInfo:
         """Describe an exception at the user's deepest frame."""
-        failure = self.session.code.failure(error, fallback)
-        return ErrorInfo(failure.type, failure.message, failure.location.path, failure.location.line)
+        return self.session.code.failure(error, fallback).info
 
     def once(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """Compute a value once for all of the file's tasks."""

@@ -17,7 +17,7 @@ from dagtest.model.code import TRY_RUN, Gap, Misuse
 from dagtest.model.dags import Task
 from dagtest.model.findings import Location
 
-_MOST_AWAITED = 50
+_MAX_AWAITED = 50
 _NEEDS_RUN = "the dates that execution_date_fn gives are known only in a real run"
 
 
@@ -36,7 +36,7 @@ class SensorDates:
                     return []
             else:
                 dates = [plan.logical_date - sensor.execution_delta if sensor.execution_delta else plan.logical_date]
-            pairs += [(plain_date(plan.logical_date), plain_date(date)) for date in dates[:_MOST_AWAITED]]
+            pairs += [(plain_date(plan.logical_date), plain_date(date)) for date in dates[:_MAX_AWAITED]]
         return [(own, date) for own, date in pairs if own and date]
 
     def _ask_function(self, sensor: Any, plan: Plan, site: Site, facts: Task) -> list[Any] | None:

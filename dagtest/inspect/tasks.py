@@ -28,7 +28,8 @@ from dagtest.model.code import TRY_RUN, Gap
 from dagtest.model.dags import Task
 from dagtest.model.errors import MissingTargetError
 
-_MOST_INSTANCES = 100
+_MAX_INSTANCES = 100
+_MAPPED_AT_RUN_TIME = "its mapped arguments are known only when it runs"
 _CONNECTION_FIELDS = (
     "conn_id", "sql_conn_id", "source_conn_id", "destination_conn_id", "mysql_conn_id", "postgres_conn_id",
 )  # fmt: skip
@@ -67,14 +68,16 @@ class TaskInspector:
             raise
         except Exception as error:
             # Operators are the user's own classes, and a constructor may refuse a made-up argument.
-            reason = "its mapped arguments are known only when it runs" if facts.mapped else "dagtest cannot read it"
+            reason = _MAPPED_AT_RUN_TIME if facts.mapped else "dagtest cannot read it"
             info = self._scope.error_info(error, site.location)
             facts.gaps.append(Gap(site.location, reason, "unconfirmed", TRY_RUN, info))
         return facts
 
     def _inspect_instances(self, task: Any, site: Site, facts: Task) -> None:
+        if mapping.takes_arguments_from_xcom(task):
+            facts.gaps.append(Gap(site.location, _MAPPED_AT_RUN_TIME, "missing", TRY_RUN))
         for count, operator in enumerate(mapping.instances(task)):
-            if count == _MOST_INSTANCES:
+            if count == _MAX_INSTANCES:
                 reason = f"only the first {count} of its mapped arguments are rendered"
                 facts.gaps.append(Gap(site.location, reason, remedy=TRY_RUN))
                 return

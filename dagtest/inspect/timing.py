@@ -23,7 +23,7 @@ _SAMPLES = [(0, 8), (182, 8), *((30 * month + 3, 1) for month in (1, 2, 3, 4, 5,
 
 
 def first_run(scope: FileScope, dag: Any, timetable: Any, place: Location) -> tuple[Timing, Plan]:
-    """The first run is the same whenever we look, which lets a check be cached."""
+    """Describe the schedule, and plan its first run. That run never changes, so the check can be cached."""
     start = start_of(dag)
     timing = Timing(start_date=start, end_date=plain_date(dag.end_date))
     timing.periodic = bool(timetable.can_be_scheduled and timetable.periodic)

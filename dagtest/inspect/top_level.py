@@ -26,7 +26,7 @@ def _calls_on_import(statement: ast.stmt) -> bool:
 
 
 def loose_tasks(loaded: Loaded, module: Module) -> Iterator[Named]:
-    """Those that are kept in a variable which is never used again, or are not kept at all."""
+    """The tasks that are in no DAG, and are either discarded or kept in a variable that is never used."""
     variables = vars(loaded.module) if loaded.module else {}
     for statement in module.tree.body:
         location = Location(module.path, statement.lineno)

@@ -38,7 +38,7 @@ def is_stock(task: object) -> bool:
 
 
 def is_isolated(task: object) -> bool:
-    """Whether it sends its function's source alone to another interpreter."""
+    """Whether the task runs its function in another interpreter, apart from its module."""
     return any(kind.base_of(type(task)) for kind in (VIRTUALENV_OPERATOR, DOCKER_TASK, KUBERNETES_TASK))
 
 
@@ -102,7 +102,7 @@ def as_text(value: object) -> str:
 
 
 def _describe(value: object) -> str:
-    """An address in a repr would make two checks differ."""
+    """Show a value without its memory address, which would differ between checks."""
     text = repr(sorted(value, key=repr)) if isinstance(value, set) else str(value)
     return f"<{type(value).__name__}>" if " at 0x" in text else text
 

@@ -38,10 +38,10 @@ class TaskGraph:
         """Whether two tasks can run at the same time: no path joins them, and no branch or failure parts them."""
         if one == other or self.precedes(one, other) or self.precedes(other, one):
             return False
-        if self._only_if_other_does_not(one, other) or self._only_if_other_does_not(other, one):
+        if self._needs_failure_that_stops(one, other) or self._needs_failure_that_stops(other, one):
             return False
         return not any(
-            self.precedes(branch, one) and self.precedes(branch, other) and self._parts(branch, one, other)
+            self.precedes(branch, one) and self.precedes(branch, other) and self._on_different_arms(branch, one, other)
             for branch in self._branches
         )
 
@@ -50,7 +50,7 @@ class TaskGraph:
         first, second = ((self._ancestors[task] | self._bits[task]) & self._gates for task in (one, other))
         return bool(first & ~second and second & ~first)
 
-    def _only_if_other_does_not(self, one: str, other: str) -> bool:
+    def _needs_failure_that_stops(self, one: str, other: str) -> bool:
         """Whether one task runs only after a failure that stops the other."""
         for handler in self._failure_handlers:
             if handler.task_id == one or self._must_succeed[one] & self._bits[handler.task_id]:
@@ -59,7 +59,7 @@ class TaskGraph:
                     return True
         return False
 
-    def _parts(self, branch: str, one: str, other: str) -> bool:
+    def _on_different_arms(self, branch: str, one: str, other: str) -> bool:
         def arms(task_id: str) -> set[str]:
             return {arm for arm in self.downstream[branch] if arm == task_id or self.precedes(arm, task_id)}
 

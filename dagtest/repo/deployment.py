@@ -39,7 +39,7 @@ _PYTHON_PATH = re.compile(r"""^[^#\n]*?\bPYTHONPATH[ \t:=]+["']?([^\s"']+)""", r
 _VOLUME = re.compile(r"""^[ \t]*- +["']?(?:\$\{[^}\n]*\}/|(?=\.))([\w./-]+):(/[\w./-]+)""", re.MULTILINE)
 _HOME_VARIABLE = re.compile(r"\$\{?AIRFLOW\w*_HOME\}?")
 _CODE = (".py", ".sql", ".sh")
-_MOST_FOLDERS = 200
+_MAX_FOLDERS = 200
 
 
 class Deployment:
@@ -84,7 +84,7 @@ class Deployment:
 
 def _holds_code(folder: Path) -> bool:
     """A mounted folder of logs or data may be huge, so only its first folders are searched."""
-    return any(name.endswith(_CODE) for _, _, names in islice(os.walk(folder), _MOST_FOLDERS) for name in names)
+    return any(name.endswith(_CODE) for _, _, names in islice(os.walk(folder), _MAX_FOLDERS) for name in names)
 
 
 def options_in_environ(environ: Mapping[str, str]) -> dict[str, str]:

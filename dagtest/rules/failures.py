@@ -1,4 +1,4 @@
-"""Telling of an exception."""
+"""Turning an exception into the details of a finding."""
 
 from dagtest.model.findings import Detail
 from dagtest.model.runs import Failure

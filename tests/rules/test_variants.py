@@ -57,6 +57,7 @@ def test_names_that_airflow_3_removed_are_explained(report):
         ("delta", "unless their conditions never hold together"),
         ("asks_database", "known only in a real run"),
         ("from_environment", "has no image"),
+        ("each", "mapped arguments are known only when it runs"),
         ("fills_in", "its own code changes image"),
         ("default", "may be the default of a value that nobody supplied"),
         ("elsewhere", "synced/b.py is not in the checkout"),

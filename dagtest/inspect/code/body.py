@@ -15,7 +15,7 @@ from dagtest.inspect.syntax import literal_text
 from dagtest.model.findings import Location
 
 # A function that looks at these can tell which task it serves.
-_SELF_AWARE = {"dag_id", "task_id", "params", "dag", "task"}
+_TASK_IDENTITY = {"dag_id", "task_id", "params", "dag", "task"}
 
 
 @dataclass
@@ -75,16 +75,18 @@ class Body:
 
     @cached_property
     def is_generic(self) -> bool:
-        """Whether it serves other tasks too and can tell them apart, so that its conditional lines may be theirs."""
+        """Whether the function is shared and can tell its tasks apart, so that an `if` arm may be another task's."""
         if not self.is_shared:
             return self.is_helper
         code = self.own.code
-        is_told = not self.is_callable or self.arguments or code.co_freevars
-        return bool(is_told) or not _SELF_AWARE.isdisjoint((*code.co_names, *code.co_varnames, *code.co_consts))
+        has_own_inputs = not self.is_callable or self.arguments or code.co_freevars
+        return bool(has_own_inputs) or not _TASK_IDENTITY.isdisjoint(
+            (*code.co_names, *code.co_varnames, *code.co_consts)
+        )
 
     @property
     def certain_nodes(self) -> Sequence[ast.AST]:
-        """The nodes that are meant for this task."""
+        """The nodes that this task may reach. In a generic function, only the unconditional ones count."""
         return unconditional_nodes(self.node) if self.is_generic else self.nodes
 
     @cached_property

@@ -30,7 +30,7 @@ def _from_code(body: Body) -> Branch:
     branch, outcomes, sees_all = Branch(), [], True
     for returned in body.returned:
         if (choices := _choices(body, returned)) is not None:
-            outcomes += [_with_groups_opened(ids, body.task.dag) for ids in choices]
+            outcomes += [_expand_groups(ids, body.task.dag) for ids in choices]
             if not body.is_generic or (len(choices) == 1 and returned in body.certain_nodes):
                 branch.targets += [(task_id, body.written(task_id, returned)) for ids in choices for task_id in ids]
         elif isinstance(returned, ast.JoinedStr):
@@ -42,7 +42,7 @@ def _from_code(body: Body) -> Branch:
     return branch
 
 
-def _with_groups_opened(ids: list[str], dag: Any) -> list[str]:
+def _expand_groups(ids: list[str], dag: Any) -> list[str]:
     """Choosing a task group chooses its first tasks."""
     opened = []
     for chosen in ids:

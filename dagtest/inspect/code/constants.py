@@ -11,8 +11,8 @@ from dagtest.inspect.code.functions import OwnFunction
 from dagtest.inspect.flow import Function, own_nodes, parameter_names
 from dagtest.inspect.values import is_a, known
 
-_MOST_VALUES = 200
-_MOST_STEPS = 8
+_MAX_VALUES = 200
+_MAX_STEPS = 8
 _HARMLESS_ATTRIBUTES = {
     "get", "items", "keys", "values", "lower", "upper", "startswith", "endswith", "format", "split", "task_id",
 }  # fmt: skip
@@ -31,7 +31,7 @@ class Constants:
         self._assigned = _assignments(node)
 
     def values(self, node: ast.expr | None, depth: int = 0) -> list[Any]:
-        if node is None or depth > _MOST_STEPS:
+        if node is None or depth > _MAX_STEPS:
             raise UnknownValueError
         depth += 1
         match node:
@@ -85,7 +85,7 @@ class Constants:
 
     def _combinations(self, nodes: Sequence[ast.expr], depth: int) -> list[list[Any]]:
         choices = [self.values(node, depth) for node in nodes]
-        if prod(map(len, choices)) > _MOST_VALUES:
+        if prod(map(len, choices)) > _MAX_VALUES:
             raise UnknownValueError
         return list(map(list, product(*choices)))
 

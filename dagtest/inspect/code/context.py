@@ -18,9 +18,9 @@ from dagtest.inspect.values import is_isolated, own_classes
 from dagtest.model.code import UnboundName
 from dagtest.model.suggest import did_you_mean
 
-_GET_THE_CONTEXT = ("execute", "poke", "choose_branch")
+_CONTEXT_METHODS = ("execute", "poke", "choose_branch")
 _MAY_ADD_KEYS = {"pre_execute", "render_template_fields"}
-_ADDED_IN_A_RUN = ("templates_dict", "exception", "reason", "map_index_template")
+_RUN_TIME_KEYS = ("templates_dict", "exception", "reason", "map_index_template")
 _CHANGES_DICT = {"update", "setdefault", "context_merge"}
 
 
@@ -42,18 +42,18 @@ class ContextUse:
         return node.id if is_filled and not body.bindings[node.id] else None
 
     def value(self, key: str) -> Any:
-        return self._context.get(key) if self._is_untouched else None
+        return self._context.get(key) if self._has_stock_keys else None
 
     def missing_keys(self) -> Iterator[UnboundName]:
-        """Those that it asks for on every call."""
+        """The context keys that the function reads on every call, and that the context lacks."""
         body = self._body
-        for node, owner, key in self._demands():
+        for node, owner, key in self._required_keys():
             if key not in self._stored and (keys := self._keys_of(owner)) is not None and key not in keys:
                 name = f"{ast.unparse(owner)}[{key!r}]"
                 unbound = UnboundName(name, body.own.code.co_name, body.at(node), did_you_mean(key, keys))
                 yield replace(unbound, context_name=key) if self._is_context(owner) else unbound
 
-    def handed_on(self) -> Iterator[tuple[FunctionType, int]]:
+    def passed_to_helpers(self) -> Iterator[tuple[FunctionType, int]]:
         """The functions that it passes the context to on every call, each with the argument's position."""
         for node in self._certain_nodes() if not self._stored else ():
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
@@ -63,9 +63,9 @@ class ContextUse:
                         yield function, index
 
     def _certain_nodes(self) -> Sequence[ast.AST]:
-        return unconditional_nodes(self._body.node) if self._is_untouched else ()
+        return unconditional_nodes(self._body.node) if self._has_stock_keys else ()
 
-    def _demands(self) -> Iterator[tuple[ast.AST, ast.expr, str]]:
+    def _required_keys(self) -> Iterator[tuple[ast.AST, ast.expr, str]]:
         """`owner[key]`, and `owner.get(key).attribute`, which fails on None."""
         for node in self._certain_nodes():
             match node:
@@ -77,7 +77,7 @@ class ContextUse:
     def _keys_of(self, node: ast.expr) -> set[str] | None:
         task = self._body.task
         if self._is_context(node):
-            return {*self._context.names, *_ADDED_IN_A_RUN, *(getattr(task, "op_kwargs", None) or ())}
+            return {*self._context.names, *_RUN_TIME_KEYS, *(getattr(task, "op_kwargs", None) or ())}
         key = self.key_of(node)
         if key == "templates_dict" and isinstance(getattr(task, key, None), dict):
             return set(task.templates_dict)
@@ -106,7 +106,7 @@ class ContextUse:
             return body.context_parameter
         if self._is_python:
             return body.node.args.kwarg.arg if body.node.args.kwarg else None
-        if body.is_method and body.own.code.co_name in _GET_THE_CONTEXT:
+        if body.is_method and body.own.code.co_name in _CONTEXT_METHODS:
             return next(iter(body.parameters[1:]), None)
         return next(iter(body.parameters), None) if body.is_callback else None
 
@@ -116,11 +116,11 @@ class ContextUse:
         return {literal_text(node.slice) for node in items if isinstance(node.ctx, ast.Store)}
 
     @cached_property
-    def _is_untouched(self) -> bool:
+    def _has_stock_keys(self) -> bool:
         """Whether no other code can have added to the context."""
         body, task = self._body, self._body.task
-        is_stranger = body.is_helper and not body.context_parameter
-        if is_stranger or body.own.names & _CHANGES_DICT or isinstance(getattr(task, "op_kwargs", None), str):
+        lacks_context = body.is_helper and not body.context_parameter
+        if lacks_context or body.own.names & _CHANGES_DICT or isinstance(getattr(task, "op_kwargs", None), str):
             return False
         if body.is_callable and not self._is_python:
             return False

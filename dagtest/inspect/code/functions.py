@@ -89,7 +89,7 @@ class Functions:
         return list(filter(None, map(self.own, values)))
 
     def callbacks(self, *owners: Any) -> list[OwnFunction]:
-        """Those of tasks and DAGs."""
+        """The callbacks of some tasks and DAGs that the repository defines."""
         values = (value for owner in owners for _, value in callbacks_of(owner))
         return list(filter(None, map(self.own, values)))
 
@@ -139,7 +139,7 @@ class Functions:
 
 
 def callbacks_of(owner: Any) -> list[tuple[str, Any]]:
-    """Each with its argument's name."""
+    """The callbacks of a task or DAG, each with its argument's name."""
     return [(name, value) for name in CALLBACKS for value in as_list(getattr(owner, name, None))]
 
 

@@ -13,7 +13,7 @@ _START, _END = "data_interval_start", "data_interval_end"
 
 
 def interval_window(body: Body) -> Location | None:
-    """Where it hands on both ends of the data interval, as they are."""
+    """Where the function uses the interval's start, if it uses both of its ends unshifted."""
     code = body.own.code
     if not {_START, _END} <= {*code.co_varnames, *code.co_consts} or body.own.names & _SHIFTS:
         return None

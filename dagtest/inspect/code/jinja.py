@@ -18,7 +18,7 @@ _HANDLES_TEMPLATES = re.compile(r"render|[Tt]emplate|\b(replace|sub|write|write_
 
 def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
     own = body.own
-    if not _takes_text_as_it_is(body):
+    if not _never_renders(body):
         return
     documentation = {node.value for node in body.nodes if isinstance(node, ast.Expr)}
     for node in (*_used_defaults(body), *body.nodes):
@@ -32,7 +32,7 @@ def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
         yield StrayJinja("code", Location(own.module.path, line), own.code.co_name, found[0])
 
 
-def _takes_text_as_it_is(body: Body) -> bool:
+def _never_renders(body: Body) -> bool:
     """What `@task.bash` and its kin return is rendered, and a function may render, replace or write out a template."""
     own = body.own
     is_python = body.is_callable and is_a(body.task, "PythonOperator", "PythonSensor")

@@ -1,4 +1,4 @@
-"""Functions that are made in a loop, and read its variable when the loop has long ended."""
+"""Functions that are defined in a loop, and read its variable after the loop has ended."""
 
 import ast
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from dagtest.model.findings import Location
 
 
 def late_bindings(body: Body, siblings: list[FunctionType]) -> Iterator[Misuse]:
-    """`siblings` are the functions that the file's tasks have from the same definition."""
+    """Find reads of a loop's variable. `siblings` are the other tasks' functions from the same definition."""
     own = body.own
     other = next((function for function in siblings if function is not own.function), None)
     if not other or not body.is_callable or is_isolated(body.task):
@@ -34,7 +34,7 @@ def _shared_cells(one: FunctionType, other: FunctionType) -> set[str]:
 
 
 def _changing_names(loop: ast.stmt | ast.expr) -> set[str]:
-    """Its variables, and those that its own statements compute from them."""
+    """A loop's variables, and those that its body computes from them."""
     if not isinstance(loop, ast.For):
         return {name for clause in getattr(loop, "generators", ()) for name in _names_in(clause.target)}
     names = _names_in(loop.target)

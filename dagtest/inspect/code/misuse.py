@@ -14,7 +14,7 @@ from dagtest.inspect.values import is_a, is_stock, is_subclass, known
 from dagtest.model.code import Misuse
 from dagtest.model.findings import Location
 
-_LEFT_TO_SUBCLASSES = ("BaseOperator.execute", "BaseSensorOperator.poke")
+_ABSTRACT_METHODS = ("BaseOperator.execute", "BaseSensorOperator.poke")
 _IN_PLACE = {"update", "append", "extend", "insert", "sort"}
 _RUNS_OPERATORS = {"DAG", "execute", "poke", "run", "task_group"}
 
@@ -22,7 +22,7 @@ _RUNS_OPERATORS = {"DAG", "execute", "poke", "run", "task_group"}
 def no_result(body: Body, functions: Functions) -> Iterator[Misuse]:
     """The function whose result decides what its task does, if it can only return None."""
     node = body.node
-    if isinstance(node, ast.Lambda) or not (role := _deciding_role(body)) or isinstance(node.body[-1], ast.Raise):
+    if isinstance(node, ast.Lambda) or not (role := _role_of_result(body)) or isinstance(node.body[-1], ast.Raise):
         return
     returns_none = all(isinstance(value, ast.Constant) and value.value is None for value in body.returned)
     if not returns_none or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in body.nodes):
@@ -33,7 +33,7 @@ def no_result(body: Body, functions: Functions) -> Iterator[Misuse]:
         yield Misuse("no-result", body.at(node), node.name, role)
 
 
-def _deciding_role(body: Body) -> str | None:
+def _role_of_result(body: Body) -> str | None:
     task, name = body.task, body.own.code.co_name
     if body.is_callable and BASH_TASK.base_of(type(task)):
         return "command"
@@ -57,7 +57,7 @@ def missing_method(task: Any, site: Site) -> Iterator[Misuse]:
     if is_stock(task) or getattr(task, "start_from_trigger", False) or not _has_stock_execute(task):
         return
     name = "poke" if kind.execute.__qualname__ == "BaseSensorOperator.execute" else "execute"
-    if getattr(kind, name).__qualname__ in _LEFT_TO_SUBCLASSES and name not in vars(task):
+    if getattr(kind, name).__qualname__ in _ABSTRACT_METHODS and name not in vars(task):
         yield Misuse("argument", site.location, name, f"{kind.__name__} has no {name}() method")
 
 
@@ -101,11 +101,11 @@ def inner_tasks(body: Body) -> Iterator[Misuse]:
                 if is_subclass(outer.get(name), "BaseOperator"):
                     yield Misuse("inner-task", body.at(node), name, "operator")
             case ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call(func=ast.Name(id=name))):
-                if is_subclass(outer.get(name), "BaseOperator") and not _is_put_to_use(variable, body):
+                if is_subclass(outer.get(name), "BaseOperator") and not _is_used(variable, body):
                     yield Misuse("inner-task", body.at(node), name, "operator")
 
 
-def _is_put_to_use(variable: str, body: Body) -> bool:
+def _is_used(variable: str, body: Body) -> bool:
     """Whether a variable is read for anything but `>>` and `<<`."""
     operations = (node for node in body.nodes if isinstance(node, ast.BinOp))
     shifts = (node for node in operations if isinstance(node.op, ast.RShift | ast.LShift))

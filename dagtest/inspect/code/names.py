@@ -20,9 +20,9 @@ class NameFinder:
         self._seen: set[OwnFunction] = set()
 
     def unbound(self, task: Any, functions: list[OwnFunction]) -> list[UnboundName]:
-        """Each function is looked at once, for the first task that reaches it."""
+        """The undefined names in a task's code. A shared function is reported for the first task only."""
         isolated = self._functions.own(task.python_callable) if is_isolated(task) else None
-        found = list(_left_behind(isolated)) if isolated else []
+        found = list(_missing_when_isolated(isolated)) if isolated else []
         roots = [own for own in functions + self._functions.callbacks(task, task.dag) if own != isolated]
         for own in self._functions.reached_from([own for own in roots if own not in self._seen]):
             if own not in self._seen:
@@ -43,7 +43,7 @@ def _undefined(own: OwnFunction) -> Iterator[UnboundName]:
             yield UnboundName(name, own.code.co_name, Location(own.module.path, line), suggestion)
 
 
-def _left_behind(own: OwnFunction) -> Iterator[UnboundName]:
+def _missing_when_isolated(own: OwnFunction) -> Iterator[UnboundName]:
     code = own.code
     from_closure = [use for use in uses(code, "LOAD_DEREF") if use.name in code.co_freevars]
     available = {*_IN_SCRIPT, code.co_name, *(use.name for use in uses(code, "STORE_GLOBAL"))}

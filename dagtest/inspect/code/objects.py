@@ -27,7 +27,7 @@ class Objects:
         self._body, self._context = body, context
 
     def of(self, node: ast.expr) -> object:
-        """None if it cannot be told."""
+        """The object that an expression stands for, or None if that is unknown."""
         if (key := self._context.key_of(node)) and key in _TYPED_KEYS:
             return self._context.value(key)
         match node:

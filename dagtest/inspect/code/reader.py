@@ -38,7 +38,7 @@ def read_code(
     facts.unbound_names += scope.names.unbound(task, functions)
     facts.misuses += [*early_tests(task, site), *missing_method(task, site), *named_callbacks(task, site)]
     facts.misuses += in_place_results(task, site)
-    _keep_first(facts, [call_mismatch(task, site, context), *context_refusals(task, scope.functions)])
+    _keep_first_mismatch(facts, [call_mismatch(task, site, context), *context_refusals(task, scope.functions)])
     for body in bodies:
         facts.stray_jinja += jinja_in_function(body)
         facts.interval_window = facts.interval_window or interval_window(body)
@@ -46,7 +46,7 @@ def read_code(
     # A function that serves several tasks may call a helper for the others only.
     for body in bodies if any(body.is_generic for body in bodies) else bodies + helpers:
         facts.pulls += xcoms.pulls(body)
-        _keep_first(facts, [xcoms.misspelt_pull(body)])
+        _keep_first_mismatch(facts, [xcoms.misspelt_pull(body)])
     for body in bodies + callbacks:
         # What a function refers to hardly differs between tasks that pass it the same names.
         if scope.is_first_visit((body.own, task.dag_id, *body.arguments, *task.params)):
@@ -55,9 +55,9 @@ def read_code(
 
 
 def _read_references(scope: FileScope, root: Body, context: LazyContext, facts: Task) -> None:
-    """Those of a function and of its helpers."""
+    """Check the names, attributes and calls in a function and in its helpers."""
     helpers = scope.functions.reached_from([root.own])[1:]
-    given_context = dict(ContextUse(root, context).handed_on()) if helpers else {}
+    given_context = dict(ContextUse(root, context).passed_to_helpers()) if helpers else {}
     bodies = [root]
     for own in helpers:
         position = given_context.get(own.function, own.code.co_argcount)
@@ -68,8 +68,8 @@ def _read_references(scope: FileScope, root: Body, context: LazyContext, facts: 
         use = ContextUse(body, context)
         objects = Objects(body, use)
         facts.unbound_names += [*use.missing_keys(), *missing_attributes(body, objects, scope.sources)]
-        _keep_first(facts, refused_calls(body, objects))
+        _keep_first_mismatch(facts, refused_calls(body, objects))
 
 
-def _keep_first(facts: Task, mismatches: Iterable[CallMismatch | None]) -> None:
+def _keep_first_mismatch(facts: Task, mismatches: Iterable[CallMismatch | None]) -> None:
     facts.call_mismatch = facts.call_mismatch or next(filter(None, mismatches), None)

@@ -51,7 +51,7 @@ def misspelt_pull(body: Body) -> CallMismatch | None:
 
 
 def _pull_calls(body: Body) -> Iterator[ast.Call]:
-    """Those on the task's own instance."""
+    """The calls of `xcom_pull` on the task's own instance."""
     if "xcom_pull" in body.own.names and "TaskInstance" not in body.own.names:
         for node in body.certain_nodes:
             match node:

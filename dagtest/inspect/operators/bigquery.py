@@ -5,6 +5,7 @@ from typing import Any
 
 from dagtest.inspect.operators.usage import Usage, object_uri
 from dagtest.inspect.values import as_list, dig, known
+from dagtest.model.code import TRY_RUN
 from dagtest.model.errors import UsageError
 from dagtest.model.names import why_unreadable
 from dagtest.model.sql import MADE_UP
@@ -34,12 +35,14 @@ def table_uri(use: Usage, table: Any, in_job_project: bool = True) -> str | None
     return f"bigquery://{'.'.join(parts)}" if len(parts) > 1 and all(map(known, parts)) else None
 
 
-def columns(fields: Any) -> list[Column] | None:
+def columns(use: Usage, field: str, fields: Any) -> list[Column] | None:
+    """Read a schema that an operator is given."""
     from dagtest.repo.fixtures.schema import to_columns
 
     try:
         return list(to_columns(fields)) if isinstance(fields, list) and fields else None
-    except (UsageError, ValueError, TypeError):
+    except (UsageError, ValueError, TypeError) as error:
+        use.gap(field, f"the table's schema cannot be read: {error}", TRY_RUN)
         return None
 
 
@@ -80,7 +83,7 @@ def _load(use: Usage, field: str, table: str | None, mode: Mode, job: Any) -> No
         table,
         mode,
         keeps_schema=_keeps_schema(job),
-        columns=columns(fields),
+        columns=columns(use, field, fields),
         more_columns=bool(dig(job, "hivePartitioningOptions")),
         loaded_from=list(filter(known, as_list(dig(job, "sourceUris")))) if is_csv and not by_name else [],
     )

@@ -21,7 +21,7 @@ def create_table(use: Usage) -> None:
     source_files(use, "table_resource", as_list(dig(external, "sourceUris")), metadata_only=True)
     fields = dig(resource, "schema", "fields") or use.get("schema_fields")
     has_keys = bool(dig(external, "hivePartitioningOptions"))
-    use.change("table_id", uri, "create", columns=columns(fields), more_columns=has_keys)
+    use.change("table_id", uri, "create", columns=columns(use, "table_resource", fields), more_columns=has_keys)
 
 
 def update_table(use: Usage) -> None:

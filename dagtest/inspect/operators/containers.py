@@ -6,10 +6,10 @@ from pathlib import Path
 
 from dagtest.airflow.containers import build_container
 from dagtest.airflow.private import GIVEN_ARGUMENTS
+from dagtest.inspect.operators.shell.syntax import check_syntax
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.shell.syntax import check_syntax
 from dagtest.inspect.values import error_text, strings
-from dagtest.model.code import Gap
+from dagtest.model.code import TRY_RUN, Gap
 from dagtest.model.findings import Location
 from dagtest.model.sql import MADE_UP
 
@@ -30,8 +30,11 @@ def container(use: Usage) -> None:
         return
     if built.error:
         _note_error(use, built.error)
+    methods = [own for own in use.scope.functions.of_task(use.operator) if own.code.co_name.endswith("execute")]
     for fault in built.faults:
-        if use.scope.may_be_unset(fault.value):
+        if any(own.names & {fault.field, "volumes"} for own in methods):
+            use.gap(fault.field, f"{fault.reason}, unless the operator's own code mends that", TRY_RUN)
+        elif use.scope.may_be_unset(fault.value):
             use.gap(fault.field, fault.reason, "supply the Variable or environment variable behind it", "missing")
         else:
             use.refuse(fault.field, fault.reason, near=fault.value if isinstance(fault.value, str) else "")
@@ -56,7 +59,7 @@ def _note_error(use: Usage, error: Exception) -> None:
 
 
 def _find_missing_commas(use: Usage, field: str, words: list[str]) -> None:
-    """Python joins two strings that no comma parts, which glues a flag to its neighbour."""
+    """Python joins two adjacent strings, which glues a flag to its neighbour."""
     sources = use.site.sources
     for path in dict.fromkeys(frame.path for frame in use.site.stack):
         text = sources.text(path)

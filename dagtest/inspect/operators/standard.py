@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from dagtest.airflow.private import TASK_DECORATOR
+from dagtest.inspect.operators.shell.commands import check_command
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.shell.commands import check_command
 from dagtest.inspect.values import is_stock
 
 

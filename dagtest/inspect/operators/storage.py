@@ -113,7 +113,8 @@ _S3: dict[str, Callable[[Usage], object]] = {
     **_each(under("create", "s3", "bucket_name"), "S3CreateBucketOperator"),
     **_each(under("drop", "s3", "bucket_name"), "S3DeleteBucketOperator"),
     **_each(under("modify", "s3", "bucket_name"), "S3PutBucketTaggingOperator", "S3DeleteBucketTaggingOperator"),
-    **_each(under("look", "s3", "bucket_name", "prefix"), "S3GetBucketTaggingOperator", "S3KeysUnchangedSensor"),
+    **_each(under("look", "s3", "bucket_name"), "S3GetBucketTaggingOperator"),
+    **_each(under("look", "s3", "bucket_name", "prefix"), "S3KeysUnchangedSensor"),
     **_each(under("look", "s3", "bucket", "prefix"), "S3ListOperator", "S3ListPrefixesOperator"),
     **_each(Place("look", "s3", "bucket_name", "bucket_key"), "S3KeySensor"),
     **_each(

@@ -1,4 +1,4 @@
-"""Spares most of Jinja's compiling, which costs more than all the rest of rendering."""
+"""Caches Jinja's compiled templates, as compiling costs more than all the rest of rendering."""
 
 import re
 from collections.abc import Callable

@@ -11,7 +11,7 @@ _SHIFTED = re.compile(r"\b(add|subtract|ds_add|start_of|end_of|timedelta|replace
 
 
 def interval_window(rendering: Rendering, site: Site) -> Location | None:
-    """Where they use its start, if they use both ends as they are."""
+    """Where the templates use the interval's start, if they use both of its ends unshifted."""
     uses = [(string, text) for string in rendering.strings for text in _USE.findall(string.template)]
     if any(_SHIFTED.search(text) for _, text in uses) or not any("data_interval_end" in text for _, text in uses):
         return None

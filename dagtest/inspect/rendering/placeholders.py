@@ -27,7 +27,7 @@ def unfilled_placeholders(task: Any, rendering: Rendering, site: Site) -> Iterat
             continue
         for found in _PLACEHOLDER.finditer(text):
             name = found[1]
-            location = _unformatted(found[0], site.place(string.template, found[0], string.field), site)
+            location = _line_of_placeholder(found[0], site.place(string.template, found[0], string.field), site)
             if not location:
                 continue
             # In Postgres, '{word}' is an array.
@@ -38,7 +38,7 @@ def unfilled_placeholders(task: Any, rendering: Rendering, site: Site) -> Iterat
                 yield Misuse("unfilled", location, name, "template")
 
 
-def _unformatted(placeholder: str, near: Location, site: Site) -> Location | None:
+def _line_of_placeholder(placeholder: str, near: Location, site: Site) -> Location | None:
     """The line of the Python string that holds it, unless its braces are doubled there: that is another fault."""
     strings = site.sources.module(near.path).strings if near.path.endswith(".py") else []
     for node in (node for node in strings if spans(node, near.line or 0) and holds_text(node, placeholder)):

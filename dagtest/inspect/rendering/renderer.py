@@ -100,8 +100,12 @@ class Renderer:
                 message = f"{name} is in template_fields, and {type(task).__name__} has no such attribute"
                 self.result.faults.append(TemplateFault("error", self._site.location, name, message))
             elif (value := getattr(task, name, None)) is not None:
-                with suppress(AttributeError):  # The field is a property with no setter.
-                    setattr(task, name, self._value(task, name, value))
+                rendered = self._value(task, name, value)
+                if not _is_read_only(task, name):
+                    setattr(task, name, rendered)
+                elif value and not _renders_its_own_way(task.__class__):
+                    message = f"{name} is in template_fields, and is a property with no setter"
+                    self.result.faults.append(TemplateFault("error", self._site.location, name, message))
         return task
 
     def _render_whole(self) -> Any:
@@ -213,6 +217,10 @@ def _values_read(task: Any, template: str) -> list[Any]:
 
 def _lacks_field(task: Any, name: str) -> bool:
     return not hasattr(type(task), name) and not hasattr(task, name) and not _renders_its_own_way(task.__class__)
+
+
+def _is_read_only(task: Any, name: str) -> bool:
+    return isinstance(member := getattr(type(task), name, None), property) and member.fset is None
 
 
 def _names_file(task: Any, value: str) -> bool:

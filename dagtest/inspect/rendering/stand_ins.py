@@ -20,7 +20,7 @@ class Pull(NamedTuple):
 
 
 class StandIns:
-    """Hands them out, and remembers what the template at hand has asked for."""
+    """Gives placeholders for run-time values, and records which ones the current template asked for."""
 
     def __init__(self, dag_id: str) -> None:
         self._dag_id = dag_id

@@ -26,11 +26,11 @@ TEMPLATE = re.compile(rf"\{{\{{-?\s*\(?{_AIRFLOW_NAME}.*?\}}\}}")
 _NESTING = re.compile(r"\{\{\s*[A-Za-z_][^{}]*\{\{.*?\}\}")
 _HALVED = re.compile(rf"(?<![{{$])\{{\s*{_AIRFLOW_NAME}[^{{}}\n]*\}}")
 _RENDERING = {"render_template", "render_template_fields", "get_template_env", "from_string", "Template"}
-_NOT_FOR_THE_TASK = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|\w*_callback|dag|task_group")
+_NOT_OPERATOR_INPUT = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|\w*_callback|dag|task_group")
 
 
 def stray_jinja(task: Any, rendering: Rendering, site: Site, env: Environment) -> list[StrayJinja]:
-    found = list(_halved(rendering, site))
+    found = list(_halved_braces(rendering, site))
     unrendered = [*_in_plain_arguments(task, rendering, site), *_in_values(task, rendering, site, env)]
     return found + (unrendered if unrendered and not renders_again(task.__class__) else [])
 
@@ -46,7 +46,7 @@ def _in_plain_arguments(task: Any, rendering: Rendering, site: Site) -> Iterator
             if found := TEMPLATE.search(text):
                 yield StrayJinja("plain", site.place(text, found[0], "python_callable"), "python_callable", found[0])
     for name, value in given_arguments(task).items():
-        if name in fields or not isinstance(value, str | dict | list | tuple) or _NOT_FOR_THE_TASK.fullmatch(name):
+        if name in fields or not isinstance(value, str | dict | list | tuple) or _NOT_OPERATOR_INPUT.fullmatch(name):
             continue
         for text in strings(value, keys=True):
             if (found := TEMPLATE.search(text)) and not _was_templated(text, task, name, rendering):
@@ -80,7 +80,7 @@ def _in_values(task: Any, rendering: Rendering, site: Site, env: Environment) ->
                 break
 
 
-def _halved(rendering: Rendering, site: Site) -> Iterator[StrayJinja]:
+def _halved_braces(rendering: Rendering, site: Site) -> Iterator[StrayJinja]:
     for string in rendering.strings:
         for found in _HALVED.finditer(string.template):
             location = site.place(string.template, found[0], string.field)

@@ -11,7 +11,8 @@ def script_missing(repo: Snapshot) -> Iterator[Problem]:
     """A Bash task runs a script that its folder of the repository does not have.
 
     The task fails on every run. Paths are followed through `cd`, `cwd`, variables and `deploy-paths`.
-    If the whole folder is absent, the deployment may supply it, and the script is not checked.
+    A script is not checked if the deployment may supply it: its whole folder is absent, or the repository has
+    a file of that name elsewhere.
     """
     for task, misuse in misuses(repo, "missing-script"):
         yield task.problem(misuse.location, f"the script {misuse.name} does not exist", misuse.detail or None)

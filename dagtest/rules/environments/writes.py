@@ -25,7 +25,7 @@ class Write(Struct):
     def problem(self, message: str, help: str, envs: tuple[str, ...]) -> Problem:
         return Problem(self.location, message, help, self.dag, self.task, envs)
 
-    def trespass(self, owner: Environment) -> Problem:
+    def foreign_problem(self, owner: Environment) -> Problem:
         message = f"{self.env} writes {self.uri}, which belongs to {owner.name}"
         problem = self.problem(message, "take the project or bucket from the environment", (self.env,))
         # One line of a factory may write many tables of one project.
@@ -85,12 +85,12 @@ def foreign_writes(repo: Snapshot) -> Iterator[tuple[Write, Environment]]:
         for owner in repo.settings.environments:
             has_project = (write.project, owner.name) in granted or named == owner.name.lower()
             is_production = has_project and owner.production and not writer.production
-            if owner is not writer and (is_production or _takes_from(owner, writer, write)):
+            if owner is not writer and (is_production or _belongs_to(owner, writer, write)):
                 yield write, owner
 
 
-def _takes_from(owner: Environment, writer: Environment, write: Write) -> bool:
-    """Of two patterns that match, the narrower decides; an equal one means that the data is shared."""
+def _belongs_to(owner: Environment, writer: Environment, write: Write) -> bool:
+    """Whether a write is into `owner`'s data. The narrower `owns` pattern decides, and equal ones share."""
     theirs, own = ([pattern for pattern in each.owns if fnmatchcase(write.uri, pattern)] for each in (owner, writer))
     if any(not any(fnmatchcase(mine, pattern) for mine in own) for pattern in theirs):
         return True

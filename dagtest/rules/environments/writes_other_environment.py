@@ -15,4 +15,4 @@ def writes_other_environment(repo: Snapshot) -> Iterator[Problem]:
     """
     for write, owner in foreign_writes(repo):
         if not owner.production or repo.settings.environment(write.env).production:
-            yield write.trespass(owner)
+            yield write.foreign_problem(owner)

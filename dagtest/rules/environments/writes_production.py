@@ -15,4 +15,4 @@ def writes_production(repo: Snapshot) -> Iterator[Problem]:
     """
     for write, owner in foreign_writes(repo):
         if owner.production and not repo.settings.environment(write.env).production:
-            yield write.trespass(owner)
+            yield write.foreign_problem(owner)

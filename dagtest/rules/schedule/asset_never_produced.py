@@ -27,6 +27,6 @@ def asset_never_produced(repo: Snapshot) -> Iterator[Problem]:
 
 
 def _look_alike(one: str, other: str) -> bool:
-    """Names that differ in their digits are siblings, not slips."""
+    """Two names that differ only in their digits are usually two assets, and no misspelling."""
     same_digits = [char for char in one if char.isdigit()] == [char for char in other if char.isdigit()]
     return same_digits and bool(get_close_matches(one.lower(), [other.lower()], cutoff=0.9))

@@ -1,1 +1,1 @@
-"""Commits and comments."""
+"""Unused ignore comments, and files that a commit leaves out."""

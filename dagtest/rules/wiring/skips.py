@@ -8,7 +8,7 @@ SKIPPED_BY_ALL = ("none_failed_min_one_success", "one_success")
 
 
 def known_outcomes(graph: TaskGraph, task: Task) -> list[list[str]]:
-    """Every choice of a branch; none unless all are seen, and all name tasks."""
+    """The sets of tasks that a branch can choose. Empty unless all are known, and all name existing tasks."""
     outcomes = (task.branch.outcomes if task.branch else None) or []
     return outcomes if all(graph.tasks.keys() >= set(chosen) for chosen in outcomes) else []
 

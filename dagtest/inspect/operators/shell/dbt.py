@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dagtest.inspect.operators.shell.paths import in_checkout
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.shell.paths import in_checkout
 from dagtest.inspect.values import known
 from dagtest.model.code import Misuse
 from dagtest.model.sql import MADE_UP
@@ -79,8 +79,10 @@ class _Project:
             self.names.update(file.relative_to(root).parts, [file.stem], file.stem.split("."))
             if file.suffix != ".csv":
                 self._read(file.read_text(encoding="utf-8", errors="replace"))
-        has_packages = any((root / name).is_file() for name in ("packages.yml", "dependencies.yml"))
-        self.lacks_packages = has_packages and not (root / "dbt_packages").is_dir()
+        lists = [root / name for name in ("packages.yml", "dependencies.yml") if (root / name).is_file()]
+        for file in lists:
+            self.names.update(re.findall(r"\w+", file.read_text(encoding="utf-8", errors="replace")))
+        self.lacks_packages = bool(lists) and not (root / "dbt_packages").is_dir()
 
     def _read(self, text: str) -> None:
         self.names.update(_DECLARED.findall(text))

@@ -5,10 +5,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from dagtest.inspect.operators.shell.dbt import check_selectors
+from dagtest.inspect.operators.shell.paths import in_checkout
+from dagtest.inspect.operators.shell.syntax import check_syntax
 from dagtest.inspect.operators.usage import Usage
-from dagtest.inspect.shell.dbt import check_selectors
-from dagtest.inspect.shell.paths import in_checkout
-from dagtest.inspect.shell.syntax import check_syntax
 from dagtest.inspect.values import known
 from dagtest.model.code import Misuse
 from dagtest.model.findings import Location
@@ -16,7 +16,7 @@ from dagtest.model.sql import MADE_UP
 from dagtest.model.suggest import did_you_mean
 from dagtest.repo.deployment import DEPLOYMENT_HOMES
 
-_WORTH_FOLLOWING = re.compile(r"\.(?:py|sh|bash)\b|\bdbt\b")
+_NAMES_SCRIPT_OR_DBT = re.compile(r"\.(?:py|sh|bash)\b|\bdbt\b")
 _SHELLS = ("bash", "sh", "source", ".")
 _PYTHON = re.compile(r"python[\d.]*")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
@@ -30,7 +30,7 @@ def check_command(use: Usage, field: str) -> None:
         return
     check_syntax(use, text, lambda: use.site.lines(text, field))
     # The lines of a here-document, and commands for another machine or container, are not this shell's.
-    if not _WORTH_FOLLOWING.search(text) or "<<" in text:
+    if not _NAMES_SCRIPT_OR_DBT.search(text) or "<<" in text:
         return
     given = use.get("env")
     variables = {"AIRFLOW_HOME": DEPLOYMENT_HOMES[0], **use.env.environ, **(given if isinstance(given, dict) else {})}
@@ -96,14 +96,28 @@ def _check_script(use: Usage, field: str, deployed: str, program: str) -> None:
     if file.is_file():
         text = sources.text(path)
         is_bash = posixpath.basename(program) in _SHELLS or re.match(r"#!.*\b(ba)?sh\b", text)
-        if is_bash:
+        if not text and file.stat().st_size:
+            use.gap(field, f"the script {path} is not UTF-8 text, so its syntax is not checked")
+        elif is_bash:
             check_syntax(use, text, lambda: [Location(path, number + 1) for number in range(text.count("\n") + 1)])
-        elif program in ("python", "python3", deployed) and (error := sources.module(path).syntax_error):
+        elif path.endswith(".py") and "python2" not in program and (error := sources.module(path).syntax_error):
             use.facts.misuses.append(Misuse("script-syntax", Location(path, error.lineno), name, error.msg))
     elif command.count(name) > 1:
         return  # The command makes the file, or tests for it.
-    elif file.parent.is_dir() and (others := [other.name for other in file.parent.iterdir()]):
+    elif not _may_be_deployed(use, deployed, path) and (others := [other.name for other in file.parent.iterdir()]):
         suggestion = did_you_mean(name, others) or ""
         use.facts.misuses.append(Misuse("missing-script", use.site.place(command, name, field), path, suggestion))
     else:
         use.gap(field, f"the script {deployed} is not in the checkout", "map its folder in deploy-paths", "missing")
+
+
+def _may_be_deployed(use: Usage, deployed: str, path: str) -> bool:
+    """Whether the deployment may supply a script: its whole folder, or a copy from elsewhere in the repository."""
+    root, folder = use.site.sources.root, posixpath.dirname(path)
+    if not (root / folder).is_dir():
+        return True
+    if use.session.code.relative(deployed):
+        return False
+    # An image's home has files that come from no repository.
+    copies = (root.glob("[!.]*/" * depth + posixpath.basename(path)) for depth in range(4))
+    return posixpath.dirname(deployed) in DEPLOYMENT_HOMES or any(map(any, copies))
