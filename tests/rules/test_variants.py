@@ -40,7 +40,8 @@ def test_findings_are_exactly_those_marked(report, file):
 
 def test_what_nobody_supplied_is_not_checked(report):
     reasons = [gap.reason for gap in report.not_checked]
-    assert "needs Variable warehouse; add it to fixtures/variables.json" in reasons
+    told = [(gap.reason, gap.remedy) for gap in report.not_checked]
+    assert ("needs Variable warehouse", "add it to fixtures/variables.json") in told
     assert not [reason for reason in reasons if "dagtest cannot read" in reason]
 
 

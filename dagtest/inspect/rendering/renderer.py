@@ -194,10 +194,8 @@ class Renderer:
         """Record the Variables, Connections and XComs that a template has asked for."""
         for lookup in self._stand_ins.lookups:
             if lookup.missing:
-                obstacle, place = (
-                    lookup.obstacle(self._scope.settings.fixtures),
-                    self._site.place(text, lookup.key, name),
-                )
+                obstacle = lookup.obstacle(self._scope.settings.fixtures)
+                place = self._site.place(text, lookup.key, name)
                 self.result.gaps.append(Gap(place, obstacle.reason, obstacle.cause, obstacle.remedy))
         for pull in self._stand_ins.pulls:
             quoted = re.search(rf"[\"']{re.escape(str(pull.task_id or pull.key))}[\"']", text)
