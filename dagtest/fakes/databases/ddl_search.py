@@ -39,6 +39,7 @@ def find_ddl(stage: Stage, flavour: Flavour, kind: str, name: Name) -> tuple[lis
                 group.append(Found(statement, script.file.path, definition.line, schema))
     if kind != "table":
         return creating + migrating, True
+    creating.sort(key=lambda found: name.table not in found.path.stem)
     versions = {found.statement.outline for found in creating}
     start = migrating if any(found.statement.verb == "CREATE" for found in migrating) else creating[:1] + migrating
     return start + altering if start else [], len(versions) < 2

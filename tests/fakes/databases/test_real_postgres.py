@@ -89,6 +89,21 @@ def test_sql_reaches_nothing_outside_the_database(fakes, sql):
 
 
 @needs_postgres
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT timezone('UTC', seen) FROM t WHERE made >= timezone('UTC', now())",
+        "INSERT INTO t (code) VALUES ('a') ON CONFLICT (code) DO NOTHING",
+    ],
+)
+def test_the_servers_errors_improve_a_guess(repository, sql):
+    fakes = repository({}, "real", assume=True)
+    with fakes.task() as activity:
+        fakes.postgres.query(sql)
+    assert (activity.gaps, list(activity.assumed)) == ([], ["postgres://public.t"])
+
+
+@needs_postgres
 def test_a_known_function_with_the_wrong_arguments_is_the_tasks_error(fakes):
     with fakes.task() as activity, pytest.raises(QueryError, match="does not exist"):
         fakes.postgres.query("SELECT round(1.5::float8, 1), uuid_generate_v4(), pg_sleep(600)")

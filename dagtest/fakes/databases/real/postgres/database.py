@@ -24,11 +24,11 @@ from dagtest.fakes.databases.real.postgres.link import (
     query_of,
     read_message,
 )
-from dagtest.fakes.databases.real.postgres.repository import Repository, candidates
+from dagtest.fakes.databases.real.postgres.repository import Repository
 from dagtest.fakes.databases.real.postgres.server import Server
 from dagtest.fakes.databases.real.postgres.session import PostgresSession
 from dagtest.fakes.databases.real.postgres.supplies import Supplies
-from dagtest.fakes.databases.real.postgres.tables import SESSION_OPTIONS, Facts, Tables, clock_setting
+from dagtest.fakes.databases.real.postgres.tables import SESSION_OPTIONS, Facts, Tables, candidates, clock_setting
 from dagtest.fakes.databases.real.postgres.values import dicts_in
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.wire.postgres_messages import read_startup

@@ -103,6 +103,8 @@ class Definitions:
                 self._server.create_role(missing.name)
             elif missing.kind == "extension":
                 return self._server.create_extension(self._database, missing.name)
+            elif missing.kind == "index method":
+                self._link.run(f"CREATE EXTENSION btree_{missing.name} SCHEMA public")
             elif missing.kind not in ("function", "type") or extension is None:
                 return False
             elif not self._server.create_extension(self._database, extension):

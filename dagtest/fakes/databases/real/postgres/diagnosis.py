@@ -14,6 +14,7 @@ _MISSING = {
     "type": r'42704 type "([^\[]+).*" does not exist',
     "role": r'(?:42704|22023) role "(.+)" does not exist',
     "extension": r'42501 permission denied to create extension "(.+)"',
+    "index method": r'42704 data type .* has no default operator class for access method "(gist|gin)"',
     "column": r'42703 column "?(.+?)"?(?: of relation ".+"| named in key)? does not exist',
     "partition": r'23514 no partition of relation "(.+)" found for row',
 }
@@ -62,3 +63,9 @@ def find_limit(refusal: Refusal, statement: Statement, version: str) -> str | No
     if refusal.text.endswith("in FROM must have an alias"):
         needed.append(16)
     return f"this needs Postgres {max(needed)}, and dagtest found {version} ({refusal.text})" if needed else None
+
+
+def failing_sql(refusal: Refusal, sql: str) -> str:
+    """Inside a routine, the server names the statement that failed."""
+    inner = re.match(r'SQL statement "(.*?)"\n(?:PL/|SQL )', refusal.fields.get("W", ""), re.DOTALL)
+    return refusal.fields.get("q") or (inner[1] if inner else sql)

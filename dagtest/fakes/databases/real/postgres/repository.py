@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 
 from dagtest.fakes.databases.ddl_search import find_ddl
+from dagtest.fakes.databases.dumps import subject_of
 from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.real.postgres.definitions import Definitions, Step, without_foreign_keys
 from dagtest.fakes.databases.real.postgres.diagnosis import Missing, find_missing
 from dagtest.fakes.databases.real.postgres.link import Refusal, name_of
-from dagtest.fakes.databases.real.postgres.tables import Tables
+from dagtest.fakes.databases.real.postgres.reshaping import reshaping, widely_usable
+from dagtest.fakes.databases.real.postgres.tables import Tables, candidates
 from dagtest.fakes.databases.recording import uri
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.values.plain import optional
-from dagtest.model.tables import Column
 
 _ADDS_FOREIGN_KEY = re.compile(r"^ ALTER (?:(?!ADD )\S+ )*ADD (?:CONSTRAINT \S+ )?FOREIGN KEY ")
 
@@ -21,6 +22,7 @@ class Repository:
     def __init__(self, tables: Tables, definitions: Definitions) -> None:
         self._tables, self._definitions, self._stage, self._facts = tables, definitions, tables.stage, tables.facts
         self._tried: set[tuple[str, Name]] = set()
+        self._under_way: list[Name] = []
 
     def supply(self, missing: Missing, schemas: Sequence[str], sql: str | None) -> bool:
         """Tells whether the object is there now. A table's columns may be guessed from `sql`."""
@@ -35,22 +37,22 @@ class Repository:
             return is_table or self._definitions.provide(missing)
         return self._stand_in(names[0], sql)
 
-    def columns_of(self, dotted: str, schemas: Sequence[str] = ()) -> list[Column] | None:
-        found = (self._tables.fields(name) for name in candidates(dotted, schemas))
-        return [own.column for own in next(filter(None, found), [])] or None
-
     def _stand_in(self, name: Name, sql: str | None) -> bool:
         tables, table = self._tables, uri(POSTGRES, name)
-        if tables.kind(name) or name.schema.startswith("pg_") or name.table.startswith("pg_"):
+        if tables.kind(name) or name in self._under_way or any(part.startswith("pg_") for part in name):
             return False
-        if sql and self._stage.may_assume and re.search(rf"(?i)val\s*\(\s*'[^']*\b{re.escape(name.table)}\"?'", sql):
+        if (
+            sql
+            and (self._stage.may_assume or self._under_way)
+            and re.search(rf"(?i)val\s*\(\s*'[^']*\b{re.escape(name.table)}\"?'", sql)
+        ):
             tables.create_schema(name.schema)
             tables.link.run(f"CREATE SEQUENCE {name_of(*name)}")
             return True
-        stand_in = self._stage.stand_in(table, sql, self.columns_of)
+        stand_in = self._stage.stand_in(table, sql, tables.columns_of)
         if stand_in is None:
             return False
-        tables.create(name, optional(stand_in.columns), guessed=True)
+        tables.create(name, (optional if stand_in.origin else widely_usable)(stand_in.columns), guessed=True)
         if stand_in.origin is None:
             self._facts.stand_ins[name] = f"{table} is empty, and its columns are guessed"
         else:
@@ -61,11 +63,14 @@ class Repository:
         if (kind, name) in self._tried or (kind == "table" and self._tables.kind(name)):
             return False
         self._tried.add((kind, name))
+        self._under_way.append(name)
         steps, is_certain = find_ddl(self._stage, POSTGRES, kind, name)
         is_made = False
         for found in steps:
-            if is_made or found.statement.verb == "CREATE":
+            subject = subject_of(found.statement, POSTGRES)
+            if is_made or (subject and subject.role == "creates"):
                 is_made |= self._run(Step(*found))
+        self._under_way.pop()
         self._definitions.finish()
         if kind != "table" or not is_made:
             return is_made
@@ -91,24 +96,31 @@ class Repository:
         ):
             return False
         sql = without_foreign_keys(statement) if " REFERENCES " in statement.outline else statement.text
+        # A sequence is made before the table that owns it.
+        sql = re.sub(r"(?i)\bOWNED\s+BY\s+[^\s;]+", "", sql)
         self._tables.create_schema(step.schema)
+        seen = []
         while not self._definitions.run(step, sql):
-            missing = step.refusal and find_missing(step.refusal)
-            try:
-                if missing and self.supply(missing, [step.schema, POSTGRES.default_schema], sql):
-                    continue
-            except Refusal as refusal:
-                step.refusal = refusal
+            assert step.refusal is not None
+            if step.refusal.fields not in seen and self._mend(step, step.refusal, sql):
+                seen.append(step.refusal.fields)
+                continue
             if self._definitions.run_in_part(step):
                 return True
             # A file that alters a table has often been applied to its CREATE TABLE as well.
-            if not (step.refusal and step.refusal.state in ("42701", "42P07", "42P16", "42723")):
+            if statement.verb != "ALTER" or step.refusal.state not in ("42701", "42P07", "42P16"):
                 self._definitions.set_aside(step)
             return False
         return True
 
-
-def candidates(dotted: str, schemas: Sequence[str]) -> list[Name]:
-    """The tables that a name may mean, given the search path."""
-    schema, _, table = dotted.rpartition(".")
-    return [Name(each, table) for each in ([schema.rpartition(".")[2]] if schema else schemas or ["public"])]
+    def _mend(self, step: Step, refusal: Refusal, sql: str) -> bool:
+        missing = find_missing(refusal)
+        try:
+            if missing and self.supply(missing, [step.schema, POSTGRES.default_schema], sql):
+                return True
+            changes = reshaping(self._tables, refusal, sql)
+            self._tables.link.run(*changes)
+        except Refusal as own:
+            step.refusal = own
+            return False
+        return bool(changes)

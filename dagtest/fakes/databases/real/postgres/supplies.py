@@ -1,30 +1,27 @@
 """What the sessions of one database share: supplying what a statement lacks, and saying whose fault an error is."""
 
-import re
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from dagtest.fakes.databases.dumps import subject_of
 from dagtest.fakes.databases.flavour import POSTGRES
-from dagtest.fakes.databases.real.postgres.diagnosis import Missing, find_limit, find_missing, needs_true_types
-from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal, name_of
+from dagtest.fakes.databases.real.postgres.diagnosis import (
+    Missing,
+    failing_sql,
+    find_limit,
+    find_missing,
+    needs_true_types,
+)
+from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal
 from dagtest.fakes.databases.real.postgres.meter import Effect
-from dagtest.fakes.databases.real.postgres.repository import Repository, candidates
-from dagtest.fakes.databases.real.postgres.tables import Tables, definition_of
+from dagtest.fakes.databases.real.postgres.repository import Repository
+from dagtest.fakes.databases.real.postgres.reshaping import reshaping
+from dagtest.fakes.databases.real.postgres.tables import Tables, candidates
 from dagtest.fakes.databases.recording import note_missing, record, uri
 from dagtest.fakes.databases.storage.tables import Name
-from dagtest.fakes.databases.values.plain import type_of_column
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.sql.text.statements import Statement
-
-_NAME = re.compile(r'(?:(\w+)"?\."?)?(\w+)')
-_BEFORE_A_TARGET = re.compile(r'(?:into|truncate|table|exists|copy|references)\s+(?:only\s+)?"?$')
-_CONFLICT_COLUMNS = re.compile(r'(?i)\bON\s+CONFLICT\s*\(([\w\s,"]+)\)')
-_CODE = """
-SELECT lower(proname), lower(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid >= 16384
-UNION ALL SELECT lower(relname), lower(pg_get_viewdef(oid)) FROM pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')
-"""
 
 
 class Supplies:
@@ -54,7 +51,7 @@ class Supplies:
 
     def _generate(self, unfilled: set[Name], sql: str) -> None:
         assert self.stage.generate_rows is not None
-        read = [name for name, is_target in self._mentioned(unfilled, sql).items() if not is_target]
+        read = [name for name, is_target in self.tables.mentioned(unfilled, sql).items() if not is_target]
         for name in read:
             self._facts.unfilled.discard(name)
             if columns := [own.column for own in self.tables.fields(name)]:
@@ -62,29 +59,8 @@ class Supplies:
                 self.tables.add_generated_rows(name, self.stage.generate_rows(uri(POSTGRES, name), columns))
         if read:
             views = self.tables.names("m")
-            mentioned = self._mentioned(views, sql)
+            mentioned = self.tables.mentioned(views, sql)
             self.tables.refresh_views([name for name in views if name in mentioned])
-
-    def _mentioned(self, names: Collection[Name], sql: str) -> dict[Name, bool]:
-        """Those that the SQL names, itself or through views and routines, and whether it first does so to write."""
-        if not names:
-            return {}
-        code: dict[str, list[str]] = {}
-        for owner, text in self.tables.link.run(_CODE):
-            code.setdefault(str(owner), []).append(text or "")
-        by_table: dict[str, list[Name]] = {}
-        for name in names:
-            by_table.setdefault(name.table.lower(), []).append(name)
-        found: dict[Name, bool] = {}
-        texts = [sql.lower()]
-        for text in texts:
-            for word in _NAME.finditer(text):
-                texts += code.pop(word[2], [])
-                for name in by_table.get(word[2], ()):
-                    if word[1] in (None, name.schema.lower()):
-                        is_target = _BEFORE_A_TARGET.search(text, max(word.start() - 30, 0), word.start())
-                        found.setdefault(name, bool(is_target))
-        return found
 
     def record(self, effects: Iterable[Effect]) -> None:
         for name, *counts in effects:
@@ -103,7 +79,7 @@ class Supplies:
         self, refusal: Refusal, statement: Statement, schemas: Sequence[str], uncommitted: Sequence[Effect]
     ) -> list[str] | None:
         """None if trying again is no use. Otherwise, the SQL that the client's own session must run first."""
-        missing, sql = find_missing(refusal), _failing_sql(refusal, statement)
+        missing, sql = find_missing(refusal), failing_sql(refusal, statement.text)
         with self.lock:
             try:
                 if missing and missing.kind not in ("column", "partition"):
@@ -111,43 +87,14 @@ class Supplies:
                     is_wanted &= not self._was_dropped(missing, schemas, uncommitted)
                     if is_wanted and self.repository.supply(missing, schemas, sql):
                         return []
-                changes = list(self._changes(refusal, missing, sql))
+                return reshaping(self.tables, refusal, statement.text) or None
             except Refusal as own:
                 self.stage.note(f"dagtest could not supply what the statement lacks: {own}")
                 return None
-        # If a change fails, the statement gives the same error again, which is then reported.
-        return [f"DO {literal(f'BEGIN {change}; EXCEPTION WHEN OTHERS THEN END')}" for change in changes] or None
 
     def _was_dropped(self, missing: Missing, schemas: Sequence[str], uncommitted: Sequence[Effect]) -> bool:
         gone = self._facts.dropped | {effect.name for effect in uncommitted if effect.mode == "drop"}
         return missing.kind == "table" and not gone.isdisjoint(candidates(missing.name, schemas))
-
-    def _changes(self, refusal: Refusal, missing: Missing | None, sql: str) -> Iterator[str]:
-        """Bring a table that had no CREATE TABLE closer to what the statement expects of it."""
-        if missing and missing.kind == "partition":
-            name = Name(refusal.fields["s"], refusal.fields["t"])
-            if any(name.table.startswith(own.table) for own in self._facts.from_repository):
-                default = name_of(name.schema, f"{name.table}_dagtest")
-                yield f"CREATE TABLE {default} PARTITION OF {name_of(*name)} DEFAULT"
-            return
-        for name in self._mentioned(self._facts.undeclared, sql):
-            table, wanted = name_of(*name), missing.name.rpartition(".")[2] if missing else ""
-            # A data file's header matches in any letter case.
-            for spelling in self._facts.undeclared[name]:
-                if spelling.lower() == wanted.lower():
-                    for present in dict.fromkeys([spelling, spelling.lower()]):
-                        yield f"ALTER TABLE {table} RENAME {name_of(present)} TO {name_of(wanted)}"
-            if name in self._facts.stand_ins:
-                yield from self._new_guess(name, sql)
-                if refusal.state == "42P10" and (key := _CONFLICT_COLUMNS.search(sql)):
-                    yield f"CREATE UNIQUE INDEX ON {table} ({key[1]})"
-
-    def _new_guess(self, name: Name, sql: str) -> Iterator[str]:
-        guess = self.stage.stand_in(uri(POSTGRES, name), sql, self.repository.columns_of)
-        for column in guess.columns if guess else ():
-            own, type_ = name_of(column.name), type_of_column(column, POSTGRES)
-            yield f"ALTER TABLE {name_of(*name)} ADD IF NOT EXISTS {definition_of(column)}"
-            yield f"ALTER TABLE {name_of(*name)} ALTER {own} TYPE {type_} USING {own}::text::{type_}"
 
     def blame(
         self, refusal: Refusal, statement: Statement, schemas: Sequence[str], uncommitted: Sequence[Effect]
@@ -182,7 +129,8 @@ class Supplies:
 
     def _blame_guesses(self, refusal: Refusal, text: str) -> None:
         facts = self._facts
-        for name in self._mentioned({*facts.undeclared, *facts.guessed, *facts.stand_ins, *facts.incomplete}, text):
+        doubtful = {*facts.undeclared, *facts.guessed, *facts.stand_ins, *facts.incomplete}
+        for name in sorted(self.tables.mentioned(doubtful, text), key=lambda name: name not in facts.stand_ins):
             lacks_key = name in facts.undeclared and (
                 refusal.state in ("42P10", "42830") or " constraint " in refusal.text
             )
@@ -197,9 +145,3 @@ class Supplies:
                 continue
             self.stage.gap(Obstacle("unconfirmed", reason, "add its CREATE TABLE to the fixtures", uri(POSTGRES, name)))
             return
-
-
-def _failing_sql(refusal: Refusal, statement: Statement) -> str:
-    """Inside a routine, the server names the statement that failed."""
-    inner = re.match(r'SQL statement "(.*?)"\n(?:PL/|SQL )', refusal.fields.get("W", ""), re.DOTALL)
-    return refusal.fields.get("q") or (inner[1] if inner else statement.text)

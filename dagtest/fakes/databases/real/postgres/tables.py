@@ -1,7 +1,8 @@
 """dagtest's own work on the server's tables, and what it remembers of them that the server does not know."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -26,6 +27,12 @@ SESSION_OPTIONS = {
 }
 """Foreign keys and triggers are off, since a fixture is only a sample. A task may hold a lock while it waits for us."""
 _ROWS_AT_ONCE = 500
+_NAME = re.compile(r'(?:(\w+)"?\."?)?(\w+)')
+_BEFORE_A_TARGET = re.compile(r'(?:into|truncate|table|exists|copy|references)\s+(?:only\s+)?"?$')
+_CODE = """
+SELECT lower(proname), lower(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid >= 16384
+UNION ALL SELECT lower(relname), lower(pg_get_viewdef(oid)) FROM pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')
+"""
 _FIELDS = """
 SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), attnotnull, attgenerated <> '',
     pg_get_serial_sequence(attrelid::regclass::text, attname), atthasdef,
@@ -117,6 +124,30 @@ class Tables:
             plain, size = to_column(str(column), type_, required == "t"), int(length) if length else None
             fields.append(Field(plain, computed == "t", sequence, default == "t", size, json.loads(str(labels))))
         return fields
+
+    def columns_of(self, dotted: str) -> list[Column] | None:
+        return [own.column for own in self.fields(candidates(dotted, ())[0])] or None
+
+    def mentioned(self, names: Collection[Name], sql: str) -> dict[Name, bool]:
+        """Those that the SQL names, itself or through views and routines, and whether it first does so to write."""
+        if not names:
+            return {}
+        code: dict[str, list[str]] = {}
+        for owner, text in self.link.run(_CODE):
+            code.setdefault(str(owner), []).append(text or "")
+        by_table: dict[str, list[Name]] = {}
+        for name in names:
+            by_table.setdefault(name.table.lower(), []).append(name)
+        found: dict[Name, bool] = {}
+        texts = [sql.lower()]
+        for text in texts:
+            for word in _NAME.finditer(text):
+                texts += code.pop(word[2], [])
+                for name in by_table.get(word[2], ()):
+                    if word[1] in (None, name.schema.lower()):
+                        is_target = _BEFORE_A_TARGET.search(text, max(word.start() - 30, 0), word.start())
+                        found.setdefault(name, bool(is_target))
+        return found
 
     def primary_key(self, name: Name) -> tuple[str, ...]:
         found = self.link.run(
@@ -237,6 +268,12 @@ class Tables:
                 self.link.run(f"REFRESH MATERIALIZED VIEW {name_of(*name)}")
             except Refusal as refusal:
                 self.facts.incomplete[name] = f"{name} could not be refreshed ({refusal})"
+
+
+def candidates(dotted: str, schemas: Sequence[str]) -> list[Name]:
+    """The tables that a name may mean, given the search path."""
+    schema, _, table = dotted.rpartition(".")
+    return [Name(each, table) for each in ([schema.rpartition(".")[2]] if schema else schemas or ["public"])]
 
 
 def definition_of(column: Column) -> str:
