@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dagtest.api.checking import Checked, check_all, narrow, narrow_to_paths
-from dagtest.api.commits import named_files, workers_at
+from dagtest.api.commits import named_files, with_real_paths, workers_at
 from dagtest.api.influence import affects_every_file, dependent_files, files_that_read, lies_in
-from dagtest.api.staged import check_as_committed
+from dagtest.api.staged import Staged
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Finding, NotChecked
 from dagtest.model.report import Report
@@ -26,10 +26,8 @@ def check_change(
 ) -> Report:
     settings, root = workers.settings, Path(workers.settings.root)
     change = git.change_since(root, since) if since else requested_change(root)
-    if change is None or change.tree is None:
-        checked, borrowed = check_all(workers, envs), git.ignored(root)
-    else:
-        checked, borrowed = check_as_committed(workers, change.tree, envs)
+    staged = Staged(workers, change.tree, envs) if change and change.tree else None
+    checked = staged.check() if staged else check_all(workers, envs)
     report = narrow_to_paths(checked, settings, paths) if paths and checked.files else checked.report
     if change is None:
         return report
@@ -37,6 +35,7 @@ def check_change(
     has_new_libraries = tell_of_new_libraries(workers, change)
     before = Report()
     if change.base and (compare or (not has_new_libraries and has_findings_elsewhere(report, change))):
+        borrowed = staged.borrowed if staged else git.ignored(root)
         before = at_base(workers, change, borrowed, lambda base: _check_base(base, workers, change, envs))
     if not has_new_libraries:
         report = without_old_faults(report, before, change)
@@ -47,7 +46,8 @@ def check_change(
         outcomes = file_outcomes(report).items()
         affected |= {path for path, outcome in outcomes if not all(gap.accepted for gap in outcome.gaps)}
         report.before = [dag for dag in before.dags if dag.path in affected or lies_in(dag.path, change.paths)]
-    return narrow(report, affected, report.findings)
+    report = narrow(report, affected, report.findings)
+    return staged.blame_untracked_files(report) if staged else report
 
 
 def affected_files(workers: Workers, checked: Checked, change: git.Change) -> set[str]:
@@ -71,13 +71,10 @@ def at_base(
     """Check or run the commit that the change starts from. If that cannot be done, every finding is new."""
     try:
         with workers_at(workers, change.base or "", from_disk) as base:
-            report = action(base)
+            return with_real_paths(action(base), base, workers)
     except UsageError as error:
         workers.progress(f"Nothing is known of the commit before the change: {error}\n")
         return Report()
-    for finding in report.findings:
-        finding.message = finding.message.replace(base.settings.root, workers.settings.root)
-    return report
 
 
 def without_old_faults(report: Report, before: Report, change: git.Change) -> Report:

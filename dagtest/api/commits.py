@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dagtest.model.errors import UsageError
+from dagtest.model.report import Report
 from dagtest.model.settings import Settings
 from dagtest.repo import git
 from dagtest.repo.root import settings_file
@@ -33,6 +36,15 @@ def workers_at(workers: Workers, tree: str, from_disk: Iterable[str] = ()) -> It
         except UsageError as error:
             error.args = (str(error).replace(str(root), own.root),)
             raise
+
+
+def with_real_paths(report: Report, copy: Workers, workers: Workers) -> Report:
+    """An exception may name a file of the temporary copy."""
+    findings = [
+        replace(each, message=each.message.replace(copy.settings.root, workers.settings.root))
+        for each in report.findings
+    ]
+    return replace(report, findings=findings)
 
 
 def named_files(settings: Settings) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dagtest.api.checking import Checked, check_all
-from dagtest.api.commits import named_files, workers_at
+from dagtest.api.commits import named_files, with_real_paths, workers_at
 from dagtest.api.influence import affects_every_file, dependent_files, lies_in
+from dagtest.model.findings import Finding, Severity
 from dagtest.model.report import Report
 from dagtest.repo import git
 from dagtest.repo.root import root_in_git
@@ -18,48 +19,69 @@ from dagtest.workers.manager import Workers
 _RULE = "untracked-file"
 
 
-def check_as_committed(workers: Workers, tree: str, envs: Sequence[str]) -> tuple[Checked, set[str]]:
-    """Also returns the paths outside the commit that were allowed to count."""
-    settings, root = workers.settings, Path(workers.settings.root)
-    disk_only = git.absent_from(root, tree)
-    borrowed = {path for path in named_files(settings) if lies_in(path, disk_only)}
-    if all(rule.name != _RULE for rule in selected_rules(replace(settings, select=[]))):
-        borrowed |= git.ignored(root)
-    disk_only -= borrowed
-    sources = [*workers.discovery.candidates, *workers.discovery.skipped]
-    if all(lies_in(path, disk_only) for path in sources):
-        return Checked(Report(preset=settings.preset), [], settings.root), borrowed
+class Staged:
+    """A git tree, beside a work tree that may differ from it."""
 
-    # The disk serves where it is known to give the same, as copying a large repository takes time.
-    on_disk = None
-    if not git.differs_on_disk(root, tree) and not affects_every_file(settings, disk_only, [settings.baseline]):
-        on_disk = _check_disk(workers, envs, disk_only)
-        if not dependent_files(settings.root, on_disk.files, disk_only, disk_only):
-            return on_disk, borrowed
-    with workers_at(workers, tree, borrowed) as committed:
-        checked = check_all(committed, envs)
-    report = checked.report
-    report.root_in_git = root_in_git(root)
-    for finding in report.findings:
-        finding.message = finding.message.replace(checked.root, settings.root)
-    if disk_only and (report.findings or report.not_checked):
-        _name_untracked_files(report, (on_disk or _check_disk(workers, envs, disk_only)).report)
-    return checked, borrowed
+    def __init__(self, workers: Workers, tree: str, envs: Sequence[str]) -> None:
+        self._workers, self._tree, self._envs = workers, tree, envs
+        self._root, settings = Path(workers.settings.root), workers.settings
+        absent = git.absent_from(self._root, tree)
+        self.borrowed = {path for path in named_files(settings) if lies_in(path, absent)}
+        """The paths outside the tree that count all the same."""
+        if all(rule.name != _RULE for rule in selected_rules(replace(settings, select=[]))):
+            self.borrowed |= git.ignored(self._root)
+        self._disk_only = absent - self.borrowed
+
+    def check(self) -> Checked:
+        workers, settings, disk_only = self._workers, self._workers.settings, self._disk_only
+        if all(map(self._is_untracked, (*workers.discovery.candidates, *workers.discovery.skipped))):
+            return Checked(Report(preset=settings.preset), [], settings.root)
+        # The disk serves where it is known to give the same, as copying a large repository takes time.
+        if not (
+            git.differs_on_disk(self._root, self._tree) or affects_every_file(settings, disk_only, [settings.baseline])
+        ):
+            checked = check_all(workers, self._envs)
+            if not dependent_files(settings.root, checked.files, disk_only, disk_only):
+                return checked
+        with workers_at(workers, self._tree, self.borrowed) as committed:
+            checked = check_all(committed, self._envs)
+        report = with_real_paths(checked.report, committed, workers)
+        return replace(checked, report=replace(report, root_in_git=root_in_git(self._root)))
+
+    def blame_untracked_files(self, report: Report) -> Report:
+        """Name the file that was not added, in place of the errors that its absence causes.
+
+        A DAG file that is none the worse for it, as with an optional `local_settings.py`, is not blamed.
+        """
+        if not self._disk_only or not (report.findings or report.not_checked):
+            return report
+        on_disk = check_all(self._workers, self._envs, is_untracked=self._is_untracked).report
+        faults_on_disk = _faults(on_disk)
+        worse = {path for path, _ in _faults(report) - faults_on_disk}
+        needs = [
+            replace(finding, affects=files)
+            for finding in on_disk.findings
+            if finding.rule == _RULE and (files := [path for path in finding.affects if path in worse])
+        ]
+        explained = {path for need in needs if need.severity is Severity.ERROR for path in need.affects}
+
+        def is_explained(finding: Finding) -> bool:
+            files = finding.affects or [finding.path]
+            return all(path in explained and (path, finding.rule) not in faults_on_disk for path in files)
+
+        return replace(report, findings=[*needs, *(each for each in report.findings if not is_explained(each))])
+
+    def _is_untracked(self, path: str) -> bool:
+        return lies_in(path, self._disk_only)
 
 
-def _check_disk(workers: Workers, envs: Sequence[str], disk_only: set[str]) -> Checked:
-    return check_all(workers, envs, is_untracked=lambda path: lies_in(path, disk_only))
-
-
-def _name_untracked_files(report: Report, on_disk: Report) -> None:
-    """Only for the DAG files that are the worse for their absence: an optional `local_settings.py` does no harm."""
-    needs = [finding for finding in on_disk.findings if finding.rule == _RULE]
-    others = [finding for finding in on_disk.findings if finding.rule != _RULE]
-    here, there = _count_faults(replace(on_disk, findings=others)), _count_faults(report)
-    for finding in needs:
-        if worse := [path for path in finding.affects if there.get(path, 0) > here.get(path, 0)]:
-            report.findings.append(replace(finding, affects=worse))
-
-
-def _count_faults(report: Report) -> dict[str, int]:
-    return {path: len(outcome.findings) + len(outcome.gaps) for path, outcome in file_outcomes(report).items()}
+def _faults(report: Report) -> set[tuple[str, str]]:
+    """Each DAG file with the rules that it breaks, and the causes of what is not checked in it."""
+    return {
+        (path, kind)
+        for path, outcome in file_outcomes(report).items()
+        for kind in (
+            *(each.rule for each in outcome.findings),
+            *(gap.cause for gap in outcome.gaps if not gap.accepted),
+        )
+    }

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from support.repos import commit_all, dag_file, git, places, write
 
@@ -81,8 +79,9 @@ def test_a_template_that_leaves_git_and_stays_on_disk_is_missed_unless_the_setti
     git(repo, "commit", "-m", "script")
     git(repo, "rm", "--cached", "dags/sh/job.sh")
     write(repo, {".gitignore": "sh/"})
-    assert {each.rule for each in changed(repo).findings} == {"template-missing", "untracked-file"}
+    assert places(changed(repo)) == [("untracked-file", "dags/sh/job.sh", None)]
     git(repo, "commit", "-m", "generated from now on")
+    assert changed(repo).findings == []
     write(repo, {"dagtest.toml": "ignore = ['untracked-*']", "dags/called.py": dag_file("called", "sh/job.sh", "#\n")})
     git(repo, "add", ".")
     assert changed(repo).findings == []
@@ -106,27 +105,6 @@ def test_an_old_fault_that_spreads_to_a_working_task_is_new_there(repo, since):
     write(repo, {"dags/good.sh": "{% include 'bad.sh' %}"})
     git(repo, "add", ".")
     assert [(each.dag, each.other_tasks) for each in changed(repo, since).findings] == [("good", [])]
-
-
-@pytest.mark.parametrize("since", [None, "main"])
-@pytest.mark.parametrize("kind", ["submodule", "sibling folder", "installed in place"])
-def test_a_change_to_code_outside_the_dag_folder_counts(repo, tmp_path, monkeypatch, kind, since):
-    library = write(repo.parent / "library", {"words.py": "OLD = 1"})
-    if kind == "submodule":
-        commit_all(shutil.move(library, tmp_path / "library"))
-        git(repo, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "library"), "../library")
-    if kind == "installed in place":
-        monkeypatch.setenv("PYTHONPATH", str(library))
-    else:
-        write(repo, {"dagtest.toml": "import-roots = ['../library']"})
-    write(repo, {"dags/called.py": dag_file("called", before="from words import OLD\n")})
-    git(repo, "add", "..")
-    git(repo, "commit", "-m", "use the library")
-    write(library, {"words.py": "NEW = 1"})
-    if kind == "submodule":
-        git(library, "commit", "-am", "rename")
-    git(repo, "add", "..")
-    assert places(changed(repo, since)) == [("import-error", "dags/called.py", 3)]
 
 
 @pytest.mark.parametrize(

@@ -41,3 +41,19 @@ def test_ci_stops_with_advice_when_it_has_no_source_for_dagtest(tmp_path, monkey
     done = subprocess.run(["sh", "-c", f"echo {pip_arguments(tmp_path, [])[-1]}"], capture_output=True, text=True)
     assert (done.stdout, bool(done.returncode)) == ("", True)
     assert "set this repository variable" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "connection_types", "provider"),
+    [
+        ("@task.docker(image='a')", [], "docker"),
+        ("task.kubernetes()(work)", [], "cncf-kubernetes"),
+        ("conn_id='postgres_default'", [], "postgres"),
+        ("conn_id='shop'", ["mysql"], "mysql"),
+    ],
+)
+def test_ci_pins_a_provider_that_is_never_imported(tmp_path, code, connection_types, provider):
+    pytest.importorskip(f"airflow.providers.{provider.replace('-', '.')}")
+    (tmp_path / "a.py").write_text(code)
+    names = [word.partition("==")[0] for word in pip_arguments(tmp_path, [tmp_path], connection_types)]
+    assert names[1:-1] == [f"apache-airflow-providers-{provider}"]

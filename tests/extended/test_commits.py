@@ -1,4 +1,4 @@
-"""`--staged` and `--since` against a full check of a clean clone, over random commits that are only partly staged."""
+"""`--staged` and `--since` against a full check of a clean clone: on random commits, and on changes to libraries."""
 
 import random
 import shutil
@@ -71,7 +71,34 @@ def test_a_change_fails_on_every_error_that_its_base_lacks_and_on_none_that_a_cl
         shutil.rmtree(clone, ignore_errors=True)
         git(root, "clone", "-q", ".", str(clone))
         after = check(clone)
-        assert after - before <= staged <= after
+        # One finding that names a file which was not added stands for all that its absence causes.
+        lacking = {file for rule, *_, file in staged if rule == "untracked-file"}
+        assert {each for each in after - before if each[-1] not in lacking} <= staged
+        assert {each for each in staged if each[0] != "untracked-file"} <= after
+        assert lacking <= {file for *_, file in after}
         assert after - before <= check(clone, "HEAD~1") <= after
         breakages, before = breakages + bool(after - before), after
     assert breakages
+
+
+@pytest.mark.parametrize("since", [None, "main"])
+@pytest.mark.parametrize("kind", ["submodule", "sibling folder", "installed in place"])
+def test_a_change_to_code_outside_the_dag_folder_counts(tmp_path, monkeypatch, kind, since):
+    repo = write(tmp_path / "top" / "airflow", {"dags/called.py": dag_file("called")})
+    commit_all(repo.parent)
+    library = write(repo.parent / "library", {"words.py": "OLD = 1"})
+    if kind == "submodule":
+        commit_all(shutil.move(library, tmp_path / "library"))
+        git(repo, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "library"), "../library")
+    if kind == "installed in place":
+        monkeypatch.setenv("PYTHONPATH", str(library))
+    else:
+        write(repo, {"dagtest.toml": "import-roots = ['../library']"})
+    write(repo, {"dags/called.py": dag_file("called", before="from words import OLD\n")})
+    git(repo, "add", "..")
+    git(repo, "commit", "-m", "use the library")
+    write(library, {"words.py": "NEW = 1"})
+    if kind == "submodule":
+        git(library, "commit", "-am", "rename")
+    git(repo, "add", "..")
+    assert [(rule, path) for rule, path, *_ in check(repo, since)] == [("import-error", "dags/called.py")]
