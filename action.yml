@@ -9,11 +9,17 @@ inputs:
     description: The root of the DAG repository.
     default: .
   since:
-    description: Report only what changed since this commit. Empty checks everything.
+    description: Check and run only what changed since this commit, and show how the data differs. Empty checks everything.
     default: ${{ github.event.pull_request.base.sha }}
   dry-run:
     description: Whether to dry-run the DAGs after checking them.
     default: "true"
+  probe:
+    description: Whether to also try each DAG in reruns, late runs and failures.
+    default: "false"
+  fail-on:
+    description: Set to not-checked to fail the job on what could not be checked or run, unless the baseline accepts it.
+    default: ""
   strict:
     description: Whether warnings fail the job.
     default: "false"
@@ -54,6 +60,8 @@ runs:
         TARGET: ${{ inputs.path }}
         SINCE: ${{ inputs.since }}
         DRY_RUN: ${{ inputs.dry-run }}
+        PROBE: ${{ inputs.probe }}
+        FAIL_ON: ${{ inputs.fail-on }}
         STRICT: ${{ inputs.strict }}
       run: |
         options=(--format github)
@@ -62,7 +70,11 @@ runs:
           echo "::notice::The checkout has no history, so everything is checked. Set fetch-depth to 0 for a summary of the change."
           SINCE=
         fi
-        dagtest check "${options[@]}" ${SINCE:+--since "$SINCE"} -- "$TARGET"
+        if [ -n "$SINCE" ]; then options+=(--since "$SINCE"); fi
+        if [ -n "$FAIL_ON" ]; then options+=(--fail-on "$FAIL_ON"); fi
+        dagtest check "${options[@]}" -- "$TARGET"
         if [ "$DRY_RUN" = true ]; then
-          dagtest run "${options[@]}" -- "$TARGET"
+          if [ "$PROBE" = true ]; then options+=(--probe); fi
+          # A change may touch only DAGs of which no task can run here (exit code 4). The summary lists them.
+          dagtest run "${options[@]}" -- "$TARGET" || exit $(( $? == 4 && ${#SINCE} ? 0 : $? ))
         fi

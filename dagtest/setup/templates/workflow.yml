@@ -37,6 +37,10 @@ jobs:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: dagtest check --format github ${BASE:+--since "$BASE"}
       - name: Dry-run
-        run: dagtest run --format github
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        # Exit code 4 means that no task can run here, as when each needs a pod. The summary lists them.
+        run: dagtest run --format github ${BASE:+--since "$BASE"} || [ $? = 4 ]
       - name: Test
-        run: pytest -m "not dag_check and not dag_run"
+        # Exit code 5 means that the repository has no tests of its own yet.
+        run: pytest -m "not dag_check and not dag_run" || [ $? = 5 ]

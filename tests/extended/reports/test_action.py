@@ -23,4 +23,15 @@ def test_the_action_annotates_the_line_and_summarises_the_change(tmp_path):
     assert "- Tasks added: `fetch`\n\n- Tasks removed: `extract`" in summary.read_text(encoding="utf-8")
 
     shell.dag_file.write_text(GOOD)
-    assert "2 passed, 0 failed" in shell(gate["run"], **inputs).stdout
+    assert "no DAG file is affected" in shell(gate["run"], **inputs).stdout
+    assert "2 passed, 0 failed" in shell(gate["run"], **inputs | {"SINCE": "", "PROBE": "true"}).stdout
+
+
+def test_a_change_whose_tasks_cannot_run_here_fails_only_if_that_is_asked_for(tmp_path):
+    shell = GitShell(tmp_path)
+    gate = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    shell("git add .; git commit -qm base")
+    shell.dag_file.write_text(GOOD.replace("lambda: 1", "lambda: open('/opt/absent/key.json').read()"))
+    inputs = {"TARGET": ".", "SINCE": "HEAD", "DRY_RUN": "true"}
+    variants = ({}, {"FAIL_ON": "not-checked"}, {"SINCE": ""})
+    assert [shell(gate, check=False, **inputs | more).returncode for more in variants] == [0, 1, 4]
