@@ -11,8 +11,7 @@ from dagtest.sql.schemas.changes import apply_write
 from dagtest.sql.schemas.known import Known
 
 _WITHOUT_ANALYSER = (
-    "BigQuery's own analyser is not installed, so types and functions are not checked; install dagtest[bigquery], "
-    "or keep an older protobuf with: pip install --no-deps zetasql==0.1.5 wasmtime tzdata"
+    "BigQuery's own analyser is not installed, so types and functions are not checked; install dagtest[bigquery]"
 )
 
 

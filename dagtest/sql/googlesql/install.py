@@ -19,22 +19,29 @@ if TYPE_CHECKING:
 
 _ENGINE_SETTINGS = {"shared_memory": True, "epoch_interruption": True}
 _STACK_BYTES = 1536 * 1024
+_SOURCES = ("dagtest_zetasql", "zetasql")
+"""The copy that our wheel carries (see hatch_build.py), or the original for a source tree that was never built."""
 
 
 def available() -> bool:
     """Whether the analyser is installed. Imports none of it."""
     try:
-        return all(find_spec(name) for name in ("zetasql", "wasmtime", "tzdata", "google.protobuf"))
+        return all(map(find_spec, ("wasmtime", "tzdata", "google.protobuf"))) and any(map(find_spec, _SOURCES))
     except ModuleNotFoundError:
         return False
 
 
-def package_folder(name: str) -> Path:
-    """Locate a package without importing it: zetasql's own modules refuse to load on protobuf 4 and 5."""
-    spec = find_spec(name)
-    if not spec or not spec.origin:
-        raise MissingExtraError("BigQuery's SQL engine", "bigquery")
-    return Path(spec.origin).parent
+def googlesql_folder() -> Path:
+    """The folder of the WebAssembly module and the message descriptors."""
+    return package_folder(*_SOURCES) / "wasi"
+
+
+def package_folder(*names: str) -> Path:
+    """Locate the first of these packages without importing it: zetasql refuses to load on protobuf 4 and 5."""
+    for spec in map(find_spec, names):
+        if spec and spec.submodule_search_locations:
+            return Path(next(iter(spec.submodule_search_locations)))
+    raise MissingExtraError("BigQuery's SQL engine", "bigquery")
 
 
 def new_engine(threads: bool) -> "wasmtime.Engine":
@@ -94,4 +101,4 @@ def compile_to(target: str) -> None:
 
 
 def _module_path() -> Path:
-    return package_folder("zetasql") / "wasi" / "zetasql.wasm"
+    return googlesql_folder() / "zetasql.wasm"

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from dagtest.sql.googlesql.install import package_folder
+from dagtest.sql.googlesql.install import googlesql_folder
 
 _SERIALIZED = re.compile(r"AddSerializedFile\((b'.*')\)$", re.MULTILINE)
 
@@ -65,7 +65,7 @@ def _add_file(pool: Any, name: str, added: set[str]) -> None:
     added.add(name)
     module = name.removesuffix(".proto") + "_pb2"
     if name.startswith("zetasql/"):
-        source = (package_folder("zetasql") / "wasi" / "_pb2" / f"{module}.py").read_text(encoding="utf-8")
+        source = (googlesql_folder() / "_pb2" / f"{module}.py").read_text(encoding="utf-8")
         serialized = ast.literal_eval(_SERIALIZED.findall(source)[0])
     else:
         serialized = import_module(module.replace("/", ".")).DESCRIPTOR.serialized_pb
