@@ -145,6 +145,15 @@ class Stage:
         """Note that the running task needs a table or an object that nobody supplied."""
         self.gap(Obstacle("missing", f"it needs {uri}, which nobody supplied", remedy, uri))
 
+    def doubt_column(self, column: str, service: str, sql: str) -> None:
+        """Call this before refusing SQL for a column that does not exist. It may only be absent from a schema file."""
+        if not (self.settings and self.settings.schemas and self.schemas):
+            return
+        from dagtest.sql.schemas.outdated import outdated_file
+
+        if file := outdated_file(column, service, sql, self.schemas.get):
+            self.gap(Obstacle("unconfirmed", f"{file} has no column {column}", "add it there, if production has it"))
+
     def gap(self, obstacle: Obstacle) -> None:
         """Note what a fake could not do for the running task, before answering the call that asked for it."""
         if self.activity is not None:

@@ -110,6 +110,8 @@ class SqlError(Struct, frozen=True):
     location: Location
     message: str
     help: str | None = None
+    is_sure: bool = True
+    """False if the fault may lie in a schema file that has fallen behind production."""
 
 
 class SqlFacts(Struct, omit_defaults=True):

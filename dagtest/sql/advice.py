@@ -1,6 +1,7 @@
 """Faults that both analysers report, in the same words."""
 
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 
 from dagtest.model.suggest import did_you_mean
 from dagtest.sql.fault import Fault
@@ -17,7 +18,22 @@ def unknown_column(message: str, name: str, offset: int, names: Sequence[str], t
     if origins := " and ".join(dict.fromkeys(table.origin for table in tables)):
         hints.append(f"(according to {origins})")
     is_sure = any(is_slip(name.lower(), known.lower()) for known in names)
-    return Fault("unknown-name", offset, message, " ".join(filter(None, hints)) or None, None if is_sure else "names")
+    advice = " ".join(filter(None, hints)) or None
+    return Fault("unknown-name", offset, message, advice, None if is_sure else "names", is_misspelling(name, names))
+
+
+def is_misspelling(written: str, names: Iterable[str]) -> bool:
+    """Whether a name is one letter away from one of these, or two if it is long. Other digits make another name."""
+    written = written.lower()
+    for name in map(str.lower, names):
+        if is_slip(written, name):
+            return True
+        edits = [edit for edit in SequenceMatcher(None, written, name).get_opcodes() if edit[0] != "equal"]
+        changed = [(written[start:end], name[low:high]) for _, start, end, low, high in edits]
+        distance = sum(max(map(len, pair)) for pair in changed)
+        if 0 < distance <= 1 + (len(name) >= 8) and not all((old + new).isdigit() for old, new in changed):
+            return True
+    return False
 
 
 def is_slip(written: str, meant: str) -> bool:

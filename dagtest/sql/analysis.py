@@ -61,6 +61,8 @@ class Analyser:
                 _check(Checker(sql, flow, facts, own_session, self._fixtures), transaction)
         for change in step.changes:
             facts.errors += filter(None, [apply_change(change, flow)])
+        # Of the faults on one line the first is shown, so a sure one must not come after a doubtful one.
+        facts.errors.sort(key=lambda error: not error.is_sure)
         found = _distinct(facts.errors), _distinct(facts.accesses), _distinct(facts.gaps)
         return SqlFacts(*found, looked_up=_distinct(facts.looked_up))
 

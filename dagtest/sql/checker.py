@@ -198,7 +198,11 @@ class Checker:
         writers = [known.origin for known in tables if known.is_shared and fault.needs]
         if writers and writers[0] not in (advice or ""):
             advice = f"{advice or ''} (according to {writers[0]})".lstrip()
-        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), message, advice))
+        stale = next((known for known in tables if known.may_be_outdated), None)
+        is_sure = not stale or fault.needs != "names" or fault.is_misspelling
+        if stale and not is_sure:
+            advice = f"if production's table has more columns than {stale.origin} says, bring that up to date"
+        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), message, advice, is_sure))
 
     def export(self, uri: str, result: Known | None) -> None:
         if result and not result.names_doubt and self._rehearsed is None:

@@ -12,6 +12,8 @@ class Fault(NamedTuple):
     help: str | None = None
     needs: Literal["names", "types"] | None = None
     """What must be sure of the statement's tables for this to be an error."""
+    is_misspelling: bool = False
+    """The name that it is about is very like a column's."""
 
 
 class Unchecked(NamedTuple):

@@ -115,6 +115,16 @@ def test_an_entry_may_say_which_tables_it_describes(tmp_path, entry, uri, is_fou
     assert bool(find(tmp_path, {"orders.json": FIELDS}, uri, entry)) == is_found
 
 
+@pytest.mark.parametrize(
+    ("file", "column", "is_sure"),
+    [("a.sql", "amuont", True), ("a.sql", "amounts", True), ("a.sql", "legacy_fee", False), ("V1__a.sql", "fee", True)],
+)
+def test_a_file_that_may_be_outdated_is_sure_only_of_misspellings(tmp_path, file, column, is_sure):
+    repos.write(tmp_path, {f"db/{file}": TABLE})
+    facts = Analyser(None, tmp_path, ["db"]).analyse([step("it", f"SELECT {column} FROM orders", "postgres")])
+    assert [error.is_sure for error in facts["it"].errors] == [is_sure]
+
+
 def test_an_entry_that_matches_nothing_is_refused(tmp_path):
     with pytest.raises(UsageError, match="names 'nowhere'"):
         find(tmp_path, {}, PG, "nowhere")
@@ -136,4 +146,4 @@ def test_an_entry_that_matches_nothing_is_refused(tmp_path):
 def test_check_uses_them_where_there_is_no_fixture(tmp_path, files, kind, path):
     repos.write(tmp_path, files)
     facts = Analyser(tmp_path / "fixtures", tmp_path, ["db"]).analyse([step("it", "SELECT total FROM shop.orders")])
-    assert [(error.kind, error.location.path) for error in facts["it"].errors] == ([(kind, path)] if kind else [])
+    assert {(error.kind, error.location.path) for error in facts["it"].errors} == ({(kind, path)} if kind else set())

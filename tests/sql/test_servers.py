@@ -173,3 +173,12 @@ def test_what_is_not_checked_is_said(dialect, sql, words):
     facts = check(sql, dialect)
     assert facts.errors == []
     assert words in facts.gaps[0].reason
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["DATEPART(dow, {})", "DATE_PART(doy, {})", "PGDATE_PART(w, {})", "DATEADD(qtr, 1, {})", "DATEDIFF(hrs, {}, NULL)"],
+)
+def test_redshifts_date_parts_are_no_columns(call):
+    assert check_in_shop(f"SELECT {call.format('placed_on')}, COUNT(*) FROM orders GROUP BY 1", "redshift").errors == []
+    assert len(check_in_shop(f"SELECT {call.format('placed')} FROM orders", "redshift").errors) == 1

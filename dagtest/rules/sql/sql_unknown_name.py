@@ -10,6 +10,8 @@ from dagtest.rules.sql.errors import sql_problems
 def sql_unknown_name(repo: Snapshot) -> Iterator[Problem]:
     """SQL names a column, alias, variable or function that does not exist.
 
-    Tables are known from the fixtures and from the tasks upstream. What depends on an unknown table is not checked.
+    Tables are known from the tasks and DAGs that write them, the fixtures, and the files of the `schemas` setting.
+    What depends on an unknown table is not checked. Such a file may have fallen behind production, so a column that
+    it lacks is only a warning, unless the name looks misspelt.
     """
     return sql_problems(repo, "unknown-name")

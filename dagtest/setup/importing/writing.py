@@ -75,6 +75,9 @@ def _filling(row: Row, service: str) -> str:
     if "auto_increment" in row.get("extra", "") or row.get("is_identity") == "YES" or _NUMBERED.match(default):
         is_possible = "int" in _type(row) and (service != "mysql" or row.get("column_key") in ("PRI", "UNI"))
         return f" {_SELF_NUMBERING[service]}" if is_possible else ""
+    if service == "mysql" and default and not _CONSTANT.fullmatch(default) and "GENERATED" not in row.get("extra", ""):
+        # MySQL lists a text without its quotes.
+        default = "'{}'".format(default.replace("'", "''"))
     if constant := _CONSTANT.fullmatch(default):
         return f" DEFAULT {constant[1]}"
     return " NOT NULL" if _is_required(row) else ""

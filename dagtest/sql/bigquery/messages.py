@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from dagtest.model.sql import SqlFault
 from dagtest.model.suggest import did_you_mean
@@ -14,6 +15,7 @@ _DUPLICATE = re.compile(r"(?:Found duplicate\(s\): |[Dd]uplicate (?:column )?nam
 _UNKNOWN = re.compile(
     r"(?:Unrecognized name: |^Name |^Column |^Field name )`?([^\s;`]+)`?(?:;|$| not found| is not| does)"
 )
+_STRUCT_TYPE = re.compile(r"STRUCT<.{80,}")
 _UNGROUPED = re.compile(r"references (?:column )?(\S+) which is neither")
 _FOREIGN = re.compile(r"(Function|Type) not found: (\w+)")
 _MAX_QUOTED, _MAX_SIGNATURES = 100, 3
@@ -45,8 +47,8 @@ def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fau
     message, _, details = refusal.message.partition("\n")
     if refusal.kind == "duplicate-column" and node and (found := _DUPLICATE.search(message)):
         return _duplicate(found[1], node, offset)
-    if refusal.kind == "unknown-name" and (found := _UNKNOWN.search(message)):
-        return _unknown(message, found[1], offset, tables)
+    if name := unknown_name(refusal):
+        return _unknown(message, name, offset, tables)
     if found := _UNGROUPED.search(message):
         return Fault("grouping", offset, message, grouping_help(found[1]))
     if found := _FOREIGN.match(message):
@@ -73,11 +75,21 @@ def _mistyped(fault: Fault, details: str, statement: Node) -> Fault:
     return fault if culprit and _is_constant(culprit) else fault._replace(needs="types")
 
 
+def unknown_name(refusal: Refused) -> str | None:
+    """The column or field whose absence a refusal is about."""
+    found = _UNKNOWN.search(refusal.message.partition("\n")[0]) if refusal.kind == "unknown-name" else None
+    return found[1] if found else None
+
+
 def _unknown(message: str, name: str, offset: int, tables: Sequence[Known]) -> Fault:
     """GoogleSQL knows what is in sight, so its own suggestion wins. The tables' columns serve where it has none."""
     message, _, meant = message.partition("; Did you mean ")
+    message = _STRUCT_TYPE.sub("its record", message)
     names = [other for table in tables for other in table.names]
-    if meant or message.startswith("Field") or name.lower() in map(str.lower, names):
+    if message.startswith("Field") and not meant:
+        names = [field.name for table in tables for column in table.columns for field in column.fields]
+        names = get_close_matches(name, names, n=1, cutoff=0.8)
+    elif meant or name.lower() in map(str.lower, names):
         names = [meant.strip("`?")]
     return unknown_column(message, name, offset, names, tables)
 

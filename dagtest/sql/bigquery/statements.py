@@ -165,7 +165,9 @@ def _report(refusal: Refused, node: Node, context: Context, tables: list[Known])
     if MADE_UP_TEXT in fault.message or (MADE_UP_TEXT in node.text and "literal" in fault.message.lower()):
         fault = fault._replace(message=MADE_UP)
     context.report(fault, tables)
-    return not is_made_up(fault.message) and not any(table.names_doubt or table.types_doubt for table in tables)
+    may_be_right = fault.needs == "names" and not fault.is_misspelling and any(one.may_be_outdated for one in tables)
+    in_doubt = may_be_right or any(table.names_doubt or table.types_doubt for table in tables)
+    return not is_made_up(fault.message) and not in_doubt
 
 
 def _analyse_in_part(node: Node, context: Context, scope: Scope, tables: list[Known]) -> Known | None:

@@ -50,6 +50,8 @@ class Known(Struct, frozen=True):
     """The primary key in lower case; None if it is unknown."""
     is_guess: bool = False
     """The columns come from the SQL that uses the table, so they prove nothing about it."""
+    may_be_outdated: bool = False
+    """Nothing keeps the file that states the columns in step with production, whose table may have more."""
     is_shared: bool = False
     """Another DAG gives the table these columns, so messages name it."""
 
@@ -92,4 +94,5 @@ def derived(columns: Iterable[Column], origin: str, sources: Iterable[Known], co
     sources = list(sources)
     names_doubt = next((source.names_doubt for source in sources if source.names_doubt and copies_names), None)
     types_doubt = next((source.types_doubt for source in sources if source.types_doubt), None)
-    return Known(tuple(columns), origin, names_doubt, types_doubt, key=())
+    may_be_outdated = copies_names and any(source.may_be_outdated for source in sources)
+    return Known(tuple(columns), origin, names_doubt, types_doubt, key=(), may_be_outdated=may_be_outdated)

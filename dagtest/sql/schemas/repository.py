@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import yaml
+from msgspec.structs import replace
 
 from dagtest.model.errors import InputError
 from dagtest.repo.fixtures.schema import read_schema
@@ -89,6 +90,8 @@ class RepositorySchemas:
 
         for own, known in replay([(one, ANYWHERE) for one in definitions], name.service, others).items():
             if known and own.parts[-1].lower() == table:
+                is_migrated = any(script.is_migration and script.file.shown == known.origin for script in self._scripts)
+                known = replace(known, may_be_outdated=not is_migrated)
                 yield tuple(part for part in own.parts if part != ANYWHERE), known
 
     def _about(self, name: Name, tables: set[str]) -> list[Definition]:
@@ -157,7 +160,7 @@ def _table_of(file: SchemaFile, text: str) -> list[str]:
 
 
 def _field_list(file: SchemaFile, parts: list[str], name: Name) -> _Candidate:
-    known = Known(tuple(read_schema(file.path)), file.shown)
+    known = Known(tuple(read_schema(file.path)), file.shown, may_be_outdated=True)
     if len(parts) > 1 or len(name.parts) == 1:
         return tuple(parts), known
     dataset = name.parts[-2]

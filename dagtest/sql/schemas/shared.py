@@ -20,7 +20,8 @@ def record_shapes(flow: Flow, facts: Mapping[str, SqlFacts]) -> None:
         key = table_key(name.uri, next(connections, None))
         if writes and writes[-1].mode != "drop" and writes[0].location:
             known = known or Known((), "")
-            own.shapes.append(TableShape(key, writes[0].location, known.columns, known.names_doubt, known.types_doubt))
+            doubt = known.names_doubt or (f"{known.origin} may be out of date" if known.may_be_outdated else None)
+            own.shapes.append(TableShape(key, writes[0].location, known.columns, doubt, known.types_doubt))
 
 
 def merged(shapes: Sequence[TableShape]) -> Known | None:

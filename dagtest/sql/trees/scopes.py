@@ -18,6 +18,7 @@ _NO_COLUMN = re.compile(
     r"default|user|sysdate|rownum|level|oid|ctid|[xc]m(in|ax)|tableoid|_rowid|(current|session|system|utc)_\w+"
     r"|localtime\w*|_(partition|table|file)\w+|[@$].*|metadata\$\w+"
 )
+_TAKES_DATE_PART = re.compile(r"(pg)?(date|time|timestamp)_?(part|add|diff|trunc)", re.IGNORECASE)
 _WORD = re.compile(
     r"(sql_tsi_|iso|micro|milli)?(second|minute|hour|day|week|month|quarter|year)s?|\w*day\w*|epoch|nfk?[cd]|date|time"
 )
@@ -82,9 +83,11 @@ def is_column(node: exp.Column) -> bool:
     parent = node.parent
     if isinstance(parent, exp.Collate | exp.Is) and node.arg_key == "expression":
         return False
-    if isinstance(parent, exp.Kwarg | exp.PropertyEQ) and node.arg_key == "this":
+    if isinstance(parent, exp.Kwarg | exp.PropertyEQ | exp.Extract) and node.arg_key == "this":
         return False
     if not isinstance(node.this, exp.Identifier | exp.Star):
+        return False
+    if isinstance(parent, exp.Anonymous) and node.index == 0 and _TAKES_DATE_PART.fullmatch(parent.name):
         return False
     name = node.name.lower()
     is_word = isinstance(parent, _TAKING_WORDS) and _WORD.fullmatch(name)

@@ -9,7 +9,8 @@ from dagtest.fakes.bigquery.queries.session import Outcome, Session
 from dagtest.fakes.bigquery.queries.stand_ins import supply_tables
 from dagtest.fakes.bigquery.statements import alter, create, dml, merge, routines
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.bigquery.messages import unknown_name
+from dagtest.sql.googlesql import Node, Refused, Unsupported
 from dagtest.sql.googlesql.refusals import check_in_transaction, check_syntax
 
 BOOLEAN = Column("", "BOOLEAN")
@@ -33,7 +34,12 @@ def execute(session: Session, statement: Node) -> Outcome:
     if statement.kind not in _HANDLERS:
         raise Unsupported(f"the statement {shorten(statement.text, 40, placeholder=' ...')}")
     supply_tables(session, statement)
-    outcome = _HANDLERS[statement.kind](session, statement)
+    try:
+        outcome = _HANDLERS[statement.kind](session, statement)
+    except Refused as refusal:
+        if column := unknown_name(refusal):
+            session.warehouse.stage.doubt_column(column, "bigquery", statement.text)
+        raise
     affected = outcome.statistics.get("numDmlAffectedRows")
     session.system["row_count"] = None if affected is None else int(affected)
     return outcome
