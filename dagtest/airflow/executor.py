@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Protocol
 
+from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.secrets import Secrets
 from dagtest.airflow.state import Attempt, Outcome, Run
 from dagtest.model.obstacles import Obstacle
@@ -61,6 +62,9 @@ class Executor(Protocol):
         """Record the final state of an instance."""
 
     def end(self, run: Run) -> None: ...
+
+    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+        """What its tasks have updated since it began."""
 
     def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
         """Return the context of the DAG's own callbacks."""

@@ -32,6 +32,7 @@ _OWN_RUN_FILES = ("models/taskinstance.py", "models/xcom.py", "models/skipmixin.
 
 class Executor2(Records):
     def __init__(self, services: Services, patches: Patches) -> None:
+        super().__init__()
         self._services = services
         self._reschedule_date: datetime | None = None
         patches.set(taskinstance, "timeout", services.timeout)
@@ -113,7 +114,7 @@ class Executor2(Records):
         context = build(instance, *args, **kwargs)
         if run := self._services.runs.get((instance.dag_id, instance.run_id)):
             set_committed_value(context["dag_run"], "conf", run.conf)
-            for name in ("triggering_dataset_events", "inlet_events"):
+            for name in () if run.plan.updates else ("triggering_dataset_events", "inlet_events"):
                 context[name] = Proxy(partial(self._read_events, context[name]))
         return context
 

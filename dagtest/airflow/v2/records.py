@@ -11,8 +11,10 @@ from airflow.models.taskmap import TaskMap
 from airflow.utils import timezone
 from airflow.utils.session import create_session
 from airflow.utils.types import DagRunType
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
+from dagtest.airflow.assets import AssetUpdate
+from dagtest.airflow.history import recorded_state
 from dagtest.airflow.schedule import Plan
 from dagtest.airflow.state import RETURN_KEY, UNMAPPED, Run
 
@@ -48,8 +50,13 @@ def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str) -
 
 
 class Records:
+    def __init__(self) -> None:
+        self._events_before: dict[Run, int] = {}
+        """The id of the last dataset event when each run began. A cleared run keeps those of its first time."""
+
     def begin(self, run: Run) -> None:
         with create_session() as session:
+            self._events_before[run] = session.scalar(select(func.max(DatasetEvent.id))) or 0
             for table in map(Base.metadata.tables.get, _RUN_TABLES):
                 session.execute(delete(table).where(table.c.dag_id == run.dag.dag_id, table.c.run_id == run.run_id))
             dag_run = new_dag_run(run.dag.dag_id, run.plan, dict(run.conf), run.run_id)
@@ -87,9 +94,20 @@ class Records:
             session.execute(_UPDATE_INSTANCE, _key(run, task_id, map_index) | values)
 
     def end(self, run: Run) -> None:
-        if run.state != "not_run":
-            with create_session() as session:
-                DagRun.find(dag_id=run.dag.dag_id, run_id=run.run_id, session=session)[0].set_state(run.state)
+        with create_session() as session:
+            DagRun.find(dag_id=run.dag.dag_id, run_id=run.run_id, session=session)[0].set_state(recorded_state(run))
+
+    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+        if not any(task.outlets for task in run.dag.tasks):
+            return []
+        is_own = DatasetEvent.source_dag_id == run.dag.dag_id, DatasetEvent.id > self._events_before[run]
+        with create_session() as session:
+            return list(map(_as_update, session.scalars(select(DatasetEvent).where(*is_own))))
+
+
+def _as_update(event: Any) -> AssetUpdate:
+    aliases = tuple(alias.name for alias in event.source_aliases)
+    return AssetUpdate(event.uri, event.uri, aliases, event.source_task_id, event.timestamp, event.id)
 
 
 def _key(run: Run, task_id: str, map_index: int) -> dict[str, object]:
@@ -110,7 +128,7 @@ def _deserialise(row: Any) -> Any:
 
 
 def _register_datasets(session: Any, run: Run) -> list[Any]:
-    """Add the DAG's datasets, and return one empty event for each that would have triggered the run."""
+    """Add the DAG's datasets, and return the events that the run consumes, or an empty one for each awaited."""
     awaited = dict(run.dag.timetable.dataset_condition.iter_datasets()) if run.plan.kind == "asset" else {}
     declared = [item for task in run.dag.tasks for item in (*task.inlets, *task.outlets)]
     if not awaited and not declared:
@@ -123,4 +141,6 @@ def _register_datasets(session: Any, run: Run) -> list[Any]:
     aliases -= set(session.scalars(select(DatasetAliasModel.name)))
     session.add_all([*datasets.values(), *(DatasetAliasModel(name=name) for name in aliases)])
     session.flush()
+    if run.plan.updates:
+        return [session.get(DatasetEvent, update.event) for update in run.plan.updates]
     return [DatasetEvent(dataset_id=datasets[uri].id, extra={}, timestamp=timezone.utcnow()) for uri in awaited]

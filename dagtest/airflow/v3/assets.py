@@ -10,15 +10,20 @@ from airflow.sdk.exceptions import ErrorType
 from airflow.sdk.execution_time import comms
 from pydantic_core import to_jsonable_python
 
+from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.executor import REAL_EVENTS, Services
 from dagtest.airflow.state import Attempt, Run
 
+_SOURCE = ("source_task_id", "source_dag_id", "source_run_id", "source_map_index")
+
 
 def triggering_events(run: Run) -> list[Any]:
-    """Make one empty event for each asset that the DAG waits for."""
+    """The events that the run consumes, or else an empty one for each asset that the DAG waits for."""
     if run.plan.kind != "asset":
         return []
-    unknown = dict.fromkeys(("source_task_id", "source_dag_id", "source_run_id", "source_map_index"))
+    if run.plan.updates:
+        return list(map(_consumed, run.plan.updates))
+    unknown = dict.fromkeys(_SOURCE)
     return [
         models.AssetEventDagRunReference(
             asset=models.AssetReferenceAssetEventDagRun(name=asset.name, uri=asset.uri, extra=asset.extra),
@@ -29,6 +34,14 @@ def triggering_events(run: Run) -> list[Any]:
         )
         for asset in _assets_in(run.dag.timetable.asset_condition)
     ]
+
+
+def _consumed(update: AssetUpdate) -> Any:
+    return models.AssetEventDagRunReference(
+        asset=models.AssetReferenceAssetEventDagRun(name=update.name, uri=update.uri, extra={}),
+        source_aliases=[models.AssetAliasReferenceAssetEventDagRun(name=alias) for alias in update.aliases],
+        **{name: getattr(update.event, name) for name in ("extra", "timestamp", *_SOURCE)},
+    )
 
 
 def _assets_in(condition: Any) -> list[Any]:
@@ -42,6 +55,7 @@ class AssetMessages:
         self.services = services
         self._events: list[tuple[str | None, Any]] = []
         """Each with the alias that it came through."""
+        self.updates: dict[Run, list[AssetUpdate]] = defaultdict(list)
         self._asset_stores: dict[str, dict[str, Any]] = defaultdict(dict)
 
     def record_events(self, run: Run, attempt: Attempt, message: Any) -> None:
@@ -66,6 +80,8 @@ class AssetMessages:
                 source_map_index=attempt.map_index,
             )
             self._events.append((alias, event))
+            aliases = (alias,) if alias else ()
+            self.updates[run].append(AssetUpdate(uri, name, aliases, attempt.task.task_id, event.timestamp, event))
 
     def on_ValidateInletsAndOutlets(self, message: Any) -> Any:
         return comms.InactiveAssetsResult(inactive_assets=[])

@@ -11,19 +11,20 @@ from dagtest.airflow.executor import HISTORY, Services
 from dagtest.airflow.mapping import base_named
 from dagtest.airflow.state import UNMAPPED, Attempt, Run
 from dagtest.airflow.v3.assets import AssetMessages
+from dagtest.airflow.v3.history import HistoryMessages
 from dagtest.airflow.v3.instances import new_dag_run
 from dagtest.airflow.v3.secrets import IdleSupervisor
-from dagtest.airflow.v3.xcoms import TaskKey, XComMessages
+from dagtest.airflow.v3.xcoms import TaskKey
 from dagtest.model.obstacles import Obstacle
-from dagtest.repo.installation import airflow_version
 from dagtest.verdict.events import NotRun
 
 
-class Supervisor(IdleSupervisor, AssetMessages, XComMessages):
+class Supervisor(HistoryMessages, AssetMessages, IdleSupervisor):
     def __init__(self, services: Services) -> None:
         IdleSupervisor.__init__(self, services.secrets)
         AssetMessages.__init__(self, services)
-        XComMessages.__init__(self, services)
+        HistoryMessages.__init__(self, services)
+        self.dag_runs = {}
         self.running: list[tuple[Run, Attempt]] = []
         self.refusal: Exception | None = None
         """Why the last trigger would fail its task, which the runner does not say."""
@@ -31,11 +32,10 @@ class Supervisor(IdleSupervisor, AssetMessages, XComMessages):
         """What each instance keeps from one try to the next."""
 
     def clear(self, task: TaskKey) -> None:
-        """As when someone clears the task. Before Airflow 3.4, its stores outlast that."""
+        """As when a date is run anew. Airflow 3.3 keeps a cleared task's stores, with which a job is not sent again."""
         self.xcoms.pop(task, None)
         self.earlier_xcoms.pop(task, None)
-        if airflow_version() >= (3, 4):
-            self._stores.pop(task, None)
+        self._stores.pop(task, None)
 
     def end_iteration(self, task: TaskKey) -> None:
         self.earlier_xcoms[task].append(self.xcoms.pop(task, {}))
