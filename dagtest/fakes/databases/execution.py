@@ -148,6 +148,9 @@ def _blamed(error: SqlError, statement: Statement, context: Context) -> SqlError
     """An error that rests on a guess is not the user's."""
     if error.absent:
         note_missing(context.session.store.stage, context.flavour, error.absent)
+    if error.fault is Fault.NO_COLUMN:
+        column = str(error.details[0]).rpartition(".")[2]
+        context.session.store.stage.doubt_column(column, context.flavour.value, statement.text)
     if isinstance(error, UnsupportedError) or error.absent:
         return error
     if context.assumed or (context.saw_guessed_types and error.fault in _NEED_TRUE_TYPES):

@@ -36,6 +36,13 @@ def test_the_repositorys_ddl_defines_a_table(opened):
     assert database.rows("shop.orders") == [{"id": 2, "state": "new", "note": None}]
 
 
+def test_a_column_that_loose_ddl_lacks_is_a_gap_unless_it_looks_misspelt(opened):
+    fakes, database = opened(DDL, assume=False)
+    with fakes.task() as activity, pytest.raises(QueryError):
+        database.query("SELECT discount FROM shop.orders")
+    assert [gap.cause for gap in activity.gaps] == ["unconfirmed"]
+
+
 def test_a_guessed_table_gains_the_columns_that_later_statements_use(opened):
     fakes, database = opened({}, assume=True)
     with fakes.task() as activity:

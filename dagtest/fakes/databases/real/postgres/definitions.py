@@ -52,6 +52,12 @@ class Step:
     refusal: Refusal | None = None
     search_path: str | None = None
     """As it was when the statement was refused."""
+    simpler: str | None = None
+    """What is run in the statement's place."""
+
+    @property
+    def sql(self) -> str:
+        return self.simpler or self.statement.text
 
 
 class Definitions:
@@ -59,9 +65,9 @@ class Definitions:
         self._server, self._database, self._tables, self._link = server, database, tables, tables.link
         self._file: tuple[Path, str] | None = None
 
-    def run(self, step: Step, sql: str | None = None) -> bool:
+    def run(self, step: Step) -> bool:
         """Tells whether the step is dealt with. If not, it holds the refusal."""
-        statement, sql = step.statement, sql or step.statement.text
+        statement, sql = step.statement, step.sql
         if statement.verb not in ("INSERT", "COPY") and statement.find(_IGNORED) is not None:
             return True
         self._enter(step)
@@ -113,25 +119,20 @@ class Definitions:
             return False
         return True
 
-    def run_in_part(self, step: Step) -> bool:
-        """Make a table without its foreign keys, and with text for the types that are missing, such as PostGIS's."""
-        subject = subject_of(step.statement, POSTGRES)
+    def simplify(self, step: Step) -> bool:
+        """Let a refused CREATE TABLE do without its foreign keys, or with text for a type that is missing."""
+        subject, before = subject_of(step.statement, POSTGRES), step.sql
+        missing = step.refusal and find_missing(step.refusal)
         if subject is None or subject[:2] != ("table", "creates"):
             return False
-        sql, replaced = without_foreign_keys(step.statement), False
-        while not self.run(step, sql):
-            missing = step.refusal and find_missing(step.refusal)
-            if not missing or missing.kind != "type":
-                return False
+        if missing and missing.kind == "type":
             spelling = r"\.".join(f'"?{re.escape(part)}"?' for part in missing.name.split("."))
             pattern = rf'(?i)([(,]\s*(?:\w+|"[^"]+")\s+|::\s*){spelling}(?![\w."])(?:\s*\([^()]*\))?'
-            sql, count = re.subn(pattern, r"\1text", sql)
-            if not count:
-                return False
-            replaced = True
-        if replaced:
+            step.simpler = re.sub(pattern, r"\1text", step.simpler or step.statement.without_comments())
             self._tables.facts.guessed.add(self.name_in(step, subject.parts))
-        return True
+        else:
+            step.simpler = without_foreign_keys(step.simpler or step.statement.without_comments())
+        return step.sql != before
 
     def name_in(self, step: Step, parts: list[str]) -> Name:
         return Name(*(step.schema, *parts)[-2:])
@@ -157,5 +158,5 @@ class Definitions:
                 facts.incomplete.setdefault(name, reason)
 
 
-def without_foreign_keys(statement: Statement) -> str:
-    return _FOREIGN_KEY.sub("", statement.without_comments())
+def without_foreign_keys(sql: str) -> str:
+    return _FOREIGN_KEY.sub("", sql)

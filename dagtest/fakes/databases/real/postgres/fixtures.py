@@ -25,7 +25,9 @@ def load_fixtures(folder: Path | None, tables: Tables, definitions: Definitions)
     ]
     for schema in dict.fromkeys(step.schema for step in steps):
         tables.create_schema(schema)
-    waiting = [step for step in _run(steps, definitions) if not definitions.run_in_part(step)]
+    waiting = _run(steps, definitions)
+    while any([definitions.simplify(step) for step in waiting]):  # noqa: C419 (each must be called)
+        waiting = _run(waiting, definitions)
     for name, file in files.items():
         if not tables.kind(name):
             load_table(tables, name, file.data_path or [], file.schema(), is_fixture=True)

@@ -41,11 +41,8 @@ class Repository:
         tables, table = self._tables, uri(POSTGRES, name)
         if tables.kind(name) or name in self._under_way or any(part.startswith("pg_") for part in name):
             return False
-        if (
-            sql
-            and (self._stage.may_assume or self._under_way)
-            and re.search(rf"(?i)val\s*\(\s*'[^']*\b{re.escape(name.table)}\"?'", sql)
-        ):
+        is_sequence = re.search(rf"(?i)val\s*\(\s*'[^']*\b{re.escape(name.table)}\"?'", sql or "")
+        if is_sequence and (self._stage.may_assume or self._under_way):
             tables.create_schema(name.schema)
             tables.link.run(f"CREATE SEQUENCE {name_of(*name)}")
             return True
@@ -89,32 +86,26 @@ class Repository:
     def _run(self, step: Step) -> bool:
         """Foreign keys are left out: the tables that they point to would be empty."""
         statement = step.statement
-        if (
-            statement.verb == "ALTER"
-            and " FOREIGN KEY " in statement.outline
-            and " ADD COLUMN " not in statement.outline
-        ):
+        if statement.find(_ADDS_FOREIGN_KEY) is not None:
             return False
-        sql = without_foreign_keys(statement) if " REFERENCES " in statement.outline else statement.text
         # A sequence is made before the table that owns it.
-        sql = re.sub(r"(?i)\bOWNED\s+BY\s+[^\s;]+", "", sql)
+        if " TABLE " in statement.outline[:30] or " SEQUENCE " in statement.outline[:30]:
+            step.simpler = re.sub(r"(?i)\bOWNED\s+BY\s+\S+", "", without_foreign_keys(statement.without_comments()))
         self._tables.create_schema(step.schema)
         seen = []
-        while not self._definitions.run(step, sql):
+        while not self._definitions.run(step):
             assert step.refusal is not None
-            if step.refusal.fields not in seen and self._mend(step, step.refusal, sql):
+            if step.refusal.fields not in seen and self._mend(step, step.refusal):
                 seen.append(step.refusal.fields)
-                continue
-            if self._definitions.run_in_part(step):
-                return True
-            # A file that alters a table has often been applied to its CREATE TABLE as well.
-            if statement.verb != "ALTER" or step.refusal.state not in ("42701", "42P07", "42P16"):
-                self._definitions.set_aside(step)
-            return False
+            elif not self._definitions.simplify(step):
+                # A file that alters a table has often been applied to its CREATE TABLE as well.
+                if statement.verb != "ALTER" or step.refusal.state not in ("42701", "42P07", "42P16"):
+                    self._definitions.set_aside(step)
+                return False
         return True
 
-    def _mend(self, step: Step, refusal: Refusal, sql: str) -> bool:
-        missing = find_missing(refusal)
+    def _mend(self, step: Step, refusal: Refusal) -> bool:
+        missing, sql = find_missing(refusal), step.sql
         try:
             if missing and self.supply(missing, [step.schema, POSTGRES.default_schema], sql):
                 return True

@@ -108,6 +108,9 @@ class Supplies:
             elif limit := find_limit(refusal, statement, self._version):
                 self.stage.gap(Obstacle("unsupported", limit, "stub the task"))
             else:
+                if missing and missing.kind == "column":
+                    column = missing.name.rpartition(".")[2]
+                    self.stage.doubt_column(column, "postgres", failing_sql(refusal, statement.text))
                 self._blame_guesses(refusal, " ".join([statement.text, *refusal.fields.values()]))
 
     def _is_absent(self, missing: Missing) -> bool:
