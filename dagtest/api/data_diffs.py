@@ -126,7 +126,7 @@ def _pair_up(removed: list[Row], added: list[Row], key: list[str] | None) -> lis
 
 
 def _row_diff(diff: DataDiff, before: Row | None, after: Row | None) -> RowDiff:
-    return RowDiff(*(row and [row.get(name) for name in diff.columns] for row in (before, after)))
+    return RowDiff(*(None if row is None else list(map(row.get, diff.columns)) for row in (before, after)))
 
 
 def _rows(table: TableSample | None) -> list[Row]:

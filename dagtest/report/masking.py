@@ -161,7 +161,8 @@ def _shared(one: str, other: str) -> int:
 
 
 def _hide(text: str, spans: list[Span]) -> str:
-    parts, shown_from = [], 0
+    parts: list[str] = []
+    shown_from = 0
     for start, end in sorted(spans):
         if start > shown_from or not parts:
             parts += [text[shown_from:start], MASK]
