@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import datetime, timezone
 from logging import CRITICAL
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +12,9 @@ from airflow.sdk.definitions._internal.abstractoperator import AbstractOperator
 from airflow.sdk.execution_time import context as sdk_context
 from airflow.sdk.execution_time import task_runner, xcom
 
+from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.executor import REAL_EVENTS, Services
+from dagtest.airflow.history import recorded_state
 from dagtest.airflow.loops import enclosing_loop
 from dagtest.airflow.mapping import base_named, index_mapped_dependants
 from dagtest.airflow.patches import Patches, do_nothing
@@ -46,7 +49,7 @@ class Executor3:
     def __init__(self, services: Services, patches: Patches) -> None:
         self._services = services
         self._supervisor = Supervisor(services)
-        self._dag_runs: dict[Run, Any] = {}
+        self._dag_runs = self._supervisor.dag_runs
         self._deferral: Deferral | None = None
         patches.set(task_runner, "SUPERVISOR_COMMS", self._supervisor)
         patches.set(task_runner, "_run_task_state_change_callbacks", self._call_back)
@@ -111,8 +114,11 @@ class Executor3:
         """The supervisor answers from the run itself."""
 
     def end(self, run: Run) -> None:
-        if run.state != "not_run":
-            self._dag_runs[run].state = type(self._dag_runs[run].state)(run.state)
+        record = self._dag_runs[run]
+        record.state, record.end_date = type(record.state)(recorded_state(run)), datetime.now(timezone.utc)
+
+    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+        return self._supervisor.updates[run]
 
     def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
         return new_instance(task, map_index, self._dag_runs[run]).get_template_context()
@@ -149,7 +155,8 @@ class Executor3:
         return defer(deferred, instance, log)
 
     def _read_events(self, read: Callable[..., Any], *args: Any) -> Any:
-        self._services.gap(REAL_EVENTS)
+        if not any(run.plan.updates for run, _ in self._supervisor.running[-1:]):
+            self._services.gap(REAL_EVENTS)
         return read(*args)
 
 
