@@ -65,6 +65,7 @@ class Loading:
     def _from_workers(self, jobs: Sequence[Inspect], total: int) -> None:
         workers, seconds = self._workers, self._workers.settings.limits.load_seconds
         orders = [Order(job, seconds, partial(self._finish, job, total), workers.providers(job.path)) for job in jobs]
+        workers.progress(f"loading: {len(self._loaded)} of {total}")
         workers.engine.submit(orders, _FILES_PER_WORKER)
         if self._analysis:
             sources = map(workers.source, {job.path for job in jobs})

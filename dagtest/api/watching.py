@@ -1,14 +1,12 @@
-"""Checking again whenever a file is saved, with Airflow kept loaded."""
+"""Checking again whenever a file is saved, with the daemon keeping Airflow imported."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from dagtest.api.checking import check_all, narrow_to_paths
-from dagtest.api.loading import Loading
 from dagtest.model.errors import UsageError
-from dagtest.model.jobs import Inspect
 from dagtest.model.report import Report
 from dagtest.model.settings import Settings
 from dagtest.repo.airflowignore import walk
@@ -23,40 +21,28 @@ def watch(
     load_settings: Callable[[], Settings], paths: Sequence[str], envs: Sequence[str], cache: bool, progress: Progress
 ) -> Iterator[Report | UsageError]:
     """Yield a report now and after each change; or a mistake in the settings, as the next save may mend it."""
-    workers = Workers(load_settings(), cache, progress)
+    settings = load_settings()
     inputs: set[str] = set()
-    try:
+    with ExitStack() as at_exit:
         while True:
-            stamps = _stamps(workers.settings, inputs)
+            stamps = _stamps(settings, inputs)
             try:
-                if (settings := load_settings()) != workers.settings:
-                    previous, workers = workers, Workers(settings, cache, progress)
-                    previous.close()
-                workers.refresh()
-                checked = check_all(workers, envs)
+                settings = load_settings()
+                with closing(Workers(settings, cache, progress)) as workers:
+                    checked = check_all(workers, envs)
                 known, inputs = inputs, {path for file in checked.files for path in file.facts.reads}
                 stamps = _stamps(settings, inputs) | stamps if inputs != known else stamps
                 yield narrow_to_paths(checked, settings, paths) if paths else checked.report
-                _warm_up(workers)
+                if workers.launch_daemon(wait=True) and not settings.daemon:
+                    at_exit.callback(workers.daemon.stop)
             except UsageError as error:
                 yield error
-            while (now := _stamps(workers.settings, inputs)).items() <= stamps.items() and not _vanished(stamps, now):
+            while (now := _stamps(settings, inputs)).items() <= stamps.items() and not _vanished(stamps, now):
                 time.sleep(max(_POLL_SECONDS, len(now) / 10_000))
-    finally:
-        workers.close()
 
 
 def _vanished(before: Stamps, now: Stamps) -> bool:
     return any(not path.exists() for path in before.keys() - now.keys())
-
-
-def _warm_up(workers: Workers) -> None:
-    """A first check that came from the cache has started no worker, so load a file of each provider."""
-    if not workers.started:
-        samples = {workers.providers(path): path for path in workers.discovery.candidates}
-        Loading(workers).load(
-            [Inspect(path, workers.settings.environment().name, date="") for path in samples.values()]
-        )
 
 
 def _stamps(settings: Settings, inputs: set[str]) -> Stamps:

@@ -29,6 +29,9 @@ class Workspace:
 
     def close(self) -> None:
         self.workers.close()
+        # Only now, or it would take the cores from this command.
+        if self.settings.daemon:
+            self.workers.launch_daemon()
 
     @property
     def discovery(self) -> Discovery:

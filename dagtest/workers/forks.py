@@ -37,6 +37,8 @@ class Parent:
     def __init__(self, channel: Connection, limits: Limits) -> None:
         self.channel, self.limits = channel, limits
         self.latest: Extend | None = None
+        self._is_fork = False
+        """The worker's first process has no limit, and tells the command only its answers to jobs."""
         self.channels: list[Connection] = []
         """Those that lead to this process's forks."""
         self.killed: list[int] = []
@@ -46,12 +48,14 @@ class Parent:
         for inherited in (self.channel, *self.channels):
             inherited.close()
         self.channel, self.latest, self.channels, self.killed = channel, None, [], []
+        self._is_fork = True
 
     def renew(self, extension: Extend) -> None:
         self.latest = extension
-        self.channel.send_bytes(encode(extension))
+        if self._is_fork:
+            self.channel.send_bytes(encode(extension))
 
-    def serve(self, start: Callable[[], Handler], answer_begin: bool = True) -> None:
+    def serve(self, start: Callable[[], Handler]) -> None:
         """Answer requests until the parent is gone, or an answer is the last."""
         pid = os.getpid()
         try:
@@ -62,7 +66,7 @@ class Parent:
                 if os.getpid() != pid:
                     os._exit(0)  # The user's code forked, and this is its copy.
                 self.latest = None
-                if answer_begin or isinstance(request, Request):
+                if self._is_fork or isinstance(request, Request):
                     self.channel.send_bytes(encode(reply))
                 if isinstance(reply, Done) and reply.last:
                     return

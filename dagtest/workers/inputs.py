@@ -8,8 +8,6 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 
 TODAY = "today:"
 THIS_HOUR = "hour:"
@@ -102,21 +100,3 @@ class States(dict[str, str]):
 
     def hold(self, inputs: dict[str, str]) -> bool:
         return all(self[name] == state for name, state in inputs.items())
-
-
-class Touched:
-    """Tells whether a change to some files, which may add or delete them, can matter to a result."""
-
-    def __init__(self, root: str, paths: set[str], added_or_deleted: set[str]) -> None:
-        folders = {str(folder) for path in added_or_deleted for folder in Path(path).parents}
-        self._subjects = {"file": paths, "list": folders}
-        # Git names the file that a link leads to.
-        self._real = cache(lambda subject: os.path.relpath(Path(root, subject).resolve(), root))
-
-    def __call__(self, inputs: dict[str, str]) -> bool:
-        named = (name.partition(":") for name in inputs)
-        return UNKNOWN in inputs or any(
-            not self._subjects[kind].isdisjoint((subject, self._real(subject)))
-            for kind, _, subject in named
-            if kind in self._subjects
-        )

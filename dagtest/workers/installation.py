@@ -41,8 +41,10 @@ def _records() -> Iterator[str]:
     for folder in filter(None, sys.path):
         with suppress(OSError):
             for name in os.listdir(folder):  # noqa: PTH208
-                if name.endswith("-info"):
-                    yield f"{folder}/{name}/{'RECORD' if name.endswith('.dist-info') else 'PKG-INFO'}"
+                if name.endswith(".dist-info"):
+                    yield f"{folder}/{name}/RECORD"
+                elif name.endswith(".egg-info") and folder.endswith("-packages"):
+                    yield f"{folder}/{name}/PKG-INFO"
 
 
 def _stamp(file: str) -> tuple[int, ...]:

@@ -1,7 +1,6 @@
 """The cache, and the pools of workers behind it. Nothing is started, or imported, until a result is missing."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,13 +10,15 @@ from dagtest.repo.discovery import Discovery, discover
 from dagtest.repo.installation import airflow_version
 from dagtest.workers.cache import Cache
 from dagtest.workers.inputs import States
+from dagtest.workers.progress import Progress, ProgressLines
 from dagtest.workers.protocol import ENGINE, SQL, Begin, Setup
 from dagtest.workers.surroundings import per_command_environ
 
 if TYPE_CHECKING:
+    from dagtest.workers.daemon.client import Daemon
     from dagtest.workers.pool import Dispatcher, WorkerPool
 
-Progress = Callable[[str], None]
+__all__ = ["Progress", "Workers"]
 
 # `standard` and `common` cost little, and nearly every file has them.
 _PROVIDER = re.compile(rb"airflow\.providers\.(?!standard|common)(\w+)")
@@ -26,11 +27,9 @@ _PROVIDER = re.compile(rb"airflow\.providers\.(?!standard|common)(\w+)")
 class Workers:
     def __init__(self, settings: Settings, cache: bool, progress: Progress | None, interactive: bool = False) -> None:
         self.settings, self.uses_cache, self._interactive = settings, cache, interactive
-        self.progress = progress or (lambda text: None)
+        self.progress = ProgressLines(progress)
         self.major, _ = airflow_version()
         self.cache = Cache(settings, stored=cache)
-        self.lasting: dict[str, str] = {}
-        """The inputs that the running workers have read for good."""
         self.refresh()
 
     def refresh(self) -> None:
@@ -58,13 +57,19 @@ class Workers:
     def sql(self) -> "WorkerPool":
         return self._pool(SQL, interactive=False)
 
+    @cached_property
+    def daemon(self) -> "Daemon":
+        from dagtest.workers.daemon.client import Daemon
+
+        return Daemon(self.settings, self.cache.installation)
+
     @property
     def started(self) -> bool:
         return "engine" in vars(self)
 
     def drain(self) -> None:
         try:
-            self.dispatcher.drain()
+            self.dispatcher.drain(self.progress.tick)
         except BaseException:
             self.dismiss()
             raise
@@ -90,7 +95,6 @@ class Workers:
             googlesql.prepare(lambda text: self.progress(f"{text}\n"))
 
     def dismiss(self) -> None:
-        self.lasting = {}
         vars(self).pop("dispatcher", None)
         for name in ("engine", "sql"):
             if pool := vars(self).pop(name, None):
@@ -100,7 +104,21 @@ class Workers:
         self.dismiss()
         self.cache.close()
 
+    def launch_daemon(self, wait: bool = False) -> bool:
+        """Have a daemon start, and tell whether that was needed and possible."""
+        from dagtest.workers.daemon.client import is_ci
+
+        if is_ci() or self.daemon.status():
+            return False
+        try:
+            self.daemon.start() if wait else self.daemon.launch()
+        except UsageError as error:
+            self.progress(f"{error}\n")
+            return False
+        return True
+
     def _pool(self, service: str, interactive: bool) -> "WorkerPool":
         from dagtest.workers.pool import WorkerPool
 
-        return WorkerPool(Setup(service, self.settings, interactive=interactive), self._begin, self.dispatcher)
+        setup = Setup(service, self.settings, interactive=interactive)
+        return WorkerPool(setup, self._begin, self.dispatcher, self.daemon)

@@ -3,12 +3,13 @@
 import os
 import threading
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from queue import SimpleQueue
+from collections.abc import Callable, Sequence
+from queue import Empty, SimpleQueue
 
 from dagtest.model.jobs import Inspect, Run
+from dagtest.workers.daemon.client import Daemon
 from dagtest.workers.import_scan import ImportScan
-from dagtest.workers.protocol import Begin, Crash, Done, Order, Request, Setup
+from dagtest.workers.protocol import Begin, Crash, Done, Order, Request, Setup, WorkerError
 from dagtest.workers.worker import OwnWorker, Worker
 
 
@@ -23,9 +24,14 @@ class Dispatcher:
         self.results: SimpleQueue[tuple[Order, Done | Crash | Exception]] = SimpleQueue()
         self.pending = 0
 
-    def drain(self) -> None:
+    def drain(self, tick: Callable[[], None]) -> None:
+        """`tick` is called at least once a second."""
         while self.pending:
-            order, result = self.results.get()
+            tick()
+            try:
+                order, result = self.results.get(timeout=1)
+            except Empty:
+                continue
             self.pending -= 1
             if isinstance(result, Exception):
                 raise result
@@ -33,7 +39,7 @@ class Dispatcher:
 
 
 class WorkerPool:
-    def __init__(self, setup: Setup, begin: Begin, dispatcher: Dispatcher) -> None:
+    def __init__(self, setup: Setup, begin: Begin, dispatcher: Dispatcher, daemon: Daemon) -> None:
         self._setup, self._begin, self._dispatcher = setup, begin, dispatcher
         self._scan = ImportScan(setup.settings)
         self._waiting: dict[frozenset[str], deque[Order]] = defaultdict(deque)
@@ -42,6 +48,10 @@ class WorkerPool:
         self._closed = False
         self._crowd = 0
         """A worker makes imports that another has made only when more than this many jobs wait for them."""
+        # A debugger needs this terminal.
+        self._borrowed = None if setup.interactive else daemon.borrow(setup.service)
+        if self._borrowed:
+            self._add(self._borrowed)
 
     def submit(self, orders: Sequence[Order], jobs_per_worker: int | None = None) -> None:
         """`jobs_per_worker` is how many such jobs cost as much as a worker's start; without it none is added."""
@@ -55,6 +65,9 @@ class WorkerPool:
                 self._crowd = jobs_per_worker // 2
                 providers = {provider for order in orders for provider in order.needs}
                 wanted = max(len(providers), 1 + len(orders) // jobs_per_worker)
+                if self._borrowed:
+                    # It has all of its libraries, and is far into the queue before another has started.
+                    wanted = 1 + len(orders) // (3 * jobs_per_worker)
             self._grow(min(wanted, len(orders), _cores()))
             self._changed.notify_all()
 
@@ -78,9 +91,12 @@ class WorkerPool:
 
     def _grow(self, size: int) -> None:
         while len(self._imported) < size:
-            self._imported[worker := OwnWorker(self._setup)] = set()
-            worker.send(self._begin)
-            threading.Thread(target=self._feed, args=[worker], daemon=True).start()
+            self._add(OwnWorker(self._setup))
+
+    def _add(self, worker: Worker) -> None:
+        self._imported[worker] = set()
+        worker.send(self._begin)
+        threading.Thread(target=self._feed, args=[worker], daemon=True).start()
 
     def _feed(self, worker: Worker) -> None:
         scanned: set[str] = set()
@@ -89,7 +105,19 @@ class WorkerPool:
                 request = Request(order.job, order.seconds, self._imports(order, scanned))
                 self._dispatcher.results.put((order, worker.call(request)))
             except Exception as error:
+                if isinstance(error, WorkerError) and worker is self._borrowed:
+                    return self._go_on_without(worker, order)
                 self._dispatcher.results.put((order, error))
+        return None
+
+    def _go_on_without(self, lost: Worker, order: Order) -> None:
+        with self._changed:
+            if not self._closed:
+                lost.close()
+                del self._imported[lost]
+                self._borrowed = None
+                self._waiting[order.needs].appendleft(order)
+                self._add(OwnWorker(self._setup))
 
     def _imports(self, order: Order, scanned: set[str]) -> list[str]:
         """Name the libraries of the jobs in the same queue too, as a worker starts its forks anew for each new one."""

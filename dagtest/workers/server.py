@@ -22,6 +22,6 @@ def main() -> None:
     os.set_inheritable(channel.fileno(), False)
     setup = msgspec.msgpack.decode(channel.recv_bytes(), type=Setup)
     parent = Parent(channel, Limits(setup))
-    parent.serve(lambda: pkgutil.resolve_name(setup.service)(setup, parent), answer_begin=False)
+    parent.serve(lambda: pkgutil.resolve_name(setup.service)(setup, parent))
     shutil.rmtree(setup.scratch, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)

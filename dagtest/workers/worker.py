@@ -14,7 +14,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dagtest.workers.bytecode import bytecode_environ
-from dagtest.workers.processes import kill_tree
 from dagtest.workers.protocol import (
     ONE_THREAD,
     Begin,
@@ -35,10 +34,6 @@ def python_command(module: str) -> list[str]:
     return [sys.executable, "-c", program]
 
 
-class WorkerLostError(WorkerError):
-    """The worker's channel has closed."""
-
-
 class Worker:
     def __init__(self, channel: Connection) -> None:
         self.channel = channel
@@ -50,19 +45,18 @@ class Worker:
         with suppress(OSError):
             self.channel.send_bytes(encode(message))
 
-    def receive(self) -> Extend | Done | Crash:
+    def receive(self) -> Done | Crash:
         try:
             reply = decode_reply(self.channel.recv_bytes())
         except (EOFError, OSError):
-            raise WorkerLostError(self._why_lost()) from None
-        self.busy = isinstance(reply, Extend)
+            raise WorkerError(self._why_lost()) from None
+        assert not isinstance(reply, Extend)
+        self.busy = False
         return reply
 
     def call(self, request: Request) -> Done | Crash:
         self.send(request)
-        while isinstance(reply := self.receive(), Extend):
-            pass
-        return reply
+        return self.receive()
 
     def close(self) -> None:
         self.channel.close()
@@ -92,6 +86,8 @@ class OwnWorker(Worker):
 
     def close(self) -> None:
         if self.busy:
+            from dagtest.workers.processes import kill_tree
+
             kill_tree(self._process.pid)
         with suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""A resident process that keeps one repository's workers ready, and lends them to commands."""
