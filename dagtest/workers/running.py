@@ -82,7 +82,7 @@ def _plain(run: DagRun) -> DagRun:
     for task in run.tasks:
         task.return_value = plain_value(task.return_value)
         task.xcom = {key: plain_value(value) for key, value in task.xcom.items()}
-    for table in run.samples + run.shown:
+    for table in run.samples + run.shown + run.written:
         table.rows = [list(map(plain_value, row)) for row in table.rows]
-    run.triggered = list(map(_plain, run.triggered))
+    run.triggered, run.earlier = list(map(_plain, run.triggered)), list(map(_plain, run.earlier))
     return run
