@@ -74,7 +74,7 @@ class Repository:
         return self._runs.pop(path)
 
     def _run(self, paths: Sequence[str]) -> None:
-        request = RunRequest(env=self.settings.environment().name, assume=True)
+        request = RunRequest(env=self.settings.environment().name, assume=True, probe=self.settings.probe)
         report = self._ask(lambda workspace: workspace.run(paths, request))
         outcomes = file_outcomes(report)
         for path in paths:
