@@ -112,5 +112,6 @@ def test_fuzzed_rows_fit_their_schema_and_key(tables):
     ],
 )
 def test_shrinking_leaves_only_the_cause(is_bad, smallest):
-    found = find(FUZZED, lambda tables: any(map(is_bad, tables["visits"])), random=Random(0))
+    search = settings(phases=[Phase.generate, Phase.shrink])
+    found = find(FUZZED, lambda tables: any(map(is_bad, tables["visits"])), settings=search, random=Random(0))
     assert found == {"visits": [smallest], "pages": []}

@@ -1,4 +1,4 @@
-"""Brings a case's `expect` up to date, changing as little as it can. The results are as `editing.YamlEditor` takes them."""
+"""Brings a case's `expect` up to date, changing as little as it can. The results are for `YamlEditor`."""
 
 import json
 from collections.abc import Callable
