@@ -1,6 +1,6 @@
 """Reporting on a change: all findings in the files that it edits, and the new ones anywhere else."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from dagtest.api.commits import named_files, with_real_paths, workers_at
 from dagtest.api.influence import affects_every_file, dependent_files, files_that_read, lies_in
 from dagtest.api.staged import Staged
 from dagtest.model.errors import UsageError
-from dagtest.model.findings import Finding, NotChecked
+from dagtest.model.findings import Finding, NotChecked, Severity
 from dagtest.model.report import Report
 from dagtest.repo import git
 from dagtest.repo.dependencies import changed_dependency_files
@@ -86,8 +86,21 @@ def without_old_faults(report: Report, before: Report, change: git.Change) -> Re
     return replace(
         report,
         findings=sorted(findings, key=lambda each: (each.path, each.line or 0, each.rule)),
-        not_checked=accept_gaps(report.not_checked, old_gaps),
+        not_checked=[*accept_gaps(report.not_checked, old_gaps), *_still_broken(report.findings, findings)],
     )
+
+
+def _still_broken(every_finding: Sequence[Finding], reported: Sequence[Finding]) -> Iterator[NotChecked]:
+    """A DAG file whose old error is excused has not passed: the error may hide what the change does to it."""
+    everywhere, told = (
+        {(path, each.rule) for each in findings if each.severity is Severity.ERROR for path in each.affects}
+        for findings in (every_finding, reported)
+    )
+    for path, rule in sorted(everywhere - told):
+        reason = f"it has an error ({rule}) that is older than this change"
+        yield NotChecked(
+            reason, path, file=path, cause="upstream", remedy="see it without --staged or --since", accepted=True
+        )
 
 
 def has_findings_elsewhere(report: Report, change: git.Change) -> bool:

@@ -53,7 +53,7 @@ class Staged:
 
         A DAG file that is none the worse for it, as with an optional `local_settings.py`, is not blamed.
         """
-        if not self._disk_only or not (report.findings or report.not_checked):
+        if not self._disk_only or not _faults(report):
             return report
         on_disk = check_all(self._workers, self._envs, is_untracked=self._is_untracked).report
         faults_on_disk = _faults(on_disk)

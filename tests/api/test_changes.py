@@ -39,6 +39,7 @@ def test_a_deletion_reports_the_dag_that_it_breaks_and_no_old_finding(repo):
     report = changed(repo)
     assert places(report) == [("trigger-unknown-dag", "dags/caller.py", 4)]
     assert report.files == ["dags/caller.py", "dags/their_team.py"]
+    assert [(gap.file, gap.accepted) for gap in report.not_checked] == [("dags/their_team.py", True)]
 
 
 def test_since_reports_all_findings_of_an_edited_file_and_what_it_was(repo):
