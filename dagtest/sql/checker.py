@@ -192,6 +192,8 @@ class Checker:
             self.gap(fault.offset, f"the SQL holds {_RUN_ONLY}; supply it to have the SQL checked")
             return
         for known in tables if fault.needs else ():
+            if known.was_complete and fault.is_misspelling:
+                continue
             if doubt := known.names_doubt or (known.types_doubt if fault.needs == "types" else None):
                 self.gap(fault.offset, f"{fault.message}; this may be wrong, as {doubt}")
                 return

@@ -34,6 +34,7 @@ def write(tmp_path):
         (pg("b", after=["a"]), ["b"], "road", "pass"),
         (pg("b", after=["a"]), ["b"], "lanes", "error"),
         (pg("b", after=["a"]), [], "lanes", "gap"),
+        (SqlStep("b", ["a"], opaque=True), ["b"], "roads", "error"),
         (pg("b", "ALTER TABLE d.t ADD lanes INT", ["a"]), ["b"], "lanes", "pass"),
         (pg("b", "ALTER TABLE d.t ADD lanes INT", ["a"]), ["a"], "lanes", "gap"),
         (pg("b", "ALTER TABLE d.t ADD lanes INT", ["read"]), ["a"], "lanes", "error"),

@@ -182,3 +182,9 @@ def test_what_is_not_checked_is_said(dialect, sql, words):
 def test_redshifts_date_parts_are_no_columns(call):
     assert check_in_shop(f"SELECT {call.format('placed_on')}, COUNT(*) FROM orders GROUP BY 1", "redshift").errors == []
     assert len(check_in_shop(f"SELECT {call.format('placed')} FROM orders", "redshift").errors) == 1
+
+
+@pytest.mark.parametrize(("column", "errors"), [("total", 0), ("n", 0), ("column2", 0), ("other", 1)])
+def test_postgres_names_casts_and_values_by_itself(column, errors):
+    sql = f"SELECT {column} FROM (SELECT total::text FROM orders) o, (VALUES (1, 2)) AS v (n)"
+    assert len(check_in_shop(sql, "postgres").errors) == errors

@@ -105,7 +105,8 @@ class Flow:
         if opaque := self._opaque & since:
             reason = f"{self._task(opaque.bit_length() - 1)} runs code that may change the table"
             # A fixture states production's types, whichever code put them there.
-            return known.doubted(reason) if shapers else replace(known, names_doubt=known.names_doubt or reason)
+            doubted = known.doubted(reason) if shapers else replace(known, names_doubt=known.names_doubt or reason)
+            return replace(doubted, was_complete=not known.names_doubt)
         return known
 
     def _task(self, index: int) -> str:

@@ -52,6 +52,8 @@ class Known(Struct, frozen=True):
     """The columns come from the SQL that uses the table, so they prove nothing about it."""
     may_be_outdated: bool = False
     """Nothing keeps the file that states the columns in step with production, whose table may have more."""
+    was_complete: bool = False
+    """The only doubt is that code may have added columns since, and it would hardly add a misspelling of one."""
     is_shared: bool = False
     """Another DAG gives the table these columns, so messages name it."""
 
@@ -86,7 +88,13 @@ class Known(Struct, frozen=True):
         return both.doubted(f"{self.origin} and {other.origin} give it different columns")
 
     def doubted(self, reason: str) -> "Known":
-        return replace(self, names_doubt=self.names_doubt or reason, types_doubt=self.types_doubt or reason, key=None)
+        return replace(
+            self,
+            names_doubt=self.names_doubt or reason,
+            types_doubt=self.types_doubt or reason,
+            key=None,
+            was_complete=False,
+        )
 
 
 def derived(columns: Iterable[Column], origin: str, sources: Iterable[Known], copies_names: bool) -> Known:

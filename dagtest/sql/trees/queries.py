@@ -96,7 +96,7 @@ class Resolver:
         names: list[str] = []
         for item in select.expressions:
             if not item.is_star or isinstance(item, exp.Subquery):
-                names.append(item.alias_or_name if isinstance(item, exp.Alias | exp.Column) else "")
+                names.append(self._output_name(item))
                 continue
             star = item if isinstance(item, exp.Star) else item.this
             sources = scope.sources if star is item else scope.named(item.text("table").lower())[:1]
@@ -111,6 +111,12 @@ class Resolver:
                 if name.lower() in scope.merged:
                     left_out.add(name.lower())
         return names
+
+    def _output_name(self, item: exp.Expr) -> str:
+        """Postgres names a cast after its column."""
+        while self.dialect in ("postgres", "redshift") and isinstance(item, exp.Cast | exp.Paren):
+            item = item.this
+        return item.alias_or_name if isinstance(item, exp.Alias | exp.Column) else ""
 
     def add_joins(self, node: exp.Expr, scope: Scope) -> None:
         for join in node.args.get("joins") or ():
@@ -135,6 +141,9 @@ class Resolver:
     def _source(self, node: exp.Expr, scope: Scope) -> Source:
         if isinstance(node, exp.Subquery) and isinstance(node.unnest(), exp.Query) and not node.this.args.get("alias"):
             return Source(node.alias, self.query(node.this, scope.parent or Scope()), node.alias or "the subquery")
+        if isinstance(node, exp.Values) and self.dialect == "postgres":
+            width = len(node.expressions[0].expressions)
+            return Source(node.alias, [f"column{number + 1}" for number in range(width)], node.alias or "VALUES")
         parts = parts_of(node)
         if not parts or (len(parts) > 1 and self._has_paths and scope.named(parts[0].lower())):
             # A function, UNNEST or a nested join, whose own aliases are not followed.

@@ -1,7 +1,5 @@
 """Tables whose rows are read from GCS at each query."""
 
-from fnmatch import fnmatchcase
-
 from msgspec.structs import replace
 
 from dagtest.fakes.bigquery.errors import BigQueryError
@@ -12,6 +10,7 @@ from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.tables import Table
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.google.conventions import Json
+from dagtest.model.tables import may_be_same_object
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import FILE_NAME, TableName
 
@@ -24,24 +23,32 @@ def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: 
         raise BigQueryError("An external table of CSV or JSON files needs a schema, or autodetect")
     if not fields:
         fields = schemas.to_fields(detect_columns(fetch(warehouse.gcs, options), options))
+    absent = _absent(warehouse, options)
     if partitioning := options.hive_partitioning_options:
-        keys = hive.key_columns(fetch(warehouse.gcs, options), partitioning, schemas.to_columns(fields))
+        keys = hive.stated_keys(partitioning) if absent else []
+        keys = keys or hive.key_columns(fetch(warehouse.gcs, options), partitioning, schemas.to_columns(fields))
         fields = fields + [schemas.to_field(key) for key in keys if not schemas.find(fields, key.name)]
         named = config["hivePartitioningOptions"] | {"fields": [key.name for key in keys]}
         config = config | {"hivePartitioningOptions": named}
     table = Table(name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}})
-    if warehouse.stage.activity and _has_files(warehouse, options):
+    for pattern in absent:
+        bucket, _, key = pattern.removeprefix("gs://").partition("/")
+        if warehouse.stage.activity and pattern.startswith("gs://"):
+            warehouse.gcs.note_missing(bucket, key)
+    if warehouse.stage.activity and not absent:
         _read_once(warehouse, table)
     return table
 
 
-def _has_files(warehouse: Warehouse, options: FileOptions) -> bool:
+def _absent(warehouse: Warehouse, options: FileOptions) -> list[str]:
+    """The source URIs that match no file here."""
     patterns = [options.source_uris] if isinstance(options.source_uris, str) else options.source_uris
-    prefixes = [pattern.partition("*")[0] for pattern in patterns]
-    return all(
-        prefix.startswith("gs://") and any(fnmatchcase(uri, pattern) for uri in warehouse.gcs.keys(prefix))
-        for prefix, pattern in zip(prefixes, patterns, strict=True)
-    )
+    return [
+        pattern
+        for pattern in patterns
+        if not pattern.startswith("gs://")
+        or not any(may_be_same_object(uri, pattern) for uri in warehouse.gcs.keys(pattern.partition("*")[0]))
+    ]
 
 
 def _read_once(warehouse: Warehouse, table: Table) -> None:
@@ -58,7 +65,7 @@ def read_external(warehouse: Warehouse, table: Table, with_rows: bool) -> google
     if not with_rows:
         return googlesql.Table(table.columns, [FILE_NAME])
     options = _options(table.resource["externalDataConfiguration"])
-    read = read_files(fetch(warehouse.gcs, options), options, table.columns)
+    read = read_files(fetch(warehouse.gcs, options, has_schema=True), options, table.columns)
     reshape = schemas.reshaper([*read.columns, FILE_NAME], [*table.columns, FILE_NAME])
     return googlesql.Table(table.columns, [FILE_NAME], list(map(reshape, read.rows)))
 

@@ -21,12 +21,15 @@ def key_columns(files: Sequence[File], hive: HiveOptions | None, known: Sequence
     """A key has the type that a schema or the prefix gives it, or else one that fits its values."""
     if not hive or not files:
         return []
-    in_prefix = [{"name": name, "type": kind} for name, kind in _TYPED_KEY.findall(hive.source_uri_prefix)]
-    stated = schemas.to_columns([*schemas.accept_fields({"fields": in_prefix}), *hive.declared])
-    typed = {column.name.lower(): column for column in (*known, *stated)}
+    typed = {column.name.lower(): column for column in (*known, *stated_keys(hive))}
     start = len(hive.source_uri_prefix.partition("{")[0])
     paths = [_values(file.uri[start:]) for file in files]
     return [typed.get(name.lower()) or _detected(name, paths, hive) for name in paths[0]]
+
+
+def stated_keys(hive: HiveOptions) -> list[Column]:
+    in_prefix = [{"name": name, "type": kind} for name, kind in _TYPED_KEY.findall(hive.source_uri_prefix)]
+    return list(schemas.to_columns([*schemas.accept_fields({"fields": in_prefix}), *hive.declared]))
 
 
 def key_cells(file: File, keys: Sequence[Column]) -> Row:
