@@ -32,35 +32,44 @@ class Private:
         return self.of(owner) if isinstance(owner, tuple(self._owners())) else None
 
     def base_of(self, kind: type) -> type | None:
-        """Find this private class among the bases of a class. It imports nothing."""
-        if owners := self._owners():
-            self._require(owners)
+        """Find this private class among the bases of a class."""
+        self._owners()
         return next((base for base in kind.__mro__ if base.__name__ == self.name), None)
 
-    def check(self) -> bool:
-        """Import its places. Give False if none is installed, and raise MissingTargetError if none has the name."""
-        for place in self.places:
-            try:
-                import_module(place.partition(":")[0])
-            except ImportError:
-                continue  # The other line of Airflow, or a provider that is not installed.
-            self._require(self._owners())
-            return True
-        return False
+    def check(self) -> None:
+        """Import its places, and require the name unless only a provider that is not installed has it."""
+        modules = [place.partition(":")[0] for place in self.places]
+        for module in modules:
+            if _can_import(module) and self._owners():
+                return
+        # A provider's modules lie in folders such as `operators`.
+        if any(not name.startswith("airflow.providers.") or _can_import(name.rsplit(".", 2)[0]) for name in modules):
+            raise self._missing()
 
     def _owners(self) -> list[Any]:
+        """Its places that are imported. If there are any, one must have the name."""
+        imported = False
         owners = []
         for place in self.places:
             module, _, name = place.partition(":")
-            owner = sys.modules.get(module)
-            # Airflow keeps old module names as empty shells that warn, so `getattr` will not do.
-            if owner and (owner := vars(owner).get(name) if name else owner):
-                owners.append(owner)
+            # Airflow keeps old module names as empty shells, which have no file and warn of each look-up.
+            if "__file__" in (names := getattr(sys.modules.get(module), "__dict__", {})):
+                imported = True
+                owners += filter(None, [names.get(name) if name else sys.modules[module]])
+        if imported and not any(declares(owner, self.name) for owner in owners):
+            raise self._missing()
         return owners
 
-    def _require(self, owners: list[Any]) -> None:
-        if not any(declares(owner, self.name) for owner in owners):
-            raise MissingTargetError(f"{self.places[0].replace(':', '.')}.{self.name}")
+    def _missing(self) -> MissingTargetError:
+        return MissingTargetError(f"{self.places[0].replace(':', '.')}.{self.name}")
+
+
+def _can_import(module: str) -> bool:
+    try:
+        import_module(module)
+    except ImportError:
+        return False
+    return True
 
 
 _OPERATOR = ("airflow.sdk.bases.operator:BaseOperator", "airflow.models.baseoperator:BaseOperator")

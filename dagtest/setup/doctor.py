@@ -29,6 +29,7 @@ from dagtest.services import all_services
 from dagtest.setup.hook import commands_to_install_hook, has_hook
 from dagtest.setup.requirements import PROVIDER_PREFIX, installed_providers
 from dagtest.setup.schemas import setting_line, unused_schemas
+from dagtest.setup.trial import trial_problem
 from dagtest.sql import googlesql
 
 MARKS = {"good": ("✓", "passed"), "absent": ("-", "gap"), "broken": ("✗", "error")}
@@ -82,6 +83,10 @@ def _installation() -> Iterator[Fact]:
         yield Fact("good", "Airflow", installed_airflow() or "")
         names = [name.removeprefix(PROVIDER_PREFIX) for name in installed_providers()]
         yield Fact("good" if names else "absent", "providers", listing(names, _MAX_NAMED) or "none")
+        if problem := trial_problem():
+            yield Fact("broken", "trial run", problem)
+        else:
+            yield Fact("good", "trial run", "passed; the libraries have every name that dagtest patches or reads")
 
 
 def _repository(start: Path, named: bool) -> Iterator[Fact]:

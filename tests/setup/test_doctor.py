@@ -1,5 +1,12 @@
+import pytest
 from support.cli import invoke
 from support.repos import write
+
+
+@pytest.fixture(autouse=True)
+def no_trial(monkeypatch):
+    """It takes seconds; tests/extended/test_doctor_trial.py runs it."""
+    monkeypatch.setattr("dagtest.setup.doctor.trial_problem", lambda: None)
 
 
 def doctor(root):

@@ -53,7 +53,9 @@ class Executor3:
         self._deferral: Deferral | None = None
         patches.set(task_runner, "SUPERVISOR_COMMS", self._supervisor)
         patches.set(task_runner, "_run_task_state_change_callbacks", self._call_back)
-        patches.set(task_runner, "_send_task_error_email" if _BEFORE_3_2 else "_send_error_email_notification", do_nothing)
+        patches.set(
+            task_runner, "_send_task_error_email" if _BEFORE_3_2 else "_send_error_email_notification", do_nothing
+        )
         # Only the web UI reads these, and preparing them takes longer than all the rest of a small task.
         patches.set(task_runner, "_serialize_rendered_fields", do_nothing)
         patches.set(timeout, "timeout", services.timeout)
@@ -170,7 +172,7 @@ def _deserialise(text: str) -> Any:
 
 
 def _upstream_indexes(run: Run, attempt: Attempt) -> dict[str, int | list[int] | None]:
-    """Before Airflow 3.2, the API server tells a task which instances of each upstream task in a mapped group are its own."""
+    """Before 3.2, the API server tells a task which instances of each upstream task in a mapped group are its own."""
     group = attempt.task.get_closest_mapped_task_group()
     return {
         other.task_id: attempt.map_index if other_group is group else list(run.indexes(other.task_id))
