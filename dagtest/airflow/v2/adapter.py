@@ -1,6 +1,7 @@
 """Airflow 2: the models do the work, on a database in memory."""
 
 import importlib.machinery
+import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import settings
 from airflow.exceptions import AirflowNotFoundException
-from airflow.models import DAG, Connection, DagBag, TaskInstance, Variable, dagbag, taskinstance
+from airflow.models import DAG, Connection, DagBag, TaskInstance, Variable, baseoperator, dagbag, taskinstance
 from airflow.models.taskmixin import DAGNode
 from airflow.serialization.serialized_objects import SerializedDAG
 from sqlalchemy.orm.attributes import set_committed_value
@@ -19,10 +20,18 @@ from dagtest.airflow.schedule import Plan
 from dagtest.airflow.secrets import Secrets
 from dagtest.airflow.v2.database import Database
 from dagtest.airflow.v2.records import RUN_TYPES, new_dag_run
+from dagtest.repo.installation import installed_airflow
 from dagtest.sandbox.patches import require_targets
 
 if TYPE_CHECKING:
     from dagtest.airflow.executor import Executor, Services
+
+
+class _Callers(threading.local):
+    """Airflow 2.10.3 sets this up only in the thread that imported it, and so fails every task in any other."""
+
+    def __init__(self) -> None:
+        self.callers: dict[str, object] = {}
 
 
 class Airflow2:
@@ -61,6 +70,8 @@ class Airflow2:
                 raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
             return Connection(conn_id=conn_id, **fields)
 
+        if (installed_airflow() or "").startswith("2.10.3"):
+            patches.set(baseoperator.ExecutorSafeguard, "_sentinel", _Callers())
         self._database.install(patches)
         patches.wrap(Variable, "get", require_variable)
         patches.set(Variable, "get_variable_from_secrets", staticmethod(lambda key: secrets().variable(key)))
