@@ -13,11 +13,16 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import wrapt
+
 from dagtest.airflow.logs import set_root_level
 from dagtest.airflow.patches import Patches
+
+_pandas_defaults: dict[str, Any] = {}
 
 
 def keep_process_state(patches: Patches) -> None:
@@ -42,8 +47,15 @@ def library_settings() -> Iterator[None]:
         patches.callback(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL))
         patches.callback(sys.path.__setitem__, slice(None), list(sys.path))
         patches.callback(logging.disable, logging.root.manager.disable)
+        if "pandas" not in sys.modules:
+            _await_pandas()
         patches.callback(_restore_pandas, _pandas_options())
         yield
+
+
+@cache
+def _await_pandas() -> None:
+    wrapt.register_post_import_hook(lambda _: _pandas_defaults.update(_pandas_options()), "pandas")
 
 
 def _pandas_options() -> dict[str, Any]:
@@ -52,18 +64,13 @@ def _pandas_options() -> dict[str, Any]:
 
 
 def _restore_pandas(saved: dict[str, Any]) -> None:
-    """If the task was the first to import pandas, its options go back to their defaults."""
-    if (current := _pandas_options()) == saved:
-        return None
-    pandas = sys.modules["pandas"]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if not saved:
-            return pandas.reset_option("all")
+    """If the task was the first to import pandas, its options go back to those that the import left."""
+    saved = saved or _pandas_defaults
+    if (current := _pandas_options()) != saved:
+        now = _flattened(current)
         for name, value in _flattened(saved).items():
-            if _flattened(current).get(name) != value:
-                pandas.set_option(name, value)
-    return None
+            if now.get(name) != value:
+                sys.modules["pandas"].set_option(name, value)
 
 
 def _flattened(options: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -4,7 +4,7 @@ import pytest
 from support.pytest_runs import run_pytest
 from support.repos import HEADER, dag_file, write
 
-_NEEDS_VARIABLE = dag_file("idle", "echo {{ var.value.unknown }}")
+_NEEDS_VARIABLE = dag_file("idle", "no-such-tool {{ var.value.unknown }}")
 _FILES = {
     "pyproject.toml": '[tool.dagtest]\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
     "tests/test_own.py": "def test_own():\n    import helper\n    assert helper.NAME\n",
@@ -53,7 +53,7 @@ def test_failures_read_as_findings(bare):
     assert "error[import-error]" in bare.messages["broken.py::check"]
     assert "oh no" in bare.messages["failing.py::dry-run"]
     assert "dags/unseen.py" in bare.messages["dags::check-rest"]
-    assert "needs Variable unknown" in bare.messages["idle.py::dry-run"]
+    assert "it starts no-such-tool" in bare.messages["idle.py::dry-run"]
 
 
 def test_the_summary_counts_every_outcome(bare):

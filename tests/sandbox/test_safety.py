@@ -169,7 +169,9 @@ def test_a_blocked_call_fails_and_is_named(run, name):
     if name in BLOCKED_IN_PROGRAMS and not run.confined:
         expected = "it starts bash, and this system cannot confine a subprocess"
     assert outcome["error"]
-    assert expected in outcome["blocked"][0]
+    # The kernel stops a program in silence, unless it goes through the proxy. A dry run traces its commands instead.
+    if name in BLOCKED_IN_PYTHON or name == "silent curl" or not run.confined:
+        assert expected in outcome["blocked"][0]
 
 
 @pytest.mark.parametrize("name", WORKS_IN_PYTHON | WORKS_IN_PROGRAMS)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from textwrap import dedent, indent
 
-from support.repos import AIRFLOW_3, write
+from support.repos import AIRFLOW_3, VERSION, write
 
 from dagtest.fakes import Fakes
 from dagtest.load.session import AirflowSession
@@ -15,8 +15,9 @@ from dagtest.model.runs import RunRequest
 from dagtest.repo.settings import load_settings
 from dagtest.sandbox import Sandbox
 
-_NAMES_3 = """
-from airflow.sdk import DAG, Asset, BaseHook, BaseOperator, BaseSensorOperator, Param, TaskGroup, Variable
+_NAMES_3 = f"""
+from {"airflow.hooks.base" if VERSION == (3, 0) else "airflow.sdk"} import BaseHook
+from airflow.sdk import DAG, Asset, BaseOperator, BaseSensorOperator, Param, TaskGroup, Variable
 from airflow.sdk import chain, task, task_group
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
