@@ -11,9 +11,9 @@ from typing import Any
 
 from dagtest.airflow.adapter import Adapter
 from dagtest.airflow.patches import Patches
+from dagtest.repo.installation import airflow_version
 from dagtest.sandbox.patches import LazyPatches
 
-_USER_OF_LIBCST = "airflow.sdk.definitions._internal.decorators"
 _USER_OF_KUBERNETES = "airflow.providers.cncf.kubernetes.pod_generator"
 _providers: LazyPatches[bool] = LazyPatches()
 _translations: dict[tuple[object, ...], dict[str, Any]] = {}
@@ -91,13 +91,15 @@ def _defer_validators(patches: Patches) -> None:
 def _defer_libcst(patches: Patches) -> None:
     """Airflow imports this large parser at once, and uses it only to send a task's source to another interpreter."""
 
+    user = "airflow.utils.decorators" if airflow_version() == (3, 0) else "airflow.sdk.definitions._internal.decorators"
+
     class StandIn(ModuleType):
         CSTTransformer = object
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("__"):
                 raise AttributeError(name)
-            return getattr(reload(import_module(_USER_OF_LIBCST)).cst, name)
+            return getattr(reload(import_module(user)).cst, name)
 
     if "libcst" not in sys.modules:
         sys.modules["libcst"] = StandIn("libcst")
@@ -111,13 +113,15 @@ def _skip_kubernetes(patches: Patches) -> None:
         patches.callback(sys.modules.pop, _USER_OF_KUBERNETES)
 
 
-@_providers.wraps("airflow.providers.amazon.aws.hooks.base_aws:AwsGenericHook._get_caller")
+@_providers.wraps("airflow.providers.amazon.aws.hooks.base_aws:AwsGenericHook._get_caller", optional=True)
 def _name_no_caller(*_: object) -> str:
     """For a User-Agent header, the hook reads the source of every frame on the stack."""
     return "Unknown"
 
 
-@_providers.wraps("airflow.lineage.hook:NoOpCollector.__init__", "airflow.sdk.lineage:NoOpCollector.__init__")
+@_providers.wraps(
+    "airflow.lineage.hook:NoOpCollector.__init__", "airflow.sdk.lineage:NoOpCollector.__init__", optional=True
+)
 def _collect_no_lineage(*_: object) -> None:
     """The collector that drops everything would first import each provider's assets."""
 
