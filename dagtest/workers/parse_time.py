@@ -25,6 +25,7 @@ class ParseTimeCode:
         self._is_own = is_own
         self._imported: dict[str, set[str]] = defaultdict(set)
         self._functions: dict[str, list[_Function]] = defaultdict(list)
+        self._decorated: dict[str, list[str]] = defaultdict(list)
         self._chains: set[tuple[str, ...]] = set()
         pending: list[ast.AST] = list(trees)
         while pending:
@@ -32,6 +33,7 @@ class ParseTimeCode:
                 pending += self._visit(pending.pop())
             self._resolve_all()
             for name in self._functions.keys() & (self.names | self.attributes):
+                self.names.update(self._decorated.pop(name, ()))
                 pending += [node for function in self._functions.pop(name) for node in function.body]
 
     def _visit(self, node: ast.AST) -> Iterable[ast.AST]:
@@ -41,10 +43,11 @@ class ParseTimeCode:
         if isinstance(node, ast.keyword) and _RUNS_LATER.fullmatch(node.arg or "") and type(node.value) is ast.Name:
             return ()
         if isinstance(node, _Function):
-            if node.name not in _TASK_METHODS and not any(map(_makes_a_task, node.decorator_list)):
+            if node.name not in _TASK_METHODS and "task" not in map(_outermost_name, node.decorator_list):
                 self._functions[node.name].append(node)
-                if node.decorator_list:
-                    self.names.add(node.name)
+                # One of the repository's decorators may call the function at once.
+                for decorator in map(_outermost_name, node.decorator_list):
+                    self._decorated[decorator].append(node.name)
             return [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
         if isinstance(node, ast.Import | ast.ImportFrom):
             for name, target in bound_names(node):
@@ -53,11 +56,19 @@ class ParseTimeCode:
                     self._chains.add((name,))
             return ()
         if isinstance(node, ast.ClassDef):
-            # Airflow calls methods that the repository never names.
-            self.names.update(member.name for member in node.body if isinstance(member, _Function))
+            return self._visit_class(node)
         is_item = isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)
-        self.changes_objects |= is_item or isinstance(node, ast.ClassDef | ast.AugAssign)
+        self.changes_objects |= is_item or isinstance(node, ast.AugAssign)
         return ast.iter_child_nodes(node)
+
+    def _visit_class(self, node: ast.ClassDef) -> Iterator[ast.AST]:
+        """Once a class is named, Python or a base class may call methods that the repository never names."""
+        self.changes_objects = True
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, _Function) or not (node.bases or child.name.startswith("__")):
+                yield child
+            elif child.name not in _TASK_METHODS:
+                self._functions[node.name].append(child)
 
     def _visit_chain(self, node: ast.Name | ast.Attribute) -> Iterable[ast.AST]:
         self.changes_objects |= isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
@@ -105,7 +116,7 @@ def bound_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
             yield alias.name.partition(".")[0], alias.name.partition(".")[0]
 
 
-def _makes_a_task(decorator: ast.expr) -> bool:
+def _outermost_name(decorator: ast.expr) -> str:
     while isinstance(decorator, ast.Call | ast.Attribute):
         decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value
-    return isinstance(decorator, ast.Name) and decorator.id == "task"
+    return decorator.id if isinstance(decorator, ast.Name) else ""

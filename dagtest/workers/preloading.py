@@ -16,6 +16,7 @@ from dagtest.workers.tracking import Record
 
 # A large provider that has no bytecode takes a good part of this.
 _IMPORT_SECONDS = 120
+_UMBRELLAS = ("airflow", "azure", "dagtest", "google")
 
 
 class Preloaded:
@@ -24,7 +25,8 @@ class Preloaded:
     def __init__(self, engine: Engine, enabled: bool, unsafe: Collection[str]) -> None:
         self._engine, self.enabled = engine, enabled
         self.first_folder = sys.path[0]
-        self._tried = set(unsafe)
+        self._unsafe = set(map(_package_of, unsafe))
+        self._tried: set[str] = set()
         self._env: Environment | None = None
         self.record = Record()
         self.modules: dict[str, int] = {}
@@ -33,7 +35,8 @@ class Preloaded:
     def missing(self, names: Iterable[str]) -> list[str]:
         """Those that are still worth importing."""
         known = self._tried, self.modules, self._engine.first_modules
-        return [name for name in dict.fromkeys(names) if self.enabled and not any(name in each for each in known)]
+        new = (name for name in dict.fromkeys(names) if self.enabled and not any(name in each for each in known))
+        return [name for name in new if _package_of(name) not in self._unsafe]
 
     def is_extra(self, module: str) -> bool:
         """Whether a submodule is here, though importing its package would not have brought it."""
@@ -73,6 +76,11 @@ class Preloaded:
             return False
         places = [spec.origin or ""] if spec.has_location else spec.submodule_search_locations or []
         return all(map(self._engine.tracker.is_library, places))
+
+
+def _package_of(name: str) -> str:
+    parts = name.partition(":")[0].split(".")
+    return ".".join(parts[: 3 if parts[0] in _UMBRELLAS else 1])
 
 
 def _import(name: str) -> None:
