@@ -120,9 +120,6 @@ class Reader:
         while depth:
             depth += _NESTING.get(self.take().token_type, 0)
 
-    def skip_rest(self) -> None:
-        self.seek(len(self.tokens))
-
     def since(self, position: int) -> str:
         return self.text[self.tokens[position].start : self.tokens[self.position - 1].end + 1]
 

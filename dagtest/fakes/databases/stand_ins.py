@@ -21,7 +21,7 @@ def supply(session: Session, name: Name, sql: str | None) -> bool:
 
     def known_columns(dotted: str) -> list[Column] | None:
         table = session.workspace.find(session.resolve(dotted.split(".")))
-        return table and columns_of(table if table.fields else session.table(table.name))
+        return columns_of(table if table.fields else session.table(table.name)) if table else None
 
     stand_in = session.store.stage.stand_in(uri(session.flavour, name), sql, known_columns)
     if stand_in is None:

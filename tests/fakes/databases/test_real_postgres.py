@@ -75,7 +75,7 @@ def test_a_routine_runs_on_the_repositorys_scattered_ddl(repository, driver):
         Touch("postgres://traffic.raw", "read", 1),
         Touch("postgres://traffic.counts", "append", 1, added=1),
     ]
-    assert activity.notes[0].startswith("postgres:// is a real Postgres 1")
+    assert activity.notes[0].startswith("used a real Postgres 1")
 
 
 @needs_postgres

@@ -18,6 +18,7 @@ from dagtest.repo.cachedir import user_cache_dir
 T = TypeVar("T")
 
 _START_SECONDS = 60
+_ABANDONED_SECONDS = 2 * 86400
 _POLL_SECONDS = 0.005
 _WATCHDOG = """
 folder=$1; shift; exec 3<&0
@@ -43,7 +44,8 @@ class ServerProcess:
         # The sandbox empties its /tmp between runs. Of the folders that it may write, nobody can enter only /dev/shm.
         parent = Path("/dev/shm") if self._user else user_cache_dir() / "servers"
         parent.mkdir(parents=True, exist_ok=True)
-        self.folder = Path(tempfile.mkdtemp(prefix="dagtest-", dir=parent))
+        self.folder = Path(tempfile.mkdtemp(prefix="dagtest-server-", dir=parent))
+        _remove_abandoned(self.folder)
 
     def _leave_root(self) -> None:
         # In a user namespace of its own, the server is not root, yet can reach a folder that only root may enter.
@@ -96,6 +98,15 @@ class ServerProcess:
             self._process.communicate(b"\n")
             self._process = None
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _remove_abandoned(newest: Path) -> None:
+    """A job that passes its limit is killed with all its processes, the watchdog among them."""
+    oldest = newest.stat().st_mtime - _ABANDONED_SECONDS  # Python's clock may be a dry run's.
+    for folder in newest.parent.glob("dagtest-server-*"):
+        with suppress(OSError):
+            if folder.stat().st_mtime < oldest:
+                shutil.rmtree(folder)
 
 
 def _wait_until(is_done: Callable[[], bool]) -> None:

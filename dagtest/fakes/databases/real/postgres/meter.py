@@ -64,7 +64,10 @@ def _changes(before: Reading, after: Reading, verb: str, upserts: bool) -> Itera
     for name, table in after.items():
         family = families.get(table.oid, [])
         # TRUNCATE takes back the counts of its own transaction.
-        added, changed, removed = (sum(max(new[at] - old[at], 0) for old, new in family) for at in (-3, -2, -1))
+        added, changed, removed = (
+            sum(max(getattr(new, count) - getattr(old, count), 0) for old, new in family)
+            for count in ("added", "changed", "removed")
+        )
         rewritten = any(new.file != old.file for old, new in family)
         mode: Mode
         if not family:

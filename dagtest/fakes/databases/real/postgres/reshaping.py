@@ -63,7 +63,7 @@ def _told_by_error(tables: Tables, name: Name, refusal: Refusal, sql: str) -> It
 
 def _words_by_suspicion(refusal: Refusal, sql: str) -> list[str]:
     """A function's arguments follow the error's position, and an operator's stand on both sides. USING has none."""
-    position = int(refusal.fields.get("p") or refusal.fields.get("P", 0))
+    position = int(refusal.fields.get("p") or refusal.fields.get("P") or 0)
     if not position:
         return re.findall(r"\w+", " ".join(re.findall(r"using\s*\(([^)]*)", sql)))
     start = position if refusal.text.startswith("function") else max(position - _NEAR, 0)

@@ -54,10 +54,10 @@ class PostgresSession:
         with self.lock:
             if len(batch) > 1 or batch[0][0] != b"Q":
                 return self._extended(batch, go_on)
-            sql = rewritten(Body(batch[0][1]).text(), self._database)
+            sql = Body(batch[0][1]).text()
             if self._loop and self._loop[0] == _VALUES.sub("", sql) and not self._supplies.failures:
                 record_sql(sql, self._stage)
-                return self._repeat([query_of(sql)], self._loop[1])
+                return self._repeat([query_of(rewritten(sql, self._database))], self._loop[1])
             statements = split(sql, "postgres")
             return self._script(statements, go_on) if statements else self.link.ask(batch)
 
@@ -80,8 +80,8 @@ class PostgresSession:
                 self._settle_all()
                 link.run("BEGIN")
                 implicit = True
-            failure = self._failure(statement)
-            own = self._exchange([query_of(failure or statement.text)], [statement], go_on_with_all)[:-1]
+            sql = self._failure(statement) or rewritten(statement.text, self._database)
+            own = self._exchange([query_of(sql)], [statement], go_on_with_all)[:-1]
             answers += [_moved(answer, statement.start) for answer in own]
             if refusal_in(own):
                 break
@@ -104,11 +104,11 @@ class PostgresSession:
         for kind, data in batch:
             body = Body(data)
             if kind == b"P":
-                name, sql = body.text(), rewritten(body.text(), self._database)
+                name, sql = body.text(), body.text()
                 self._prepared.pop(name, None)
                 for statement in split(sql, "postgres")[:1]:
                     self._prepared[name], statements[statement] = statement, None
-                data = f"{name}\0{sql}\0".encode(errors="surrogateescape") + body.read()
+                data = f"{name}\0{rewritten(sql, self._database)}\0".encode(errors="surrogateescape") + body.read()
             elif kind == b"B" and (bound := self._prepared.get((body.text(), body.text())[1])):
                 statements[bound] = None
                 if failure := self._failure(bound):
@@ -140,7 +140,7 @@ class PostgresSession:
         may_repeat = bool(work) and (guarded or link.status == b"I")
         if work:
             self._begin(work[0], guarded)
-        batches, tried = [batch], set()
+        batches, tried = [batch], set[str]()
         answers = link.ask(batch)
         while True:
             if work and (refusal := refusal_in(answers)):

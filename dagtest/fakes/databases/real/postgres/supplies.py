@@ -16,6 +16,7 @@ from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal
 from dagtest.fakes.databases.real.postgres.meter import Effect
 from dagtest.fakes.databases.real.postgres.repository import Repository
 from dagtest.fakes.databases.real.postgres.reshaping import reshaping
+from dagtest.fakes.databases.real.postgres.rewriting import rewritten
 from dagtest.fakes.databases.real.postgres.tables import Tables, candidates
 from dagtest.fakes.databases.recording import note_missing, record, uri
 from dagtest.fakes.databases.storage.tables import Name
@@ -35,7 +36,7 @@ class Supplies:
     def prepare(self, statement: Statement, link: Link, uncommitted: Sequence[Effect]) -> None:
         """Generate the rows that a statement is about to read, and let it define a table that had only rows."""
         with self.lock:
-            self.stage.note(f"postgres:// is a real Postgres {self._version}")
+            self.stage.note(f"used a real Postgres {self._version}")
             if self._facts.undeclared and statement.outline.startswith(" CREATE TABLE IF NOT EXISTS "):
                 self._adopt(statement, link)
             unfilled = self._facts.unfilled - {effect.name for effect in uncommitted}
@@ -47,7 +48,7 @@ class Supplies:
         if subject and " SELECT " not in statement.outline:
             name = candidates(".".join(subject.parts), [link.value("SELECT current_schema()")])[0]
             if name in self._facts.undeclared:
-                self.tables.adopt(name, statement.text)
+                self.tables.adopt(name, rewritten(statement.text))
 
     def _generate(self, unfilled: set[Name], sql: str) -> None:
         assert self.stage.generate_rows is not None
