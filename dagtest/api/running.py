@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from dagtest.api.checking import environment_names, new_snapshot, read_configs, unread_files
 from dagtest.api.judging import judge
 from dagtest.api.loading import Loading
+from dagtest.api.shared_tables import with_shared_tables
 from dagtest.api.targets import may_define, split_targets
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Location, NotChecked
@@ -44,10 +45,14 @@ def run(
     places = [(path, None) for path in files] + [(None, dag_id) for dag_id in dag_ids]
     jobs = [Run(replace(request, env=env), path, dag_id, fuzz, seed) for path, dag_id in places for env in names]
     results = _execute(workers, jobs)
+    if again := with_shared_tables(workers, jobs, results):
+        for index, ran in zip(again, _execute(workers, list(again.values())), strict=True):
+            results[index] = ran
 
     snapshot = new_snapshot(workers, [file for ran in results for file in ran.files])
     snapshot.whole = not targets
-    snapshot.runs = list({(each.path, each.dag, each.env): each for ran in results for each in ran.runs}.values())
+    last_runs = {(each.path, each.dag, each.env): each for ran in results for each in ran.runs}.values()
+    snapshot.runs = [each for last in last_runs for each in (*last.earlier, replace(last, earlier=[]))]
     for job, ran in zip(jobs, results, strict=True):
         if job.dag_id and not ran.files:
             every_file = [Inspect(path, job.request.env) for path in workers.discovery.candidates]
@@ -57,7 +62,7 @@ def run(
         _refuse_unknown_tasks(request, results, snapshot)
     snapshot.configs = read_configs(settings, snapshot.files)
     gaps = [replace(gap, file=file.path) for file in snapshot.files for gap in file.not_checked]
-    gaps += [gap for ran in results for gap in ran.not_checked] + _not_run(snapshot)
+    gaps += [gap for ran in results for gap in ran.not_checked] + _not_run(snapshot) + _not_probed(snapshot)
     gaps += [] if targets else unread_files(workers)
     if request.show and not any(each.shown for each in snapshot.runs):
         gaps.append(NotChecked(f"no task read or wrote {', '.join(request.show)}, so there is nothing to show"))
@@ -132,4 +137,12 @@ def _not_run(snapshot: Snapshot) -> list[NotChecked]:
         for task in each.tasks
         if task.state == "not_run"
         for place in [task.location or Location(each.path)]
+    ]
+
+
+def _not_probed(snapshot: Snapshot) -> list[NotChecked]:
+    return [
+        NotChecked(f"not fully probed: {reason}", each.path, dag=each.dag, cause="missing")
+        for each in snapshot.runs
+        for reason in dict.fromkeys(reason for probe in each.probes for reason in probe.not_judged)
     ]

@@ -13,7 +13,7 @@ import click
 from dagtest.model.errors import UsageError
 from dagtest.model.suggest import did_you_mean
 
-COMMANDS = ("check", "run", "render", "graph", "explain", "init", "import", "doctor")
+COMMANDS = ("check", "run", "render", "graph", "explain", "init", "import", "doctor", "daemon")
 
 
 class Commands(click.Group):

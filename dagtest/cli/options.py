@@ -41,7 +41,7 @@ env_option = click.option(
 )
 cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor store earlier results.")
 date_option = click.option(
-    "--date", metavar="DATE", help="The run's logical date. The default is the latest scheduled run."
+    "--date", metavar="DATE", help="The logical date, or FROM..TO to backfill. The default is the latest run."
 )
 
 

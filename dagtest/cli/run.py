@@ -26,6 +26,7 @@ from dagtest.model.runs import RunRequest
 )
 @click.option("--show", metavar="TABLE", multiple=True, help="Print a table as the run leaves it.")
 @click.option("--twice", is_flag=True, help="Run again for the same date, and report what fails or multiplies.")
+@click.option("--probe", is_flag=True, help="Also try reruns, late runs, other dates and failures. Includes --twice.")
 @click.option(
     "--fuzz", metavar="N", type=click.IntRange(0), default=0, help="Run on N sets of generated rows and dates."
 )
@@ -46,6 +47,7 @@ def run(
     stubs: tuple[str, ...],
     show: tuple[str, ...],
     twice: bool,
+    probe: bool,
     fuzz: int,
     seed: int,
     pdb: bool,
@@ -64,12 +66,16 @@ def run(
       dagtest run orders --date 2024-02-29 --show sales.daily
       dagtest run dags/orders.py --task load --with-upstream
       dagtest run orders --stub notify --twice
+      dagtest run --probe
+      dagtest run orders --date 2024-03-01..2024-03-07
       dagtest run --since origin/main
       dagtest run --output report.html
     """
     settings, relative = locate(targets)
     if since and (fuzz or pdb):
         raise UsageError("--since compares two runs on the same inputs, so it goes with neither --fuzz nor --pdb")
+    if probe and (fuzz or pdb):
+        raise UsageError("--probe fails tasks on purpose and resets the data, so it goes with neither --fuzz nor --pdb")
     if update_baseline and (relative or tasks or shard or since):
         raise UsageError("a baseline covers the whole repository: give no targets, --task, --shard or --since")
     request = RunRequest(
@@ -81,6 +87,7 @@ def run(
         stubs=dict(map(_stub, stubs)),
         assume=True,
         twice=twice,
+        probe=probe,
         show=list(show),
         pdb=pdb,
     )

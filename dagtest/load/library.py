@@ -27,7 +27,7 @@ from dagtest.verdict.influence import Flow
 
 class Library:
     def __init__(self, runtime: Runtime, files: Sequence[str]) -> None:
-        self._runtime, self._files = runtime, files
+        self._runtime, self.files = runtime, files
         self._by_dag: WeakValueDictionary[int, Loaded] = WeakValueDictionary()
         self._setup_errors: list[LoadError] | None = None
 
@@ -59,7 +59,7 @@ class Library:
         """Load the files one by one: those loaded already, those named like the id, those that hold it, the rest."""
         yield from list(self._runtime.imports(env).files.values())
         words = _words(dag_id)
-        rest = sorted(self._files, key=lambda path: -len(words & _words(path)))
+        rest = sorted(self.files, key=lambda path: -len(words & _words(path)))
         likely: tuple[Callable[[str], bool], ...] = (
             lambda path: words <= _words(path),
             lambda path: dag_id.encode() in (self._runtime.code.root / path).read_bytes(),

@@ -11,6 +11,7 @@ from msgspec import Struct
 from dagtest.model.findings import Location
 from dagtest.model.obstacles import Cause, ErrorInfo, Obstacle
 from dagtest.model.probes import ProbeResult
+from dagtest.model.sql import TableShape
 from dagtest.model.tables import Mode
 
 State = Literal["success", "failed", "skipped", "upstream_failed", "not_run"]
@@ -33,6 +34,8 @@ class RunRequest(Struct, kw_only=True):
     show: list[str] = []
     keep_written: bool = False
     pdb: bool = False
+    shapes: list[TableShape] = []
+    """What the repository's DAGs make of the tables that a first try did not know."""
 
 
 class Touch(Struct, omit_defaults=True):
@@ -144,6 +147,8 @@ class DagRun(Struct, kw_only=True):
     written: list[TableSample] = []
     """With `keep_written`, all of each table and object that was written."""
     notes: list[str] = []
+    unknown_tables: list[str] = []
+    """The URIs of those that its SQL used, and for which there was no schema."""
 
     def with_triggered(self) -> Iterator[DagRun]:
         yield self

@@ -31,10 +31,9 @@ def format_finding(finding: Finding) -> str:
 
 def report_spans(report: Report, verbose: bool = False) -> Iterator[Span]:
     runs = all_runs(report)
-    causes = {id(triggered): run.dag for run in runs for triggered in run.triggered}
     is_short = sum(bool(task.needs) for run in runs for task in run.tasks) <= MAX_REMEDIES
     for run in runs:
-        yield from run_spans(run, verbose, causes.get(id(run)), remedies=is_short)
+        yield from run_spans(run, verbose, remedies=is_short)
         yield from line()
     yield from data_diff_spans(report)
     if gaps := other_gaps(report):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dagtest.model.probes import ProbeResult
 from dagtest.model.runs import DagRun, State, TableSample, TaskResult
 from dagtest.report.results import (
     describe_error,
@@ -30,11 +31,8 @@ MAX_ASSUMED = 2
 FAILURE_WIDTH = 100
 
 
-def run_spans(
-    run: DagRun, verbose: bool = False, triggered_by: str | None = None, remedies: bool = True
-) -> Iterator[Span]:
-    cause = f"  triggered by {triggered_by}" if triggered_by else ""
-    yield from dag_heading(run.dag, run.env, moment(run.date) + cause)
+def run_spans(run: DagRun, verbose: bool = False, remedies: bool = True) -> Iterator[Span]:
+    yield from dag_heading(run.dag, run.env, run.name or moment(run.date))
     width = min(NAME_WIDTH, max((len(task_name(result)) for result in run.tasks), default=0))
     for result in run.tasks:
         yield from _task_spans(result, width, verbose, remedies or verbose)
@@ -43,11 +41,21 @@ def run_spans(
                 yield from block(tidy_sql(sql), "    | ", "sql")
             if log := log_without(result.log, result.sql):
                 yield from block(log, "    | ", "faint")
+    for key, value in sorted(run.variables.items()):
+        change = f"deleted {key}" if value is None else f"set {key} to {cell_text(value)}"
+        yield from line("  ", (f"Variable: {change}", "faint"))
+    if run.probes:
+        yield from line("  ", ("probes:", "faint"), *(part for probe in run.probes for part in _probe_spans(probe)))
     for note in run.notes:
         yield from line("  ", (note, "faint"))
     for sample in run.shown:
         yield from line()
         yield from _table_spans(sample)
+
+
+def _probe_spans(probe: ProbeResult) -> list[Span]:
+    mark = MARKS["failed" if probe.faults else "not_run" if probe.not_judged else "success"]
+    return [("  ", ""), mark, (f" {probe.probe}", "faint")]
 
 
 def _task_spans(result: TaskResult, width: int, verbose: bool, remedies: bool) -> Iterator[Span]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from dagtest.airflow.gates import Gates, Stop
+from dagtest.airflow.history import held_by_past
 from dagtest.airflow.loops import carry_over, enclosing_loop, forget_iteration, goes_on
 from dagtest.airflow.mapping import UnknownLength, count_instances, is_decision, operator_name
 from dagtest.airflow.state import RETURN_KEY, SKIP_KEY, UNMAPPED, Run
@@ -105,7 +106,8 @@ class Scheduler:
             run.shortfalls[name] = run.doubts[name]
 
     def _gate(self, task: Any, map_index: int) -> Stop | None:
-        return "skipped" if self._stopped and not task.is_teardown else self._gates.stop(task, map_index)
+        stop = "skipped" if self._stopped and not task.is_teardown else self._gates.stop(task, map_index)
+        return stop if isinstance(stop, str) else held_by_past(self._dry_run.runs.values(), self._run, task) or stop
 
     def _expand(self, task: Any) -> Stop | None:
         """Create a mapped task's instances, or else return the state of the one that stands for them."""

@@ -60,7 +60,11 @@ class Runner:
             target = FuzzTarget(dag, engine.fakes, execute, self._reset, partial(self._interval, dag))
             return _plain(fuzz(target, job.request, job.fuzz, job.seed))
         self._reset()
-        return _plain(execute(job.request))
+        stage = engine.fakes.stage
+        stage.shapes, stage.unknown_tables = job.request.shapes, set()
+        run = execute(job.request)
+        run.unknown_tables = sorted(stage.unknown_tables)
+        return _plain(run)
 
     def _interval(self, dag: Any, date: str | None) -> tuple[datetime, datetime]:
         with self._session.active(self._env):
