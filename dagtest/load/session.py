@@ -45,6 +45,10 @@ class AirflowSession:
         """Import the local settings and plugins now, which the first load would otherwise do."""
         self._library.customise(env)
 
+    def note_libraries(self) -> None:
+        """Sort the imported modules now, which each fork would otherwise do for itself."""
+        self._runtime.modules.names()
+
     def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
         """Load a file, by its path from the root. `fresh` first forgets all that the repository's code has done."""
         return self._library.load(path, env, fresh)

@@ -65,6 +65,7 @@ class Preloaded:
                 acted = secrets.lookups or blocked or engine.fakes.started or threading.active_count() > threads
                 if acted or self.record.reads:
                     os._exit(0)
+        engine.session.note_libraries()
         self.modules = {name: place for place, name in enumerate(sys.modules) if name not in engine.first_modules}
 
     def _is_library(self, name: str) -> bool:
