@@ -75,7 +75,6 @@ class Clock:
 
     def install(self, patches: Patches) -> None:
         patches.set(sys.modules[__name__], "_clock", self)
-        patches.wrap(time, "monotonic", _monotonic)
         # This finds `time` and `asyncio` themselves, and whoever wrote `from time import sleep`.
         for module in list(sys.modules.values()):
             sleep = vars(module).get("sleep") if type(module) is ModuleType else None
@@ -87,6 +86,10 @@ class Clock:
         # A test that has set the time itself keeps it.
         if not time_machine.escape_hatch.is_travelling() and datetime.now().__class__.__name__ == "datetime":
             self._traveller = patches.enter_context(time_machine.travel(time.time()))
+        # time-machine 2, which Airflow pins up to 3.0, moves the monotonic clock too. It patches that function from
+        # C, and corrupts memory if ours is in its place by then.
+        unmoved = getattr(time_machine.escape_hatch.time, "monotonic", None) if self._traveller else None
+        patches.wrap(time, "monotonic", lambda monotonic: _monotonic(unmoved or monotonic))
 
     def is_ours(self) -> bool:
         return threading.get_ident() == self._thread
