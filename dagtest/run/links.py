@@ -1,6 +1,7 @@
 """Tasks that start other DAGs, or wait for them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,8 @@ class Links:
                 raise ValueError(refusal)
             now, timetable = dry_run.clock.now(), dry_run.runtime.adapter.timetable(dag)
             plan = manual_plan(timetable, logical_date) if logical_date else Plan("manual", now)
+            index = "" if instance.result.map_index < 0 else f"[{instance.result.map_index}]"
+            plan = replace(plan, origin=f"triggered by {instance.run.dag.dag_id}.{instance.task.task_id}{index}")
             run = dry_run.new_run(dag, plan, conf or {}, twins[0].run_id if twins else run_id, instance.run)
             instance.run.triggered.append(run)
             with dry_run.clock.aside():

@@ -1,7 +1,10 @@
 """Turns a request into a dry run, and that into plain results."""
 
 import json
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,13 +20,9 @@ from dagtest.load.runtime import Runtime
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.settings import Environment
-from dagtest.model.suggest import with_suggestion
-from dagtest.run.rerun import rerun_faults
-from dagtest.run.runner import DryRun
-from dagtest.run.tables import shown_tables, written_tables
-
-# The repetition starts this much later, so that a timestamp used as a key differs as it really would.
-_RERUN_DELAY_SECONDS = 60
+from dagtest.run.checkpoint import Checkpoint
+from dagtest.run.replay import Replay
+from dagtest.run.tables import SAMPLE_ROWS, SHOWN_ROWS, WHOLE_ROWS, contents, is_table, named_uris, written_uris
 
 
 def dry_run(
@@ -34,9 +33,9 @@ def dry_run(
     request: RunRequest,
     on_task: Callable[[str], None] | None,
 ) -> DagRun:
-    variables = {
-        key: value if isinstance(value, str) else json.dumps(value) for key, value in request.variables.items()
-    }
+    """Of a backfill, return the last run, which holds the earlier ones. A Variable that is None is deleted."""
+    given = {key: value for key, value in request.variables.items() if value is not None}
+    variables = {key: value if isinstance(value, str) else json.dumps(value) for key, value in given.items()}
     env = library.source_of(dag).env
     overridden = replace(env, variables=env.variables | variables)
     dag = _for_variables(runtime, library, dag, overridden, variables)
@@ -45,31 +44,39 @@ def dry_run(
         raise UsageError(f"{dag.dag_id} has a cycle and cannot run; see dagtest check")
     if refusal := refused_conf(dag, request.conf):
         raise UsageError(refusal)
-    selected = _select(dag, request.tasks)
     with runtime.active(loaded.env) as secrets, Patches() as patches:
         secrets.env = overridden
+        secrets.changed |= dict.fromkeys(request.variables.keys() - given.keys())
         if not request.pdb:
             discard_output(patches)
-        plan = planner.plan(dag, request.date)
+        plans = planner.plans(dag, request.date)
         install_xcom_backend(runtime, loaded.env, patches)
-        runner = DryRun(runtime, library, planner, request, patches)
-        runner.on_task = on_task or runner.on_task
-
-        def run_once(delay: float) -> Run:
-            run = runner.new_run(dag, plan, request.conf)
-            run.absent = _absent(run, selected, request.with_upstream)
-            runner.schedule(run, plan.run_after.timestamp() + delay)
-            return run
-
-        first = run_once(0)
-        outcome = _report(first)
-        outcome.samples = written_tables(first, runtime.fakes)
-        outcome.shown = shown_tables(first, runtime.fakes, request.show)
-        if request.twice:
-            second = run_once(_RERUN_DELAY_SECONDS)
-            faults = rerun_faults(first, second, outcome.samples, written_tables(second, runtime.fakes))
-            outcome.rerun_faults = list(faults)
+        # `dagtest run` starts from the fixtures, and a test from data of its own.
+        keeps_data = request.probe and not request.assume
+        restore = Checkpoint(runtime.fakes).restore if keeps_data else partial(_reset, runtime)
+        replay = patches.enter_context(Replay(runtime, library, planner, dag, request, on_task, plans[:-1], restore))
+        runs, reports = [], []
+        for plan in plans:
+            before = dict(secrets.changed)
+            runs.append(replay.run(plan))
+            reports.append(replace(_report(runs[-1]), variables=dict(secrets.changed.items() - before.items())))
+        outcome = replace(reports[-1], earlier=reports[:-1])
+        written = written_uris(runs)
+        outcome.samples = contents(runtime.fakes, filter(is_table, written), SAMPLE_ROWS)
+        outcome.shown = contents(runtime.fakes, named_uris(runs, request.show), SHOWN_ROWS)
+        outcome.written = contents(runtime.fakes, written if request.keep_written else (), WHOLE_ROWS)
+        if keeps_data:
+            patches.callback(Checkpoint(runtime.fakes).restore)
+        if request.probe or request.twice:
+            # Probes are built on this package, and most runs need none of their imports.
+            outcome.probes = resolve_name("dagtest.probes:probe")(replay, runs[-1])
     return outcome
+
+
+def _reset(runtime: Runtime) -> None:
+    runtime.fakes.reset()
+    runtime.sandbox.clear()
+    os.chdir(runtime.sandbox.workdir)
 
 
 def _for_variables(runtime: Runtime, library: Library, dag: Any, env: Environment, variables: dict[str, str]) -> Any:
@@ -86,38 +93,13 @@ def _for_variables(runtime: Runtime, library: Library, dag: Any, env: Environmen
     raise UsageError(f"with these Variables, {loaded.path} does not define {dag.dag_id}{cause}")
 
 
-def _select(dag: Any, names: Sequence[str]) -> set[str]:
-    """Return the ids of the tasks asked for. A group's id stands for all its tasks."""
-    groups = dag.task_group.get_task_group_dict() if names else {}
-    selected = set() if names else set(dag.task_dict)
-    for name in names:
-        if name not in dag.task_dict and name not in groups:
-            raise UsageError(with_suggestion(f"{dag.dag_id} has no task {name!r}", name, dag.task_dict))
-        selected |= {name} if name in dag.task_dict else {task.task_id for task in groups[name]}
-    return selected
-
-
-def _absent(run: Run, selected: set[str], with_upstream: bool) -> frozenset[str]:
-    """Return the tasks that stay out. The stubs of upstream tasks take part, and end the search for more."""
-    tasks = run.dag.task_dict
-    included = set(selected)
-    seen, frontier = set(included), list(included)
-    while frontier:
-        for task_id in tasks[frontier.pop()].upstream_task_ids - seen:
-            seen.add(task_id)
-            if with_upstream or task_id in run.stubs:
-                included.add(task_id)
-            if not (with_upstream and task_id in run.stubs):
-                frontier.append(task_id)
-    return frozenset(tasks.keys() - included)
-
-
 def _report(run: Run) -> DagRun:
     return DagRun(
         dag=run.dag.dag_id,
         env=run.loaded.env.name,
         path=run.loaded.path,
-        date=run.plan.logical_date or run.plan.run_after,
+        date=run.plan.date,
+        name=run.plan.name,
         tasks=list(run.all_results()),
         triggered=[_report(other) for other in run.triggered],
         callback_failures=list(run.callback_failures),

@@ -1,4 +1,4 @@
-"""One dry run: a DAG's run, those that it triggers, and with `twice` its repetition."""
+"""One dry run: a DAG's runs, those that they trigger, and those that consume their assets."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -18,6 +18,7 @@ from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import RunRequest, TaskResult
 from dagtest.model.tables import Column
 from dagtest.run.clock import Clock
+from dagtest.run.consumers import Consumers
 from dagtest.run.inputs import TaskInputs
 from dagtest.run.instance import Instance
 from dagtest.run.limits import Watchdog
@@ -42,6 +43,7 @@ class DryRun:
         self.runs: dict[tuple[str, str], Run] = {}
         self.links = Links(self)
         self.stubs = Stubs(runtime, request.stubs)
+        self._consumers = Consumers(self)
         self._instances: list[Instance] = []
         self.clock = Clock(runtime.code)
         self.clock.install(patches)
@@ -85,6 +87,7 @@ class DryRun:
                 Path(folder).mkdir(parents=True, exist_ok=True)
         self.clock.move_to(start)
         Scheduler(self, run, start).execute()
+        self._consumers.run_after(run)
 
     def execute(self, run: Run, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
         self.on_task(task.task_id)

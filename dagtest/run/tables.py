@@ -1,39 +1,43 @@
-"""What the tables hold after a run."""
+"""What the tables and objects hold after a run."""
 
+import gzip
+import io
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from dagtest.airflow.state import Run
 from dagtest.fakes import Fakes
+from dagtest.fakes.objects import MAX_OBJECT_BYTES
 from dagtest.model.runs import TableSample, Touch
+from dagtest.services import service_of
 
 SAMPLE_ROWS = 10
 SHOWN_ROWS = 1000
-_OBJECT_STORES = ("s3://", "gs://")
+WHOLE_ROWS = 100_000
 
 
-def touches(run: Run) -> list[Touch]:
-    return [touch for each in run.with_triggered() for result in each.all_results() for touch in result.touches]
+def is_table(uri: str) -> bool:
+    service = service_of(uri)
+    return service is not None and service.kind == "tables"
 
 
-def written_tables(run: Run, fakes: Fakes) -> list[TableSample]:
-    """Return the first rows of each table that the run wrote and left in place."""
-    uris = (touch.uri for touch in touches(run) if touch.mode != "read" and not touch.uri.startswith(_OBJECT_STORES))
-    return _samples(fakes, uris, SAMPLE_ROWS)
+def written_uris(runs: Iterable[Run]) -> list[str]:
+    return [touch.uri for touch in _touches(runs) if touch.mode != "read"]
 
 
-def shown_tables(run: Run, fakes: Fakes, names: Sequence[str]) -> list[TableSample]:
-    """Return the tables and objects with these URIs, or those that the run touched whose names end this way."""
-    touched = [touch.uri for touch in touches(run)] if names else []
-    uris = [
+def named_uris(runs: Iterable[Run], names: Sequence[str]) -> list[str]:
+    """The names that are URIs, and what the runs touched whose names end like the others."""
+    touched = [touch.uri for touch in _touches(runs)] if names else []
+    return [
         uri
         for name in names
         for uri in ([name] if "://" in name else [uri for uri in touched if uri.endswith((f".{name}", f"/{name}"))])
     ]
-    return _samples(fakes, uris, SHOWN_ROWS)
 
 
-def _samples(fakes: Fakes, uris: Iterable[str], limit: int) -> list[TableSample]:
+def contents(fakes: Fakes, uris: Iterable[str], limit: int) -> list[TableSample]:
+    """The first rows of those that exist. An object's rows are its lines, unless it is a Parquet file."""
     samples = []
     for uri in dict.fromkeys(uris):
         try:
@@ -45,8 +49,21 @@ def _samples(fakes: Fakes, uris: Iterable[str], limit: int) -> list[TableSample]
     return samples
 
 
+def _touches(runs: Iterable[Run]) -> list[Touch]:
+    results = (result for run in runs for each in run.with_triggered() for result in each.all_results())
+    return [touch for result in results for touch in result.touches]
+
+
 def _read(fakes: Fakes, uri: str) -> tuple[list[str], list[dict[str, Any]]]:
-    if uri.startswith(_OBJECT_STORES):
-        return ["line"], [{"line": line} for line in fakes.object(uri).decode(errors="replace").splitlines()]
-    columns, rows = fakes.table(uri)
-    return [column.name for column in columns], rows
+    if is_table(uri):
+        columns, rows = fakes.table(uri)
+        return [column.name for column in columns], rows
+    data = fakes.object(uri)
+    if data.startswith(b"\x1f\x8b"):
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_OBJECT_BYTES)
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1") and find_spec("pyarrow"):
+        import pyarrow.parquet
+
+        table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
+        return table.column_names, table.to_pylist()
+    return ["line"], [{"line": line} for line in data.decode(errors="replace").splitlines()]

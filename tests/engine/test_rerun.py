@@ -30,11 +30,11 @@ MULTIPLIED = ("insert", "it is not idempotent: running it again takes postgres:/
 )
 def test_rows_that_multiply(bench, tasks, faults):
     run = bench.run(f"{SQL}chain(create, {', '.join(tasks)})", twice=True)
-    assert [(fault.task, fault.message) for fault in run.rerun_faults] == faults
+    assert [(fault.task, fault.message) for fault in run.probes[0].faults] == faults
 
 
 def test_a_task_that_fails_the_second_time(bench):
-    (fault,) = bench.run(f"{SQL}sql('again', 'CREATE TABLE once (n INT)')", twice=True).rerun_faults
+    (fault,) = bench.run(f"{SQL}sql('again', 'CREATE TABLE once (n INT)')", twice=True).probes[0].faults
     assert (fault.task, fault.location.line) == ("again", 4)
     assert "already exists" in fault.message
 

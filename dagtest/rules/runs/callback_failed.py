@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.failures import traceback_of
+from dagtest.rules.probed import probe_faults
 from dagtest.rules.registry import rule
 
 
@@ -10,8 +11,11 @@ from dagtest.rules.registry import rule
 def callback_failed(repo: Snapshot) -> Iterator[Problem]:
     """A callback of a task or a DAG raises an exception in a dry run.
 
-    Airflow only logs that, so the alert that the callback should send is lost.
+    Airflow only logs that, so the alert that the callback should send is lost. `--probe` fails a task
+    in order to call its failure and retry callbacks.
     """
+    help = 'context.get("exception") may be an exception, text or None; try the callback on each'
+    yield from probe_faults(repo, "callback-failed", help)
     for run in repo.all_runs():
         for failure in run.callback_failures:
             yield Problem(

@@ -1,0 +1,43 @@
+"""Probes try a DAG in the situations that one green run hides. A probe is one file here, and one rule in rules/runs."""
+
+from collections.abc import Callable
+
+from dagtest.airflow.state import Run
+from dagtest.model.probes import ProbeFault, ProbeName, ProbeResult
+from dagtest.probes import (
+    failure_callbacks,
+    hidden_failures,
+    late_run,
+    lost_history,
+    null_columns,
+    odd_dates,
+    repeated_keys,
+    rerun,
+    skipped_gates,
+    swallowed_writes,
+    windows,
+)
+from dagtest.probes.trial import Findings, Trial
+from dagtest.run.replay import Replay
+
+# The first two go on from the data that the ordinary run left. The others start afresh.
+_PROBES: dict[ProbeName, tuple[Callable[[Trial], Findings], ...]] = {
+    "rerun": (rerun.probe,),
+    "rows": (null_columns.probe, repeated_keys.probe),
+    "next interval": (lost_history.probe,),
+    "late run": (late_run.probe,),
+    "calendar": (windows.probe, skipped_gates.probe, odd_dates.probe),
+    "failure": (swallowed_writes.probe, hidden_failures.probe, failure_callbacks.probe),
+}
+
+
+def probe(replay: Replay, first: Run) -> list[ProbeResult]:
+    """Try what the request asks for, on a DAG that has just had its ordinary run."""
+    trial, results = Trial(replay, first), []
+    for name, probes in _PROBES.items():
+        is_wanted = replay.request.probe or name == "rerun"
+        if is_wanted and (found := [item for each in probes for item in each(trial)]):
+            faults = [item for item in found if isinstance(item, ProbeFault)]
+            reasons = dict.fromkeys(item for item in found if isinstance(item, str))
+            results.append(ProbeResult(probe=name, faults=faults, not_judged=list(reasons)))
+    return results

@@ -1,0 +1,172 @@
+"""What every probe is given: the ordinary run, what it wrote, and the means to run the DAG again."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from dagtest.airflow.mapping import arguments_of, base_named, operator_class
+from dagtest.airflow.patches import Patches
+from dagtest.airflow.schedule import Plan
+from dagtest.airflow.state import Run
+from dagtest.model.findings import Detail, Location
+from dagtest.model.plain import plain_value
+from dagtest.model.probes import Evidence, ProbeFault
+from dagtest.model.runs import TableSample, TaskResult, Touch
+from dagtest.run.instance import Instance
+from dagtest.run.replay import Replay
+from dagtest.run.tables import WHOLE_ROWS, contents, is_table
+from dagtest.services import service_of
+
+Findings = Iterator[ProbeFault | str | None]
+"""Faults, reasons for not judging something, and PASSED. A probe that does not apply yields nothing."""
+PASSED = None
+
+_GENERATED = " holds generated rows"
+_EVIDENCE_ROWS = 5
+
+
+class Trial:
+    def __init__(self, replay: Replay, first: Run) -> None:
+        self.replay, self.first = replay, first
+        self.dag, self.plan, self.fakes = first.dag, first.plan, replay.runtime.fakes
+        sensors = (task.task_id for task in self.dag.tasks if base_named(task, "BaseSensorOperator"))
+        self._after_sensors = {first.shortfalls[task_id].reason for task_id in sensors if task_id in first.shortfalls}
+        self.writers = {touch.uri: result for result in first.all_results() for touch in writes(result)}
+        """The last task to write each table and object."""
+        self.written = self.read(first)
+        """What the ordinary run left in those that can be judged."""
+        self.tables = [table for table in self.written.values() if is_table(table.uri) and table.rows]
+        self.primary_keys = {table.uri: self._key(table.uri, "primary_key") for table in self.tables}
+        self.partition_keys = {table.uri: self._key(table.uri, "partition_key") for table in self.tables}
+
+    def _key(self, uri: str, kind: str) -> tuple[str, ...]:
+        """Not every fake knows of each kind."""
+        service = service_of(uri)
+        find = service and getattr(self.fakes.get(service.name), kind, None)
+        return tuple(find(uri.partition("://")[2])) if find else ()
+
+    def is_sound(self, result: TaskResult) -> bool:
+        """Whether it ran to its end on true columns and values. Generated rows and skipped waits do no harm."""
+        harmless = {need.reason for need in result.needs if need.reason.endswith(_GENERATED)} | self._after_sensors
+        return result.state == "success" and not result.stubbed and harmless.issuperset(result.assumed)
+
+    def read(self, run: Run) -> dict[str, TableSample]:
+        """What is now in the tables and objects that a run wrote, unless a guess or an unfinished task had a part."""
+        results = list(run.all_results())
+        doubtful = {touch.uri for result in results if not self.is_sound(result) for touch in writes(result)}
+        uris = (touch.uri for result in results for touch in writes(result) if touch.uri not in doubtful)
+        return {table.uri: table for table in contents(self.fakes, uris, WHOLE_ROWS) if _is_legible(table)}
+
+    def lack_of_data(self) -> Findings:
+        """Say what the probes that compare data cannot see."""
+        if unfinished := [result for result in self.first.all_results() if result.state in ("failed", "not_run")]:
+            yield f"{unfinished[0].task} did not run to its end"
+        elif guessed := [uri for uri, writer in self.writers.items() if not self.is_sound(writer)]:
+            yield f"what is written to {guessed[0]} rests on guessed or empty data"
+        elif self.written and not any(table.rows for table in self.written.values()):
+            yield f"no rows reach {next(iter(self.written))} in the run of {self.plan.name}"
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The text of the DAG's file and of the repository's modules that are imported."""
+        runtime = self.replay.runtime
+        files = {getattr(sys.modules[name], "__file__", None) for name in runtime.modules.names()}
+        paths = {runtime.code.root / self.first.loaded.path, *map(Path, filter(None, files))}
+        return [path.read_text(encoding="utf-8", errors="replace") for path in sorted(paths) if path.is_file()]
+
+    @cached_property
+    def text(self) -> str:
+        """Its code, its tasks' arguments and their SQL. It spares the runs that could show nothing."""
+        given = (text for task in self.dag.tasks for text in arguments_of(task))
+        return "\n".join([*self.sources, *given, *(sql for result in self.first.all_results() for sql in result.sql)])
+
+    @cached_property
+    def supplied(self) -> list[TableSample]:
+        """What the written tables held before the run, without generated rows. To find out undoes the run."""
+        self.replay.restart()
+        with Patches() as patches:
+            patches.set(self.fakes.stage, "generate_rows", None)
+            return contents(self.fakes, (table.uri for table in self.tables), WHOLE_ROWS)
+
+    @cached_property
+    def generated(self) -> list[str]:
+        """The tables whose rows were made up, unless the run did no more than empty and fill them."""
+        results = list(self.first.all_results())
+        assumed = {sentence for result in results for sentence in result.assumed}
+        touches = [touch for result in results for touch in result.touches]
+        # Reversed, so that each keeps its first touch.
+        first = {touch.uri: touch for touch in reversed(touches)}
+        emptied = {uri for uri, one in first.items() if one.mode == "replace" or (one.mode != "read" and one.rows == 0)}
+        return [uri for uri in first if uri not in emptied and uri + _GENERATED in assumed]
+
+    def run_failing(self, task_id: str, *, whole: bool) -> Run:
+        """Run afresh, with one task raising an error in place of its work. Unless `whole`, the run ends there."""
+        error = RuntimeError("dagtest failed this task, to see what follows")
+
+        def obstacle(original: Callable[..., Any], instance: Instance, raised: BaseException | None) -> Any:
+            return None if raised is error else original(instance, raised)
+
+        def execute(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
+            if (task.dag_id, task.task_id) == (self.dag.dag_id, task_id):
+                raise error
+            return original(task, *args, **kwargs)
+
+        self.replay.restart()
+        with Patches() as patches:
+            patches.wrap(operator_class(self.dag.task_dict[task_id]), "execute", execute)
+            patches.wrap(Instance, "obstacle", obstacle)
+            if not (whole or self.first.absent):
+                patches.set(self.replay, "request", replace(self.replay.request, tasks=[task_id], with_upstream=True))
+            return self.replay.run(self.plan, "failed task")
+
+    def runs_from(self, moment: datetime) -> Iterator[Plan]:
+        if self.plan.kind == "scheduled":
+            yield from self.replay.planner.scheduled_from(self.dag, moment)
+
+    def run_on(self, day: date, probe: str) -> Run:
+        return self.replay.run(self.replay.planner.plan(self.dag, day), probe)
+
+
+def _is_legible(table: TableSample) -> bool:
+    """The bytes of a spreadsheet or an archive differ in ways that say nothing of its data."""
+    is_binary = not is_table(table.uri) and any("\0" in str(row[0]) for row in table.rows[:100])
+    return table.total <= WHOLE_ROWS and not is_binary
+
+
+def writes(result: TaskResult) -> list[Touch]:
+    return [touch for touch in result.touches if touch.mode != "read"]
+
+
+def reads(result: TaskResult) -> list[str]:
+    return list(dict.fromkeys(touch.uri for touch in result.touches if touch.mode == "read"))
+
+
+def fault(
+    rule: str,
+    run: Run,
+    task: str,
+    message: str,
+    *evidence: Evidence,
+    is_certain: bool = True,
+    location: Location | None = None,
+    traceback: str = "",
+) -> ProbeFault:
+    return ProbeFault(
+        rule=rule,
+        run=run.plan.name,
+        task=task,
+        location=location or run.loaded.location(run.dag, task),
+        message=message,
+        evidence=list(evidence),
+        details=[Detail("traceback", traceback)] if traceback else [],
+        is_certain=is_certain,
+    )
+
+
+def evidence(title: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Evidence:
+    return Evidence(title, list(columns), [list(map(plain_value, row)) for row in rows[:_EVIDENCE_ROWS]], len(rows))
