@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-import signal
+import socket
 import subprocess
 import sys
 import time
@@ -15,9 +15,11 @@ import pytest
 
 from dagtest.fakes import Fakes
 from dagtest.fakes.databases import QueryError
+from dagtest.fakes.databases.real.process import ServerProcess
 from dagtest.fakes.databases.real.programs import find_postgres
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import Touch
+from dagtest.workers.processes import kill_tree
 
 needs_postgres = pytest.mark.skipif(not find_postgres(), reason="needs Postgres")
 SCATTERED = {
@@ -131,9 +133,21 @@ def test_the_server_ends_with_a_process_that_is_killed():
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as owner:
         folder = Path(owner.stdout.readline().strip())
         assert (folder / "data").is_dir()
-        os.killpg(owner.pid, signal.SIGKILL)
+        kill_tree(owner.pid)
     # The watchdog removes the folder only when the server has ended.
     assert any(time.sleep(0.02) or not folder.exists() for _ in range(1000))
+
+
+def test_a_server_that_ends_at_once_is_reported_with_its_log():
+    def refuse():
+        raise ConnectionRefusedError
+
+    process = ServerProcess(refuses_root=False)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(UsageError, match="did not start: no room"):
+            process.start(["sh", "-c", "echo no room"], reserved.getsockname()[1], refuse, OSError)
+    assert not process.folder.exists()
 
 
 def test_without_postgres_the_remedy_is_to_install_it(monkeypatch):

@@ -1,6 +1,7 @@
 """A database server's process, and the temporary folder that holds its data."""
 
 import os
+import selectors
 import shutil
 import socket
 import subprocess
@@ -18,15 +19,19 @@ from dagtest.repo.cachedir import user_cache_dir
 T = TypeVar("T")
 
 _START_SECONDS = 60
-_ABANDONED_SECONDS = 2 * 86400
 _POLL_SECONDS = 0.005
 _WATCHDOG = """
 folder=$1; shift; exec 3<&0
-"$@" 3<&- & server=$!
-{ read -r _ <&3; while kill -QUIT $server 2>/dev/null; do sleep 1; done; } &
-wait $server; kill $! 2>/dev/null; cd / && rm -rf "$folder"
+{
+    "$@" 3<&- >server.log 2>&1 & server=$!
+    { read -r _ <&3; while kill -QUIT $server; do sleep 1; done; } >/dev/null 2>&1 &
+    wait $server; kill $! 2>/dev/null; tail -n 3 server.log; cd / && rm -rf "$folder"
+} &
 """
-"""Stops the server when its standard input closes, which happens however this process ends."""
+"""Stops the server when its standard input closes, which happens however this process ends.
+
+It leaves our tree of processes and our session, so that whatever kills those leaves it to clean up.
+"""
 _KEPT_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
@@ -45,7 +50,6 @@ class ServerProcess:
         parent = Path("/dev/shm") if self._user else user_cache_dir() / "servers"
         parent.mkdir(parents=True, exist_ok=True)
         self.folder = Path(tempfile.mkdtemp(prefix="dagtest-server-", dir=parent))
-        _remove_abandoned(self.folder)
 
     def _leave_root(self) -> None:
         # In a user namespace of its own, the server is not root, yet can reach a folder that only root may enter.
@@ -73,40 +77,32 @@ class ServerProcess:
         """Give the first connection that the server accepts. Until then, `connect` raises `refusal`."""
         # The server of the previous DAG's process may still be on its way out.
         _wait_until(lambda: not _is_listening(port))
-        with (self.folder / "server.log").open("w+b") as log:
-            arguments = ["/bin/sh", "-c", _WATCHDOG, "sh", str(self.folder), *self._prefix, *map(str, command)]
-            # In a session of its own, the watchdog outlasts a signal to our process group, and can clean up.
-            process = self._process = subprocess.Popen(
-                arguments, stdin=subprocess.PIPE, stdout=log, start_new_session=True, **self._options()
-            )
-            connections: list[T] = []
+        arguments = ["/bin/sh", "-c", _WATCHDOG, "sh", str(self.folder), *self._prefix, *map(str, command)]
+        process = self._process = subprocess.Popen(
+            arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, **self._options()
+        )
+        connections: list[T] = []
 
-            def is_decided() -> bool:
-                with suppress(refusal):
-                    connections.append(connect())
-                return bool(connections) or process.poll() is not None
+        def is_decided() -> bool:
+            with suppress(refusal):
+                connections.append(connect())
+            return bool(connections or ended.select(0))
 
+        with selectors.DefaultSelector() as ended:
+            assert process.stdout is not None
+            ended.register(process.stdout, selectors.EVENT_READ)
             _wait_until(is_decided)
-            if not connections:
-                log.seek(0)
-                raise ServerError(f"{command[0]} did not start: {_last_lines(log.read())}")
+        if not connections:
+            raise ServerError(f"{command[0]} did not start: {self.stop()}")
         return connections[0]
 
-    def stop(self) -> None:
-        if self._process:
-            # A child that a task forked may hold the pipe open, so closing it is not enough.
-            self._process.communicate(b"\n")
-            self._process = None
+    def stop(self) -> str:
+        """Gives the end of the server's log."""
+        process, self._process = self._process, None
+        # A child that a task forked may hold the pipe open, so closing it is not enough.
+        output = process.communicate(b"\n")[0] if process else b""
         shutil.rmtree(self.folder, ignore_errors=True)
-
-
-def _remove_abandoned(newest: Path) -> None:
-    """A job that passes its limit is killed with all its processes, the watchdog among them."""
-    oldest = newest.stat().st_mtime - _ABANDONED_SECONDS  # Python's clock may be a dry run's.
-    for folder in newest.parent.glob("dagtest-server-*"):
-        with suppress(OSError):
-            if folder.stat().st_mtime < oldest:
-                shutil.rmtree(folder)
+        return _last_lines(output)
 
 
 def _wait_until(is_done: Callable[[], bool]) -> None:
