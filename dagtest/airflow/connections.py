@@ -39,6 +39,7 @@ _WORDS = {
     "kubernetes": "kubernetes",
     "http": "http",
 }
+_DATABASE_TYPES = tuple(_WORDS.values())[: list(_WORDS).index("google")]
 _REDSHIFT_PORT = 5439
 
 
@@ -64,16 +65,27 @@ def service_type(conn_id: str, conn_type: str, supplied: Mapping[str, Any] | Non
 def type_in_repository(conn_id: str, settings: Settings) -> str | None:
     """Take the type from a hook, or an argument such as `postgres_conn_id`, that is given this id in any file."""
     quoted = rf"""['"]{re.escape(conn_id)}['"]"""
-    folders = map(settings.path, settings.import_roots)
-    files = sorted({folder / path for folder in folders for path in walk(folder, None) if str(path).endswith(".py")})
-    texts = [file.read_text(errors="replace") for file in files]
+    texts = _sources(settings)
     constants = {
         name for text in texts for name in re.findall(rf"^(\w+)\s*(?::\s*str\s*)?=\s*{quoted}", text, re.MULTILINE)
     }
     given = "|".join([quoted, *(rf"(?:\w+\.)*{name}\b" for name in constants)])
     use = re.compile(rf"(?:(\w+)Hook\(\s*(?:\w+\s*=\s*)?|(\w+)_conn_id\s*=\s*)(?:{given})")
     words = (hook or argument for text in texts for hook, argument in use.findall(text))
-    return next(filter(None, (_named_type(word.removesuffix("SQL")) for word in words)), None)
+    return next(filter(None, map(_named_type, words)), None)
+
+
+def only_database(settings: Settings) -> str | None:
+    """The one kind of database whose provider the repository imports, if there is just one."""
+    providers = {name for text in _sources(settings) for name in re.findall(r"airflow\.providers\.([\w.]+)", text)}
+    kinds = set(filter(_DATABASE_TYPES.__contains__, map(_named_type, providers)))
+    return kinds.pop() if len(kinds) == 1 and kinds <= {"mysql", "postgres", "redshift"} else None
+
+
+def _sources(settings: Settings) -> list[str]:
+    folders = map(settings.path, settings.import_roots)
+    files = sorted({folder / path for folder in folders for path in walk(folder, None) if str(path).endswith(".py")})
+    return [file.read_text(errors="replace") for file in files]
 
 
 def _named_type(conn_id: str) -> str | None:

@@ -5,14 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from dagtest.airflow.connections import connection_type, service_type, type_in_repository
+from dagtest.airflow.connections import connection_type, only_database, service_type, type_in_repository
 from dagtest.datagen.placeholders import HOST, is_traceable, placeholder, uses_in
-from dagtest.datagen.shapes import JsonText
+from dagtest.datagen.shapes import JsonText, Shape, Uses
 from dagtest.fakes.hub import DATABASES, Fakes
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.settings import Environment
@@ -43,6 +42,7 @@ class Lookup:
 
     stand_in: str | None = None
     """What the code got for a missing value, or a part of that."""
+    guessed_type: str | None = None
     shown: str | None = None
     """The default that it fell back on, as text."""
     call: Call = field(default_factory=lambda: call_at(sys._getframe()), repr=False, compare=False)
@@ -60,10 +60,13 @@ class Lookup:
 
     def events(self, fixtures: str) -> Iterator[Event]:
         """Yield what this look-up lacked, if anything."""
-        if not (self.missing or self.unset or self.defaulted):
+        if not (self.missing or self.unset or self.defaulted or self.guessed_type):
             return
         obstacle = self.obstacle(fixtures)
-        if self.missing and self.stand_in is not None:
+        if self.guessed_type:
+            reason = f"{obstacle.subject} is taken to be of the type {self.guessed_type}"
+            yield Event(replace(obstacle, cause="unconfirmed", reason=reason), "made up")
+        elif self.missing and self.stand_in is not None:
             obstacle = replace(obstacle, cause="unconfirmed", reason=f"{obstacle.subject} has a made-up value")
             value = self.stand_in if is_traceable(self.stand_in) else None
             yield Event(obstacle, "made up", self.stack, value=value)
@@ -136,14 +139,11 @@ class Secrets:
 
     def stand_in(self, lookup: Lookup, as_json: bool = False) -> Any:
         """Return a value for a missing Variable or environment variable, or None if the code is to get the error."""
-        stage, value = self.fakes.stage, None
-        if stage.may_assume and stage.settings:
-            place = lookup.stack[0] if lookup.stack else None
-            uses = uses_in(Path(stage.settings.root, place.path)) if place else None
-            line = (place and place.line) or 0
-            if uses and uses.is_tried(line):
+        value = None
+        if self.fakes.stage.may_assume:
+            if (uses := self._uses(lookup)) and uses.is_tried(lookup.stack[0].line or 0):
                 return None
-            shape = uses.of_lookup(line, lookup.key) if uses else None
+            shape = self._shape(lookup)
             if as_json:
                 value = MadeUp() if shape in (None, {}) else placeholder(lookup.key, shape)
             else:
@@ -169,6 +169,8 @@ class Secrets:
         conn_type = connection_type(conn_id, fields, hook_type)
         if conn_type is None and stage.may_assume and stage.settings:
             conn_type = type_in_repository(conn_id, stage.settings)
+            if conn_type is None and not lookup.stack and (conn_type := only_database(stage.settings)):
+                lookup.guessed_type = conn_type
         # An SQL operator asks once to choose the hook, which then asks again.
         for same in self.lookups[-2:]:
             if same.key == conn_id:
@@ -185,10 +187,22 @@ class Secrets:
                 return None
             lookup.stand_in = "" if may_assume else MADE_UP
             fields = dict.fromkeys(("host", "schema", "login", "password"), MADE_UP)
-            fields |= {"host": HOST if conn_type else f"https://{HOST}"} if may_assume else {}
+            if may_assume:
+                shape = self._shape(lookup)
+                extra = placeholder("extra", shape.get("extra") if isinstance(shape, dict) else None)
+                # To HTTP hooks, the schema is the protocol.
+                fields |= {"host": HOST, "schema": None, "extra": extra if isinstance(extra, dict) else None}
         fields = {**fields, "conn_type": conn_type or "generic"}
         extra = fields.get("extra")
         return {**{name: fields.get(name) for name in CONNECTION_FIELDS}, "extra": json.dumps(extra) if extra else None}
+
+    def _uses(self, lookup: Lookup) -> Uses | None:
+        settings = self.fakes.stage.settings
+        return uses_in(settings.path(lookup.stack[0].path)) if settings and lookup.stack else None
+
+    def _shape(self, lookup: Lookup) -> Shape:
+        uses = self._uses(lookup)
+        return uses.of_lookup(lookup.stack[0].line or 0, lookup.key) if uses else None
 
     def _supplied_variable(self, key: str) -> str | None:
         return os.environ.get(f"AIRFLOW_VAR_{key.upper()}", self.env.variables.get(key))

@@ -28,8 +28,6 @@ class Run:
     absent: frozenset[str] = frozenset()
     """The tasks that were not asked for."""
     stubs: dict[str, Any] = field(default_factory=dict)
-    guessed: list[str] = field(default_factory=list)
-    """The required Params whose values we chose."""
     state: Literal["running", "success", "failed", "not_run"] = "running"
     results: dict[str, dict[int, TaskResult]] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)

@@ -29,6 +29,7 @@ _DATABASE_WORDS = {"database", "db", "pg", "postgres", "postgresql", "mysql", "s
 # Google's projects and all buckets allow no underscore, and 30 characters at most.
 _DASHED_WORDS = {"bucket", "project", "namespace", "cluster"}
 _MAX_DASHED = 30
+_SAYS_NOTHING = {"secret", "str", "string", "value", "prod", "dev", "staging"}
 
 
 def placeholder(name: str, shape: Shape = None) -> Any:
@@ -39,7 +40,8 @@ def placeholder(name: str, shape: Shape = None) -> Any:
         return {key: placeholder(key, item) for key, item in shape.items()}
     if isinstance(shape, list):
         return [placeholder(name.removesuffix("s"), shape[0])]
-    return _text(name) if shape is None or isinstance(shape, str) else shape
+    text = _text(name)
+    return text if shape is None or isinstance(shape, str) else type(shape)(text) if text.isdigit() else shape
 
 
 def is_traceable(value: object) -> bool:
@@ -63,8 +65,9 @@ def _text(name: str) -> str:
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)] or ["value"]
     plain = "_".join([MADE_UP, *words])
     dashed = plain.replace("_", "-")
-    if words[-1] in ("url", "uri", "dsn") and _DATABASE_WORDS.intersection(words):
+    kind = next((word for word in words[::-1] if word not in _SAYS_NOTHING), "")
+    if kind in ("url", "uri", "dsn", "conn", "connection") and _DATABASE_WORDS.intersection(words):
         return f"{'mysql' if 'mysql' in words else 'postgresql'}://dagtest:dagtest@{HOST}/dagtest"
-    if words[-1] in _TEMPLATES:
-        return _TEMPLATES[words[-1]].format(plain=plain, dashed=dashed)
+    if kind in _TEMPLATES:
+        return _TEMPLATES[kind].format(plain=plain, dashed=dashed)
     return dashed[:_MAX_DASHED].rstrip("-") if _DASHED_WORDS.intersection(words) else plain

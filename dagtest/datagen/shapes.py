@@ -98,6 +98,10 @@ class Uses:
                 return {key: self.of(parent, depth)} if isinstance(key, str) else [self.of(parent, depth)]
             case ast.Attribute(attr=method) if isinstance(call := self._parents[parent], ast.Call):
                 return self._of_method(method, call, depth)
+            case ast.Attribute(attr="extra" | "extra_dejson"):
+                # Only a connection has these.
+                extra = self.of(parent, depth)
+                return {"extra": getattr(extra, "content", extra)}
             case ast.Call(func=ast.Name(id="int" | "float" | "range" as name)):
                 return 1.0 if name == "float" else 1
             case ast.Call(func=ast.Attribute(attr="loads" | "literal_eval" | "safe_load")):

@@ -22,8 +22,11 @@ _FILE_HELPERS = ("dagtest", "genericpath", "glob", "os", "pathlib", "posixpath",
 _CODE = (".py", ".sh", ".sql")
 _MAX_MISSES = 1000
 # Libraries written in C open files unseen, and then name them in their exceptions.
-_ABSOLUTE_PATH = re.compile(r"""(?<![\w./~-])(?:file:)?(/[^\s:'"]+)""")
-_NO_FILE = re.compile(r"No such file|does not exist|No files found|not find the cwd")
+_PATH = r"""['"]?(?<![\w./~:-])(?:file:)?(/[^\s:'"]+)['"]?"""
+_BEFORE_PATH = "No such file or directory:|does not exist:|Can not find the cwd:|that match the pattern"
+_AFTER_PATH = r"(?::|\. Detail:) (?:\[[Ee]rrno 2\] )?No such file"
+_ABSOLUTE_PATH = re.compile(_PATH)
+_NO_FILE = re.compile(rf"{_PATH}{_AFTER_PATH}|(?:{_BEFORE_PATH}) {_PATH}")
 
 
 class FileWatch:
@@ -46,8 +49,7 @@ class FileWatch:
             # A library may name the folder in which it looked, by its path in the deployment.
             shown = {self._runtime.deploy_paths.local(path) for path in _ABSOLUTE_PATH.findall(incident.message)}
             named = [path for path in self._misses if _names(str(error), path) or str(Path(path).parent) in shown]
-            if _NO_FILE.search(incident.message):
-                named += [path for path in sorted(shown) if not os.path.lexists(path)]
+            named += [first or second for first, second in _NO_FILE.findall(incident.message)]
         yield from (Event(obstacle, "named") for obstacle in map(self._lack, named) if obstacle)
 
     def absent_program(self, program: str) -> Iterator[Obstacle]:

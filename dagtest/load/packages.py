@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 from dagtest.load.runtime import Runtime
 from dagtest.model.obstacles import Obstacle
 from dagtest.repo.airflowignore import walk
+from dagtest.repo.python_version import oldest_python
 from dagtest.repo.requirements import is_installed, requirement_lines
 from dagtest.verdict.exceptions import missing_package
 from dagtest.verdict.frames import causes
 
 _DECLARATIONS = ("*requirements*.txt", "requirements/*.txt", "pyproject.toml", "Dockerfile*", "*.lock", "setup.*")
+_NEW_SYNTAX = re.compile(r"""^f-string|\bf["']|^\s*(type \w+|except\s*\*|(async )?(def|class) \w+\[)""", re.MULTILINE)
 
 
 def missing_packages(runtime: Runtime, error: BaseException) -> Obstacle | None:
@@ -21,6 +24,18 @@ def missing_packages(runtime: Runtime, error: BaseException) -> Obstacle | None:
     for cause in reversed([*causes(error)]):
         if obstacle := missing_package(cause):
             return None if isinstance(cause, ModuleNotFoundError) and _has_moved(runtime, cause) else obstacle
+    return None
+
+
+def newer_python(runtime: Runtime, error: BaseException) -> Obstacle | None:
+    """Syntax, or a name of the standard library, that this Python lacks and the repository's may have."""
+    owner = getattr(error, "obj", None)
+    module = getattr(error, "name", None) if isinstance(error, ImportError) else getattr(owner, "__name__", None)
+    is_of_library = str(module).partition(".")[0] in sys.stdlib_module_names
+    is_new_syntax = isinstance(error, SyntaxError) and _NEW_SYNTAX.search(f"{error.msg}\n{error.text}")
+    if (is_of_library or is_new_syntax) and (wanted := oldest_python(runtime.code.root)) and sys.version_info < wanted:
+        version = "Python {}.{}".format(*wanted)
+        return Obstacle("missing", f"it is written for {version}", "run dagtest with that Python", version)
     return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.secrets import Lookup
 from dagtest.load.files import FileWatch
-from dagtest.load.packages import missing_packages
+from dagtest.load.packages import missing_packages, newer_python
 from dagtest.load.programs import Programs
 from dagtest.load.runtime import Runtime
 from dagtest.model.obstacles import Obstacle
@@ -63,16 +63,22 @@ class Recording:
         yield from self.programs.events()
 
     def obstacle(
-        self, error: BaseException | None, earlier: Iterable[Event] = (), *, may_lack_packages: bool = False
+        self, error: BaseException | None, earlier: Iterable[Event] = (), task_text: str | None = None
     ) -> Obstacle | None:
-        """Return why the code counts as not run, if it does. `earlier` is what its inputs rest on."""
+        """Return why the code counts as not run, if it does. `earlier` is what its inputs rest on.
+
+        `task_text` is the source and the arguments of a task or a callback, and None for a file that is loaded.
+        """
         events = [*earlier, *self.events()]
         if error is None:
             return decide(None, events)
-        incident = Incident(self._runtime.code, self.programs.cause_of(error), self.activity.sql)
+        incident = Incident(self._runtime.code, self.programs.cause_of(error), self.activity.sql, task_text or "")
         events += self._objections_to_names(incident)
         events += self.files.named_by(incident)
-        return decide(incident, events, missing_packages(self._runtime, incident.error) if may_lack_packages else None)
+        absent = newer_python(self._runtime, incident.error)
+        if task_text is not None:
+            absent = absent or missing_packages(self._runtime, incident.error)
+        return decide(incident, events, absent)
 
     def _hear_of_gap(self, obstacle: Obstacle) -> None:
         self._gaps.add(obstacle)

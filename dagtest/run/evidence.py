@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from traceback import walk_tb
 from typing import Any
 
+from dagtest.airflow.conf import watch_params
 from dagtest.airflow.mapping import python_callable
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.state import Run
@@ -18,6 +19,7 @@ from dagtest.run.inputs import TaskInputs
 from dagtest.run.limits import TimeLimitExceeded
 from dagtest.run.lineage import Lineage
 from dagtest.verdict.events import Event, NotRun
+from dagtest.verdict.influence import Flow
 
 _ASSUMED = ("made up", "rows")
 _MAX_QUOTED = 200
@@ -34,10 +36,12 @@ class TaskEvidence:
         self._unfinished = next((run.shortfalls[each] for each in run.unfinished.get(task.task_id, ())), None)
         self._packages: list[Event] = []
         self._rests_on: list[Event] = []
+        self._blanks: list[Event] = []
         patches.callback(lineage.resume, lineage.follow(self.recording, self._why_empty))
         self.recording.files.left_unwritten = self._unfinished or self._left_out()
-        if run.awaits_conf or self._unfinished:
-            patches.set(run.conf, "listener", self.recording.note)
+        watch_params(run.conf, patches)
+        patches.set(run.conf, "listener", self.recording.note)
+        patches.set(run.conf, "may_be_fuller", run.awaits_conf or self._unfinished is not None)
 
     def assume_packages(self, sentence: str, *, may_differ: bool) -> None:
         """Note that a function runs with other packages than it asks for."""
@@ -48,12 +52,15 @@ class TaskEvidence:
     def obstacle(self, error: BaseException | None) -> Obstacle | None:
         if error is None:
             return self.recording.obstacle(None)
-        return self.recording.obstacle(error, [*self._inputs.events(error), *self._packages], may_lack_packages=True)
+        return self.recording.obstacle(error, [*self._inputs.events(error), *self._packages], self._inputs.text)
 
     def conclude(self, result: TaskResult, error: BaseException | None, obstacle: Obstacle | None) -> None:
         """The result holds the state that Airflow gave."""
         events = [*self._inputs.assumptions(), *self._packages, *self.recording.events()]
         self._rests_on = [event for event in events if event.effect in (*_ASSUMED, "refused")]
+        blanks = {event.stack: event for event in events if event.effect == "blank" and event.stack}
+        root = self._runtime.code.root
+        self._blanks = [event for stack, event in blanks.items() if Flow(root, stack).leaves_function()]
         result.needs = list(dict.fromkeys(event.obstacle for event in events if event.effect in _ASSUMED))
         result.assumed = list(dict.fromkeys([*(each.reason for each in result.needs), *result.assumed]))
         failure = self._describe(error) if error and not isinstance(error, NotRun) else None
@@ -74,7 +81,7 @@ class TaskEvidence:
         activity = self.recording.activity
         result.touches, result.sql = [*activity.touches, *result.touches], list(activity.sql)
         result.notes += activity.notes
-        self._lineage.pass_on(self._task.dag_id, self._task.task_id, activity.touches, self._rests_on)
+        self._lineage.pass_on(self._task.dag_id, self._task.task_id, activity.touches, self._rests_on, self._blanks)
         if self._rests_on and result.state != "not_run":
             self._run.doubts[self._task.task_id] = self._rests_on[0].obstacle
 

@@ -1,14 +1,13 @@
 """What a task is given before it starts: values from its file's parsing, Params, and the work of earlier tasks."""
 
 import inspect
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from dagtest.airflow.conf import blank_params, conf_option
+from dagtest.airflow.conf import conf_option
 from dagtest.airflow.mapping import arguments_of, python_callable
 from dagtest.airflow.params import required_params
 from dagtest.airflow.state import Run
@@ -17,7 +16,6 @@ from dagtest.load.runtime import Runtime
 from dagtest.model.findings import Location
 from dagtest.model.obstacles import Obstacle
 from dagtest.verdict.events import Event
-from dagtest.verdict.frames import causes
 from dagtest.verdict.influence import Flow
 
 
@@ -34,11 +32,9 @@ class TaskInputs:
             return Obstacle("missing", f"needs a value for the Param {name!r}", remedy, f"the Param {name}")
         return None if assume else next((_needed(event.obstacle) for event in self._held), None)
 
-    def assumptions(self) -> Iterator[Event]:
+    def assumptions(self) -> list[Event]:
         """The stand-ins among its arguments, and among the variables that its function takes from its file."""
-        yield from self._held
-        text = self._own_text if self._run.guessed else ""
-        yield from (self._guessed(name) for name in self._run.guessed if _mentions(text, name))
+        return self._held
 
     def parsed(self) -> list[Event]:
         """What its file met while it was parsed."""
@@ -50,7 +46,6 @@ class TaskInputs:
             yield event
             if self._is_argument(event, error):
                 yield replace(event, stack=(), call=None, statement=None)
-        yield from self._params(error)
         for task_id in self._run.unfinished.get(self._task.task_id, ()):
             text = "\n".join(arguments_of(self._run.dag.task_dict[task_id]))
             yield Event(self._run.shortfalls[task_id], "skipped work", value=text)
@@ -76,7 +71,8 @@ class TaskInputs:
         return "\n".join(arguments_of(self._task))
 
     @property
-    def _own_text(self) -> str:
+    def text(self) -> str:
+        """Its arguments, and the source of its function."""
         with suppress(OSError, TypeError):
             return f"{self._arguments}\n{inspect.getsource(python_callable(self._task))}"
         return self._arguments
@@ -94,32 +90,9 @@ class TaskInputs:
     def _flow(self, event: Event, *more: Location) -> Flow:
         return Flow(self._runtime.code.root, event.stack, also=(place.path for place in (*self._origin, *more)))
 
-    def _params(self, error: BaseException) -> Iterator[Event]:
-        """Airflow hands a task its Params as a plain dict, so the lines that name one stand for its reading."""
-        run, code = self._run, self._runtime.code
-        events = {name: self._guessed(name) for name in run.guessed}
-        if run.awaits_conf:
-            events |= {name: Event(obstacle, "blank") for name, obstacle in blank_params(run.dag, run.conf)}
-        paths = {place.path for cause in causes(error) for place, _ in code.frames(cause)} if events else set()
-        for name, event in events.items():
-            if _mentions(self._arguments, name):
-                yield event
-            for path in paths:
-                lines = enumerate((code.root / path).read_text(errors="replace").splitlines(), start=1)
-                yield from (replace(event, stack=(Location(path, n),)) for n, line in lines if _mentions(line, name))
-
-    def _guessed(self, name: str) -> Event:
-        remedy = "give the Param examples, or pass --conf"
-        reason = f"the Param {name!r} has a made-up value"
-        return Event(Obstacle("unconfirmed", reason, remedy, f"the Param {name}"), "made up")
-
 
 def _needed(obstacle: Obstacle) -> Obstacle:
     return Obstacle("missing", f"needs {obstacle.subject}", obstacle.remedy, obstacle.subject)
-
-
-def _mentions(text: str, name: str) -> bool:
-    return re.search(rf"""['".]{re.escape(name)}\b""", text) is not None
 
 
 def _surroundings(function: Any) -> str:

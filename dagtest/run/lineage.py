@@ -58,12 +58,13 @@ class Lineage:
     def pulled(self, recording: Recording, dag_id: str, task_id: str) -> None:
         self._note(recording, self._values.get((dag_id, task_id), ()))
 
-    def pass_on(self, dag_id: str, task_id: str, touches: Iterable[Touch], events: Sequence[Event]) -> None:
-        """Record that what a task has left rests on these stand-ins."""
+    def pass_on(
+        self, dag_id: str, task_id: str, touches: Iterable[Touch], events: Sequence[Event], blanks: Sequence[Event]
+    ) -> None:
+        """Record that what a task has left rests on these stand-ins, and that it may return these blanks."""
         carried = list({event.obstacle: replace(event, stack=(), call=None) for event in events}.values())
         carried = [replace(event, value=None, statement=None) for event in carried[:_MAX_CARRIED]]
-        if carried:
-            self._values[dag_id, task_id] = carried
+        self._values[dag_id, task_id] = [*carried, *blanks[:_MAX_CARRIED]]
         guessed_data = {event for event in carried if "://" in (event.obstacle.subject or "")}
         for touch in (touch for touch in touches if touch.mode != "read"):
             # Writing to a table changes its rows. Making it anew from guessed tables takes their columns too.

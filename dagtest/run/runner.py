@@ -76,7 +76,7 @@ class DryRun:
         run_id = run_id or self.runtime.adapter.run_id(plan)
         run = Run(dag, self.library.source_of(dag), plan, run_id, Conf(conf, self.runtime.code), parent)
         run.stubs = self.stubs.of(dag)
-        run.guessed = fill_params(dag, run.conf, plan.logical_date or plan.run_after, assume=self.request.assume)
+        run.conf.guessed = fill_params(dag, run.conf, plan.logical_date or plan.run_after, assume=self.request.assume)
         return run
 
     def schedule(self, run: Run, start: float) -> None:
@@ -107,7 +107,7 @@ class DryRun:
             except (Exception, NotRun, StillBlocked, SystemExit) as raised:
                 error = raised
             earlier = TaskInputs(self.runtime, run, run.dag.task_dict[result.task]).parsed() if error else ()
-            obstacle = recording.obstacle(error, earlier, may_lack_packages=True)
+            obstacle = recording.obstacle(error, earlier, task_text="")
         result.touches += recording.activity.touches
         if obstacle:
             note = (

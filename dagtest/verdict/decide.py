@@ -73,4 +73,4 @@ def _shapes_sql(incident: Incident, event: Event) -> bool:
         return event.value in incident.sql or event.value in incident.message
     if event.statement == incident.statements:
         return event.effect == "made up"
-    return event.effect != "refused" or bool(event.stack)
+    return not incident.refuses_written_name and (event.effect != "refused" or bool(event.stack))

@@ -23,7 +23,10 @@ _MADE_UP = re.compile(MADE_UP.replace("_", "[_-]"))
 _SHOWS_BLANK = re.compile(r"""None|''|\"\"""")
 _FAKE_NAME = re.compile(r"(?<![\w/.-])dagtest(-project)?(?![\w/'-])|'dagtest'")
 _ASKS_NAME = re.compile(r"\b(current_(database|catalog|user)|session_user)\b|\buser\(\)", re.IGNORECASE)
-_QUOTED_NAME = re.compile(r"""["'`](\w+)["'`]|[Nn]ame:? (\w+)""")
+# The words of Postgres and Redshift, MySQL and BigQuery.
+_UNKNOWN_NAME = re.compile(
+    r"""column "?(?:\w+\.)?(\w+)\b.* does not exist|Unknown column '(?:\w+\.)?(\w+)|[Nn]ame:? (\w+)"""
+)
 _BLAMES_EXTRAS = re.compile(r"\bextra field|\bextras\b|\bconnection\b.*\bextra\b|\bextra\b.*\bconnection\b", re.I)
 _MAX_ITEMS = 100
 
@@ -31,9 +34,9 @@ _MAX_ITEMS = 100
 class Incident:
     """An error, with the places in the user's code that led to it."""
 
-    def __init__(self, code: UserCode, error: BaseException, sql: Sequence[str] = ()) -> None:
-        """`sql` is what the code has sent so far."""
-        self.code, self.error = code, error
+    def __init__(self, code: UserCode, error: BaseException, sql: Sequence[str] = (), written: str = "") -> None:
+        """`sql` is what the code has sent so far, and `written` the task's own text, before any template is rendered."""
+        self.code, self.error, self._written = code, error, written
         self.chain = list(causes(error))
         self.message = "\n".join(map(str, self.chain))
         self.statements, self.sql = len(sql), sql[-1] if sql else ""
@@ -95,12 +98,15 @@ class Incident:
     def is_about_fake_name(self) -> bool:
         return self.shows_fake_name or self._has_asked_name
 
+    @property
+    def refuses_written_name(self) -> bool:
+        """Whether the server does not know a name that the task spells out, so that no value can have put it there."""
+        return self._refuses_name_in(self._written)
+
     def may_come_from_skipped_work(self, arguments: str) -> bool:
         """`arguments` are those of a task that did not run, which may have made a column, a file or a decision."""
         if self.is_sql_mistake:
-            names = {"".join(groups) for groups in _QUOTED_NAME.findall(self.message.partition("\n")[0])}
-            is_unknown_name = "yntax" not in self.message
-            return is_unknown_name and any(re.search(rf"\b{name}\b", arguments, re.IGNORECASE) for name in names)
+            return self._refuses_name_in(arguments)
         kinds = {base.__name__ for base in type(self.error).__mro__}
         is_of_code = not kinds.isdisjoint(("TypeError", "AttributeError", "TemplateError"))
         return self.is_own_complaint or not (self._is_raised_by_user or is_of_code) or self._is_refused_by_server
@@ -150,6 +156,10 @@ class Incident:
     @property
     def _is_refused_by_server(self) -> bool:
         return any(base.__name__ == "DatabaseError" for base in type(self.error).__mro__)
+
+    def _refuses_name_in(self, text: str) -> bool:
+        name = _UNKNOWN_NAME.search(self.message)
+        return bool(name and re.search(rf"\b{name[name.lastindex or 0]}\b", text, re.IGNORECASE))
 
     def _is_written_out(self, key: str) -> bool:
         return any(Flow.holds_literal(self.code.root, trail[-1], key) for trail in self.trails)

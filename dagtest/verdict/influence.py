@@ -102,6 +102,11 @@ class Flow:
             # Where the caller names the function, its result is followed. Otherwise all that it got is suspect.
             functions = {step.scope.function for step in self._at(inner)}
             self._sources.update(step for step in self._at(outer) if functions.isdisjoint(_called(step)))
+        for step in (step for place in self._stack for step in self._at(place)):
+            self._reached.update(each for each in step.conditions if each.catches)
+
+    def _reach(self, step: Step) -> None:
+        self._reached.update([step, *(each for each in step.conditions if each.catches)])
 
     def _give(self, site: Site) -> None:
         """Take every parameter of a running function to hold the value."""
@@ -116,7 +121,7 @@ class Flow:
         while size != (size := (len(self._data), sum(map(len, self._chosen.values())), len(self._reached))):
             for step in self._steps:
                 if self._holds(step):
-                    self._reached.add(step)
+                    self._reach(step)
                     self._data |= step.writes
                     self._pass_arguments(step)
                 elif tests := self._tests_of_value(step):

@@ -59,6 +59,12 @@ class Step:
     conditions: frozenset["Step"]
     """The tests around it, and the early exits before it, which decide whether it runs."""
 
+    @property
+    def catches(self) -> bool:
+        """Whether an error inside it only cuts its body short."""
+        is_suppressing = isinstance(self.node, ast.With) and ("", "suppress") in self.reads
+        return bool(getattr(self.node, "handlers", None)) or is_suppressing
+
 
 @dataclass
 class Source:
@@ -92,7 +98,7 @@ def _steps(
             step.writes |= {inner.name(argument.arg) for argument in defaulted}
             yield from _steps(source, path, node, inner, frozenset(), [])
         else:
-            inside = tests | {step} if isinstance(node, _CONDITIONAL) else tests
+            inside = tests | {step} if isinstance(node, _CONDITIONAL) or step.catches else tests
             yield from _steps(source, path, node, scope, inside, exits)
 
 

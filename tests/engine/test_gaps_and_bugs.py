@@ -1,0 +1,113 @@
+"""A gap excuses only what it could have caused, and what it did cause is never a failure."""
+
+import random
+
+import pytest
+from support.engine import CONNECT, by_name, dag_source
+
+# Each leaves `got`, which is not what production would give.
+GAPS = {
+    "absent Variable": "got = Variable.get('absent', None)",
+    "Variable that is tried": "try:\n    got = Variable.get('absent')\nexcept Exception:\n    got = None",
+    "absent environment variable": "got = os.getenv('ABSENT')",
+    "absent conf key": "got = context['dag_run'].conf.get('absent')",
+    "absent Param": "got = context['params'].get('absent')",
+    "blocked call": f"try:\n    got = {CONNECT}\nexcept OSError:\n    got = None",
+    "deployment's file": "got = open('/srv/absent').read() if os.path.exists('/srv/absent') else None",
+    "absent program": "try:\n    got = subprocess.check_output(['no-such-tool'])\nexcept OSError:\n    got = None",
+    "failing program": "got = subprocess.run('no-such-tool', shell=True, capture_output=True).stdout or None",
+    "read while parsing": "got = PARSED",
+}
+BUGS = {
+    "1 / 0": "ZeroDivisionError",
+    "'rows: ' + 3": "TypeError",
+    "len(None)": "TypeError",
+    "{'a': 1}['b']": "KeyError",
+    "'report'.uper()": "AttributeError",
+    "int('x')": "ValueError",
+    "raise ValueError('no')": "ValueError",
+    "__import__('json').loads('{')": "JSONDecodeError",
+    "helper(0)": "ZeroDivisionError",
+}
+USES = [
+    "got.upper()",
+    "len(got)",
+    "helper(got)",
+    "assert got, 'nothing'",
+    "Box(got).size()",
+    "rows = [got]\nrows[0][0]",
+]
+NOISE = ["", "print(got)", "label = f'{got}'", "if got:\n    print('found')", "helper(1)", "Box('a').items"]
+HEAD = """
+import subprocess
+PARSED = os.getenv("ABSENT_WHILE_PARSING")
+def helper(n): return 1 / n
+class Box:
+    def __init__(self, items): self.items = items
+    def size(self): return len(self.items)
+"""
+
+
+def run_all(bench, bodies, **request):
+    tasks = (
+        f"@task\ndef t{number}(**context):\n" + "".join(f"    {line}\n" for line in body.split("\n")) + f"t{number}()\n"
+        for number, body in enumerate(bodies)
+    )
+    return bench.run(HEAD + "".join(tasks), **request).tasks
+
+
+@pytest.mark.parametrize("assume", [False, True])
+@pytest.mark.parametrize("gap", GAPS)
+def test_no_gap_excuses_an_unrelated_bug(bench, gap, assume):
+    noise = random.Random(gap).choices(NOISE, k=len(BUGS))
+    results = run_all(bench, map("\n".join, zip([GAPS[gap]] * len(BUGS), noise, BUGS, strict=True)), assume=assume)
+    assert [(result.state, result.error.type) for result in results] == [("failed", kind) for kind in BUGS.values()]
+
+
+@pytest.mark.parametrize("gap", GAPS)
+def test_what_a_gap_causes_is_no_failure(bench, gap):
+    results = run_all(bench, [f"{GAPS[gap]}\n{use}" for use in USES])
+    assert [(result.state, bool(result.error)) for result in results] == [("not_run", True)] * len(USES)
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_nor_do_other_tasks_and_callbacks(bench, bug):
+    run = bench.run(
+        f"""
+        def helper(n): return 1 / n
+        owner = Variable.get("absent")
+        @task(on_failure_callback=lambda context: {CONNECT}, owner=owner)
+        def t(made_up, params):
+            {bug}
+        @task
+        def fetch() -> list[str]: return {CONNECT}
+        task(task_id="other")(lambda params: params["n"])()
+        @task
+        def lacks(): return Variable.get("absent_too")
+        t(lacks())
+        fetch()
+        """,
+        "schedule=None, params={'n': Param(type='integer'), 'blank': ''}",
+        assume=True,
+    )
+    assert (by_name(run)["t"].state, by_name(run)["t"].error.type) == ("failed", BUGS[bug])
+
+
+def test_an_error_that_hides_a_blocked_call(bench):
+    (result,) = run_all(bench, [f"try:\n    {CONNECT}\n    rows = []\nexcept Exception:\n    pass\nreturn rows"])
+    assert (result.state, result.cause, result.error.type) == ("not_run", "outside", "UnboundLocalError")
+
+
+@pytest.mark.parametrize(
+    ("source", "is_error"),
+    [
+        ("owner = Variable.get('absent')\nBashOperator(task_id=owner, bash_comand='x')", True),
+        ("owner = Variable.get('absent')\nEmptyOperator(task_id='t', owner=owner, trigger_rule='never')", True),
+        ("EmptyOperator(task_id='t', retries=Variable.get('absent'))", False),
+        ("BashOperator(task_id='t', **Variable.get('absent', deserialize_json=True))", False),
+        ("if Variable.get('absent') == 'prod':\n    size = 1\nprint(size)", False),
+    ],
+)
+def test_while_loading(bench, source, is_error):
+    loaded = bench.load(dag_source(source))
+    assert (bool(loaded.errors), loaded.not_checked is None) == (is_error, is_error)
