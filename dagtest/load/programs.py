@@ -109,7 +109,7 @@ class Programs:
         code = started.process.returncode or 0
         with unguarded():
             trace = read_trace(started.trace, code)
-        if code and not trace.commands:
+        if code and not trace.is_of_bash:
             # Any other shell tells nothing, so each command of its script may be the one that failed.
             texts = re.split(r"[;&|\n]+", started.command.text)
             trace.commands = [Command(text, started.command.folder, code) for text in texts if text.strip()]

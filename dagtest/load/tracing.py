@@ -68,6 +68,7 @@ class Crash:
 class Trace:
     commands: list[Command] = field(default_factory=list)
     crash: Crash | None = None
+    is_of_bash: bool = False
     stubs: list[str] = field(default_factory=list)
 
 
@@ -93,6 +94,7 @@ def read_trace(file: Path, exit_code: int) -> Trace:
         elif kind == "stub":
             trace.stubs += fields
         elif len(fields) == 3:
+            trace.is_of_bash = True
             _add(trace.commands, *fields)
     if trace.commands and exit_code:
         # What came after the last note is unknown, if the script ran long or set its own traps.

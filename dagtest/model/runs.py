@@ -114,15 +114,6 @@ class TableSample(Struct):
     total: int
 
 
-class RerunFault(Struct):
-    """What went wrong when a task ran again for the same date."""
-
-    task: str
-    location: Location
-    message: str
-    failure: Failure | None = None
-
-
 class DagRun(Struct, kw_only=True):
     dag: str
     env: str
@@ -139,7 +130,6 @@ class DagRun(Struct, kw_only=True):
     """The Variables that it gave a new value, or deleted."""
     probes: list[ProbeResult] = []
     callback_failures: list[Failure] = []
-    rerun_faults: list[RerunFault] = []
     samples: list[TableSample] = []
     """The first rows of each table that was written."""
     shown: list[TableSample] = []

@@ -1,5 +1,6 @@
 """What an exception tells of its own cause."""
 
+import linecache
 import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -35,7 +36,7 @@ class Incident:
     """An error, with the places in the user's code that led to it."""
 
     def __init__(self, code: UserCode, error: BaseException, sql: Sequence[str] = (), written: str = "") -> None:
-        """`sql` is what the code has sent so far, and `written` the task's own text, before any template is rendered."""
+        """`sql` is what the code has sent so far, and `written` the task's own text before rendering."""
         self.code, self.error, self._written = code, error, written
         self.chain = list(causes(error))
         self.message = "\n".join(map(str, self.chain))
@@ -144,8 +145,8 @@ class Incident:
 
     def shows(self, value: str) -> bool:
         """Whether a stand-in is in the message, or among the variables of the library function that objected."""
-        raisers = [trace[-1].tb_frame for trace in self._traces]
-        variables = [frame.f_locals for frame in raisers if not self.code.relative(frame.f_code.co_filename)]
+        raisers = [trace[-1] for trace in self._traces]
+        variables = [_tested(entry) for entry in raisers if not self.code.relative(entry.tb_frame.f_code.co_filename)]
         return value in self.message or any(value in text for names in variables for text in _texts(names))
 
     @property
@@ -193,6 +194,15 @@ def _span(entry: TracebackType) -> tuple[int | None, ...] | None:
     """The lines and columns of the failing expression, which Python keeps from 3.11."""
     positions = getattr(entry.tb_frame.f_code, "co_positions", None)
     return next(islice(positions(), max(entry.tb_lasti, 0) // 2, None), None) if positions else None
+
+
+def _tested(entry: TracebackType) -> dict[str, object]:
+    """A constructor holds all its arguments, so take those that the failing line and the test before it name."""
+    frame, last = entry.tb_frame, entry.tb_lineno
+    if frame.f_code.co_name != "__init__":
+        return dict(frame.f_locals)
+    source = "".join(linecache.getline(frame.f_code.co_filename, line) for line in (last - 1, last))
+    return {name: frame.f_locals[name] for name in re.findall(r"\w+", source) if name in frame.f_locals}
 
 
 def _texts(variables: dict[str, object]) -> Iterator[str]:

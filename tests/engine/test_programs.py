@@ -15,12 +15,12 @@ SCRIPTS = {
         ("echo 'Could not resolve host: x'; exit 1", None),
         ("echo 'x: command not found'; false", None),
         ("if [ 1 ]; then", None),
-        ("python dags/broken.py", None),
+        ("python /opt/deployed/dags/broken.py", None),
         ("python -c 'pass' && cat dags/absent.csv", None),
         ("no-such-tool 2> /dev/null; echo fine", "outside"),
         ("no-such-tool | grep x", "outside"),
-        ("bash dags/inner.sh ", "outside"),
-        ("python dags/needs_key.py", "missing"),
+        ("bash /opt/deployed/dags/inner.sh ", "outside"),
+        ("python /opt/deployed/dags/needs_key.py", "missing"),
         ('[ -z "$TOKEN" ] && exit 1', "missing"),
         ("test -f /srv/input.csv || exit 1", "missing"),
         ("mkdir /srv/made-by-a-task 2> /dev/null", "outside"),
@@ -36,7 +36,7 @@ def test_bash(bench, command, cause):
 
 def test_a_scripts_exception_is_shown_at_its_own_line(bench):
     bench.write("dags/broken.py", SCRIPTS["dags/broken.py"])
-    (result,) = bench.run("BashOperator(task_id='t', bash_command='python dags/broken.py')").tasks
+    (result,) = bench.run("BashOperator(task_id='t', bash_command='python /opt/deployed/dags/broken.py')").tasks
     assert (result.error.type, result.error.path, result.error.line) == ("ZeroDivisionError", "dags/broken.py", 2)
 
 

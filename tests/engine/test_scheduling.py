@@ -88,7 +88,7 @@ def test_a_failure_in_a_mapped_group_stops_only_its_own_instance(bench):
 def test_a_mapped_task_with_params_runs_twice(bench):
     body = "task(task_id='t')(lambda x, params: x * params['n']).expand(x=[1, 2])"
     run = bench.run(body, "schedule=None, params={'n': 3}", twice=True)
-    assert ([result.return_value for result in run.tasks], run.rerun_faults) == ([3, 6], [])
+    assert ([result.return_value for result in run.tasks], run.probes[0].faults) == ([3, 6], [])
 
 
 def test_fail_fast(bench):

@@ -126,7 +126,7 @@ def test_trigger(bench, options, state, triggered):
 def test_triggering_one_date_twice(bench, reset, faults):
     options = f"conf={{'n': 1}}, logical_date='{{{{ ds }}}}', reset_dag_run={reset}"
     run = bench.run(f"TriggerDagRunOperator(task_id='t', trigger_dag_id='target', {options})", twice=True)
-    assert [fault.task for fault in run.rerun_faults] == faults
+    assert [fault.task for fault in run.probes[0].faults] == faults
 
 
 @pytest.mark.usefixtures("target")

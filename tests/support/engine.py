@@ -77,6 +77,7 @@ class Bench(ExitStack):
         self.settings = load_settings(self.root)
         self.sandbox = Sandbox(folder / "scratch", self.root)
         self.fakes = Fakes(self.root / "fixtures")
+        self.fakes.stage.settings = self.settings
         self.callback(self.fakes.close)
         self.callback(sys.path.__setitem__, slice(None), list(sys.path))
         self.enter_context(self.fakes.connected())
