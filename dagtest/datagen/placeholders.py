@@ -44,6 +44,11 @@ def placeholder(name: str, shape: Shape = None) -> Any:
     return text if shape is None or isinstance(shape, str) else type(shape)(text) if text.isdigit() else shape
 
 
+def names_text(name: str) -> bool:
+    """Whether a name alone says that its value is one piece of text."""
+    return _words(name)[-1] in {*_TEMPLATES, "id", "name", "uuid", "msg", "message"}
+
+
 def is_traceable(value: object) -> bool:
     """Whether a placeholder is text that no real value resembles."""
     return isinstance(value, str) and "dagtest" in value
@@ -61,8 +66,12 @@ def _uses(source: bytes) -> Uses:
     return Uses(ast.parse(source))
 
 
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)] or ["value"]
+
+
 def _text(name: str) -> str:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)] or ["value"]
+    words = _words(name)
     plain = "_".join([MADE_UP, *words])
     dashed = plain.replace("_", "-")
     kind = next((word for word in words[::-1] if word not in _SAYS_NOTHING), "")

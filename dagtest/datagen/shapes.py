@@ -77,6 +77,11 @@ class Uses:
         inner = [node for node in here if node.lineno == line and not set(here).intersection([*ast.walk(node)][1:])]
         return merge(map(self.of, named or inner))
 
+    def of_key(self, key: str, function: ast.AST) -> Shape:
+        """The shape of what a function takes from its `**kwargs`."""
+        lookups = (node for node in ast.walk(function) if isinstance(node, ast.Call | ast.Subscript))
+        return merge(self.of(node) for node in lookups if key in _literals(node))
+
     def is_tried(self, line: int) -> bool:
         """Whether a line is all that a `try` holds, so that the code is ready to do without its result."""
         tries = (node for node in self._parents if isinstance(node, ast.Try) and node.handlers and len(node.body) == 1)
@@ -116,6 +121,8 @@ class Uses:
             case ast.Assign() | ast.AnnAssign() if parent.value is node:
                 uses = [self.of_name(name, self._scope(parent), depth) for name in _targets(parent)]
                 return merge([annotated(getattr(parent, "annotation", None)), *uses])
+            case ast.Call(func=ast.Name(id="enumerate" | "sorted" | "list" | "set")):
+                return [None]
             case ast.BoolOp():
                 return self.of(parent, depth)
             case ast.BinOp(op=ast.Sub() | ast.Mult()) | ast.Compare(ops=[ast.Gt() | ast.Lt() | ast.GtE() | ast.LtE()]):

@@ -36,10 +36,6 @@ class TaskInputs:
         """The stand-ins among its arguments, and among the variables that its function takes from its file."""
         return self._held
 
-    def parsed(self) -> list[Event]:
-        """What its file met while it was parsed."""
-        return self._parsing
-
     def events(self, error: BaseException) -> Iterator[Event]:
         """All from before its start that may bear on an error."""
         for event in self._parsing:

@@ -12,13 +12,13 @@ from dagtest.airflow.schedule import Plan, Planner
 from dagtest.airflow.state import Run
 from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.load.library import Library
-from dagtest.load.recording import Recording
 from dagtest.load.runtime import Runtime
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import RunRequest, TaskResult
 from dagtest.model.tables import Column
 from dagtest.run.clock import Clock
 from dagtest.run.consumers import Consumers
+from dagtest.run.evidence import TaskEvidence
 from dagtest.run.inputs import TaskInputs
 from dagtest.run.instance import Instance
 from dagtest.run.limits import Watchdog
@@ -101,14 +101,14 @@ class DryRun:
         """Call a callback. As in Airflow, nothing that happens in it changes the task's state."""
         error = None
         with Patches() as patches:
-            recording = Recording(self.runtime, patches)
+            task = run.dag.task_dict[result.task]
+            evidence = TaskEvidence(self.runtime, run, task, TaskInputs(self.runtime, run, task), self.lineage, patches)
             try:
                 callback(context)
             except (Exception, NotRun, StillBlocked, SystemExit) as raised:
                 error = raised
-            earlier = TaskInputs(self.runtime, run, run.dag.task_dict[result.task]).parsed() if error else ()
-            obstacle = recording.obstacle(error, earlier, task_text="")
-        result.touches += recording.activity.touches
+            obstacle = evidence.obstacle(error)
+        result.touches += evidence.recording.activity.touches
         if obstacle:
             note = (
                 f"the callback {getattr(callback, '__name__', type(callback).__name__)} was not run: {obstacle.reason}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from dagtest.airflow.mapping import base_named, expanded_arguments, given_arguments, operator_class, python_callable
 from dagtest.airflow.state import RETURN_KEY
-from dagtest.datagen.placeholders import placeholder, uses_in
+from dagtest.datagen.placeholders import names_text, placeholder, uses_in
 from dagtest.datagen.shapes import Shape, Uses, annotated, merge, written
 from dagtest.verdict.frames import UserCode
 
@@ -33,7 +33,9 @@ def stand_in(producer: Any, key: str, consumer: Any, code: UserCode) -> Any:
     if made is NOTHING:
         return NOTHING
     shape = merge([made, *_used(producer, key, consumer, code)])
-    return None if shape is None else placeholder(producer.task_id if key == RETURN_KEY else key, shape)
+    if shape is None and (key == RETURN_KEY or not names_text(key)):
+        return None
+    return placeholder(producer.task_id if key == RETURN_KEY else key, shape)
 
 
 def _made(producer: Any, key: str) -> Shape:
@@ -72,7 +74,7 @@ def _parameter(uses: Uses, function: _Function, name: str | int) -> Shape:
     for position, parameter in enumerate(parameters):
         if name in (position, parameter.arg):
             return merge([annotated(parameter.annotation), uses.of_name(parameter.arg, function)])
-    return None
+    return uses.of_key(str(name), function) if function.args.kwarg else None
 
 
 def _is_printed(value: object, task_id: str) -> bool:

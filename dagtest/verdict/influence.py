@@ -64,7 +64,9 @@ class Flow:
         )
 
     def leaves_function(self) -> bool:
-        """Whether the outermost function that obtained the value hands it back, or keeps it in its object."""
+        """Whether the outermost function that obtained the value hands it back, pushes it, or keeps it in its object."""
+        if any(("", "xcom_push") in step.reads and self._is_governed(step) for step in self._steps):
+            return True
         for step in self._at(self._stack[-1]):
             result = ("", step.scope.function)
             is_returned = result in self._data or result in self._chosen
