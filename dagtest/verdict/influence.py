@@ -64,7 +64,7 @@ class Flow:
         )
 
     def leaves_function(self) -> bool:
-        """Whether the outermost function that obtained the value hands it back, pushes it, or keeps it in its object."""
+        """Whether the outermost function that obtained the value returns it, pushes it, or keeps it in its object."""
         if any(("", "xcom_push") in step.reads and self._is_governed(step) for step in self._steps):
             return True
         for step in self._at(self._stack[-1]):
