@@ -76,7 +76,9 @@ class SqlAnalysis:
                 if file.given is None and any(one.access.uri in uris for task in file.tasks for one in task.changes):
                     self._analyse(file, {})
                     changed = True
-            for file, given in [(file, self._shared_with(file)) for file in self._files if file.given is not None]:
+            versions = {table: _versions(by_dag) for table, by_dag in self._shapes.items()}
+            analysed = [file for file in self._files if file.given is not None]
+            for file, given in [(file, self._shared_with(file, versions)) for file in analysed]:
                 if given != file.given:
                     self._analyse(file, given)
                     changed = True
@@ -84,14 +86,14 @@ class SqlAnalysis:
                 self._workers.drain()
             if not changed:
                 break
-        return [one for (_, key), by_dag in self._shapes.items() if uri_of(key) in wanted for one in _sorted(by_dag)]
+        return [one for (_, key), by_dag in self._shapes.items() if uri_of(key) in wanted for one in _versions(by_dag)]
 
-    def _shared_with(self, file: _File) -> _Given:
+    def _shared_with(self, file: _File, versions: dict[tuple[str, str], list[TableShape]]) -> _Given:
         given: _Given = {}
         for task in file.tasks:
-            writers = (self._shapes.get((task.env, key), {}) for key in _looked_up(task))
-            if shapes := [shape for by_dag in writers if by_dag.keys() - {task.dag_id} for shape in _sorted(by_dag)]:
-                given[f"{task.dag_id} {task.task_id}"] = shapes
+            for table in ((task.env, key) for key in _looked_up(task)):
+                if any(dag_id != task.dag_id for dag_id in self._shapes.get(table, ())):
+                    given.setdefault(f"{task.dag_id} {task.task_id}", []).extend(versions[table])
         return given
 
     def _analyse(self, file: _File, given: _Given) -> None:
@@ -145,8 +147,10 @@ def _loads_by_position(task: Task) -> bool:
     return any(change.loaded_from for change in task.changes)
 
 
-def _sorted(by_dag: dict[str, TableShape]) -> list[TableShape]:
-    return [by_dag[dag_id] for dag_id in sorted(by_dag)]
+def _versions(by_dag: dict[str, TableShape]) -> list[TableShape]:
+    """One of each, since many DAGs may create a table alike."""
+    shapes = (by_dag[dag_id] for dag_id in sorted(by_dag, reverse=True))
+    return list({(shape.columns, shape.names_doubt, shape.types_doubt): shape for shape in shapes}.values())
 
 
 def align_sensors(workers: Workers, snapshot: Snapshot) -> None:

@@ -95,8 +95,9 @@ class Stage:
     def schemas(self) -> Catalog | None:
         from dagtest.sql.schemas.catalog import Catalog
 
-        settings = self.settings
-        return settings and Catalog(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
+        if not (settings := self.settings):
+            return None
+        return Catalog(settings.path(settings.fixtures), Path(settings.root), settings.schemas)
 
     def assume_empty(self, uri: str) -> bool:
         """Take an object that the running task has just missed to be empty, if that is allowed."""

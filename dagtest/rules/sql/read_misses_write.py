@@ -34,16 +34,21 @@ def read_misses_write(repo: Snapshot) -> Iterator[Problem]:
     The names differ in dashes, letter case, a compression suffix or one added folder, and nothing reads what is
     written. The reader fails, or finds no files. `dagtest run` also sees the objects that Python code writes.
     """
-    for dag, steps in [*((dag, _declared(dag)) for dag in repo.dags), *((run, _seen(run)) for run in repo.all_runs())]:
-        dag_id = dag.dag_id if isinstance(dag, Dag) else dag.dag
-        for task_id, step in steps.items():
-            for uri, (writer, written) in product(step.wanted, _writes_before(step, steps) if step.wanted else ()):
-                if _just_misses(uri, written) and not _is_matched(uri, written, steps, repo):
-                    message = f"{task_id!r} reads {uri}, and {writer!r} writes {written}"
-                    advice = "build both names from one expression"
-                    yield Problem(
-                        step.reads[uri], message, advice, dag_id, task_id, (dag.env,), cause=writer, affects=(dag.path,)
-                    )
+    for dag in repo.dags:
+        yield from _misses(_declared(dag), dag.dag_id, dag.env, dag.path, repo)
+    for run in repo.all_runs():
+        yield from _misses(_seen(run), run.dag, run.env, run.path, repo)
+
+
+def _misses(steps: Mapping[str, _Step], dag_id: str, env: str, path: str, repo: Snapshot) -> Iterator[Problem]:
+    all_written = {uri for step in steps.values() for uri in step.writes}
+    for task_id, step in steps.items():
+        wanted = [uri for uri in step.wanted if uri not in all_written]
+        for uri, (writer, written) in product(wanted, _writes_before(step, steps) if wanted else ()):
+            if _just_misses(uri, written) and not _is_matched(uri, written, steps, repo):
+                message = f"{task_id!r} reads {uri}, and {writer!r} writes {written}"
+                advice = "build both names from one expression"
+                yield Problem(step.reads[uri], message, advice, dag_id, task_id, (env,), cause=writer, affects=(path,))
 
 
 def _declared(dag: Dag) -> dict[str, _Step]:
