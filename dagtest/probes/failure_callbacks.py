@@ -34,7 +34,7 @@ def _tasks_to_fail(trial: Trial) -> list[str]:
     """For each callback, the first task to have it, since little has to run before that one."""
     started = [result for result in trial.first.all_results() if result.tries and not result.stubbed]
     chosen: dict[object, str] = {}
-    for result in sorted(started, key=lambda result: result.state != "success"):
+    for result in sorted(started, key=lambda result: result.cause not in (None, "outside")):
         task = trial.dag.task_dict[result.task]
         for given in task.on_failure_callback, task.retries and task.on_retry_callback, trial.dag.on_failure_callback:
             for callback in _listed(given):

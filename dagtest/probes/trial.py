@@ -111,14 +111,14 @@ class Trial:
         def obstacle(original: Callable[..., Any], instance: Instance, raised: BaseException | None) -> Any:
             return None if raised is error else original(instance, raised)
 
-        def execute(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
+        def pre_execute(original: Callable[..., Any], task: Any, *args: Any, **kwargs: Any) -> Any:
             if (task.dag_id, task.task_id) == (self.dag.dag_id, task_id):
                 raise error
             return original(task, *args, **kwargs)
 
         self.replay.restart()
         with Patches() as patches:
-            patches.wrap(operator_class(self.dag.task_dict[task_id]), "execute", execute)
+            patches.wrap(operator_class(self.dag.task_dict[task_id]), "pre_execute", pre_execute)
             patches.wrap(Instance, "obstacle", obstacle)
             if not (whole or self.first.absent):
                 patches.set(self.replay, "request", replace(self.replay.request, tasks=[task_id], with_upstream=True))

@@ -84,6 +84,11 @@ FAULTY = {
     ),
     "only the write is in the try": (SWALLOW.format(name="export", caught="Exception"), "failure-hidden", True),
     "a retry callback": (CALLBACK.format("context['task_id']", "on_retry_callback"), "callback-failed", True),
+    "the callback of a pod": (
+        "type('KubernetesPodOperator', (BaseOperator,), {})(task_id='pod', on_failure_callback=lambda c: c['pod'])",
+        "callback-failed",
+        True,
+    ),
     "a killed task": (CALLBACK.format("context['exception'].args", "on_failure_callback"), "callback-failed", True),
 }
 WORKING = {
