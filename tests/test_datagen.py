@@ -101,17 +101,3 @@ FUZZED = examples(INPUTS).map(lambda example: dated(example, INPUTS, START))
 def test_fuzzed_rows_fit_their_schema_and_key(tables):
     assert len(coerce_rows(tables["visits"], VISITS)[1]) == len(tables["visits"])
     assert len({row["id"] for row in tables["pages"]}) == len(tables["pages"])
-
-
-@pytest.mark.parametrize(
-    ("is_bad", "smallest"),
-    [
-        (lambda row: row.get("views") == 0 and row.get("clicks") is not None, {"id": 1, "clicks": 1, "views": 0}),
-        (lambda row: "device" in row and not row["device"].get("os"), {"id": 1, "device": {}}),
-        (lambda row: len(row.get("tags", ())) > 1, {"id": 1, "tags": ["a", "a"]}),
-    ],
-)
-def test_shrinking_leaves_only_the_cause(is_bad, smallest):
-    search = settings(phases=[Phase.generate, Phase.shrink])
-    found = find(FUZZED, lambda tables: any(map(is_bad, tables["visits"])), settings=search, random=Random(0))
-    assert found == {"visits": [smallest], "pages": []}

@@ -21,6 +21,8 @@ from dagtest.model.runs import DagRun, Failure, RunRequest
 from dagtest.model.tables import Column
 
 MAX_SHRINKING_RUNS = 300
+_MAX_SHRINKING_STEPS = 1000
+"""Most of Hypothesis's steps give rows that have been tried, and cost no run. On wide tables they still add up."""
 
 
 @dataclass
@@ -49,8 +51,8 @@ def fuzz(target: FuzzTarget, request: RunRequest, count: int, seed: int) -> DagR
     if inputs.tables:
         phases = (Phase.generate, Phase.shrink)
         options = settings(max_examples=count, phases=phases, database=None, deadline=None, verbosity=Verbosity.quiet)
-        with suppress(NoSuchExample):
-            search.smallest = find(examples(inputs), search.fails, settings=options, random=Random(seed))
+        with suppress(NoSuchExample, _SmallEnough):
+            find(examples(inputs), search.fails, settings=options, random=Random(seed))
     else:
         any(search.fails({}) for _ in range(min(count, len(awkward) + 1)))
     if search.fault:
@@ -62,6 +64,10 @@ def fuzz(target: FuzzTarget, request: RunRequest, count: int, seed: int) -> DagR
     if not inputs.tables:
         run.notes.append("only the date was varied: it reads no table that has a schema or a data file")
     return run
+
+
+class _SmallEnough(BaseException):
+    """Ends the shrinking. Hypothesis would take an ordinary exception for one more failure."""
 
 
 class _Crash(NamedTuple):
@@ -86,13 +92,14 @@ class _Search:
     smallest: Tables = field(default_factory=dict)
     tried: int = 0
     partial: int = 0
+    _steps: int = 0
+    _starts: dict[str | None, datetime] = field(default_factory=dict)
     _outcomes: dict[str, bool] = field(default_factory=dict)
-    _needs_rows: bool = True
 
     def fails(self, example: Tables) -> bool:
         """Before the first failure any will do. From then on it must be the same one."""
         if self.fault:
-            return self._shows_fault(example, self.date)
+            return self._shrinks_to(example)
         # Hypothesis begins with empty tables, on which an awkward date would be wasted.
         index = self.tried - bool(self.inputs.tables)
         date = self.awkward_dates[index] if 0 <= index < len(self.awkward_dates) else self.date
@@ -104,9 +111,20 @@ class _Search:
             return False
         if date != self.date and not self._shows_fault(example, self.date):
             self.date = date
-        self._outcomes[self._key(example, self.date)] = True
-        self._needs_rows = not self._shows_fault({uri: [] for uri in example}, self.date)
+        self.smallest = example
+        empty: Tables = {uri: [] for uri in example}
+        if self.inputs.tables and self._shrinks_to(empty):
+            raise _SmallEnough
         return True
+
+    def _shrinks_to(self, example: Tables) -> bool:
+        """Hypothesis offers only examples that are simpler than the last one that failed."""
+        self._steps += 1
+        if self._steps > _MAX_SHRINKING_STEPS or len(self._outcomes) >= MAX_SHRINKING_RUNS:
+            raise _SmallEnough
+        if fails := self._shows_fault(example, self.date):
+            self.smallest = example
+        return fails
 
     def run(self, example: Tables, request: RunRequest) -> tuple[DagRun, Tables]:
         """Also gives the rows that were loaded."""
@@ -123,18 +141,15 @@ class _Search:
         return [crash for crash in found if crash not in self.ignored]
 
     def _rows(self, example: Tables, date: str | None) -> Tables:
-        if not self._needs_rows:
-            return {uri: [] for uri in example}
-        return dated(example, self.inputs, self.target.interval(date)[0])
-
-    def _key(self, example: Tables, date: str) -> str:
-        return repr((date, self._rows(example, date)))
+        if date not in self._starts:
+            self._starts[date] = self.target.interval(date)[0]
+        return dated(example, self.inputs, self._starts[date])
 
     def _shows_fault(self, example: Tables, date: str) -> bool:
-        key = self._key(example, date)
-        if key not in self._outcomes and len(self._outcomes) < MAX_SHRINKING_RUNS:
+        key = repr((date, self._rows(example, date)))
+        if key not in self._outcomes:
             self._outcomes[key] = self.fault in self.crashes(self.run(example, replace(self.request, date=date))[0])
-        return self._outcomes.get(key, False)
+        return self._outcomes[key]
 
     def _is_deliberate(self, name: str, failure: Failure) -> bool:
         """A task that stops on bad data on purpose has done its job."""

@@ -14,7 +14,7 @@ EXAMPLES = 30
 SMALLEST = {
     "division": {"web-1.raw.visits": [{"id": 1, "status": "valid", "clicks": 1, "views": 0, "day": "2024-01-10"}]},
     "merge": {"web-1.raw.pages": [{"id": 1}], "web-1.raw.visits": [{"id": 1}, {"id": 1}]},
-    "null": {"web-1.raw.visits": [{"id": 1, "page": None}]},
+    "null": {"web-1.raw.visits": [{"id": 1}]},
     "leap_day": {},
 }
 _POSTGRES = """
@@ -41,7 +41,18 @@ _GUARDED = """
     task(task_id="user")(lambda: expect(PostgresHook("a").get_first("SELECT current_user")[0]))()
     task(task_id="other")(lambda: expect(PostgresHook("a").get_first("SELECT 'test'")[0]))()
 """
+_KEYED_MERGE = (
+    "MERGE `web-1.raw.pages` p USING `web-1.raw.{}` s ON p.id = s.id WHEN MATCHED THEN UPDATE SET page = s.page"
+)
+_WIDE = ", ".join(f"c{number} {kind}" for number, kind in enumerate(["STRING", "INT64", "DATE"] * 30))
 _OTHERS = {
+    "fixtures/bigquery/web-1/raw/keyed.sql": "CREATE TABLE keyed (id INT64 PRIMARY KEY NOT ENFORCED, page STRING)",
+    "fixtures/bigquery/web-1/raw/wide.sql": f"CREATE TABLE wide ({_WIDE})",
+    "fixtures/bigquery/web-1/raw/inferred.csv": "id,page,n\n1,a,5\n2,b,6\n",
+    "dags/keyed.py": fuzz_faults.dag_source("keyed", f"\nsql({_KEYED_MERGE.format('keyed')!r})"),
+    "dags/inferred_key.py": fuzz_faults.dag_source("inferred_key", f"\nsql({_KEYED_MERGE.format('inferred')!r})"),
+    "dags/inferred.py": fuzz_faults.dag_source("inferred", "\nsql('SELECT page, 1 / n FROM `web-1.raw.inferred`')"),
+    "dags/wide.py": fuzz_faults.dag_source("wide", "\nsql('SELECT c4 / c61 FROM `web-1.raw.wide`')"),
     "fixtures/postgres/public/ddl.sql": "CREATE TABLE stock (code CHAR(2) PRIMARY KEY, n INT NOT NULL CHECK (n >= 0));",
     "dags/constrained.py": fuzz_faults.dag_source("constrained", _POSTGRES),
     "dags/picky.py": fuzz_faults.dag_source("picky", "\nsql('SELECT CAST(page AS INT64) FROM `web-1.raw.pages`')"),
@@ -61,7 +72,9 @@ def root(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(root):
     with Workspace(load_settings(root)) as workspace:
-        yield lambda name, **options: workspace.run([f"dags/{name}.py"], RunRequest(env="default"), **options)
+        yield lambda name, **options: workspace.run(
+            [f"dags/{name}.py"], RunRequest(env="default", assume=True), **options
+        )
 
 
 def case_of(report):
@@ -108,6 +121,22 @@ def test_a_saved_case_fails_until_the_fix(root, run):
 
 def test_what_ordinary_rows_only_excuse_is_a_failure_to_fuzzing(run):
     assert given_of(run("picky", fuzz=EXAMPLES))["bigquery"] == {"web-1.raw.pages": [{"id": 1, "page": "a"}]}
+
+
+@pytest.mark.parametrize("name", ["keyed", "inferred_key"])
+def test_a_key_that_is_not_enforced_is_kept(run, name):
+    assert run(name, fuzz=EXAMPLES).runs[0].notes[0].startswith("fuzzing found no failure")
+
+
+def test_an_inferred_table_is_varied_and_saved_with_its_schema(root, run):
+    report = run("inferred", fuzz=EXAMPLES)
+    assert given_of(report)["bigquery"]["web-1.raw.inferred"]["rows"] == [{"id": 1, "n": 0}]
+    outcome = run_pytest(write(root, {"saved/inferred.test.yml": case_of(report)}), "saved")
+    assert "division by zero" in outcome.output
+
+
+def test_a_wide_table_shrinks_to_the_cells_that_matter(run):
+    assert given_of(run("wide", fuzz=EXAMPLES))["bigquery"] == {"web-1.raw.wide": [{"c4": 1, "c61": 0}]}
 
 
 def test_constraints_are_kept_and_a_check_that_says_no_is_no_fault(run):
