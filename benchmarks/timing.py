@@ -13,6 +13,10 @@ import psutil
 
 Work = Callable[[], object]
 
+NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+PYTEST = ("pytest", "-q", "-p", "no:cacheprovider")
+PYTEST_WITH_DAGTEST = (*PYTEST, "-p", "dagtest.pytest_plugin")
+
 
 def command(
     folder: Path, *words: str | Path, environ: Mapping[str, str] | None = None, codes: Sequence[int] = (0,)
@@ -30,15 +34,42 @@ def command(
     return run
 
 
-def medians(works: Sequence[Work], rounds: int) -> list[float]:
-    """Take turns, so that a slow minute falls on all alike. A first round, which fills caches, is not counted."""
+def medians(works: Sequence[Work], rounds: int, warm_up: bool = True) -> list[float]:
+    """Take turns, so that a slow minute falls on all alike. The warm-up, which fills caches, is not counted."""
     seconds: list[list[float]] = [[] for _ in works]
-    for _ in range(rounds + 1):
+    for _ in range(rounds + warm_up):
         for work, times in zip(works, seconds, strict=True):
             start = time.perf_counter()
             work()
             times.append(time.perf_counter() - start)
-    return [statistics.median(times[1:]) for times in seconds]
+    return [statistics.median(times[warm_up:]) for times in seconds]
+
+
+def wall_and_cpu_seconds(work: Work) -> tuple[float, float]:
+    """The CPU time is the whole machine's, as that of killed workers is credited to nobody."""
+
+    def readings() -> tuple[float, float]:
+        cpu = psutil.cpu_times()
+        return time.perf_counter(), cpu.user + cpu.nice + cpu.system
+
+    start = readings()
+    work()
+    end = readings()
+    return end[0] - start[0], end[1] - start[1]
+
+
+def commit_all(root: Path) -> None:
+    for words in (("init", "-q"), ("add", "."), ("-c", "user.name=-", "-c", "user.email=-", "commit", "-m", "-")):
+        command(root, "git", *words)()
+
+
+@contextmanager
+def daemon(root: Path) -> Iterator[None]:
+    command(root, "dagtest", "daemon", "start")()
+    try:
+        yield
+    finally:
+        command(root, "dagtest", "daemon", "stop")()
 
 
 def edit(file: Path) -> None:
@@ -50,7 +81,7 @@ def edit(file: Path) -> None:
 def watching(root: Path, file: Path) -> Iterator[Work]:
     """Gives the work of saving a file and waiting for the report."""
     words = [str(Path(sys.executable).with_name("dagtest")), "check", "--watch"]
-    with subprocess.Popen(words, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with daemon(root), subprocess.Popen(words, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
 
         def save() -> None:
             edit(file)
