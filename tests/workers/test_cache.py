@@ -1,5 +1,6 @@
 """The store of results."""
 
+import os
 import sqlite3
 
 import msgspec
@@ -51,3 +52,34 @@ def test_the_oldest_results_go_when_the_cache_is_full(new_cache, monkeypatch):
         store(cache, f"key {number}")
     assert cache.get("key 19", States(""))
     assert not cache.get("key 0", States(""))
+
+
+def test_a_result_that_the_machine_may_have_caused_is_not_kept(new_cache):
+    store(cache := new_cache(), "key", text="OSError: [Errno 28] No space left on device")
+    assert not cache.get("key", States(""))
+
+
+@pytest.mark.parametrize("name", ["file:data/link", "tree:data"])
+def test_modes_and_links_are_part_of_a_state(tmp_path, name):
+    write(tmp_path, {"data/.keep": "", "one": "same", "two": "same"})
+    link = tmp_path / "data" / "link"
+    (tmp_path / "data" / "circle").symlink_to(".")
+    states = [States(str(tmp_path))[name]]
+    for target in ("../nowhere", "../one", "../two"):
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
+        states.append(States(str(tmp_path))[name])
+    for change in (lambda: link.chmod(0o755), lambda: link.write_text("other")):
+        change()
+        states.append(States(str(tmp_path))[name])
+    assert len(set(states)) == len(states)
+
+
+def test_only_a_reinstallation_with_other_code_changes_the_keys(new_cache, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    keys = []
+    for number, record in enumerate(("acme.py,sha256=1", "acme.py,sha256=1", "acme.py,sha256=2")):
+        write(tmp_path, {"site-packages/acme-1.dist-info/RECORD": record})
+        os.utime(tmp_path / "site-packages/acme-1.dist-info/RECORD", (number, number))
+        keys.append(new_cache().key("job"))
+    assert keys[0] == keys[1] != keys[2]
