@@ -6,6 +6,8 @@ from pathlib import Path
 
 from airflow import plugins_manager, settings
 
+from dagtest.repo.installation import airflow_version
+
 # Airflow 2 and 3.1 keep what plugins gave in these globals; later versions use cached functions.
 _PLUGIN_GLOBALS = ("plugins", "macros_modules", "timetable_classes", "global_operator_extra_links")
 
@@ -32,3 +34,8 @@ def _load_plugins() -> None:
             elif hasattr(value, "cache_clear") and value.__module__ == module.__name__:
                 value.cache_clear()
     plugins_manager.ensure_plugins_loaded()
+    if airflow_version() >= (3, 0) and find_spec("airflow.sdk.plugins_manager"):
+        from airflow.sdk.plugins_manager import integrate_macros_plugins
+
+        # The task SDK loads the plugins for itself, and would otherwise do so in each fork.
+        integrate_macros_plugins()
