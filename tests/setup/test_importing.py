@@ -51,6 +51,7 @@ def run(tmp_path):
     [
         ("a.csv", BIGQUERY),
         ("a.csv", f"\ufeffColumns\r\n\r\n{BIGQUERY}"),
+        ("a.csv", BIGQUERY.replace(",2,", ",2.0,")),
         ("a.json", json.dumps(ROWS)),
         ("a.json", "\n".join(map(json.dumps, ROWS))),
         ("a.json", json.dumps({"SELECT ...": ROWS})),

@@ -12,6 +12,7 @@ from dagtest.repo.fixtures.records import Records
 from dagtest.setup.importing.queries import QUERIES
 
 _NEEDED = ("table_name", "column_name")
+_NUMBERS = ("ordinal_position", "character_maximum_length", "numeric_precision", "numeric_scale")
 _HEADINGS = [Column(name, "STRING") for name in (*_NEEDED, "table_schema", "data_type", "column_type")]
 _TELLING_HEADINGS = {"is_partitioning_column": "bigquery", "column_type": "mysql", "is_updatable": "postgres"}
 
@@ -33,6 +34,8 @@ def read_export(path: Path, service: str | None) -> list[ExportedTable]:
     tables: dict[tuple[str, tuple[str, ...]], list[tuple[int | None, Row]]] = defaultdict(list)
     for index, given in enumerate(records.rows):
         row = {name.lower(): _text(value) for name, value in given.items()}
+        # pandas writes whole numbers with a point in a column that has nulls.
+        row |= {name: row[name].removesuffix(".0") for name in _NUMBERS if name in row}
         if lacking := next((name for name in _NEEDED if not row.get(name)), None):
             raise records.error(index, f"there is no {lacking}; `dagtest import --query SERVICE` prints what to export")
         own = service or row.get("service", "").lower() or _service_of(row)
