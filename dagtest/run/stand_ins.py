@@ -17,6 +17,7 @@ NOTHING = object()
 """The task returns nothing, so None is what production gets too."""
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_PART = r"""\[['"](\w+)['"]\]|\[(\d+)\]|\.(\w+)"""
 _BY_BASE: dict[str, Shape] = {
     "BashOperator": "",
     "BigQueryInsertJobOperator": "",
@@ -39,9 +40,9 @@ def stand_in(producer: Any, key: str, consumer: Any, code: UserCode) -> Any:
 
 
 def _made(producer: Any, key: str) -> Shape:
-    found = _definition(python_callable(producer) or operator_class(producer).execute)
     if not python_callable(producer) and (base := base_named(producer, *_BY_BASE)) and key == RETURN_KEY:
         return _BY_BASE[base.__name__]
+    found = _definition(python_callable(producer) or operator_class(producer).execute)
     if found is None:
         return None
     function = found[1]
@@ -65,8 +66,9 @@ def _used(producer: Any, key: str, consumer: Any, code: UserCode) -> Iterator[Sh
             if getattr(value, "operator", None) is producer and getattr(value, "key", None) == key:
                 shape = _parameter(*found, name) if found else None
                 yield [shape] if is_expanded else shape
-    if any(_is_printed(value, producer.task_id) for value in vars(consumer).values()):
-        yield ""
+    fields = getattr(consumer, "partial_kwargs", None) or vars(consumer)
+    for text in _texts([fields.get(name) for name in consumer.template_fields]):
+        yield from _printed(text, producer.task_id)
 
 
 def _parameter(uses: Uses, function: _Function, name: str | int) -> Shape:
@@ -77,10 +79,23 @@ def _parameter(uses: Uses, function: _Function, name: str | int) -> Shape:
     return uses.of_key(str(name), function) if function.args.kwarg else None
 
 
-def _is_printed(value: object, task_id: str) -> bool:
-    """Whether a template puts the whole value into its text."""
-    pull = rf"xcom_pull\([^()]*{re.escape(task_id.rpartition('.')[2])}[^()]*\)\s*}}}}"
-    return isinstance(value, str | list | dict) and re.search(pull, str(value)) is not None
+def _printed(template: str, task_id: str) -> Iterator[Shape]:
+    """The shape of what a template puts into its text. A number fits both inside and outside SQL's quotes."""
+    pull = rf"xcom_pull\([^()]*{re.escape(task_id.rpartition('.')[2])}['\"][^()]*\)((?:{_PART})*)\s*(?:\||}}}})"
+    for match in re.finditer(pull, template):
+        parts = [int(index) if index else key or name for key, index, name in re.findall(_PART, match[1])]
+        shape: Shape = 1 if parts and not names_text(str(parts[-1])) else ""
+        for part in reversed(parts):
+            shape = [shape] if isinstance(part, int) else {part: shape}
+        yield shape
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _pushes(nodes: list[ast.AST]) -> Iterator[tuple[object, ast.AST]]:

@@ -52,6 +52,13 @@ def test_an_xcom_of_known_shape(bench, annotation, returned, use, value):
     assert (result.return_value, result.assumed[0]) == (value, "the value of fetch is made up")
 
 
+def test_an_xcom_that_a_template_takes_apart(bench):
+    template = "echo {{ ti.xcom_pull(task_ids='pod')['range'].start }}"
+    pod = "type('KubernetesPodOperator', (BaseOperator,), {'execute': lambda self, context: self.result})"
+    body = f"{pod}(task_id='pod') >> BashOperator(task_id='use', bash_command={template!r})"
+    assert bench.run(body, assume=True).tasks[1].return_value == "1"
+
+
 def test_an_xcom_of_unknown_shape_and_one_to_expand_over(bench):
     run = bench.run(
         f"""
