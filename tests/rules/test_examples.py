@@ -52,7 +52,7 @@ def findings(tmp_path_factory):
 
 def report_on(workspace, root, group):
     if group == "runs":
-        return workspace.run([], RunRequest(env="default", twice=True))
+        return workspace.run([], RunRequest(env="default", probe=True, assume=True))
     if group == "staged":
         git(root, "init")
         git(root, "add", *(root / "staged.txt").read_text().split())

@@ -55,7 +55,7 @@ def test_an_external_table_that_a_task_makes_is_read_once(client, fakes):
         query(client, create.format("empty"))
         with pytest.raises(exceptions.BadRequest, match=r"no query can read it.*seven"):
             query(client, create.format("words"))
-    assert not activity.gaps
+    assert activity.missing == ["gs://b/empty/*"]
 
 
 @pytest.mark.parametrize(("default", "runs"), [(None, True), (False, True), (True, False)])
