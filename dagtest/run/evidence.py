@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from itertools import islice
 from traceback import walk_tb
 from typing import Any
 
@@ -23,6 +24,7 @@ from dagtest.verdict.influence import Flow
 
 _ASSUMED = ("made up", "rows")
 _MAX_QUOTED = 200
+_MAX_HANDED_ON = 20
 
 
 class TaskEvidence:
@@ -57,10 +59,8 @@ class TaskEvidence:
     def conclude(self, result: TaskResult, error: BaseException | None, obstacle: Obstacle | None) -> None:
         """The result holds the state that Airflow gave."""
         events = [*self._inputs.assumptions(), *self._packages, *self.recording.events()]
-        self._rests_on = [event for event in events if event.effect in (*_ASSUMED, "refused")]
-        blanks = {event.stack: event for event in events if event.effect == "blank" and event.stack}
-        root = self._runtime.code.root
-        self._blanks = [event for stack, event in blanks.items() if Flow(root, stack).leaves_function()]
+        self._rests_on = [event for event in events if event.effect in _ASSUMED]
+        self._blanks = [] if obstacle else list(self._handed_on(events))
         result.needs = list(dict.fromkeys(event.obstacle for event in events if event.effect in _ASSUMED))
         result.assumed = list(dict.fromkeys([*(each.reason for each in result.needs), *result.assumed]))
         failure = self._describe(error) if error and not isinstance(error, NotRun) else None
@@ -82,8 +82,15 @@ class TaskEvidence:
         result.touches, result.sql = [*activity.touches, *result.touches], list(activity.sql)
         result.notes += activity.notes
         self._lineage.pass_on(self._task.dag_id, self._task.task_id, activity.touches, self._rests_on, self._blanks)
-        if self._rests_on and result.state != "not_run":
-            self._run.doubts[self._task.task_id] = self._rests_on[0].obstacle
+        if (doubts := [*self._rests_on, *self._blanks]) and result.state != "not_run":
+            self._run.doubts[self._task.task_id] = doubts[0].obstacle
+
+    def _handed_on(self, events: list[Event]) -> Iterator[Event]:
+        """What the task did without, where that may leave its result emptier than production's."""
+        lacks = {(event.stack, event.obstacle): event for event in events if event.effect in ("blank", "refused")}
+        for event in islice(lacks.values(), _MAX_HANDED_ON):
+            if not event.stack or Flow(self._runtime.code.root, event.stack).leaves_function():
+                yield Event(event.obstacle, "blank")
 
     def _why_empty(self, uri: str) -> Obstacle | None:
         """A DAG that creates its input tables if they are absent relies on another to fill them."""

@@ -17,7 +17,7 @@ NOTHING = object()
 """The task returns nothing, so None is what production gets too."""
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-_PART = r"""\[['"](\w+)['"]\]|\[(\d+)\]|\.(\w+)"""
+_PART = r"""\[['"](\w+)['"]\]|\[(\d+)\]|\.(\w+)\b(?!\()"""
 _BY_BASE: dict[str, Shape] = {
     "BashOperator": "",
     "BigQueryInsertJobOperator": "",
@@ -81,9 +81,11 @@ def _parameter(uses: Uses, function: _Function, name: str | int) -> Shape:
 
 def _printed(template: str, task_id: str) -> Iterator[Shape]:
     """The shape of what a template puts into its text. A number fits both inside and outside SQL's quotes."""
-    pull = rf"xcom_pull\([^()]*{re.escape(task_id.rpartition('.')[2])}['\"][^()]*\)((?:{_PART})*)\s*(?:\||}}}})"
+    pull = rf"xcom_pull\([^()]*{re.escape(task_id.rpartition('.')[2])}['\"][^()]*\)((?:{_PART})*)"
     for match in re.finditer(pull, template):
         parts = [int(index) if index else key or name for key, index, name in re.findall(_PART, match[1])]
+        if not parts and not template[match.end() :].lstrip().startswith(("}}", ".")):
+            continue
         shape: Shape = 1 if parts and not names_text(str(parts[-1])) else ""
         for part in reversed(parts):
             shape = [shape] if isinstance(part, int) else {part: shape}
