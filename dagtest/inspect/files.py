@@ -10,6 +10,7 @@ from dagtest.inspect.scope import FileScope
 from dagtest.inspect.sources import Sources
 from dagtest.inspect.timing import start_of
 from dagtest.inspect.top_level import idle_factories, loose_tasks, returned_factories, taken_from_others, written_ids
+from dagtest.load.time_travel import import_time_machine
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.layout import fill, path_parts
@@ -120,11 +121,9 @@ def _may_read_clock(facts: DagFile, sources: Sources) -> bool:
 
 
 def _mark_moving_starts(facts: DagFile, scope: FileScope) -> None:
-    import time_machine
-
     if not any(dag.timing.start_date for dag in facts.dags):
         return
-    with time_machine.travel(datetime.now(timezone.utc) + _CLOCK_SHIFT):
+    with import_time_machine().travel(datetime.now(timezone.utc) + _CLOCK_SHIFT):
         later = scope.session.load(scope.loaded.path, scope.env, fresh=True)
     starts = {dag.dag_id: start_of(dag) for dag in later.dags}
     for dag in facts.dags:
