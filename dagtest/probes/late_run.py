@@ -51,9 +51,11 @@ def probe(trial: Trial) -> Findings:
             _of_this_run(only_in(rows, others), before.get(uri, []), trial.plan)
             for rows, others in ((one.rows, other.rows), (other.rows, one.rows))
         )
+        # A query that runs up to the present rightly takes in later days too, under their own dates.
+        is_wrong = lost or (gained and (not is_table(uri) or any(_is_dated(row, trial.plan) for row in gained)))
         # What is downstream of the first wrong task is wrong for the same reason.
         is_new = blamed.isdisjoint(trial.dag.task_dict[writer.task].get_flat_relative_ids(upstream=True))
-        if (lost or gained) and is_new and writer.task not in blamed:
+        if is_wrong and is_new and writer.task not in blamed:
             blamed.add(writer.task)
             yield fault(
                 "late-run-differs",
@@ -100,8 +102,12 @@ def _days(plan: Plan) -> set[date]:
 
 def _of_this_run(rows: list[Row], before: list[Row], plan: Plan) -> list[Row]:
     """Leave out other days' rows that were there before, which a clean-up by the clock rightly removes."""
-    new, days = set(map(id, only_in(rows, before))), _days(plan)
-    return [row for row in rows if id(row) in new or any(at and at.date() in days for at in map(as_moment, row))]
+    new = set(map(id, only_in(rows, before)))
+    return [row for row in rows if id(row) in new or _is_dated(row, plan)]
+
+
+def _is_dated(row: Row, plan: Plan) -> bool:
+    return any(at and at.date() in _days(plan) for at in map(as_moment, row))
 
 
 def _selects_by_clock(on_time: Run, late: Run) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from typing import Any
 
+from dagtest.airflow.schedule import Plan
 from dagtest.model.runs import TableSample, TaskResult
-from dagtest.probes.compare import as_moment
+from dagtest.probes.compare import Row, as_moment
 from dagtest.probes.statements import mentions, short_name, trees
 from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
 
@@ -19,43 +20,38 @@ def probe(trial: Trial) -> Findings:
     if following is None or not trial.writers:
         return
     yield from trial.lack_of_data()
-    dated = [(table, *latest) for table in trial.tables for latest in _dated_columns(trial, table)]
-    suspects = [(table, index, day) for table, index, day in dated if _removers(trial, table.uri)]
+    dated = [(table, index) for table in trial.tables for index in _dated_columns(trial.plan, table, table.rows)]
     if dated:
         yield PASSED
-    kept = {(table.uri, index): _why_kept(trial, table, index) for table, index, _ in suspects}
+    kept = {(table.uri, index): _why_kept(trial, table, index) for table, index in dated if _removers(trial, table.uri)}
     if not any(kept.values()):
         return
-    trial.replay.restart()
-    trial.replay.run(trial.plan, "next interval")
+    # Rows that were there before, or were generated, may be stale ones that the next run is right to replace.
+    old = {(table.uri, repr(row)) for table in trial.restart_with_supplied_rows() for row in table.rows}
+    written = trial.read(trial.replay.run(trial.plan, "next interval"))
     second = trial.replay.run(following, "next interval")
-    after = trial.read(second)
-    for table, index, day in suspects:
-        left, reason = after.get(table.uri), kept[table.uri, index]
-        if reason and left and left.columns == table.columns and all(row[index] != day for row in left.rows):
-            del after[table.uri]
-            yield fault(
-                "history-lost",
-                second,
-                _removers(trial, table.uri)[0].task,
-                f"each run removes from {table.uri} the rows of the run before, though {reason[0]}",
-                evidence(
-                    f"there after the run of {trial.plan.name}, and gone after that of {following.name}",
-                    table.columns,
-                    [row for row in table.rows if row[index] == day],
-                ),
-                is_certain=reason[1],
-            )
+    for uri, left in trial.read(second).items():
+        if uri not in written or written[uri].columns != left.columns:
+            continue
+        new = [row for row in written[uri].rows if (uri, repr(row)) not in old]
+        for index, day in _dated_columns(trial.plan, left, new).items():
+            if (reason := kept.get((uri, index))) and all(row[index] != day for row in left.rows):
+                message = f"each run removes from {uri} the rows of the run before, though {reason[0]}"
+                title = f"there after the run of {trial.plan.name}, and gone after that of {following.name}"
+                lost = evidence(title, left.columns, [row for row in new if row[index] == day])
+                yield fault("history-lost", second, _removers(trial, uri)[0].task, message, lost, is_certain=reason[1])
+                break
 
 
-def _dated_columns(trial: Trial, table: TableSample) -> Iterator[tuple[int, Any]]:
+def _dated_columns(plan: Plan, table: TableSample, rows: list[Row]) -> dict[int, Any]:
     """Each column that dates rows by the run, with the latest such value. A time of day must be the run's own."""
-    plan = trial.plan
+    latest = {}
     for index in range(len(table.columns)):
-        values = {at: row[index] for row in table.rows if (at := as_moment(row[index]))}
+        values = {at: row[index] for row in rows if (at := as_moment(row[index]))}
         near = [at for at in values if plan.date - timedelta(days=2) < at <= plan.run_after]
         if own := [at for at in near if _is_day(at) or at in (plan.start, plan.end)]:
-            yield index, values[max(own)]
+            latest[index] = values[max(own)]
+    return latest
 
 
 def _is_day(moment: datetime) -> bool:

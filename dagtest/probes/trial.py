@@ -87,7 +87,11 @@ class Trial:
 
     @cached_property
     def supplied(self) -> list[TableSample]:
-        """What the written tables held before the run, without generated rows. To find out undoes the run."""
+        """What the written tables held before the run. To find out undoes the run."""
+        return self.restart_with_supplied_rows()
+
+    def restart_with_supplied_rows(self) -> list[TableSample]:
+        """Start afresh, with no rows generated for the tables that the run writes, and return those tables."""
         self.replay.restart()
         with Patches() as patches:
             patches.set(self.fakes.stage, "generate_rows", None)

@@ -39,7 +39,7 @@ def probe(trial: Trial) -> Findings:
     for place in places:
         task, _, column = place
         windows = [found[place] for _, found in runs]
-        if task in blamed or not (slip := _slip(windows)):
+        if task in blamed or not _spans_one_step(windows[0], plans) or not (slip := _slip(windows)):
             continue
         blamed.add(task)
         targets = [touch.uri for result in trial.first.results[task].values() for touch in writes(result)]
@@ -86,6 +86,12 @@ def _clocks_go_back(start: datetime, zone: ZoneInfo) -> datetime | None:
     week = first_drop(start.timestamp() - 86400 * 7, 86400 * 7, 54)
     hour = week and first_drop(week, 3600, 24 * 7)
     return datetime.fromtimestamp(hour + 3600, start.tzinfo) if hour else None
+
+
+def _spans_one_step(window: _Window, plans: list[Plan]) -> bool:
+    """A week's window in a daily DAG, or a day's in an hourly one, is meant to overlap the next."""
+    step, width = plans[1].date - plans[0].date, window.end - window.start
+    return any(abs(each - step) <= step / 8 for each in (width, width + _DAY * window.includes_end))
 
 
 def _slip(windows: list[_Window]) -> timedelta | None:

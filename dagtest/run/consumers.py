@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dagtest.airflow.assets import AssetUpdate, asset_condition, concerns, still_awaited
@@ -50,18 +51,21 @@ class Consumers:
     def _waiting_for(self, producer: Run, updates: Sequence[AssetUpdate]) -> Iterator[Any]:
         """Loading every file after each run would be quadratic, so only those that name an asset are asked."""
         library, words = self._dry_run.library, set(self._words_for(producer, updates))
-        for path in library.files:
-            text = (self._dry_run.runtime.code.root / path).read_text(encoding="utf-8", errors="replace")
-            if path != producer.loaded.path and not (
-                _COMPUTED_SCHEDULE.search(text) and any(word in text for word in words)
-            ):
-                continue
+        naming = [path for path, text in self._may_wait.items() if any(word in text for word in words)]
+        for path in dict.fromkeys([producer.loaded.path, *naming]):
             loaded = library.load(path, producer.loaded.env)
             refused = loaded.cyclic | {error.dag_id for error in loaded.errors}
             for dag in loaded.dags:
                 condition = asset_condition(dag)
                 if condition and dag.dag_id not in refused and any(concerns(condition, one) for one in updates):
                     yield dag
+
+    @cached_property
+    def _may_wait(self) -> dict[str, str]:
+        """The text of each DAG file that has a schedule other than a cron expression, a period or None."""
+        root, files = self._dry_run.runtime.code.root, self._dry_run.library.files
+        texts = ((path, (root / path).read_text(encoding="utf-8", errors="replace")) for path in files)
+        return {path: text for path, text in texts if _COMPUTED_SCHEDULE.search(text)}
 
     def _words_for(self, producer: Run, updates: Sequence[AssetUpdate]) -> Iterator[str]:
         """The last word of each of their names, and the variables and classes that hold them."""

@@ -13,6 +13,7 @@ from dagtest.airflow.private import SENSOR_DATES
 from dagtest.airflow.schedule import Plan, manual_plan
 from dagtest.airflow.state import Run
 from dagtest.model.obstacles import Obstacle
+from dagtest.run.consumers import descends_from
 from dagtest.verdict.events import NotRun
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ class Links:
     ) -> Run | None:
         dry_run = self._dry_run
         instance = dry_run.current
-        _refuse_loop(instance.run, dag_id)
+        if descends_from(instance.run, dag_id):
+            raise NotRun(Obstacle("unsupported", f"it triggers {dag_id} again, which might never end"))
         with dry_run.watchdog.enforcing(None):
             dag = self._find(instance.run, dag_id)
             twins = [run for run in dry_run.runs.values() if run.dag is dag and _clashes(run, run_id, logical_date)]
@@ -103,10 +105,3 @@ class Links:
 
 def _clashes(run: Run, run_id: str, logical_date: datetime | None) -> bool:
     return run.run_id == run_id or (logical_date is not None and run.plan.logical_date == logical_date)
-
-
-def _refuse_loop(run: Run | None, dag_id: str) -> None:
-    while run:
-        if run.dag.dag_id == dag_id:
-            raise NotRun(Obstacle("unsupported", f"it triggers {dag_id} again, which might never end"))
-        run = run.parent

@@ -96,6 +96,13 @@ WORKING = {
         UPSERT + "version = totals.version + 1, token = random(), loaded_at = now()"
     ),
     "old rows are cleaned up by the clock": load(CLEAR, FILL, "DELETE FROM totals WHERE day < CURRENT_DATE - 26"),
+    "stale rows of the next run's day": load(
+        "DELETE FROM sales WHERE day = DATE '{{ ds }}' - 1",
+        "INSERT INTO sales SELECT 99, DATE '2024-03-04', 1 WHERE '{{ ds }}' = '2024-03-05'",
+    ),
+    "all days up to the present": load(
+        "DELETE FROM totals WHERE day >= '{{ ds }}'", FILL.replace("day = ", "day <= CURRENT_DATE AND day >= ")
+    ),
     "only the latest day is kept": load("DELETE FROM totals WHERE day <= '{{ ds }}'", FILL),
     "a file says when it was made": python(
         "put(f'{ds}.txt', f'{ds} made {datetime.now():%d %B %Y %H:%M} {time.time()}')"
@@ -127,7 +134,8 @@ def test_a_working_dag_is_left_alone(probe, name):
 
 
 @pytest.mark.parametrize(
-    ("end", "expected"), [("start.add(hours=24)", [("window-gap", True)]), ("start.add(days=1)", [])]
+    ("end", "expected"),
+    [("start.add(hours=24)", [("window-gap", True)]), ("start.add(days=1)", []), ("start.add(days=7)", [])],
 )
 def test_windows_across_a_clock_change(probe, end, expected):
     body = python(
