@@ -7,15 +7,32 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from msgspec.structs import asdict
+
 from dagtest.model.report import Report
-from dagtest.report.html.dags import dag_data, dags_with_runs
+from dagtest.report import data_diffs
+from dagtest.report.html.dags import dag_data, dags_with_runs, with_accesses_of_runs
+from dagtest.report.html.gaps import gaps_data
 from dagtest.report.html.lineage import lineage_data
 from dagtest.report.json import plain_data
-from dagtest.report.results import detailed_findings
+from dagtest.report.next_steps import next_steps
+from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.summary import summarise, summary_parts, verdict
 from dagtest.report.words import headline, scope
 
-SCRIPTS = ("dom.js", "picture.js", "findings.js", "dags.js", "lineage.js", "main.js")
+SCRIPTS = (
+    "dom.js",
+    "keys.js",
+    "picture.js",
+    "findings.js",
+    "runs.js",
+    "task.js",
+    "dags.js",
+    "lineage.js",
+    "gaps.js",
+    "changes.js",
+    "main.js",
+)
 
 
 def format_report(report: Report) -> str:
@@ -30,7 +47,7 @@ def format_report(report: Report) -> str:
 
 
 def _page_data(report: Report) -> dict[str, Any]:
-    pairs = dags_with_runs(report)
+    dags = dags_with_runs(report)
     findings = detailed_findings(report)
     return {
         "command": "run" if report.runs else "check",
@@ -41,7 +58,19 @@ def _page_data(report: Report) -> dict[str, Any]:
         "findings": findings,
         "scopes": [scope(finding) for finding in findings],
         "rules": {rule.name: headline(rule.doc) for rule in report.rules},
-        "gaps": report.not_checked,
-        "dags": [dag_data(dag, run) for dag, run in pairs],
-        "lineage": lineage_data([dag for dag, _ in pairs]),
+        "gaps": gaps_data(report, dags),
+        "next_steps": next_steps(all_runs(report)),
+        "files": report.files,
+        "dags": [dag_data(entry) for entry in dags],
+        "lineage": lineage_data([with_accesses_of_runs(entry) for entry in dags]),
+        "changes": _changes_data(report),
+    }
+
+
+def _changes_data(report: Report) -> dict[str, Any] | None:
+    if report.data_diffs is None:
+        return None
+    return {
+        "conclusion": f"{data_diffs.conclusion(report.data_diffs)} {data_diffs.caveat(report)}".rstrip(),
+        "diffs": [asdict(diff) | {"headline": data_diffs.headline(diff)} for diff in report.data_diffs],
     }

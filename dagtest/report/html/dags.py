@@ -1,6 +1,7 @@
-"""The page's data about each DAG in each environment."""
+"""The page's data about DAGs: one entry for each dry run, and one for each DAG that has none."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,53 +11,83 @@ from dagtest.model.findings import Location
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun, TaskResult
 from dagtest.model.tables import Access
-from dagtest.report.graph.views import linked_graph, tables_of, task_node
+from dagtest.report.graph.views import linked_graph, task_node
 from dagtest.report.html.picture import picture
-from dagtest.report.renderings import readable_sql
-from dagtest.report.results import all_runs, describe_effect, describe_state, net_touches, task_name
-from dagtest.report.words import moment, operator_name, place, schedule
-
-MAX_LOG_CHARACTERS = 20_000
+from dagtest.report.html.tasks import ran_to_its_end, skip_reasons, task_data
+from dagtest.report.words import moment, operator_name, schedule
 
 
-def dags_with_runs(report: Report) -> list[tuple[Dag, DagRun | None]]:
-    """Pair each DAG with its dry run, a failed one if it had several, and add what the run saw it touch."""
-    runs: dict[tuple[str, str], DagRun] = {}
-    for run in sorted(all_runs(report), key=lambda run: all(task.state != "failed" for task in run.tasks)):
-        runs.setdefault((run.dag, run.env), run)
-    dags = {key: _outline(run) for key, run in runs.items()} | {(dag.dag_id, dag.env): dag for dag in report.dags}
+@dataclass
+class DagRuns:
+    """A DAG in one environment, and its dry runs by name."""
+
+    dag: Dag
+    runs: dict[str, DagRun] = field(default_factory=dict)
+    started_by: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each triggered run, the DAG and the name of the run that started it."""
+
+
+def dags_with_runs(report: Report) -> list[DagRuns]:
+    dags = {(dag.dag_id, dag.env): DagRuns(dag) for dag in report.dags}
+
+    def add(run: DagRun, parent: tuple[str, str] | None) -> None:
+        outline = Dag(dag_id=run.dag, env=run.env, path=run.path, location=Location(run.path))
+        entry = dags.setdefault((run.dag, run.env), DagRuns(outline))
+        name = run.name or moment(run.date) + (f", triggered by {parent[0]}" if parent else "")
+        if name in entry.runs:
+            name += f" (run {len(entry.runs) + 1})"
+        entry.runs[name] = run
+        if parent:
+            entry.started_by[name] = parent
+        for other in run.triggered:
+            # Tables are sampled once, when all that a run started has ended.
+            add(replace(other, samples=run.samples), (run.dag, name))
+
+    for run in report.runs:
+        add(run, None)
+    for entry in dags.values():
+        entry.dag = _with_every_task(entry)
     order = {env: number for number, env in enumerate(report.envs)}
-    keys = sorted(dags, key=lambda key: (key[0], order.get(key[1], 0)))
-    return [(_with_touches(dags[key], runs.get(key)), runs.get(key)) for key in keys]
+    return sorted(dags.values(), key=lambda entry: (entry.dag.dag_id, order.get(entry.dag.env, 0)))
 
 
-def _outline(run: DagRun) -> Dag:
-    """What a run tells of a DAG that was not inspected, such as one that another triggered."""
-    file = Location(run.path)
-    tasks = {
-        result.task: Task(
-            task_id=result.task,
-            dag_id=run.dag,
-            env=run.env,
-            operator="task",
-            location=result.location or file,
-            upstream=result.upstream,
-        )
-        for result in run.tasks
-    }
-    return Dag(dag_id=run.dag, env=run.env, path=run.path, location=file, tasks=list(tasks.values()))
+def _with_every_task(entry: DagRuns) -> Dag:
+    """Add the tasks that only a run tells of, as when the DAG was not inspected."""
+    dag = entry.dag
+    tasks = {task.task_id: task for task in dag.tasks}
+    for result in (result for run in entry.runs.values() for result in run.tasks):
+        if result.task not in tasks:
+            tasks[result.task] = Task(
+                task_id=result.task,
+                dag_id=dag.dag_id,
+                env=dag.env,
+                operator=result.operator or "task",
+                location=result.location or dag.location,
+                upstream=result.upstream,
+            )
+    return replace(dag, tasks=list(tasks.values()))
 
 
-def _with_touches(dag: Dag, run: DagRun | None) -> Dag:
-    results = _results(run)
-    tasks = []
-    for task in dag.tasks:
-        own, servers = results[task.task_id], {access.uri: access.server for access in task.accesses}
-        seen = [Access(each.uri, each.mode, server=servers.get(each.uri)) for result in own for each in result.touches]
-        # Inspection renders another run than this one, so a dated key would appear twice.
-        finished = seen and all(result.state == "success" for result in own)
-        tasks.append(replace(task, declared=seen if finished else task.accesses + seen, sql_facts=None))
-    return replace(dag, tasks=tasks)
+def with_accesses_of_runs(entry: DagRuns) -> Dag:
+    """Give each task what it read and wrote in any run, for the lineage."""
+    accesses: dict[str, list[Access]] = defaultdict(list)
+    for run in entry.runs.values():
+        results = _results(run)
+        for task in entry.dag.tasks:
+            own, servers = results[task.task_id], {access.uri: access.server for access in task.accesses}
+            seen = [
+                Access(each.uri, each.mode, server=servers.get(each.uri)) for result in own for each in result.touches
+            ]
+            accesses[task.task_id] += seen if ran_to_its_end(own) else seen + _as_of(task, entry.dag, run).accesses
+    tasks = [replace(task, declared=accesses[task.task_id], sql_facts=None) for task in entry.dag.tasks]
+    return replace(entry.dag, tasks=tasks) if entry.runs else entry.dag
+
+
+def _as_of(task: Task, dag: Dag, run: DagRun | None) -> Task:
+    """Inspection rendered the templates for one date, so what it found says nothing of a run at another."""
+    if run is None or run.date == dag.date:
+        return task
+    return replace(task, sql=[], declared=[], sql_facts=None)
 
 
 def _results(run: DagRun | None) -> dict[str, list[TaskResult]]:
@@ -66,52 +97,38 @@ def _results(run: DagRun | None) -> dict[str, list[TaskResult]]:
     return results
 
 
-def dag_data(dag: Dag, run: DagRun | None) -> dict[str, Any]:
-    results, graph = _results(run), linked_graph([dag])
+def dag_data(entry: DagRuns) -> dict[str, Any]:
+    dag, graph = entry.dag, linked_graph([entry.dag])
     order = {node: number for number, node in enumerate(graph.ordered())}
     tasks = sorted(dag.tasks, key=lambda task: order[task_node(task)])
+    runs: dict[str, DagRun | None] = dict(entry.runs) or {"": None}
     return {
         "id": dag.dag_id,
         "env": dag.env,
         "path": dag.path,
         "schedule": schedule(dag),
-        "date": moment(run.date if run else dag.date),
+        "cycle": dag.cycle,
         "picture": picture(graph, {task_node(task): _kind(task) for task in tasks}),
-        "tasks": [_task_data(task, results[task.task_id]) for task in tasks],
+        "runs": [
+            _run_data(dag, tasks, name, run) | {"started_by": entry.started_by.get(name)} for name, run in runs.items()
+        ],
+    }
+
+
+def _run_data(dag: Dag, tasks: list[Task], name: str, run: DagRun | None) -> dict[str, Any]:
+    results = _results(run)
+    skips = skip_reasons(tasks, results)
+    return {
+        "run": name,
+        "date": moment(run.date if run else dag.date),
+        "tasks": [task_data(_as_of(task, dag, run), results[task.task_id], skips.get(task.task_id)) for task in tasks],
         "samples": run.samples if run else [],
         "notes": run.notes if run else [],
+        "variables": list(run.variables.items()) if run else [],
+        "probes": run.probes if run else [],
     }
 
 
 def _kind(task: Task) -> str:
     name = operator_name(task).removesuffix("Operator").lstrip("_") or "Operator"
     return f"{name} [ ]" if task.mapped else name
-
-
-def _task_data(task: Task, results: list[TaskResult]) -> dict[str, Any]:
-    reads, writes = tables_of(task)
-    sql = [text for result in results for text in result.sql] or [text.text for text in task.sql]
-    return {
-        "id": task.task_id,
-        "operator": operator_name(task),
-        "place": place(task.location.path, task.location.line),
-        "sql": [readable_sql(text) for text in sql],
-        "reads": [table.name for table in reads],
-        "writes": [table.name for table in writes],
-        "results": [_result_data(result) for result in results],
-    }
-
-
-def _result_data(result: TaskResult) -> dict[str, Any]:
-    return {
-        "name": task_name(result),
-        "state": result.state,
-        "reason": describe_state(result),
-        "seconds": result.seconds,
-        "effects": {touch.uri: describe_effect(touch) for touch in net_touches(result) if touch.mode != "read"},
-        "notes": result.notes,
-        "value": result.return_value,
-        "traceback": result.failure.traceback if result.failure else "",
-        "case": result.case or "",
-        "log": result.log if len(result.log) <= MAX_LOG_CHARACTERS else f"…{result.log[-MAX_LOG_CHARACTERS:]}",
-    }

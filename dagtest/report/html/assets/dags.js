@@ -1,144 +1,127 @@
-// The list of DAGs, one DAG's graph, and one task's details.
+// The list of DAGs, and one run of one DAG.
 
-const DAGS = groupBy(DATA.dags, (dag) => dag.id);
-
-const dagFindings = (dag) =>
-  DATA.findings.filter(
-    (finding) =>
-      (finding.dag ? finding.dag === dag.id : finding.path === dag.path) || finding.affects.includes(dag.path),
-  );
-const dagGaps = (dag) => DATA.gaps.filter((gap) => (gap.dag ? gap.dag === dag.id : (gap.file ?? gap.path) === dag.path));
-const isAbout = (item, dag, task) =>
-  [[item.dag, item.task], ...(item.other_tasks ?? [])].some(([dagId, taskId]) => dagId === dag.id && taskId === task.id);
-
-function annotate(dag) {
-  dag.findings = dagFindings(dag).filter((finding) => !finding.envs.length || finding.envs.includes(dag.env));
-  const gaps = dagGaps(dag);
-  const resting = DATA.command === "run" ? "idle" : "checked";
-  for (const task of dag.tasks) {
-    task.findings = dag.findings.filter((finding) => isAbout(finding, dag, task));
-    task.gaps = gaps.filter((gap) => isAbout(gap, dag, task));
-    const states = [...task.results.map((result) => result.state), ...task.findings.map((item) => item.severity)];
-    task.state = worst([...states, task.gaps.length && "gap", !task.results.length && resting]);
-  }
-  const states = [...dag.tasks.map((task) => task.state), ...dag.findings.map((finding) => finding.severity)];
-  dag.state = worst([...states, gaps.length && "gap", resting]);
-}
-DATA.dags.forEach(annotate);
-
-const rank = (item) => Object.keys(STATES).indexOf(item.state);
-const worstOf = (items) => items.reduce((a, b) => (rank(b) < rank(a) ? b : a), items[0]);
-const DAG_LIST = [...DAGS.values()].map(worstOf).sort((a, b) => rank(a) - rank(b) || byName(a.id, b.id));
+const DAG_LIST = [...[...DAGS.values()].map(worstOf), ...BROKEN_FILES].sort(
+  (a, b) => rank(a) - rank(b) || byName(a.id ?? a.path, b.id ?? b.path),
+);
+const MAX_MATCHING_TASKS = 20;
 
 function dagsView(parameters) {
   if (!DAG_LIST.length) return h("main", { class: "page" }, empty("No DAG was loaded."));
-  const versions = DAGS.get(parameters.dag) ?? DAGS.get(DAG_LIST[0].id);
-  const dag = versions.find((version) => version.env === parameters.env) ?? worstOf(versions);
-  const task = dag.tasks.find((item) => item.id === parameters.task) ?? worstOf(dag.tasks);
-  const row = (item) =>
+  const isNamed = (item) => (parameters.dag ? item.id === parameters.dag : !item.id && item.path === parameters.file);
+  const entry = parameters.dag || parameters.file ? DAG_LIST.find(isNamed) : DAG_LIST[0];
+  const text = (item) => [item.id, item.path, STATES[item.state][1], ...item.tasks.map((task) => task.id)].join(" ");
+  const row = (item, words) => dagRows(item, words, item === entry, parameters.task);
+  const absent = () => notice(parameters.dag ? `DAG ${parameters.dag}` : `failing file ${parameters.file}`);
+  return [
+    h("aside", {}, searchable(BROKEN_FILES.length ? "DAG or file" : "DAG", DAG_LIST, text, row, entry)),
+    h("main", {}, !entry ? absent() : entry.id ? dagPage(DAGS.get(entry.id), parameters) : filePage(entry)),
+  ];
+}
+
+// A DAG's row and, where the search found it by its tasks, theirs.
+function dagRows(item, words, isCurrent, currentTask) {
+  const runs = DAGS.get(item.id)?.filter((run) => run.run) ?? [];
+  const results = runs.flatMap((run) => run.tasks.flatMap((task) => task.results)).length;
+  const size = runs.length > 1 ? `${count(results, "task")} in ${runs.length} runs` : runs.length && count(results, "task");
+  const note = item.id ? size || (DATA.command === "run" && "could not run") : "no DAG was loaded";
+  const href = route("dags", item.id ? { dag: item.id } : { file: item.path });
+  const name = h("span", {}, breakable(item.id ?? item.path), note && h("small", {}, note));
+  const own = `${item.id} ${item.path} ${STATES[item.state][1]}`;
+  const tasks = hasAll(own, words) ? [] : item.tasks.filter((task) => hasAll(`${own} ${task.id}`, words));
+  const taskRow = (task) =>
     h(
       "a",
-      { href: route("dags", { dag: item.id }), "aria-current": item.id === dag.id && "true" },
-      dot(item.state),
-      h("span", {}, breakable(item.id)),
+      { class: "match", href: addressOf(item, task.id), "aria-current": isCurrent && task.id === currentTask && "true" },
+      dot(task.state),
+      h("span", {}, breakable(task.id)),
     );
-  const text = (item) => `${item.id} ${item.path} ${STATES[item.state][1]}`;
-  const heading = h(
-    "header",
-    {},
-    h("h2", {}, dag.id),
-    envSwitch(versions.map((item) => item.env), dag.env, (env) => route("dags", { dag: dag.id, env, task: task?.id })),
-    h("p", { class: "faint push" }, h("code", {}, dag.path), ` · schedule: ${dag.schedule} · ${dag.date}`),
-  );
+  return [h("a", { href, "aria-current": isCurrent && "true" }, dot(item.state), name), tasks.slice(0, MAX_MATCHING_TASKS).map(taskRow)];
+}
+
+const filePage = (file) => [
+  h("header", {}, h("h2", {}, file.path), badge(file.state, "no DAG was loaded")),
+  file.findings.map((finding) => findingCard(finding, { linked: false })),
+  file.gaps.map(gapCard),
+];
+
+function dagPage(versions, parameters) {
+  const absent = [];
+  const narrowed = (items, key, noun) => {
+    const name = key === "id" ? parameters.task : parameters[key];
+    const matches = items.filter((item) => item[key] === name);
+    if (name && !matches.length) absent.push(`${noun} ${name} of ${versions[0].id}`);
+    return worstOf(matches.length ? matches : items);
+  };
+  const { env } = narrowed(versions, "env", "environment");
+  const runs = versions.filter((version) => version.env === env);
+  const withTask = runs.filter((each) => each.tasks.some((task) => task.id === parameters.task && task.results.length));
+  const run = narrowed(parameters.run || !withTask.length ? runs : withTask, "run", "run");
+  const task = narrowed(run.tasks, "id", "task");
+  if (absent.length) return [absent.map(notice), link(route("dags", { dag: run.id }), `Open ${run.id}`)];
+  const inEnvironment = (name) => {
+    const hasTask = versions.some((each) => each.env === name && each.tasks.some((other) => other.id === task?.id));
+    return route("dags", { dag: run.id, env: name, task: hasTask && task.id });
+  };
+  const ofNoTask = (kind) => run[kind].filter((item) => !run.tasks.some((each) => each[kind].includes(item)));
   return [
-    h("aside", {}, searchable("DAG", DAG_LIST, text, row, worstOf(versions))),
     h(
-      "main",
+      "header",
       {},
-      heading,
-      dagPicture(dag, task),
-      dag.notes.map((note) => h("p", { class: "faint" }, note)),
-      dag.findings
-        .filter((finding) => !dag.tasks.some((item) => item.findings.includes(finding)))
-        .map((finding) => findingCard(finding, { linked: false })),
-      task && taskCard(dag, task),
+      h("h2", {}, run.id),
+      envSwitch([...new Set(versions.map((item) => item.env))], env, inEnvironment),
+      DATA.command === "run" && !run.run && badge(run.state, "could not run"),
+      h("p", { class: "faint push" }, h("code", {}, run.path), ` · schedule: ${run.schedule} · ${run.run || run.date}`),
     ),
+    runs.length > 1 && runSwitch(runs, run, task),
+    dagPicture(run, task),
+    run.notes.map(faint),
+    ofNoTask("findings").map((finding) => findingCard(finding, { linked: false })),
+    ofNoTask("gaps").map(gapCard),
+    task && taskCard(run, task),
+    run.variables.length && h("article", { class: "card" }, section("Variables that this run set", variablesOf(run))),
+    run.probes.length && h("article", { class: "card", id: "probes" }, h("h2", {}, "Probes"), run.probes.map(probeSection)),
   ];
 }
 
-function dagPicture(dag, current) {
-  const tasks = new Map(dag.tasks.map((task) => [task.id, task]));
-  const hrefOf = (task) => route("dags", { dag: dag.id, env: dag.env, task: task.id });
+function runSwitch(runs, current, task) {
+  const option = (run) =>
+    h("a", { href: addressOf(run, task?.id), "aria-current": run === current && "true" }, dot(run.state), run.run);
+  return oneTabStop(h("nav", { class: "runs", "aria-label": "Run" }, runs.map(option)));
+}
+
+const variablesOf = (run) => bullets(run.variables.map(([name, value]) => (value === null ? `${name} was deleted` : `${name} = ${value}`)));
+
+function probeSection({ probe, faults, not_judged: unjudged }) {
+  const found = faults.some((fault) => fault.is_certain) ? "error" : "warning";
+  const outcome = faults.length ? badge(found, count(faults.length, "fault")) : unjudged.length ? badge("gap", "not judged") : badge("success");
+  const told = (fault) => [
+    h("p", { class: "reason" }, h("code", {}, fault.task), ` ${fault.message}`),
+    fault.evidence.map((evidence) => h("div", {}, faint(evidence.title), sampleTable(evidence, `in the run ${fault.run}`))),
+  ];
+  return h("section", { class: "probe" }, h("header", {}, h("b", {}, probe), outcome), faults.map(told), unjudged.map(faint));
+}
+
+function dagPicture(run, current) {
+  const tasks = new Map(run.tasks.map((task) => [task.id, task]));
   const describe = (node) => {
-    const task = node.kind === "task" && node.owner === dag.id && tasks.get(node.name);
-    if (task) return { state: task.state, href: hrefOf(task), selected: task === current };
-    const other = node.kind === "task" ? { dag: node.owner, task: node.name } : { dag: node.name };
-    return { href: DAGS.has(other.dag) && route("dags", { env: dag.env, ...other }) };
+    const task = node.kind === "task" && node.owner === run.id && tasks.get(node.name);
+    if (task) {
+      const nextInCycle = run.cycle.includes(task.id) && run.cycle[run.cycle.indexOf(task.id) + 1];
+      return { id: task.id, state: task.state, href: addressOf(run, task.id), selected: task === current, nextInCycle };
+    }
+    const [dag, id] = node.kind === "task" ? [node.owner, node.name] : [node.kind === "dag" && node.name];
+    const others = DAGS.get(dag)?.filter((other) => other.env === run.env) ?? [];
+    const started = others.find((other) => other.started_by?.join() === [run.id, run.run].join());
+    return { href: others.length > 0 && route("dags", { dag, env: run.env, run: started?.run, task: id }) };
   };
-  const row = (task) => link(hrefOf(task), dot(task.state), h("span", {}, task.id));
-  const states = groupBy(dag.tasks, (task) => task.state);
+  const row = (task) =>
+    h("a", { href: addressOf(run, task.id), "aria-current": task === current && "true" }, dot(task.state), h("span", {}, task.id));
+  // As in the header, each instance of a mapped task counts.
+  const counted = run.tasks.flatMap((task) => (task.results.length ? task.results : [task]));
+  const states = [...groupBy(counted, (item) => item.state)];
   return [
-    drawPicture(dag.picture, describe),
-    dag.picture.problem && h("div", { class: "card list" }, searchable("task", dag.tasks, (task) => task.id, row)),
-    h("p", { class: "legend" }, [...states].map(([state, group]) => [dot(state), `${group.length} ${STATES[state][1]}`])),
+    drawPicture(run.picture, describe),
+    run.picture.problem && h("div", { class: "card list" }, searchable("task", run.tasks, (task) => task.id, row)),
+    h("p", { class: "legend" }, states.map(([state, group]) => h("span", {}, dot(state), `${group.length} ${STATES[state][1]}`))),
   ];
-}
-
-function taskCard(dag, task) {
-  const effects = new Map(task.results.flatMap((result) => Object.entries(result.effects)));
-  const table = (uri) => h("p", { class: "places" }, link(route("lineage", { env: dag.env, table: uri }), uri));
-  const written = (uri) => {
-    const sample = effects.has(uri) && dag.samples.find((item) => item.uri === uri);
-    const repeated = sample && effects.get(uri) === count(sample.total, "row");
-    const effect = !repeated && h("p", { class: "faint" }, effects.get(uri));
-    return h("div", { class: "written" }, table(uri), effect, sample && sampleTable(sample));
-  };
-  const left = [
-    task.sql.length && section(task.results.length ? "SQL" : "Rendered SQL", task.sql.map(sqlBlock)),
-    task.results.map((result) => resultSections(result, task.results.length > 1)),
-  ];
-  const right = [
-    task.reads.length && section("Reads", task.reads.map(table)),
-    task.writes.length && section("Writes", task.writes.map(written)),
-  ];
-  const seconds = task.results.reduce((sum, result) => sum + result.seconds, 0);
-  const [only, ...others] = task.results;
-  const reasons = only ? [!others.length && only.reason] : task.gaps.map((gap) => `not checked: ${gap.reason}`);
-  const brief = { linked: false, detailed: task.state !== "failed" };
-  return [
-    task.findings.map((finding) => findingCard(finding, brief)),
-    h(
-      "article",
-      { class: "card", id: "task" },
-      h(
-        "header",
-        {},
-        h("h2", {}, task.id),
-        badge(task.state),
-        h("span", { class: "faint" }, task.operator, seconds && ` · ${Math.round(seconds * 1000)} ms`),
-        h("code", { class: "faint push" }, task.place),
-      ),
-      reasons.filter(Boolean).map((reason) => h("p", { class: "reason" }, reason)),
-      h("div", { class: "columns" }, h("div", {}, left), h("div", {}, right)),
-    ),
-  ];
-}
-
-// A list, which is most often of rows, gets one item a line.
-const readable = (value) =>
-  Array.isArray(value) && value.length
-    ? `[\n${value.map((item) => `  ${JSON.stringify(item)}`).join(",\n")}\n]`
-    : JSON.stringify(value, null, 2);
-
-function resultSections(result, named) {
-  const block = (title, text) => text.trim() && section(title, h("pre", {}, text));
-  const parts = [
-    named && result.reason && h("p", { class: "reason" }, result.reason),
-    result.notes.map((note) => h("p", { class: "faint" }, note)),
-    block("The smallest failing input, to save as a test", result.case),
-    block("Traceback", result.traceback),
-    result.value !== null && block("Returned", readable(result.value)),
-    block("Log", result.log),
-  ];
-  return named ? h("details", {}, h("summary", {}, dot(result.state), " ", result.name), parts) : parts;
 }

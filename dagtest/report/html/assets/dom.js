@@ -19,7 +19,7 @@ const STATES = {
 };
 
 const worst = (states) => Object.keys(STATES).find((state) => states.includes(state));
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const count = (number, noun) => `${number.toLocaleString("en")} ${number === 1 ? noun : noun.replace(/ or |$/g, "s$&")}`;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const place = (item) => (item.line ? `${item.path}:${item.line}` : item.path);
 const printable = (text) =>
@@ -60,6 +60,12 @@ const badge = (state, text = STATES[state][1]) => h("span", { class: `badge ${st
 const section = (title, ...children) => h("section", {}, h("h3", {}, title), children);
 const breakable = (name) => name.split(/(?<=[_./])/).map((part) => [part, h("wbr")]);
 const empty = (text) => h("p", { class: "empty" }, text);
+const faint = (text) => text && h("p", { class: "faint" }, text);
+const help = (text) => text && h("p", { class: "help" }, h("b", {}, "Help "), text);
+const bullets = (texts) => h("ul", { class: "bullets" }, texts.map((text) => h("li", {}, text)));
+const notice = (what) => h("p", { class: "card notice warning", role: "alert" }, `This report has no ${what}.`);
+const errorText = (error) => (error.message ? `${error.type}: ${error.message}` : error.type);
+const errorBlock = (error) => h("pre", { class: "raised" }, errorText(error), h("small", {}, `\n${place(error)}`));
 
 const SQL_TOKEN = new RegExp(
   "(--.*|/\\*[^]*?(?:\\*/|$))|('(?:[^'\\\\]|\\\\.)*'|\"[^\"]*\")|(`[^`]*`)|\\b(" +
@@ -79,53 +85,68 @@ function sqlBlock(text) {
   return h("pre", { class: "sql" }, pieces);
 }
 
-function sampleTable(sample) {
-  const cell = (value) =>
-    value === null
-      ? h("td", { class: "faint" }, "NULL")
-      : h("td", {}, typeof value === "object" ? JSON.stringify(value) : String(value));
-  const shown = sample.rows.length < sample.total ? `first ${sample.rows.length} of ` : "";
-  return h(
-    "figure",
-    {},
-    h(
-      "table",
-      {},
-      h("tr", {}, sample.columns.map((name) => h("th", {}, name))),
-      sample.rows.map((row) => h("tr", {}, row.map(cell))),
-    ),
-    h("figcaption", {}, `${shown}${count(sample.total, "row")} after the run`),
-  );
+const cell = (value, attributes = {}) =>
+  value === null
+    ? h("td", { class: "faint", ...attributes }, "NULL")
+    : h("td", attributes, typeof value === "object" ? JSON.stringify(value) : String(value));
+
+const figureOf = (columns, rows, caption) =>
+  h("figure", {}, h("table", {}, h("tr", {}, columns.map((name) => h("th", {}, name))), rows), h("figcaption", {}, caption));
+
+function sampleTable({ columns, rows, total }, when) {
+  const shown = rows.length < total ? `first ${rows.length} of ` : "";
+  const lines = rows.map((row) => h("tr", {}, row.map((value) => cell(value))));
+  return figureOf(columns, lines, `${shown}${count(total, "row")} ${when}`);
 }
 
-// A list with a search box. It builds one page of rows at a time, and keeps its search across visits.
+const hasAll = (text, words) => words.every((word) => text.toLowerCase().includes(word));
+
+// A list with a search box. It builds one page of rows at a time, and keeps its search and length across visits.
 const searches = new Map();
 
 function searchable(noun, items, textOf, rowOf, current = null) {
+  if (!searches.has(noun)) searches.set(noun, { text: "", limit: PAGE_SIZE });
+  const search = searches.get(noun);
   const rows = h("div", { class: "rows" });
-  const draw = (limit) => {
-    const words = (searches.get(noun) ?? "").toLowerCase().split(/\s+/);
-    const matches = items.filter((item) => words.every((word) => textOf(item).toLowerCase().includes(word)));
-    const shown = matches.slice(0, Math.max(limit, matches.indexOf(current) + 10));
+  const more = () => {
+    const first = rows.children.length - 1;
+    search.limit += PAGE_SIZE;
+    draw();
+    const row = rows.children[first];
+    (row.querySelector("a, summary") ?? row).focus();
+  };
+  const draw = () => {
+    const words = search.text.toLowerCase().split(/\s+/).filter(Boolean);
+    const matches = items.filter((item) => hasAll(textOf(item), words));
+    const shown = matches.slice(0, Math.max(search.limit, matches.indexOf(current) + 10));
     const left = matches.length - shown.length;
     rows.replaceChildren();
     fill(rows, {}, [
-      shown.map(rowOf),
-      left && h("button", { onclick: () => draw(shown.length + PAGE_SIZE) }, `Show more (${left} left)`),
+      shown.map((item) => rowOf(item, words)),
+      left && h("button", { onclick: more }, `Show more (${left} left)`),
       !matches.length && empty("Nothing matches."),
     ]);
+    if (rows.querySelector(":scope > a")) oneTabStop(rows);
   };
   const oninput = (event) => {
-    searches.set(noun, event.target.value);
-    draw(PAGE_SIZE);
+    Object.assign(search, { text: event.target.value, limit: PAGE_SIZE });
+    draw();
   };
-  draw(PAGE_SIZE);
+  const onkeydown = (event) => {
+    const first = rows.querySelector(":scope > a.match") ?? rows.querySelector(":scope > a");
+    if (!first || !["Enter", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    first.focus();
+    if (event.key === "Enter") first.click();
+  };
+  draw();
   const label = `Search ${count(items.length, noun)}`;
-  return [h("input", { type: "search", placeholder: label, "aria-label": label, value: searches.get(noun), oninput }), rows];
+  const box = { type: "search", placeholder: label, "aria-label": label, value: search.text, oninput, onkeydown };
+  return [h("input", box), rows];
 }
 
 function envSwitch(envs, current, hrefOf) {
   if (envs.length < 2) return current !== "default" && h("span", { class: "badge idle" }, current);
   const option = (env) => h("a", { href: hrefOf(env), "aria-current": env === current && "true" }, env);
-  return h("nav", { class: "switch" }, envs.map(option));
+  return h("nav", { class: "switch", "aria-label": "Environment" }, envs.map(option));
 }

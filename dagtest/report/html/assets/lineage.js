@@ -10,6 +10,10 @@ function lineageView(parameters) {
   const named = groupBy(tables, (item) => item.uri);
   const find = (uri, server) => named.get(uri)?.find((item) => item.server === server) ?? named.get(uri)?.[0];
   const table = find(parameters.table, parameters.server) ?? list[0];
+  if (parameters.table && table.uri !== parameters.table) {
+    return h("main", { class: "page" }, notice(`table ${parameters.table} in ${env}`), link(route("lineage", { env }), "All tables"));
+  }
+  const text = (item) => [item.uri, ...[...item.writers, ...item.readers].map((user) => `${user.dag} ${user.task}`)].join(" ");
   const hrefOf = (item, name = env) => route("lineage", { env: name, table: item.uri, server: item.server });
   const row = (item) =>
     h(
@@ -23,15 +27,20 @@ function lineageView(parameters) {
     const item = find(node.name, node.owner);
     return { href: hrefOf(item), selected: item === table, state: collides(item) ? "warning" : null };
   };
+  const inEnvironment = (name) => {
+    const isThere = known.find((item) => item.env === name).tables.some((item) => item.uri === table.uri);
+    return isThere ? hrefOf(table, name) : route("lineage", { env: name });
+  };
   const collisions = tables.filter(collides).length;
   return [
-    h("aside", { class: "wide" }, searchable("table", list, (item) => item.uri, row, table)),
+    h("aside", { class: "wide" }, searchable("table", list, text, row, table)),
     h(
       "main",
       {},
-      h("header", {}, h("h2", {}, "Lineage"), envSwitch(known.map((item) => item.env), env, (name) => hrefOf(table, name))),
+      parameters.env && parameters.env !== env && notice(`table in the environment ${parameters.env}`),
+      h("header", {}, h("h2", {}, "Lineage"), envSwitch(known.map((item) => item.env), env, inEnvironment)),
       drawPicture(flows[table.flow], describe),
-      h("p", { class: "legend" }, collisions && [dot("warning"), `${collisions} written by more than one environment`]),
+      h("p", { class: "legend" }, collisions && h("span", {}, dot("warning"), `${collisions} written by more than one environment`)),
       tableCard(table, env),
     ),
   ];
@@ -41,8 +50,9 @@ function tableCard(table, env) {
   const task = (item) => h("li", {}, link(route("dags", { ...item, env }), `${item.dag} · ${item.task}`));
   const users = (title, items) =>
     h("div", {}, section(title, items.length ? h("ul", { class: "places" }, items.map(task)) : "No task in this report."));
-  const runs = table.writers.flatMap((item) => DAGS.get(item.dag)).filter((dag) => dag.env === env);
-  const sample = runs.flatMap((dag) => dag.samples).find((item) => item.uri === table.uri);
+  const samples = RUNS.filter((run) => run.env === env && run.written.has(table.uri)).flatMap((run) =>
+    run.samples.filter((item) => item.uri === table.uri).map((item) => sampleTable(item, `after ${run.id}, ${run.run}`)),
+  );
   return h(
     "article",
     { class: "card", id: "table" },
@@ -54,6 +64,6 @@ function tableCard(table, env) {
       collides(table) && badge("warning", `collision: written in ${table.written_in.join(" and ")}`),
     ),
     h("div", { class: "columns" }, users("Written by", table.writers), users("Read by", table.readers)),
-    sample && section("Rows", sampleTable(sample)),
+    samples.length && section("Rows", samples),
   );
 }

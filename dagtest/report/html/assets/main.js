@@ -3,13 +3,18 @@
 const VERDICT = { error: "failed", passed: "success" }[DATA.verdict] ?? DATA.verdict;
 const VIEWS = new Map([
   ["findings", ["Findings", findingsView, DATA.findings.length]],
-  ["dags", ["DAGs", dagsView, DAGS.size]],
+  ["dags", ["DAGs", dagsView, DATA.summary.dags]],
   ["lineage", ["Lineage", lineageView]],
   ["gaps", ["Not checked", gapsView, DATA.gaps.length]],
 ]);
+if (DATA.changes) {
+  const differing = DATA.changes.diffs.filter((diff) => OUTCOMES[diff.outcome] === "warning");
+  VIEWS.set("changes", ["Data changes", changesView, differing.length]);
+}
 
 function masthead(current) {
   const total = DATA.summary;
+  const runs = RUNS.filter((run) => run.run).length;
   const unit = DATA.command === "run" ? "task" : "file";
   const figure = (state, number, text) =>
     h("span", { class: `figure ${number ? state : "idle"}` }, h("b", {}, String(number)), text);
@@ -19,31 +24,51 @@ function masthead(current) {
     "header",
     { class: "masthead" },
     h("h1", {}, dot(VERDICT), `dagtest ${DATA.command}`),
-    h("p", { class: "faint" }, DATA.subject),
+    h("p", { class: "faint" }, DATA.subject, runs > total.dags && `, over ${count(runs, "run")}`),
     h(
       "p",
-      { class: "push" },
+      { class: "push figures" },
       figure("success", total.passed, `${unit}${total.passed === 1 ? "" : "s"} passed`),
+      total.assumed && figure("warning", total.assumed, "of them on assumptions"),
       figure("failed", total.failed, "failed"),
       total.skipped && figure("skipped", total.skipped, "skipped"),
+      DATA.command === "run" && total.errors > total.failed && figure("error", total.errors, "errors"),
       total.warnings && figure("warning", total.warnings, total.warnings === 1 ? "warning" : "warnings"),
       figure("gap", total.not_checked, "not checked"),
     ),
-    h("nav", { class: "tabs" }, [...VIEWS].map(tab)),
+    h("nav", { class: "tabs", "aria-label": "View" }, [...VIEWS].map(tab)),
   );
 }
 
 const app = document.body.appendChild(h("div", { class: "app" }));
 
+const FIRST_VIEW = DATA.findings.length ? "findings" : DATA.changes ? "changes" : "dags";
+// The reader's place in each entry of the browser's history.
+const places = new Map();
+let shown = null;
+
 function render() {
   const parameters = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const view = VIEWS.has(parameters.view) ? parameters.view : DATA.findings.length ? "findings" : "dags";
-  const listScroll = app.querySelector("aside .rows")?.scrollTop ?? 0;
-  app.replaceChildren(masthead(view), h("div", { class: "view" }, VIEWS.get(view)[1](parameters)));
-  app.querySelector("aside .rows")?.scrollTo(0, listScroll);
-  app.querySelector("aside [aria-current]")?.scrollIntoView({ block: "nearest" });
+  const view = parameters.view ?? FIRST_VIEW;
+  const content = VIEWS.get(view)?.[1](parameters) ?? h("main", { class: "page" }, notice(`view ${view}`));
+  const [previous, left] = [shown, readPlace()];
+  if (previous) places.set(previous.entry, left);
+  if (!history.state) history.replaceState(`${Date.now()} ${places.size}`, "");
+  shown = { view, entry: history.state };
+  app.replaceChildren(masthead(view), h("div", { class: "view" }, content));
+  app.querySelector("main").tabIndex = -1;
+  // A graph gets its size in a microtask, and scrolling must wait for that.
+  queueMicrotask(() => {
+    if (places.has(shown.entry)) return returnTo(places.get(shown.entry));
+    if (previous) moveOnFrom(left, previous.view === view);
+    const list = app.querySelector("aside .rows");
+    const row = list?.querySelector("[aria-current]");
+    const offset = row && row.getBoundingClientRect().top - list.getBoundingClientRect().top;
+    if (row && (offset < 0 || offset > list.clientHeight - row.offsetHeight)) list.scrollBy(0, offset - list.clientHeight / 2);
+  });
 }
 
+history.scrollRestoration = "manual";
 document.title = `dagtest ${DATA.command}: ${STATES[VERDICT][1]}`;
 addEventListener("hashchange", render);
 render();

@@ -5,10 +5,11 @@ const SMALLEST_FIT = 0.78;
 const KIND_MARKS = { dag: "↗", table: "▤", asset: "◆", task: "▸" };
 const zooms = new Map();
 
-function curve([tail, head, dashed, points], selected) {
+function curve([tail, head, dashed, points], selected, looks) {
   const [start, ...rest] = points;
   const near = selected === tail || selected === head;
-  const classes = ["edge", dashed && "dashed", near && "near"].filter(Boolean).join(" ");
+  const circular = looks[tail].nextInCycle && looks[tail].nextInCycle === looks[head].id;
+  const classes = ["edge", dashed && "dashed", near && "near", circular && "circular"].filter(Boolean).join(" ");
   return svg("path", { class: classes, d: `M${start}C${rest.join(" ")}`, "marker-end": "url(#arrow)" });
 }
 
@@ -29,7 +30,7 @@ function box(node, [x, y, width, height], { state, href, selected }) {
   );
 }
 
-// `describe` gives a node's state, its link, and whether it is selected.
+// `describe` gives a node's state, its link, whether it is selected, and for a task its id and the next in a cycle.
 function drawPicture(picture, describe) {
   if (picture.problem) return empty(`${picture.problem}.`);
   const [width, height] = picture.size.map((length) => length + 2 * MARGIN);
@@ -38,11 +39,12 @@ function drawPicture(picture, describe) {
   const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
   const image = svg(
     "svg",
-    { viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}` },
+    { "aria-label": "Graph", viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}` },
     svg("marker", arrow, svg("path", { d: "M0 0L8 4L0 8z" })),
-    picture.curves.map((edge) => curve(edge, selected)),
+    picture.curves.map((edge) => curve(edge, selected, looks)),
     picture.nodes.map((node, index) => box(node, picture.boxes[index], looks[index])),
   );
+  oneTabStop(image);
   const canvas = h("div", { class: "canvas", onpointermove: dragToScroll }, image);
   const tallest = () => parseFloat(getComputedStyle(canvas).maxHeight);
   const fit = () => Math.min(1, (canvas.clientWidth - 2) / width, (tallest() - 4) / height);
@@ -58,7 +60,7 @@ function drawPicture(picture, describe) {
     );
   };
   queueMicrotask(() => zoom(zooms.get(picture) ?? Math.max(SMALLEST_FIT, fit())));
-  const button = (text, title, scale) => h("button", { title, onclick: () => zoom(scale()) }, text);
+  const button = (text, title, scale) => h("button", { title, "aria-label": title, onclick: () => zoom(scale()) }, text);
   return h(
     "div",
     { class: "picture" },
