@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from datetime import date
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from dagtest.airflow.connections import connection_type, service_type
@@ -92,6 +92,12 @@ class AirflowSession:
             discard_output(patches)
             copy = task.prepare_for_execution()
             yield runtime.adapter.template_context(copy, plan, {} if conf is None else conf, xcom_pull, patches)
+
+    def interval(self, dag: Any, when: str | None) -> tuple[datetime, datetime]:
+        """The data interval of the run for a date. A run that has none gives its own time twice."""
+        with self.active(self.source_of(dag).env):
+            plan = self.plan(dag, when)
+        return plan.start or plan.run_after, plan.end or plan.run_after
 
     def run(self, dag: Any, request: RunRequest, on_task: Callable[[str], None] | None = None) -> DagRun:
         """Dry-run a DAG in the environment that it was loaded for. The caller resets the fakes between runs.

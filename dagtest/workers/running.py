@@ -1,6 +1,5 @@
 """Dry runs inside a worker."""
 
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -57,7 +56,7 @@ class Runner:
         if job.fuzz:
             from dagtest.datagen.fuzz import FuzzTarget, fuzz
 
-            target = FuzzTarget(dag, engine.fakes, execute, self._reset, partial(self._interval, dag))
+            target = FuzzTarget(dag, engine.fakes, execute, self._reset, partial(self._session.interval, dag))
             return _plain(fuzz(target, job.request, job.fuzz, job.seed))
         self._reset()
         stage = engine.fakes.stage
@@ -65,11 +64,6 @@ class Runner:
         run = execute(job.request)
         run.unknown_tables = sorted(stage.unknown_tables)
         return _plain(run)
-
-    def _interval(self, dag: Any, date: str | None) -> tuple[datetime, datetime]:
-        with self._session.active(self._env):
-            plan = self._session.plan(dag, date)
-        return plan.start or plan.run_after, plan.end or plan.run_after
 
     def _reset(self) -> None:
         self._engine.fakes.reset()
