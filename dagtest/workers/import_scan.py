@@ -6,7 +6,9 @@ from pathlib import Path
 
 from dagtest.model.settings import Settings
 
-_IMPORT = re.compile(r"^(?:from\s+(\.*)([\w.]*)\s+)?import\s+(\([^)]*\)|[^\n#;]*)", re.MULTILINE)
+_IMPORT = re.compile(r"^([ \t]*)(?:from\s+(\.*)([\w.]*)\s+)?import\s+(\([^)]*\)|[^\n#;]*)", re.MULTILINE)
+# Below this an indented import may be a task's, or only a type checker's.
+_END_OF_HEADER = re.compile(r"^[ \t]*(def |async def |if .*TYPE_CHECKING)|\Z", re.MULTILINE)
 _IMPORTED_NAME = re.compile(r"#.*|([\w.]+)(?:\s+as\s+\w+)?")
 
 
@@ -37,7 +39,11 @@ class ImportScan:
             text = file.read_text(errors="replace")
         except OSError:
             return
-        for dots, package, listed in _IMPORT.findall(text):
+        header = next(_END_OF_HEADER.finditer(text)).start()
+        for found in _IMPORT.finditer(text):
+            indent, dots, package, listed = found.groups("")
+            if indent and found.start() > header:
+                continue
             folder = file.parents[min(len(dots), len(file.parents)) - 1] if dots else None
             for name in filter(None, _IMPORTED_NAME.findall(listed)):
                 if own := self._own_files(f"{package}.{name}".lstrip("."), folder):

@@ -32,10 +32,9 @@ def reads_unseen(code: ParseTimeCode) -> bool:
     packages = {name.partition(".")[0] for name in code.library_names}
     unknown = packages - sys.stdlib_module_names - set(_READS_FROM_PYTHON.split())
     stems = tuple(package.lstrip("_") for package in unknown)
-    return bool(stems) and any(
-        name.lstrip("_").startswith(stems) and isinstance(getattr(module, "__loader__", None), ExtensionFileLoader)
-        for name, module in list(sys.modules.items())
-    )
+    loaders = (getattr(module, "__dict__", {}).get("__loader__") for module in list(sys.modules.values()))
+    compiled = (loader.name for loader in loaders if isinstance(loader, ExtensionFileLoader))
+    return bool(stems) and any(name.lstrip("_").startswith(stems) for name in compiled)
 
 
 def _members(code: ParseTimeCode) -> set[str]:
