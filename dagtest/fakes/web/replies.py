@@ -1,5 +1,6 @@
 """Replies written in YAML: those of fixtures/http.yml, and those that a case is given."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +53,14 @@ def reply_options(reply: Node, path: Path, folder: Path) -> dict[str, Any]:
 
 def _value(key: str, node: Node, path: Path) -> Any:
     """Text stays as it is written, so that `1.10` keeps its zero."""
-    if key in ("json", "status"):
+    if key == "json":
         return node.data()
+    if key == "body" and node.value is None:
+        return ""
     if key == "headers":
         if not isinstance(node.value, dict):
             raise InputError(path, node.line, "'headers' must be a mapping")
         return {name: _value("header", item, path) for name, item in node.value.items()}
     if not isinstance(node.value, str):
         raise InputError(path, node.line, f"a reply's {key} must be text")
-    return node.value
+    return int(node.value) if key == "status" and re.fullmatch(r"\d{3}", node.value) else node.value

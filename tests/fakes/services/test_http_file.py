@@ -15,7 +15,7 @@ from dagtest.repo.settings import load_settings
 
 REPLIES = """
     - {url: /price, body: 1.10}
-    - {url: /page, status: 503}
+    - {url: /page, status: "503", body: }
     - {url: /page, file: replies/page.json}
 """
 
