@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, datetime, timezone
 from pathlib import Path
@@ -111,6 +112,18 @@ def test_a_known_function_with_the_wrong_arguments_is_the_tasks_error(fakes):
         fakes.postgres.query("SELECT round(1.5::float8, 1), uuid_generate_v4(), pg_sleep(600)")
     assert activity.gaps == []
     assert len(fakes.postgres.query("SELECT uuid_generate_v4(), pg_sleep(600)")) == 1
+
+
+@needs_postgres
+def test_sessions_side_by_side_count_only_their_own_rows(fakes, address):
+    def insert(_):
+        with psycopg2.connect(**address("postgres")) as connection:
+            connection.cursor().executemany("INSERT INTO t VALUES (%s)", [[number] for number in range(20)])
+
+    fakes.postgres.query("CREATE TABLE t (a INT)")
+    with fakes.task() as activity, ThreadPoolExecutor(4) as threads:
+        list(threads.map(insert, range(4)))
+    assert sum(touch.added for touch in activity.touches) == 80
 
 
 @needs_postgres

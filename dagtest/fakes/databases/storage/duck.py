@@ -79,7 +79,7 @@ class Duck:
 
         connection = duckdb.connect(config=_CONFIG)
         # Set afterwards, as it would also forbid turning the temporary directory off.
-        connection.execute("SET enable_external_access = false")
+        connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
         if self._flavour is MYSQL:
             connection.execute(f"SET default_collation = '{DUCKDB_COLLATION}'")
         return connection

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dagtest.fakes.databases.real.postgres.link import Link
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.model.tables import Mode
+from dagtest.sql.text.statements import Statement
 
 
 class Counts(NamedTuple):
@@ -36,18 +37,31 @@ class Effect(NamedTuple):
 
 
 Reading = dict[Name, Counts]
-TAKE_READING = "SELECT pg_catalog.dagtest_counts()"
 
 
-def reading_of(text: str | None) -> Reading:
-    return {Name(schema, table): Counts(*rest) for schema, table, *rest in json.loads(text or "[]")}
+class Measurement(NamedTuple):
+    statement: Statement
+    before: Reading
+    in_transaction: bool
+    """It begins and ends in one."""
 
 
-def effects_since(before: Reading, link: Link, verb: str, upserts: bool) -> list[Effect]:
+def start_measuring(statement: Statement, link: Link, in_transaction: bool) -> Measurement:
+    return Measurement(statement, _reading(link, in_transaction), in_transaction)
+
+
+def _reading(link: Link, in_transaction: bool) -> Reading:
+    text = link.value(f"SELECT pg_catalog.dagtest_counts({int(not in_transaction)})")
+    return {Name(schema, table): Counts(*rest) for schema, table, *rest in json.loads(text)}
+
+
+def effects_of(measurement: Measurement, link: Link) -> list[Effect]:
     """Reads come first. Partitions count as their table."""
-    after = reading_of(link.value(TAKE_READING))
+    statement, before, after = measurement.statement, measurement.before, _reading(link, measurement.in_transaction)
     effects = [Effect(name, "drop") for name, old in before.items() if name not in after and old.root == old.oid]
-    effects += _changes(before, after, verb, upserts)
+    effects += _changes(
+        before, after, statement.verb, statement.verb == "MERGE" or " ON CONFLICT " in statement.outline
+    )
     effects.sort(key=lambda effect: effect.mode != "read")
     kept = [effect.name for effect in effects if effect.mode != "drop"]
     sizes = link.run(*(f"SELECT pg_catalog.dagtest_size({after[name].oid})" for name in kept)) if kept else []

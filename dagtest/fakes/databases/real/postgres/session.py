@@ -14,7 +14,7 @@ from dagtest.fakes.databases.real.postgres.link import (
     query_of,
     refusal_in,
 )
-from dagtest.fakes.databases.real.postgres.meter import TAKE_READING, Effect, Reading, effects_since, reading_of
+from dagtest.fakes.databases.real.postgres.meter import Effect, Measurement, effects_of, start_measuring
 from dagtest.fakes.databases.real.postgres.rewriting import rewritten
 from dagtest.fakes.databases.real.postgres.supplies import Supplies
 from dagtest.fakes.databases.real.postgres.tables import clock_setting
@@ -30,7 +30,6 @@ _UNMEASURED_VERBS = (*_TRANSACTION_VERBS, "SHOW", "DISCARD", "DEALLOCATE", "CLOS
 _LOOP_VERBS = ("INSERT", "UPDATE", "DELETE")
 _LOCKING_VERBS = (*_LOOP_VERBS, "SELECT", "WITH", "MERGE")
 _VALUES = re.compile(r"'[^']*(?:''[^']*)*'(?:::\w+)?|(?<![\w$]) ?-?\d[\d.e]*|\b(?:NULL|true|false)\b")
-_UPSERT = re.compile(r"^ MERGE | ON CONFLICT ")
 _MAX_REPAIRS = 100
 
 
@@ -46,7 +45,7 @@ class PostgresSession:
         self._schemas = ["public"]
         self._has_time = False
         """The open transaction has been given the run's clock."""
-        self._measuring: tuple[Reading, Statement] | None = None
+        self._measuring: Measurement | None = None
         self._loop: tuple[str, Statement] | None = None
         """The latest write and its text without values. Its repetitions are measured together, and not parsed."""
 
@@ -125,7 +124,7 @@ class PostgresSession:
 
     def _repeat(self, batch: list[Message], statement: Statement) -> list[Message]:
         if self._measuring is None and self.link.status != b"E":
-            self._begin(statement, guarded=False)
+            self._begin(statement, self.link.status == b"T")
         answers = self.link.ask(batch)
         if refusal := refusal_in(answers):
             self.settle()
@@ -140,6 +139,8 @@ class PostgresSession:
         may_repeat = bool(work) and (guarded or link.status == b"I")
         if work:
             self._begin(work[0], guarded)
+        if guarded:
+            link.run("SAVEPOINT dagtest")
         batches, tried = [batch], set[str]()
         answers = link.ask(batch)
         while True:
@@ -166,17 +167,15 @@ class PostgresSession:
             self._loop = _VALUES.sub("", work[0].text), work[0]
         return answers
 
-    def _begin(self, statement: Statement, guarded: bool) -> None:
+    def _begin(self, statement: Statement, in_transaction: bool) -> None:
         link = self.link
         self._settle_all()
         if not self._has_time or link.status == b"I":
             link.run(clock_setting(self._stage))
             self._has_time = link.status == b"T"
         self._supplies.prepare(statement, link, self._uncommitted)
-        steps = ["SELECT unnest(current_schemas(false))", TAKE_READING, *["SAVEPOINT dagtest"] * guarded]
-        *schemas, (reading,) = link.run(*steps)
-        self._schemas = [str(schema) for (schema,) in schemas]
-        self._measuring = reading_of(reading), statement
+        self._schemas = [str(schema) for (schema,) in link.run("SELECT unnest(current_schemas(false))")]
+        self._measuring = start_measuring(statement, link, in_transaction)
 
     def _again(
         self, batches: list[list[Message]], repair: list[str], statement: Statement, guarded: bool
@@ -192,6 +191,8 @@ class PostgresSession:
         self._measuring = None
         link.run(*repair)
         self._begin(statement, guarded)
+        if guarded:
+            link.run("SAVEPOINT dagtest")
         # A statement stays prepared when its transaction is rolled back.
         names = [Body(data).text() for batch in batches for kind, data in batch if kind == b"P"]
         link.ask([*((b"C", b"S" + name.encode() + b"\0") for name in names), SYNC])
@@ -214,8 +215,7 @@ class PostgresSession:
         measuring, self._measuring = self._measuring, None
         if measuring is None or self.link.status == b"E":
             return
-        before, statement = measuring
-        effects = effects_since(before, self.link, statement.verb, statement.find(_UPSERT) is not None)
+        effects = effects_of(measuring, self.link)
         self._supplies.record([effect for effect in effects if effect.mode == "read"])
         self._uncommitted += [effect for effect in effects if effect.mode != "read"]
         if self.link.status == b"I":

@@ -77,7 +77,8 @@ BEGIN
 END $$;
 
 -- Each table, with what has been done to it so far. The order of the fields is that of meter.Counts.
-CREATE FUNCTION dagtest_counts() RETURNS json LANGUAGE plpgsql AS $$
+-- A transaction's own counts are exact. Outside one they may have been published, among those of other sessions.
+CREATE FUNCTION dagtest_counts(published int) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_stat_force_next_flush();
     RETURN (
@@ -88,11 +89,11 @@ BEGIN
             c.relkind, c.relfilenode::int8, c.relnatts,
             c.oid IN (SELECT relation FROM held WHERE mode = 'AccessShareLock'),
             c.oid IN (SELECT relation FROM held WHERE mode = 'RowExclusiveLock'),
-            (SELECT sum(pg_stat_get_numscans(id) + pg_stat_get_xact_numscans(id))
+            (SELECT sum(published * pg_stat_get_numscans(id) + pg_stat_get_xact_numscans(id))
                 FROM (SELECT c.oid UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = c.oid) AS own(id)),
-            pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_xact_tuples_inserted(c.oid),
-            pg_stat_get_tuples_updated(c.oid) + pg_stat_get_xact_tuples_updated(c.oid),
-            pg_stat_get_tuples_deleted(c.oid) + pg_stat_get_xact_tuples_deleted(c.oid)
+            published * pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_xact_tuples_inserted(c.oid),
+            published * pg_stat_get_tuples_updated(c.oid) + pg_stat_get_xact_tuples_updated(c.oid),
+            published * pg_stat_get_tuples_deleted(c.oid) + pg_stat_get_xact_tuples_deleted(c.oid)
         ) ORDER BY c.oid), '[]')
         FROM pg_class c WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'm', 'v') AND c.relpersistence <> 't');
 END $$;
