@@ -13,6 +13,7 @@ from dagtest.cli.options import Display, cache_option, date_option, display_opti
 from dagtest.model.errors import UsageError
 from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest
+from dagtest.report.results import all_runs
 
 
 @click.command()
@@ -108,8 +109,8 @@ def run(
         if not (report.runs or report.findings or report.not_checked or shard or since):
             raise UsageError(f"there is no DAG in {', '.join(targets)}")
         if display.format == "html":
-            ran = {(each.dag, each.env) for each in report.runs}
-            report.dags = [dag for dag in workspace.check(envs=report.envs).dags if (dag.dag_id, dag.env) in ran]
+            named = {each.dag for each in (*all_runs(report), *report.findings, *report.not_checked)}
+            report.dags = [dag for dag in workspace.check(envs=report.envs).dags if dag.dag_id in named]
     return display.show(report)
 
 

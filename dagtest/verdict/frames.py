@@ -123,4 +123,7 @@ def _message(error: BaseException) -> str:
     details = getattr(error, "errors", None) if type(error).__module__.startswith("google.") else None
     if details and isinstance(details[0], dict) and details[0].get("message"):
         return str(details[0]["message"])
+    # Redshift's driver raises the server's whole reply, as a dict of one-letter fields.
+    if type(error).__module__.startswith("redshift_connector") and error.args and isinstance(error.args[0], dict):
+        return str(error.args[0].get("M", error))
     return str(error)
