@@ -4,7 +4,7 @@ A shape is an example: "" for text, 1, 1.0, True, a list of one shape, or a dict
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Any
 
@@ -57,7 +57,8 @@ def written(node: ast.AST | None, function: ast.AST, depth: int = 0) -> Shape:
             return 1 if name == "len" else _TYPES.get(name)
         case ast.Name(id=name) if depth < 2:
             assigned = [each for each in ast.walk(function) if isinstance(each, ast.Assign | ast.AnnAssign)]
-            return merge(written(each.value, function, depth + 1) for each in assigned if name in _targets(each))
+            values = [written(each.value, function, depth + 1) for each in assigned if name in _targets(each)]
+            return merge([*values, *([written(item, function, depth + 1)] for item in _appended(name, function))])
     return None
 
 
@@ -161,6 +162,13 @@ def _merge(first: Shape, second: Shape) -> Shape:
     if isinstance(first, list) and isinstance(second, list):
         return [_merge(first[0], second[0])]
     return first
+
+
+def _appended(name: str, function: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=owner), attr="append"), args=[item]) if owner == name:
+                yield item
 
 
 def _is_key(node: ast.AST | None) -> bool:

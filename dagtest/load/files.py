@@ -48,7 +48,9 @@ class FileWatch:
         else:
             # A library may name the folder in which it looked, by its path in the deployment.
             shown = {self._runtime.deploy_paths.local(path) for path in _ABSOLUTE_PATH.findall(incident.message)}
-            named = [path for path in self._misses if _names(str(error), path) or str(Path(path).parent) in shown]
+            named = [
+                path for path in self._misses if _names(str(error), path) or {path, str(Path(path).parent)} & shown
+            ]
             named += [first or second for first, second in _NO_FILE.findall(incident.message)]
         yield from (Event(obstacle, "named") for obstacle in map(self._lack, named) if obstacle)
 

@@ -166,8 +166,10 @@ class Incident:
         return any(Flow.holds_literal(self.code.root, trail[-1], key) for trail in self.trails)
 
     def _names_came_from_data(self) -> bool:
-        """`**settings` and `default_args` give a call its argument names."""
+        """`**settings`, `expand_kwargs` and `default_args` give a call its argument names."""
         if any(Flow.unpacks_at(self.code.root, trail[-1]) for trail in self.trails):
+            return True
+        if any(entry.tb_frame.f_code.co_name == "unmap" for trace in self._traces for entry in trace):
             return True
         values = [value for trace in self._traces for value in trace[-1].tb_frame.f_locals.values()]
         return any(isinstance(value, dict) and MADE_UP in value for value in values)

@@ -103,6 +103,8 @@ class Flow:
         for inner, outer in pairwise(self._stack):
             # Where the caller names the function, its result is followed. Otherwise all that it got is suspect.
             functions = {step.scope.function for step in self._at(inner)}
+            if functions == {""}:
+                break  # A module hands nothing to whatever imports it.
             self._sources.update(step for step in self._at(outer) if functions.isdisjoint(_called(step)))
         for step in (step for place in self._stack for step in self._at(place)):
             self._reached.update(each for each in step.conditions if each.catches)
