@@ -5,6 +5,15 @@ import moto
 import pytest
 from support.s3_calls import CALLS, OBJECT, ROWS, outcome
 
+from dagtest.sandbox import Sandbox
+
+
+@pytest.fixture(scope="module", autouse=True)
+def guard(tmp_path_factory):
+    """Should moto miss a call, it still cannot leave."""
+    with Sandbox(tmp_path_factory.mktemp("scratch"), tmp_path_factory.mktemp("root")).watch():
+        yield
+
 
 @pytest.mark.parametrize("name", CALLS)
 def test_moto_agrees(name):

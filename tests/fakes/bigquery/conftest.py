@@ -2,7 +2,7 @@ import pytest
 
 
 @pytest.fixture
-def fakes(hub, monkeypatch):
+def fakes(hub, blocked, monkeypatch):
     """The fakes, with the dataset `p.d` and its table `t`."""
     monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "p")
     hub.reset()
@@ -12,7 +12,7 @@ def fakes(hub, monkeypatch):
 
 
 @pytest.fixture
-def client(fakes, blocked):
+def client(fakes):
     from google.cloud import bigquery
 
     return bigquery.Client(project="p")

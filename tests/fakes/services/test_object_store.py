@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 import pytest
 
 from dagtest.fakes import objects
@@ -86,13 +88,23 @@ def test_a_wrong_uri_is_explained(store, uri, cause):
         store.put(uri, b"")
 
 
-def test_pyarrow_reaches_the_store_from_c(store, fakes):
-    """pandas reads and writes Parquet through these clients, which retry for minutes when they are refused."""
-    parquet = pytest.importorskip("pyarrow.parquet")
-    table = pytest.importorskip("pyarrow").table({"a": [1, 2]})
-    uri = store.uri("lake", "out/a.parquet")
+def test_pyarrow_reaches_the_store_from_c(store, fakes, sandbox):
+    """pandas reads and writes Parquet through these clients, which the Python guard cannot see."""
+    pyarrow, fs, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.fs", "pyarrow.parquet"))
+    table, uri = pyarrow.table({"a": [1, 2]}), store.uri("lake", "out/a.parquet")
+    kind, variable, options = {
+        "s3": (fs.S3FileSystem, "AWS_ENDPOINT_URL", {"region": "us-east-1", "access_key": "a", "secret_key": "b"}),
+        "gs": (fs.GcsFileSystem, "CLOUD_STORAGE_EMULATOR_ENDPOINT", {"anonymous": True}),
+    }[urlsplit(uri).scheme]
+    listener = urlsplit(fakes.environment()[variable])
+    assert (listener.hostname, listener.port in fakes.ports) == ("127.0.0.1", True)
+
+    def round_trip():
+        client = kind(endpoint_override=listener.netloc, scheme="http", **options)
+        parquet.write_table(table, "lake/out/a.parquet", filesystem=client)
+        return parquet.read_table("lake/out/a.parquet", filesystem=client)
+
     with fakes.task() as activity:
-        parquet.write_table(table, uri)
-        assert parquet.read_table(uri) == table
+        assert sandbox.call(round_trip, fakes.ports) == table
     assert store.get(uri).startswith(b"PAR1")
     assert activity.gaps == []
