@@ -216,13 +216,9 @@ class Dag:
         from dagtest.datagen.fuzz import FuzzTarget, fuzz
         from dagtest.run.checkpoint import Checkpoint
 
-        def interval(date: str | None) -> tuple[datetime.datetime, datetime.datetime]:
-            with session.active(self.env):
-                plan = session.plan(self.airflow, date)
-            return plan.start or plan.run_after, plan.end or plan.run_after
-
-        fakes, run = self._bench.fakes, partial(session.run, self.airflow)
-        return fuzz(FuzzTarget(self.airflow, fakes, run, Checkpoint(fakes).restore, interval), request, count, seed)
+        dag, fakes = self.airflow, self._bench.fakes
+        run, interval = partial(session.run, dag), partial(session.interval, dag)
+        return fuzz(FuzzTarget(dag, fakes, run, Checkpoint(fakes).restore, interval), request, count, seed)
 
     def _in(self, env: str | None) -> Dag:
         return self if env is None else Dags(self._bench, env)[self.dag_id]
