@@ -171,7 +171,7 @@ def test_causes_assumptions_and_warnings(open_page):
     runs = [run("a", result("t", assumed=["s3://b/k is empty"]), stopped)]
     warning = finding(severity=Severity.WARNING, message="it is odd", dag="a", task="t")
     page = open_page(check_report(dag("a", task("t"), task("u", "t")), runs=runs, findings=[warning]))
-    expect(page.locator(".figure.warning")).to_have_text(["1of them on assumptions", "1warning"])
+    expect(page.locator(".figure.assumed, .figure.warning")).to_have_text(["1of them on assumptions", "1warning"])
     page.click("text=Show in the graph")
     expect(page.locator(".node.warning .label")).to_have_text("t")
     expect(page.locator("#task .bullets")).to_have_text("s3://b/k is empty")
@@ -179,7 +179,7 @@ def test_causes_assumptions_and_warnings(open_page):
     for text in ("unconfirmed error", "t is empty", "TypeError: no rows", "dags/a.py:12", "supply it"):
         expect(page.locator("#task")).to_contain_text(text)
     page.click(".tabs >> text=Not checked")
-    expect(page.locator(".reasons.warning summary")).to_contain_text("s3://b/k is empty")
+    expect(page.locator(".reasons.assumed summary")).to_contain_text("s3://b/k is empty")
 
 
 def test_a_task_shows_only_what_happened_in_its_run(open_page):

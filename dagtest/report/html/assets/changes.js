@@ -5,10 +5,14 @@ const OUTCOMES = { changed: "warning", added: "warning", removed: "warning", not
 function diffRows(diff, { before, after }) {
   const row = (mark, kind, cells, other, absent) => {
     const differs = (index) => other && JSON.stringify(cells[index]) !== JSON.stringify(other[index]);
-    const shown = (name, index) => cell(absent.includes(name) ? "" : cells[index], differs(index) ? { class: "differs" } : {});
+    const shown = (name, index) =>
+      cell(absent.includes(name) ? "" : cells[index], differs(index) ? { class: "differs" } : {});
     return cells && h("tr", { class: `diff ${kind}` }, h("td", {}, mark), diff.columns.map(shown));
   };
-  return [row("−", "failed", before, after, diff.added_columns), row("+", "success", after, before, diff.removed_columns)];
+  return [
+    row("−", "failed", before, after, diff.added_columns),
+    row("+", "success", after, before, diff.removed_columns),
+  ];
 }
 
 function diffCard(diff) {
@@ -18,10 +22,20 @@ function diffCard(diff) {
   return h(
     "article",
     { class: `card finding ${OUTCOMES[diff.outcome]}` },
-    h("header", {}, h("h2", {}, diff.uri), h("span", { class: "faint" }, "by ", writer, diff.env !== "default" && ` in ${diff.env}`)),
+    h(
+      "header",
+      {},
+      h("h2", {}, diff.uri),
+      h("span", { class: "faint" }, "by ", writer, diff.env !== "default" && ` in ${diff.env}`),
+    ),
     h("p", { class: "message" }, diff.headline),
     diff.notes.map(faint),
-    diff.rows.length && figureOf(["", ...diff.columns], diff.rows.map((row) => diffRows(diff, row)), caption),
+    diff.rows.length &&
+      figureOf(
+        ["", ...diff.columns],
+        diff.rows.map((row) => diffRows(diff, row)),
+        caption,
+      ),
   );
 }
 
@@ -29,5 +43,10 @@ function changesView() {
   const order = Object.keys(OUTCOMES);
   const diffs = [...DATA.changes.diffs].sort((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const text = (diff) => [diff.uri, diff.dag, diff.headline].join(" ");
-  return h("main", { class: "page" }, h("h2", {}, DATA.changes.conclusion), diffs.length && searchable("output", diffs, text, diffCard));
+  return h(
+    "main",
+    { class: "page" },
+    h("h2", {}, DATA.changes.conclusion),
+    diffs.length && searchable("output", diffs, text, diffCard),
+  );
 }

@@ -22,7 +22,8 @@ function dagsView(parameters) {
 function dagRows(item, words, isCurrent, currentTask) {
   const runs = DAGS.get(item.id)?.filter((run) => run.run) ?? [];
   const results = runs.flatMap((run) => run.tasks.flatMap((task) => task.results)).length;
-  const size = runs.length > 1 ? `${count(results, "task")} in ${runs.length} runs` : runs.length && count(results, "task");
+  const size =
+    runs.length > 1 ? `${count(results, "task")} in ${runs.length} runs` : runs.length && count(results, "task");
   const note = item.id ? size || (DATA.command === "run" && "could not run") : "no DAG was loaded";
   const href = route("dags", item.id ? { dag: item.id } : { file: item.path });
   const name = h("span", {}, breakable(item.id ?? item.path), note && h("small", {}, note));
@@ -31,11 +32,18 @@ function dagRows(item, words, isCurrent, currentTask) {
   const taskRow = (task) =>
     h(
       "a",
-      { class: "match", href: addressOf(item, task.id), "aria-current": isCurrent && task.id === currentTask && "true" },
+      {
+        class: "match",
+        href: addressOf(item, task.id),
+        "aria-current": isCurrent && task.id === currentTask && "true",
+      },
       dot(task.state),
       h("span", {}, breakable(task.id)),
     );
-  return [h("a", { href, "aria-current": isCurrent && "true" }, dot(item.state), name), tasks.slice(0, MAX_MATCHING_TASKS).map(taskRow)];
+  return [
+    h("a", { href, "aria-current": isCurrent && "true" }, dot(item.state), name),
+    tasks.slice(0, MAX_MATCHING_TASKS).map(taskRow),
+  ];
 }
 
 const filePage = (file) => [
@@ -79,7 +87,8 @@ function dagPage(versions, parameters) {
     ofNoTask("gaps").map(gapCard),
     task && taskCard(run, task),
     run.variables.length && h("article", { class: "card" }, section("Variables that this run set", variablesOf(run))),
-    run.probes.length && h("article", { class: "card", id: "probes" }, h("h2", {}, "Probes"), run.probes.map(probeSection)),
+    run.probes.length &&
+      h("article", { class: "card", id: "probes" }, h("h2", {}, "Probes"), run.probes.map(probeSection)),
   ];
 }
 
@@ -89,16 +98,29 @@ function runSwitch(runs, current, task) {
   return oneTabStop(h("nav", { class: "runs", "aria-label": "Run" }, runs.map(option)));
 }
 
-const variablesOf = (run) => bullets(run.variables.map(([name, value]) => (value === null ? `${name} was deleted` : `${name} = ${value}`)));
+const variablesOf = (run) =>
+  bullets(run.variables.map(([name, value]) => (value === null ? `${name} was deleted` : `${name} = ${value}`)));
 
 function probeSection({ probe, faults, not_judged: unjudged }) {
   const found = faults.some((fault) => fault.is_certain) ? "error" : "warning";
-  const outcome = faults.length ? badge(found, count(faults.length, "fault")) : unjudged.length ? badge("gap", "not judged") : badge("success");
+  const outcome = faults.length
+    ? badge(found, count(faults.length, "fault"))
+    : unjudged.length
+      ? badge("gap", "not judged")
+      : badge("success");
   const told = (fault) => [
-    h("p", { class: "reason" }, h("code", {}, fault.task), ` ${fault.message}`),
-    fault.evidence.map((evidence) => h("div", {}, faint(evidence.title), sampleTable(evidence, `in the run ${fault.run}`))),
+    h("p", { class: "reason" }, h("code", {}, fault.task), `: ${fault.message}`),
+    fault.evidence.map((evidence) =>
+      h("div", {}, faint(evidence.title), sampleTable(evidence, `in the run ${fault.run}`)),
+    ),
   ];
-  return h("section", { class: "probe" }, h("header", {}, h("b", {}, probe), outcome), faults.map(told), unjudged.map(faint));
+  return h(
+    "section",
+    { class: "probe" },
+    h("header", {}, h("b", {}, probe), outcome),
+    faults.map(told),
+    unjudged.map(faint),
+  );
 }
 
 function dagPicture(run, current) {
@@ -115,13 +137,32 @@ function dagPicture(run, current) {
     return { href: others.length > 0 && route("dags", { dag, env: run.env, run: started?.run, task: id }) };
   };
   const row = (task) =>
-    h("a", { href: addressOf(run, task.id), "aria-current": task === current && "true" }, dot(task.state), h("span", {}, task.id));
+    h(
+      "a",
+      { href: addressOf(run, task.id), "aria-current": task === current && "true" },
+      dot(task.state),
+      h("span", {}, task.id),
+    );
   // As in the header, each instance of a mapped task counts.
-  const counted = run.tasks.flatMap((task) => (task.results.length ? task.results : [task]));
-  const states = [...groupBy(counted, (item) => item.state)];
+  const isFlagged = (task) => ["error", "warning"].includes(task.state);
+  const counted = run.tasks.flatMap((task) => [
+    task.results.map(stateOf),
+    (isFlagged(task) || !task.results.length) && task.state,
+  ]);
+  const label = (state) => ({ error: "with errors", warning: "with warnings" })[state] ?? STATES[state][1];
+  const states = [...groupBy(counted.flat().filter(Boolean), (state) => state)];
   return [
     drawPicture(run.picture, describe),
-    run.picture.problem && h("div", { class: "card list" }, searchable("task", run.tasks, (task) => task.id, row)),
-    h("p", { class: "legend" }, states.map(([state, group]) => h("span", {}, dot(state), `${group.length} ${STATES[state][1]}`))),
+    run.picture.problem &&
+      h(
+        "div",
+        { class: "card list" },
+        searchable("task", run.tasks, (task) => task.id, row),
+      ),
+    h(
+      "p",
+      { class: "legend" },
+      states.map(([state, group]) => h("span", {}, dot(state), `${group.length} ${label(state)}`)),
+    ),
   ];
 }

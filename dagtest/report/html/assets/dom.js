@@ -12,6 +12,7 @@ const STATES = {
   not_run: ["–", "not run"],
   gap: ["–", "not checked"],
   upstream_failed: ["–", "upstream failed"],
+  assumed: ["~", "passed on assumptions"],
   success: ["✓", "passed"],
   checked: ["✓", "clean"],
   skipped: ["○", "skipped"],
@@ -19,7 +20,8 @@ const STATES = {
 };
 
 const worst = (states) => Object.keys(STATES).find((state) => states.includes(state));
-const count = (number, noun) => `${number.toLocaleString("en")} ${number === 1 ? noun : noun.replace(/ or |$/g, "s$&")}`;
+const count = (number, noun) =>
+  `${number.toLocaleString("en")} ${number === 1 ? noun : noun.replace(/ or |$/g, "s$&")}`;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const place = (item) => (item.line ? `${item.path}:${item.line}` : item.path);
 const printable = (text) =>
@@ -62,7 +64,12 @@ const breakable = (name) => name.split(/(?<=[_./])/).map((part) => [part, h("wbr
 const empty = (text) => h("p", { class: "empty" }, text);
 const faint = (text) => text && h("p", { class: "faint" }, text);
 const help = (text) => text && h("p", { class: "help" }, h("b", {}, "Help "), text);
-const bullets = (texts) => h("ul", { class: "bullets" }, texts.map((text) => h("li", {}, text)));
+const bullets = (texts) =>
+  h(
+    "ul",
+    { class: "bullets" },
+    texts.map((text) => h("li", {}, text)),
+  );
 const notice = (what) => h("p", { class: "card notice warning", role: "alert" }, `This report has no ${what}.`);
 const errorText = (error) => (error.message ? `${error.type}: ${error.message}` : error.type);
 const errorBlock = (error) => h("pre", { class: "raised" }, errorText(error), h("small", {}, `\n${place(error)}`));
@@ -91,11 +98,31 @@ const cell = (value, attributes = {}) =>
     : h("td", attributes, typeof value === "object" ? JSON.stringify(value) : String(value));
 
 const figureOf = (columns, rows, caption) =>
-  h("figure", {}, h("table", {}, h("tr", {}, columns.map((name) => h("th", {}, name))), rows), h("figcaption", {}, caption));
+  h(
+    "figure",
+    {},
+    h(
+      "table",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map((name) => h("th", {}, name)),
+      ),
+      rows,
+    ),
+    h("figcaption", {}, caption),
+  );
 
 function sampleTable({ columns, rows, total }, when) {
   const shown = rows.length < total ? `first ${rows.length} of ` : "";
-  const lines = rows.map((row) => h("tr", {}, row.map((value) => cell(value))));
+  const lines = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((value) => cell(value)),
+    ),
+  );
   return figureOf(columns, lines, `${shown}${count(total, "row")} ${when}`);
 }
 

@@ -7,7 +7,10 @@ function excerpt(finding) {
   const characters = [...finding.excerpt];
   const indent = finding.excerpt.length - finding.excerpt.trimStart().length;
   const caret = finding.column ? Math.max(indent, finding.column - 1) : characters.length;
-  const [, culprit, rest] = characters.slice(caret).join("").match(/^([\p{L}\p{N}_]+|[^]?)([^]*)$/u);
+  const [, culprit, rest] = characters
+    .slice(caret)
+    .join("")
+    .match(/^([\p{L}\p{N}_]+|[^]?)([^]*)$/u);
   return h(
     "pre",
     { class: "excerpt" },
@@ -47,5 +50,10 @@ function findingsView() {
   const errorsFirst = [...DATA.findings].sort((a, b) => a.severity.localeCompare(b.severity));
   const text = (item) =>
     [item.severity, item.rule, item.message, item.path, item.dag, item.task, item.affects, item.other_tasks].join(" ");
-  return h("main", { class: "page" }, searchable("finding", errorsFirst, text, (item) => findingCard(item)), hidden);
+  return h(
+    "main",
+    { class: "page" },
+    searchable("finding", errorsFirst, text, (item) => findingCard(item)),
+    hidden,
+  );
 }

@@ -23,7 +23,9 @@ function whereItem(item) {
   const name = [item.dag, item.instance ?? item.task, runs.length > 1 && item.run].filter(Boolean).join(" · ");
   const task = runs.some((run) => run.tasks.some((each) => each.id === item.task)) && item.task;
   const file = BROKEN_FILES.find((each) => each.path === (item.file ?? item.path))?.path;
-  const href = runs.length ? route("dags", { dag: item.dag, env: item.env, run: item.run, task }) : file && route("dags", { file });
+  const href = runs.length
+    ? route("dags", { dag: item.dag, env: item.env, run: item.run, task })
+    : file && route("dags", { file });
   const text = [name, place(item)].filter(Boolean).join("  ") || "the repository";
   return h("li", {}, href ? link(href, text) : text, item.error && errorBlock(item.error), faint(item.remedy));
 }
@@ -34,9 +36,20 @@ function reasonCard([reason, items]) {
   return h(
     "details",
     { class: `card reasons ${state}` },
-    h("summary", {}, badge(state, items.length), " ", reason, cause && h("small", { class: "faint" }, ` · ${CAUSES[cause]}`)),
+    h(
+      "summary",
+      {},
+      badge(state, items.length),
+      " ",
+      reason,
+      cause && h("small", { class: "faint" }, ` · ${CAUSES[cause]}`),
+    ),
     shared && help(remedy),
-    h("ul", { class: "places" }, items.map((item) => whereItem(shared ? { ...item, remedy: null } : item))),
+    h(
+      "ul",
+      { class: "places" },
+      items.map((item) => whereItem(shared ? { ...item, remedy: null } : item)),
+    ),
   );
 }
 
@@ -47,7 +60,15 @@ const assumptionsOf = (run) =>
     task.results
       .filter((result) => result.state === "success")
       .flatMap(({ name, assumed }) =>
-        assumed.map((reason) => ({ reason, state: "warning", dag: run.id, env: run.env, run: run.run, task: task.id, instance: name })),
+        assumed.map((reason) => ({
+          reason,
+          state: "assumed",
+          dag: run.id,
+          env: run.env,
+          run: run.run,
+          task: task.id,
+          instance: name,
+        })),
       ),
   );
 
@@ -59,8 +80,16 @@ function gapsView() {
   return h(
     "main",
     { class: "page" },
-    DATA.gaps.length ? searchable("reason", byReason(DATA.gaps), text, reasonCard) : empty("Nothing was left unchecked."),
-    assumed.length && [h("h2", {}, `${count(DATA.summary.assumed, "task")} passed on assumptions`), assumed.map(reasonCard)],
-    DATA.next_steps.length && [h("h2", {}, "To check more"), h("div", { class: "card" }, bullets(DATA.next_steps.map(step)))],
+    DATA.gaps.length
+      ? searchable("reason", byReason(DATA.gaps), text, reasonCard)
+      : empty("Nothing was left unchecked."),
+    assumed.length && [
+      h("h2", {}, `${count(DATA.summary.assumed, "task")} passed on assumptions`),
+      assumed.map(reasonCard),
+    ],
+    DATA.next_steps.length && [
+      h("h2", {}, "To check more"),
+      h("div", { class: "card" }, bullets(DATA.next_steps.map(step))),
+    ],
   );
 }

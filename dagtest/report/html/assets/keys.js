@@ -42,7 +42,8 @@ function readPlace() {
   };
 }
 
-const scrollLike = (place, selector) => document.querySelector(selector)?.scrollTo(0, place.scrolls[SCROLLERS.indexOf(selector)]);
+const scrollLike = (place, selector) =>
+  document.querySelector(selector)?.scrollTo(0, place.scrolls[SCROLLERS.indexOf(selector)]);
 
 function returnTo(place) {
   document.querySelectorAll("details").forEach((details, index) => (details.open = place.open[index] ?? details.open));

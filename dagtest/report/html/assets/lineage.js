@@ -11,9 +11,15 @@ function lineageView(parameters) {
   const find = (uri, server) => named.get(uri)?.find((item) => item.server === server) ?? named.get(uri)?.[0];
   const table = find(parameters.table, parameters.server) ?? list[0];
   if (parameters.table && table.uri !== parameters.table) {
-    return h("main", { class: "page" }, notice(`table ${parameters.table} in ${env}`), link(route("lineage", { env }), "All tables"));
+    return h(
+      "main",
+      { class: "page" },
+      notice(`table ${parameters.table} in ${env}`),
+      link(route("lineage", { env }), "All tables"),
+    );
   }
-  const text = (item) => [item.uri, ...[...item.writers, ...item.readers].map((user) => `${user.dag} ${user.task}`)].join(" ");
+  const text = (item) =>
+    [item.uri, ...[...item.writers, ...item.readers].map((user) => `${user.dag} ${user.task}`)].join(" ");
   const hrefOf = (item, name = env) => route("lineage", { env: name, table: item.uri, server: item.server });
   const row = (item) =>
     h(
@@ -38,9 +44,22 @@ function lineageView(parameters) {
       "main",
       {},
       parameters.env && parameters.env !== env && notice(`table in the environment ${parameters.env}`),
-      h("header", {}, h("h2", {}, "Lineage"), envSwitch(known.map((item) => item.env), env, inEnvironment)),
+      h(
+        "header",
+        {},
+        h("h2", {}, "Lineage"),
+        envSwitch(
+          known.map((item) => item.env),
+          env,
+          inEnvironment,
+        ),
+      ),
       drawPicture(flows[table.flow], describe),
-      h("p", { class: "legend" }, collisions && h("span", {}, dot("warning"), `${collisions} written by more than one environment`)),
+      h(
+        "p",
+        { class: "legend" },
+        collisions && h("span", {}, dot("warning"), `${collisions} written by more than one environment`),
+      ),
       tableCard(table, env),
     ),
   ];
@@ -49,9 +68,15 @@ function lineageView(parameters) {
 function tableCard(table, env) {
   const task = (item) => h("li", {}, link(route("dags", { ...item, env }), `${item.dag} · ${item.task}`));
   const users = (title, items) =>
-    h("div", {}, section(title, items.length ? h("ul", { class: "places" }, items.map(task)) : "No task in this report."));
+    h(
+      "div",
+      {},
+      section(title, items.length ? h("ul", { class: "places" }, items.map(task)) : "No task in this report."),
+    );
   const samples = RUNS.filter((run) => run.env === env && run.written.has(table.uri)).flatMap((run) =>
-    run.samples.filter((item) => item.uri === table.uri).map((item) => sampleTable(item, `after ${run.id}, ${run.run}`)),
+    run.samples
+      .filter((item) => item.uri === table.uri)
+      .map((item) => sampleTable(item, `after ${run.id}, ${run.run}`)),
   );
   return h(
     "article",

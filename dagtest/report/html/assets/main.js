@@ -3,7 +3,7 @@
 const VERDICT = { error: "failed", passed: "success" }[DATA.verdict] ?? DATA.verdict;
 const VIEWS = new Map([
   ["findings", ["Findings", findingsView, DATA.findings.length]],
-  ["dags", ["DAGs", dagsView, DATA.summary.dags]],
+  ["dags", ["DAGs", dagsView, DAGS.size]],
   ["lineage", ["Lineage", lineageView]],
   ["gaps", ["Not checked", gapsView, DATA.gaps.length]],
 ]);
@@ -15,6 +15,7 @@ if (DATA.changes) {
 function masthead(current) {
   const total = DATA.summary;
   const runs = RUNS.filter((run) => run.run).length;
+  const unrun = DAGS.size > total.dags && `; ${count(DAGS.size - total.dags, "more DAG")} could not run`;
   const unit = DATA.command === "run" ? "task" : "file";
   const figure = (state, number, text) =>
     h("span", { class: `figure ${number ? state : "idle"}` }, h("b", {}, String(number)), text);
@@ -24,12 +25,12 @@ function masthead(current) {
     "header",
     { class: "masthead" },
     h("h1", {}, dot(VERDICT), `dagtest ${DATA.command}`),
-    h("p", { class: "faint" }, DATA.subject, runs > total.dags && `, over ${count(runs, "run")}`),
+    h("p", { class: "faint" }, DATA.subject, runs > total.dags && `, over ${count(runs, "run")}`, unrun),
     h(
       "p",
       { class: "push figures" },
       figure("success", total.passed, `${unit}${total.passed === 1 ? "" : "s"} passed`),
-      total.assumed && figure("warning", total.assumed, "of them on assumptions"),
+      total.assumed && figure("assumed", total.assumed, "of them on assumptions"),
       figure("failed", total.failed, "failed"),
       total.skipped && figure("skipped", total.skipped, "skipped"),
       DATA.command === "run" && total.errors > total.failed && figure("error", total.errors, "errors"),
@@ -64,7 +65,8 @@ function render() {
     const list = app.querySelector("aside .rows");
     const row = list?.querySelector("[aria-current]");
     const offset = row && row.getBoundingClientRect().top - list.getBoundingClientRect().top;
-    if (row && (offset < 0 || offset > list.clientHeight - row.offsetHeight)) list.scrollBy(0, offset - list.clientHeight / 2);
+    if (row && (offset < 0 || offset > list.clientHeight - row.offsetHeight))
+      list.scrollBy(0, offset - list.clientHeight / 2);
   });
 }
 

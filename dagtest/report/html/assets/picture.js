@@ -60,7 +60,8 @@ function drawPicture(picture, describe) {
     );
   };
   queueMicrotask(() => zoom(zooms.get(picture) ?? Math.max(SMALLEST_FIT, fit())));
-  const button = (text, title, scale) => h("button", { title, "aria-label": title, onclick: () => zoom(scale()) }, text);
+  const button = (text, title, scale) =>
+    h("button", { title, "aria-label": title, onclick: () => zoom(scale()) }, text);
   return h(
     "div",
     { class: "picture" },

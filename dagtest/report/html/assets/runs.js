@@ -4,7 +4,10 @@ const RUNS = DATA.dags.flatMap(({ runs, ...dag }) => runs.map((run) => ({ ...dag
 const DAGS = groupBy(RUNS, (run) => run.id);
 
 const isAbout = (item, run, task) =>
-  [[item.dag, item.task], ...(item.other_tasks ?? [])].some(([dagId, taskId]) => dagId === run.id && taskId === task.id);
+  [[item.dag, item.task], ...(item.other_tasks ?? [])].some(
+    ([dagId, taskId]) => dagId === run.id && taskId === task.id,
+  );
+const stateOf = (result) => (result.state === "success" && result.assumed.length ? "assumed" : result.state);
 const hasFailed = (task) => task.results.some((result) => result.state === "failed");
 
 function concerns(finding, run) {
@@ -12,21 +15,27 @@ function concerns(finding, run) {
   if (finding.rule === "task-failed") return run.tasks.some((task) => isAbout(finding, run, task) && hasFailed(task));
   const named = [finding.dag, ...finding.other_tasks.map(([dagId]) => dagId)];
   if (named.includes(run.id)) return true;
-  return finding.dag ? finding.affects.includes(run.path) && DAGS.get(finding.dag)?.[0].path !== run.path
+  return finding.dag
+    ? finding.affects.includes(run.path) && DAGS.get(finding.dag)?.[0].path !== run.path
     : [finding.path, ...finding.affects].includes(run.path);
 }
 
-const GAPS = groupBy(DATA.gaps.filter((gap) => !gap.run), (gap) => (gap.dag ? `dag ${gap.dag}` : `file ${gap.file ?? gap.path}`));
+const GAPS = groupBy(
+  DATA.gaps.filter((gap) => !gap.run),
+  (gap) => (gap.dag ? `dag ${gap.dag}` : `file ${gap.file ?? gap.path}`),
+);
 
 function annotate(run) {
   run.findings = DATA.findings.filter((finding) => concerns(finding, run));
   run.gaps = [`dag ${run.id}`, `file ${run.path}`].flatMap((key) => GAPS.get(key) ?? []);
-  run.written = new Set(run.tasks.flatMap((task) => task.results.flatMap((result) => result.writes.map(([uri]) => uri))));
+  run.written = new Set(
+    run.tasks.flatMap((task) => task.results.flatMap((result) => result.writes.map(([uri]) => uri))),
+  );
   const resting = DATA.command === "run" ? "idle" : "checked";
   for (const task of run.tasks) {
     task.findings = run.findings.filter((finding) => isAbout(finding, run, task));
     task.gaps = run.gaps.filter((gap) => isAbout(gap, run, task));
-    const states = [...task.results.map((result) => result.state), ...task.findings.map((item) => item.severity)];
+    const states = [...task.results.map(stateOf), ...task.findings.map((item) => item.severity)];
     const isCircular = run.cycle.includes(task.id);
     task.state = worst([...states, isCircular && "error", task.gaps.length && "gap", !task.results.length && resting]);
   }
@@ -42,7 +51,13 @@ const BROKEN_FILES = DATA.files
   .map((path) => {
     const findings = DATA.findings.filter((finding) => [finding.path, ...finding.affects].includes(path));
     const gaps = DATA.gaps.filter((gap) => (gap.file ?? gap.path) === path);
-    return { path, findings, gaps, tasks: [], state: worst([...findings.map((item) => item.severity), gaps.length && "gap"]) };
+    return {
+      path,
+      findings,
+      gaps,
+      tasks: [],
+      state: worst([...findings.map((item) => item.severity), gaps.length && "gap"]),
+    };
   })
   .filter((file) => file.state);
 
