@@ -109,7 +109,9 @@ class Incident:
         if self.is_sql_mistake:
             return self._refuses_name_in(arguments)
         kinds = {base.__name__ for base in type(self.error).__mro__}
-        is_of_code = not kinds.isdisjoint(("TypeError", "AttributeError", "TemplateError"))
+        is_of_code = (
+            not kinds.isdisjoint(("TypeError", "AttributeError", "TemplateError")) or type(self.error) is LookupError
+        )
         return self.is_own_complaint or not (self._is_raised_by_user or is_of_code) or self._is_refused_by_server
 
     def may_depend_on_rows(self, columns: Sequence[str]) -> bool:
