@@ -66,3 +66,18 @@ def test_a_guess_fits_the_statement_and_the_tables_that_exist(sql, before, expec
     tables = {"d.other": OTHER, "p.d.t": [Column(name, "BYTES") for name in before]}
     columns = guess_columns("bigquery://p.d.t", sql, columns_of=tables.get)
     assert ", ".join(f"{column.name} {column.type}" for column in columns) == expected
+
+
+@pytest.mark.parametrize(
+    ("use", "kind"),
+    [
+        ("c ->> 'a' = '1' AND c > 1", "JSON"),
+        ("COALESCE(c -> 'a' ->> 'b', '') = ''", "JSON"),
+        ("LOWER(c #>> '{a}') = ''", "JSON"),
+        ("jsonb_array_length(c) > 1", "JSON"),
+        ("TIMEZONE('UTC', c) AT TIME ZONE 'EST' IS NULL", "TIMESTAMP"),
+        ("c < TIMEZONE('UTC', now())", "TIMESTAMP"),
+    ],
+)
+def test_postgres_operators_tell_a_columns_type(use, kind):
+    assert columns_used(f"SELECT 1 FROM t WHERE {use}", "postgres", "t") == [Column("c", kind)]

@@ -1,5 +1,6 @@
 """Columns for a table that has no schema, from the way that SQL uses it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from sqlglot import exp
@@ -26,6 +27,8 @@ def guess_columns(
     service, _, dotted = uri.partition("://")
     before = columns_of(dotted) or stated
     columns = {column.name.lower(): column for column in before if column != _PLACEHOLDER}
+    # In a function's arguments, sqlglot reads `doc -> 'key'` as a lambda.
+    sql = re.sub(r"->(?!>)", "->>", sql) if service in ("postgres", "mysql") else sql
     for statement in split(sql, service):
         tree = parse_statement(statement, service)
         if not isinstance(tree, Fault | Unchecked):
@@ -50,7 +53,7 @@ def _fitted(
         parts = parts_of(table)
         return columns_of(".".join(parts)) if parts and not _is_table(parts, wanted) else None
 
-    uses, typing = Uses(tree, dialect, others), Typing(others)
+    uses, typing = Uses(tree, dialect, others), Typing(dialect, others)
     tables = [node for node in tree.find_all(exp.Table) if _is_table(parts_of(node), wanted)]
     found = uses.of(tables)
     for table in tables:

@@ -12,7 +12,7 @@ from dagtest.sql.trees.columns import typed_column
 
 _BY_NAME = {
     r"(?i:(.*_)?(id|count|year))|.*[a-z]Id": "INTEGER",
-    r"(?i:(.*_)?(at|time|timestamp|ts))|.*[a-z](At|Time)": "TIMESTAMP",
+    r"(?i:(.*_)?(at|time|timestamp|ts))|.*[a-z](At|Time)|(?i:.*timestamp.*)": "TIMESTAMP",
     r"(?i:(.*_)?(date|day|on|dt))|.*[a-z]Date": "DATE",
     r"(is|has)[_A-Z].*": "BOOLEAN",
 }
@@ -37,6 +37,7 @@ _GIVES = {
     "INTEGER": "count countif rownumber rank length extract datediff timestampdiff",
     "BOOLEAN": "boolean eq neq gt gte lt lte is in not and or like",
 }
+_TAKES_JSON = re.compile(r"jsonb?_?(extract|contains|array_|each|object_keys|path_|typeof|set|to_record)")
 _TAKEN = {key: kind for kind, keys in _TAKES.items() for key in keys.split()}
 _GIVEN = {key: kind for kind, keys in _GIVES.items() for key in keys.split()}
 _KEEPING_TYPE = (
@@ -57,12 +58,27 @@ def by_name(name: str) -> Column:
     return Column(name, next((kind for pattern, kind in _BY_NAME.items() if re.fullmatch(pattern, name)), "STRING"))
 
 
+def _called(node: exp.Expr) -> str:
+    """The name of a function that sqlglot has no class for, or else the class's key."""
+    return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+
+
+def _is_taken_as_json(node: exp.Expr) -> bool:
+    while isinstance(node.parent, exp.Paren):
+        node = node.parent
+    is_first = node.arg_key == "this" or (isinstance(node.parent, exp.Anonymous) and node.index == 0)
+    return bool(node.parent and is_first and _TAKES_JSON.match(_called(node.parent)))
+
+
 class Typing:
-    def __init__(self, others: Others) -> None:
-        self._others = others
+    def __init__(self, dialect: str, others: Others) -> None:
+        self._dialect, self._others = dialect, others
 
     def column(self, name: str, uses: Sequence[Use]) -> Column | None:
         """None if the statement gives no hint. What is written to a column says more than what is done with it."""
+        # Postgres's JSON operators take nothing else. The other engines' take text too.
+        if self._dialect == "postgres" and any(_is_taken_as_json(use.node) for use in uses):
+            return Column(name, "JSON")
         hints = [self._of(use.value) for use in uses if use.value] + [self._by_use(use.node) for use in uses]
         found = next(filter(None, hints), None)
         if found is None:
@@ -80,7 +96,7 @@ class Typing:
             return None
         if parent.key in _TAKEN and (node.arg_key == "this" or not parent.key.startswith(("date", "time", "extract"))):
             return Column("", _TAKEN[parent.key])
-        if isinstance(parent, exp.Extract):
+        if isinstance(parent, exp.Extract) or (_called(parent) == "timezone" and node.index == 1):
             return Column("", "TIMESTAMP")
         if isinstance(parent, _PAIRING):
             others = [other for other in parent.iter_expressions() if other is not node]
@@ -104,6 +120,8 @@ class Typing:
             return Column("literal", next(kinds, "STRING"))
         if isinstance(value, exp.Column):
             return self._existing(value)
+        if isinstance(value, exp.AtTimeZone) or _called(value) == "timezone":
+            return Column("", "TIMESTAMP")
         if value.key in _GIVEN:
             return Column("", _GIVEN[value.key])
         if isinstance(value, exp.Case):

@@ -78,3 +78,15 @@ def test_an_absent_object_is_empty_only_for_a_load_with_a_schema(fakes):
     with fakes.task() as activity:
         fakes.bigquery.query(load.format("(a INT64)"))
     assert (list(activity.assumed), fakes.bigquery.rows("p.d.t")) == (["gs://lake/a.csv"], [])
+
+
+@pytest.mark.parametrize(
+    "columns", ["", "WITH PARTITION COLUMNS", "(a INT64) WITH PARTITION COLUMNS", "WITH PARTITION COLUMNS (dt DATE)"]
+)
+def test_an_external_table_over_no_files_is_empty(fakes, columns):
+    prefix = ", hive_partition_uri_prefix = 'gs://lake/t/'" * bool(columns)
+    options = f"OPTIONS (format = 'JSON', uris = ['gs://lake/t/*.jsonl.gz']{prefix})"
+    with fakes.task() as activity:
+        fakes.bigquery.query(f"CREATE EXTERNAL TABLE p.d.t {columns} {options}")
+        assert fakes.bigquery.query("SELECT a FROM p.d.t WHERE dt = '2024-01-01'") == []
+    assert "bigquery://p.d.t" in activity.assumed

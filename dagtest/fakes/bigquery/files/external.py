@@ -1,5 +1,7 @@
 """Tables whose rows are read from GCS at each query."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from dagtest.fakes.bigquery.errors import BigQueryError
@@ -8,7 +10,7 @@ from dagtest.fakes.bigquery.files.options import CSV, FileOptions
 from dagtest.fakes.bigquery.files.reading import detect_columns, fetch, read_files
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.tables import Table
-from dagtest.fakes.bigquery.storage.warehouse import Warehouse
+from dagtest.fakes.bigquery.storage.warehouse import Warehouse, uri
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import may_be_same_object
 from dagtest.sql import googlesql
@@ -21,16 +23,25 @@ def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: 
         raise BigQueryError("An external table needs at least one source URI")
     if not fields and options.needs_schema:
         raise BigQueryError("An external table of CSV or JSON files needs a schema, or autodetect")
+    absent, is_guessed = _absent(warehouse, options), False
+    may_guess = bool(absent) and warehouse.stage.may_assume
     if not fields:
-        fields = schemas.to_fields(detect_columns(fetch(warehouse.gcs, options), options))
-    absent = _absent(warehouse, options)
+        fields = schemas.to_fields(detect_columns(fetch(warehouse.gcs, options, may_guess), options))
+        is_guessed = may_guess and not fields
     if partitioning := options.hive_partitioning_options:
         keys = hive.stated_keys(partitioning) if absent else []
-        keys = keys or hive.key_columns(fetch(warehouse.gcs, options), partitioning, schemas.to_columns(fields))
+        is_guessed |= may_guess and not keys
+        keys = keys or hive.key_columns(
+            fetch(warehouse.gcs, options, may_guess), partitioning, schemas.to_columns(fields)
+        )
         fields = fields + [schemas.to_field(key) for key in keys if not schemas.find(fields, key.name)]
         named = config["hivePartitioningOptions"] | {"fields": [key.name for key in keys]}
         config = config | {"hivePartitioningOptions": named}
     table = Table(name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}})
+    if is_guessed:
+        # Its columns, or its partition keys, would come from files that are not here.
+        warehouse.stage.assume(uri(name), f"{uri(name)} is empty, and its columns are guessed")
+        table = dataclasses.replace(table, assumed=True, inferred=True)
     for pattern in absent:
         bucket, _, key = pattern.removeprefix("gs://").partition("/")
         if warehouse.stage.activity and pattern.startswith("gs://"):
@@ -47,7 +58,7 @@ def _absent(warehouse: Warehouse, options: FileOptions) -> list[str]:
         pattern
         for pattern in patterns
         if not pattern.startswith("gs://")
-        or not any(may_be_same_object(uri, pattern) for uri in warehouse.gcs.keys(pattern.partition("*")[0]))
+        or not any(may_be_same_object(key, pattern) for key in warehouse.gcs.keys(pattern.partition("*")[0]))
     ]
 
 
