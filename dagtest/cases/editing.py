@@ -74,7 +74,7 @@ class YamlEditor:
         end = start + len(self._text[start : event.end_mark.index].rstrip())
         span = _Span(start, end, event.start_mark.column, text=getattr(event, "value", ""))
         if isinstance(event, yaml.AliasEvent):
-            self._anchors[event.anchor].is_shared = True
+            self._anchors[str(event.anchor)].is_shared = True
         elif event.anchor:
             self._anchors[event.anchor] = span
         if not isinstance(event, yaml.CollectionStartEvent):
