@@ -12,6 +12,7 @@ from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 from dagtest.airflow.patches import Patches
+from dagtest.load.time_travel import import_time_machine
 from dagtest.verdict.frames import UserCode
 
 # A test may have mocked `time.sleep` or `asyncio.sleep` by the time that this is imported.
@@ -82,7 +83,7 @@ class Clock:
                 patches.set(module, "sleep", _async_sleep)
             elif type(sleep) is BuiltinFunctionType and sleep.__module__ == "time":
                 patches.set(module, "sleep", _sleep)
-        time_machine = _import_time_machine()
+        time_machine = import_time_machine()
         # A test that has set the time itself keeps it.
         if not time_machine.escape_hatch.is_travelling() and datetime.now().__class__.__name__ == "datetime":
             self._traveller = patches.enter_context(time_machine.travel(time.time()))
@@ -133,16 +134,3 @@ class Clock:
             start, began = time.time(), real_monotonic()
             patches.callback(lambda: self.move_to(start + real_monotonic() - began))
             yield
-
-
-def _import_time_machine() -> ModuleType:
-    hide_pytest = "pytest" not in sys.modules
-    if hide_pytest:
-        # time_machine imports pytest if it can, for a fixture, which takes longer than most dry runs.
-        sys.modules["pytest"] = None  # type: ignore[assignment]
-    try:
-        import time_machine
-    finally:
-        if hide_pytest:
-            del sys.modules["pytest"]
-    return time_machine
