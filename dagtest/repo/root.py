@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from dagtest.model.errors import InputError, UsageError
 from dagtest.model.suggest import did_you_mean
+from dagtest.repo.deployment import Deployment
+from dagtest.repo.detection import usual_dag_folders
 from dagtest.repo.text import read_text
 
 if sys.version_info >= (3, 11):
@@ -43,7 +45,16 @@ def find_root(start: Path) -> tuple[Path, SettingsFile | None]:
             break
     holders = [folder for folder in folders if (folder / "dags").is_dir()]
     # tests/dags/ holds the tests of DAGs, as in every Astronomer project.
-    return min(holders, key=lambda folder: folder.name in ("test", "tests"), default=start), None
+    holder = min(holders, key=lambda folder: folder.name in ("test", "tests"), default=start)
+    return (folders[-1] if _is_deployed_from(folders[-1], holder) else holder), None
+
+
+def _is_deployed_from(top: Path, holder: Path) -> bool:
+    """Whether git's top builds the image for the only DAG folder. It is then the root, whichever path is named."""
+    if top == holder or not (top / ".git").exists() or not Deployment(top, top).mentions("(?i)airflow"):
+        return False
+    has_own_files = any((holder / name).exists() for name in ("fixtures", "dagtest-baseline.json", "Dockerfile"))
+    return not has_own_files and [top / folder for folder in usual_dag_folders(top)] == [holder / "dags"]
 
 
 def missing_path(path: Path) -> str:
