@@ -31,7 +31,8 @@ def test_a_change_whose_tasks_cannot_run_here_fails_only_if_that_is_asked_for(tm
     shell = GitShell(tmp_path)
     gate = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
     shell("git add .; git commit -qm base")
-    shell.dag_file.write_text(GOOD.replace("lambda: 1", "lambda: open('/opt/absent/key.json').read()"))
+    needs_file = ": open('/opt/absent/key.json').read(),"
+    shell.dag_file.write_text(GOOD.replace(": 1,", needs_file).replace(": day,", needs_file))
     inputs = {"TARGET": ".", "SINCE": "HEAD", "DRY_RUN": "true"}
     variants = ({}, {"FAIL_ON": "not-checked"}, {"SINCE": ""})
     assert [shell(gate, check=False, **inputs | more).returncode for more in variants] == [0, 1, 4]
