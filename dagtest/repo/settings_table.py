@@ -56,7 +56,7 @@ def _allowed(key: str, cause: str) -> str:
         return " or ".join(_KINDS[kind] for kind in expected[1].split(" | ") if kind in _KINDS)
     choices = get_type_hints(Settings)[key.replace("-", "_")]
     while not isinstance(get_args(choices)[-1], str):
-        choices = get_args(choices)[-1]
+        choices = [kind for kind in get_args(choices) if kind is not type(None)][-1]
     return " or ".join(f'"{choice}"' for choice in get_args(choices))
 
 
