@@ -91,7 +91,7 @@ def test_what_is_unloaded_can_be_copied_back(fakes, unload, load, key):
     assert redshift.rows("t") == [ROW, ROW]
 
 
-def test_the_data_api(fakes):
+def test_the_data_api(fakes, blocked):
     client = pytest.importorskip("boto3").client("redshift-data")
     place = {"Database": "dev", "ClusterIdentifier": "main"}
     batch = client.batch_execute_statement(Sqls=[TABLE, "INSERT INTO t VALUES (1, 'a''b', 1.5)"], **place)
@@ -107,7 +107,7 @@ def test_the_data_api(fakes):
     ]
 
 
-def test_the_data_api_answers_with_the_members_of_its_model(fakes):
+def test_the_data_api_answers_with_the_members_of_its_model(fakes, blocked):
     client = pytest.importorskip("boto3").client("redshift-data")
     query = client.execute_statement(Sql="SELECT 1.5::decimal(3,1) AS n", Database="dev", WorkgroupName="main")
     assert {"RedshiftQueryId", "ResultSize", "WorkgroupName"} <= client.describe_statement(Id=query["Id"]).keys()
