@@ -98,7 +98,8 @@ def _defined(warehouse: Warehouse, table: Table) -> Table:
     fields = schemas.accept_fields(table.resource.get("schema"))
     if config := table.resource.get("externalDataConfiguration"):
         fields = fields or schemas.accept_fields(config.get("schema"))
-        return table.having(**external_table(warehouse, table.name, config, fields).resource)
+        external = external_table(warehouse, table.name, config, fields)
+        return replace(table.having(**external.resource), assumed=external.assumed)
     for key, kind in _VIEWS.items():
         if table.resource.get(key):
             # A client may restate a view's columns in order to describe them.
