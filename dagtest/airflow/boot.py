@@ -86,6 +86,12 @@ def boot(settings: Settings, home: Path) -> Adapter:
         return Airflow3()
 
 
+def use_folders(patches: Patches, dags: Path, plugins: Path) -> None:
+    for module in filter(None, map(sys.modules.get, ("airflow.settings", "airflow.sdk.settings"))):
+        patches.set(module, "DAGS_FOLDER", str(dags))
+        patches.set(module, "PLUGINS_FOLDER", str(plugins))
+
+
 def _import_airflow(patches: Patches) -> None:
     root = logging.getLogger()
     patches.callback(root.setLevel, root.level)

@@ -1,5 +1,6 @@
 """What kind of service a connection id stands for."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -60,6 +61,15 @@ def service_type(conn_id: str, conn_type: str, supplied: Mapping[str, Any] | Non
         or (fields.get("extra") or {}).get("redshift")
     )
     return "redshift" if conn_type == "postgres" and is_redshift else conn_type
+
+
+def parse_connection(text: str) -> dict[str, Any]:
+    """Read a URI or JSON as Airflow does."""
+    from airflow.models.connection import Connection
+
+    parsed = Connection.from_json(text) if text.lstrip().startswith("{") else Connection(uri=text)
+    fields = {name: getattr(parsed, name) for name in ("conn_type", "host", "schema", "login", "password", "port")}
+    return fields | {"extra": json.loads(parsed.extra or "{}")}
 
 
 def type_in_repository(conn_id: str, settings: Settings) -> str | None:

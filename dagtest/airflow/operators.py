@@ -50,6 +50,21 @@ def adapt_operator(task: Any, patches: Patches, note: NotePackages, *, assume: b
         patches.set(task, "target_datetime", _on_the_runs_day(task))
 
 
+def answer_external_sensor(task: Any, patches: Patches, poke: Callable[[Any, Any], bool]) -> None:
+    base = base_named(task, "ExternalTaskSensor")
+    if base and base.__module__.startswith("airflow."):
+        patches.set(base, "poke", lambda sensor, context: poke(sensor, context))
+        # Its trigger would ask the database what `poke` is told here.
+        patches.add(base, "deferrable", property(lambda sensor: False, lambda sensor, value: None))
+
+
+def task_timeout(seconds: float) -> BaseException:
+    # Airflow 3.2 has moved it, and warns of that.
+    from airflow.exceptions import AirflowTaskTimeout
+
+    return AirflowTaskTimeout(f"it passed its execution_timeout of {seconds:g} s")
+
+
 def _stop_at_edge(base: str, execute: Callable[..., Any], operator: Any, *_: Any, **__: Any) -> None:
     _validate(operator, execute)
     cause: Cause = "unsupported" if base == "SubDagOperator" else "outside"

@@ -9,7 +9,13 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from dagtest.airflow.connections import connection_type, only_database, service_type, type_in_repository
+from dagtest.airflow.connections import (
+    connection_type,
+    only_database,
+    parse_connection,
+    service_type,
+    type_in_repository,
+)
 from dagtest.datagen.placeholders import HOST, is_traceable, placeholder, uses_in
 from dagtest.datagen.shapes import JsonText, Shape, Uses
 from dagtest.fakes.hub import DATABASES, Fakes
@@ -109,7 +115,6 @@ class Secrets:
     env: Environment
     fakes: Fakes
     stack: Callable[[], Stack]
-    parse_uri: Callable[[str], dict[str, Any]]
     make_up: bool = False
     """Give a made-up value for what is missing, where Airflow would raise."""
     lookups: list[Lookup] = field(default_factory=list)
@@ -155,7 +160,7 @@ class Secrets:
 
     def supplied_connection(self, conn_id: str) -> dict[str, Any] | None:
         if text := os.environ.get(f"AIRFLOW_CONN_{conn_id.upper()}"):
-            return self.parse_uri(text)
+            return parse_connection(text)
         return self.env.connections.get(conn_id)
 
     def connection(self, conn_id: str) -> dict[str, Any] | None:
@@ -163,7 +168,7 @@ class Secrets:
         lookup = Lookup("Connection", conn_id, self.stack())
         self.lookups.append(lookup)
         fields = self.supplied_connection(conn_id)
-        hook = _asking_hook()
+        hook, by_airflow = _asking_hook()
         hook_type = getattr(hook, "conn_type", None)
         stage = self.fakes.stage
         conn_type = connection_type(conn_id, fields, hook_type)
@@ -174,7 +179,8 @@ class Secrets:
         # An SQL operator asks once to choose the hook, which then asks again.
         for same in self.lookups[-2:]:
             if same.key == conn_id:
-                same.by_hook, same.fake_database = hook_type is not None, fields is None and hook_type in DATABASES
+                same.by_hook = hook_type is not None or by_airflow
+                same.fake_database = fields is None and hook_type in DATABASES
                 same.unset = fields is None and not same.fake_database
         # What is only rendered or parsed must not hold a fake's port, which differs from run to run.
         if conn_type and (hook or not self.make_up):
@@ -229,10 +235,11 @@ def _is_harmless(extra: str) -> bool:
     return name in {"project", "location", "use_legacy_sql", "region_name", "cursor", "charset", "service_config"}
 
 
-def _asking_hook() -> type | None:
+def _asking_hook() -> tuple[type | None, bool]:
+    """The class that asks for a connection, and whether it does so for an operator of Airflow's."""
     frame = sys._getframe(2)
     for _ in range(_MAX_FRAMES_TO_HOOK):
         if frame.f_code.co_name in _HOOK_METHODS and isinstance(hook := frame.f_locals.get("cls"), type):
-            return hook
+            return hook, (frame.f_back or frame).f_globals.get("__name__", "").startswith("airflow.providers.")
         frame = frame.f_back or frame
-    return None
+    return None, False

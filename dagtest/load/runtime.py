@@ -1,6 +1,5 @@
 """Airflow as one environment of the repository sees it."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from typing import Any
 import msgspec
 
 from dagtest.airflow import shortcuts
-from dagtest.airflow.boot import airflow_environ, boot
+from dagtest.airflow.boot import airflow_environ, boot, use_folders
 from dagtest.airflow.loaded import Loaded
 from dagtest.airflow.logs import Logs
 from dagtest.airflow.patches import Patches
@@ -87,7 +86,7 @@ class Runtime:
         imports = self.imports(env)
         with Patches() as patches:
             outermost = not self._secrets
-            self._secrets.append(Secrets(env, self.fakes, self.code.stack, self._parse_connection, make_up))
+            self._secrets.append(Secrets(env, self.fakes, self.code.stack, make_up))
             patches.callback(self._secrets.pop)
             if outermost:
                 self._install(patches)
@@ -103,24 +102,13 @@ class Runtime:
             return secrets.supplied_connection(conn_id)
 
     def _install(self, patches: Patches) -> None:
-        from airflow import settings
-
         self.adapter.install(patches, lambda: self.secrets)
         watch_environ(patches, self.code, lambda: self.secrets)
         shortcuts.while_active(patches)
         self._logs.install(patches)
         self.deploy_paths.install(patches)
-        for module in filter(None, (settings, sys.modules.get("airflow.sdk.settings"))):
-            patches.set(module, "DAGS_FOLDER", str(self.dag_folders[0]))
-            patches.set(module, "PLUGINS_FOLDER", str(self.plugins_folder))
+        use_folders(patches, self.dag_folders[0], self.plugins_folder)
 
     def _switch(self, imports: Imports) -> None:
         self._current.modules = self.modules.swap(imports.modules)
         self._current = imports
-
-    def _parse_connection(self, text: str) -> dict[str, Any]:
-        from airflow.models.connection import Connection
-
-        parsed = Connection.from_json(text) if text.lstrip().startswith("{") else Connection(uri=text)
-        fields = {name: getattr(parsed, name) for name in ("conn_type", "host", "schema", "login", "password", "port")}
-        return fields | {"extra": json.loads(parsed.extra or "{}")}

@@ -12,7 +12,6 @@ from dagtest.airflow.patches import Patches
 from dagtest.airflow.secrets import Lookup, MadeUp
 from dagtest.fakes import Fakes
 from dagtest.load.runtime import Runtime
-from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.settings import Environment, Settings
 from dagtest.sandbox import Sandbox
 
@@ -27,46 +26,46 @@ class AirflowSession:
     """
 
     def __init__(self, settings: Settings, fakes: Fakes, sandbox: Sandbox, files: Sequence[str]) -> None:
-        self._runtime = Runtime(settings, fakes, sandbox)
+        self.runtime = Runtime(settings, fakes, sandbox)
         # This module and others like it import Airflow, which must wait until the runtime has set it up.
         from dagtest.airflow.schedule import Planner
         from dagtest.load.library import Library
 
-        self._library = Library(self._runtime, files)
-        self._planner = Planner(self._runtime.adapter)
-        self.code = self._runtime.code
-        self.major = self._runtime.adapter.major
+        self.library = Library(self.runtime, files)
+        self.planner = Planner(self.runtime.adapter)
+        self.code = self.runtime.code
+        self.major = self.runtime.adapter.major
 
     def active(self, env: Environment) -> AbstractContextManager[object]:
         """Let hooks and Variables work outside a task. Holding it across many calls also saves their set-up."""
-        return self._runtime.active(env)
+        return self.runtime.active(env)
 
     def prepare(self, env: Environment) -> None:
         """Import the local settings and plugins now, which the first load would otherwise do."""
-        self._library.customise(env)
+        self.library.customise(env)
 
     def note_libraries(self) -> None:
         """Sort the imported modules now, which each fork would otherwise do for itself."""
-        self._runtime.modules.names()
+        self.runtime.modules.names()
 
     def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
         """Load a file, by its path from the root. `fresh` first forgets all that the repository's code has done."""
-        return self._library.load(path, env, fresh)
+        return self.library.load(path, env, fresh)
 
     def find(self, dag_id: str, env: Environment) -> Any:
         """Return the DAG with this id, or None once every file has been loaded."""
-        return self._library.find(dag_id, env)
+        return self.library.find(dag_id, env)
 
     def source_of(self, dag: Any) -> Loaded:
-        return self._library.source_of(dag)
+        return self.library.source_of(dag)
 
     def timetable(self, dag: Any) -> Any:
         """Return the scheduler's timetable, which on Airflow 3 is not the DAG's own object."""
-        return self._runtime.adapter.timetable(dag)
+        return self.runtime.adapter.timetable(dag)
 
     def plan(self, dag: Any, when: str | date | None = None) -> "Plan":
         """Plan the run at or before a moment, the first run of a day, or by default the latest run so far."""
-        return self._planner.plan(dag, when)
+        return self.planner.plan(dag, when)
 
     @contextmanager
     def template_context(
@@ -83,7 +82,7 @@ class AirflowSession:
 
         Variables, Connections and required Params that nobody supplied are made up. `lookups` receives the look-ups.
         """
-        runtime = self._runtime
+        runtime = self.runtime
         with runtime.active(self.source_of(dag).env, make_up=True) as secrets, Patches() as patches:
             if lookups is not None:
                 secrets.lookups = lookups
@@ -99,20 +98,11 @@ class AirflowSession:
             plan = self.plan(dag, when)
         return plan.start or plan.run_after, plan.end or plan.run_after
 
-    def run(self, dag: Any, request: RunRequest, on_task: Callable[[str], None] | None = None) -> DagRun:
-        """Dry-run a DAG in the environment that it was loaded for. The caller resets the fakes between runs.
-
-        `on_task` hears the task's id whenever its time limit starts anew.
-        """
-        from dagtest.run.request import dry_run
-
-        return dry_run(self._runtime, self._library, self._planner, dag, request, on_task)
-
     def connection_type(self, conn_id: str, env: Environment, hook_type: str | None = None) -> str | None:
         """Return the type of the hook that Airflow would use for a connection, where anything tells."""
-        return connection_type(conn_id, self._runtime.supplied_connection(conn_id, env), hook_type)
+        return connection_type(conn_id, self.runtime.supplied_connection(conn_id, env), hook_type)
 
     def service_type(self, conn_id: str, env: Environment, hook_type: str | None = None) -> str | None:
         """Like `connection_type`, but `redshift` for a Postgres connection that leads to Redshift."""
         conn_type = self.connection_type(conn_id, env, hook_type)
-        return conn_type and service_type(conn_id, conn_type, self._runtime.supplied_connection(conn_id, env))
+        return conn_type and service_type(conn_id, conn_type, self.runtime.supplied_connection(conn_id, env))

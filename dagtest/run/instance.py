@@ -148,7 +148,8 @@ class Instance:
         return replace(attempt, resumption=resumption), error, ended
 
     def _retry(self, attempt: Attempt, error: BaseException) -> Attempt:
-        self._capture.note(f"Try {attempt.try_number} failed with {type(error).__name__}: {error}")
+        failure = self._dry_run.runtime.code.failure(error, self.run.loaded.location(self.run.dag))
+        self._capture.note(f"Try {attempt.try_number} failed with {failure.summary}")
         self._clock.advance(self.task.retry_delay.total_seconds())
         recent = [repr(error) for error in self._errors[-_SAME_FAILURES:]]
         stuck = recent.count(repr(error)) == _SAME_FAILURES

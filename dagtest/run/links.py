@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dagtest.airflow.conf import refused_conf
-from dagtest.airflow.mapping import base_named
+from dagtest.airflow.operators import answer_external_sensor
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.private import SENSOR_DATES
 from dagtest.airflow.schedule import Plan, manual_plan
@@ -53,11 +54,7 @@ class Links:
         return run
 
     def adapt_sensor(self, run: Run, task: Any, patches: Patches) -> None:
-        base = base_named(task, "ExternalTaskSensor")
-        if base and base.__module__.startswith("airflow."):
-            patches.set(base, "poke", lambda sensor, context: self._poke(run, sensor, context))
-            # Its trigger would ask the database what `poke` is told here.
-            patches.add(base, "deferrable", property(lambda sensor: False, lambda sensor, value: None))
+        answer_external_sensor(task, patches, partial(self._poke, run))
 
     def _poke(self, run: Run, sensor: Any, context: Any) -> bool:
         """Take each run that the scheduler would create to have succeeded."""

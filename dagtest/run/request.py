@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from dagtest.airflow.conf import refused_conf
 from dagtest.airflow.logs import discard_output
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.schedule import Planner
 from dagtest.airflow.state import Run
 from dagtest.airflow.xcom_backend import install_xcom_backend
 from dagtest.load.library import Library
 from dagtest.load.runtime import Runtime
+from dagtest.load.session import AirflowSession
 from dagtest.model.errors import UsageError
 from dagtest.model.runs import DagRun, RunRequest
 from dagtest.model.settings import Environment
@@ -26,14 +26,14 @@ from dagtest.run.tables import SAMPLE_ROWS, SHOWN_ROWS, WHOLE_ROWS, contents, is
 
 
 def dry_run(
-    runtime: Runtime,
-    library: Library,
-    planner: Planner,
-    dag: Any,
-    request: RunRequest,
-    on_task: Callable[[str], None] | None,
+    session: AirflowSession, dag: Any, request: RunRequest, on_task: Callable[[str], None] | None = None
 ) -> DagRun:
-    """Of a backfill, return the last run, which holds the earlier ones. A Variable that is None is deleted."""
+    """Run a DAG in the environment that it was loaded for, for the command line and for pytest alike.
+
+    The caller resets the fakes between runs. `on_task` hears a task's id whenever its time limit starts anew. Of a
+    backfill, the last run is returned, and holds the earlier ones. A Variable that is None is deleted.
+    """
+    runtime, library, planner = session.runtime, session.library, session.planner
     given = {key: value for key, value in request.variables.items() if value is not None}
     variables = {key: value if isinstance(value, str) else json.dumps(value) for key, value in given.items()}
     env = library.source_of(dag).env
@@ -50,7 +50,8 @@ def dry_run(
         if not request.pdb:
             discard_output(patches)
         plans = planner.plans(dag, request.date)
-        install_xcom_backend(runtime, loaded.env, patches)
+        with runtime.sandbox.watch():
+            install_xcom_backend(runtime.settings, loaded.env, runtime.adapter, patches)
         # `dagtest run` starts from the fixtures, and a test from data of its own.
         keeps_data = request.probe and not request.assume
         restore = Checkpoint(runtime.fakes).restore if keeps_data else partial(_reset, runtime)

@@ -7,6 +7,7 @@ from typing import Any
 
 from dagtest.airflow.conf import Conf, fill_params
 from dagtest.airflow.executor import Services
+from dagtest.airflow.operators import task_timeout
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan, Planner
 from dagtest.airflow.state import Run
@@ -126,12 +127,7 @@ class DryRun:
             self.call_back(instance.run, instance.result, callback, context)
 
     def _timeout(self, seconds: float) -> AbstractContextManager[None]:
-        # Airflow 3.2 has moved it, and warns of that.
-        from airflow.exceptions import AirflowTaskTimeout
-
-        return self.clock.deadline(
-            seconds, lambda: AirflowTaskTimeout(f"it passed its execution_timeout of {seconds:g} s")
-        )
+        return self.clock.deadline(seconds, lambda: task_timeout(seconds))
 
     def _pulled(self, dag_id: str, task_id: str, key: str) -> None:
         if not self._instances:

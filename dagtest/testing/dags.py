@@ -205,19 +205,25 @@ class Dag:
         request = replace(request, variables=bench.variables | request.variables)
 
         def run(session: AirflowSession) -> DagRun:
-            return self._fuzz(session, request, fuzz, seed) if fuzz else session.run(self.airflow, request)
+            # This imports Airflow, which the session has set up by now.
+            from dagtest.run.request import dry_run
+
+            run = partial(dry_run, session, self.airflow)
+            return self._fuzz(session, run, request, fuzz, seed) if fuzz else run(request)
 
         outcome = Run(bench.call(run, self.env))
         bench.variables.update(outcome.variables)
         return outcome
 
-    def _fuzz(self, session: AirflowSession, request: RunRequest, count: int, seed: int) -> DagRun:
+    def _fuzz(
+        self, session: AirflowSession, run: Callable[[RunRequest], DagRun], request: RunRequest, count: int, seed: int
+    ) -> DagRun:
         """Each example starts from what the test has put in the fakes."""
         from dagtest.datagen.fuzz import FuzzTarget, fuzz
         from dagtest.run.checkpoint import Checkpoint
 
         dag, fakes = self.airflow, self._bench.fakes
-        run, interval = partial(session.run, dag), partial(session.interval, dag)
+        interval = partial(session.interval, dag)
         return fuzz(FuzzTarget(dag, fakes, run, Checkpoint(fakes).restore, interval), request, count, seed)
 
     def _in(self, env: str | None) -> Dag:

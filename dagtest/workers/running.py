@@ -10,6 +10,7 @@ from dagtest.model.findings import NotChecked
 from dagtest.model.jobs import Ran, Run
 from dagtest.model.plain import plain_value
 from dagtest.model.runs import DagRun
+from dagtest.run.request import dry_run
 from dagtest.workers.engine import Engine
 from dagtest.workers.protocol import Extend
 
@@ -52,7 +53,7 @@ class Runner:
             seconds = engine.settings.limits.task_seconds + _GRACE_SECONDS
             engine.parent.renew(Extend(seconds, path, dag.dag_id, task_id))
 
-        execute = partial(self._session.run, dag, on_task=on_task)
+        execute = partial(dry_run, self._session, dag, on_task=on_task)
         if job.fuzz:
             from dagtest.datagen.fuzz import FuzzTarget, fuzz
 

@@ -82,7 +82,7 @@ class Bench(ExitStack):
         self.callback(sys.path.__setitem__, slice(None), list(sys.path))
         self.enter_context(self.fakes.connected())
         self.session = self.call(lambda: AirflowSession(self.settings, self.fakes, self.sandbox, self.files))
-        self.callback(self.session._runtime.modules.swap, {})
+        self.callback(self.session.runtime.modules.swap, {})
 
     def write(self, path, text):
         write(self.root, {path: text.lstrip("\n")})
@@ -106,7 +106,11 @@ class Bench(ExitStack):
         return self.run_dag(loaded.dags[0], **request)
 
     def run_dag(self, dag, **request):
-        return self.call(lambda: self.session.run(dag, RunRequest(env=self.settings.environment().name, **request)))
+        from dagtest.run.request import dry_run
+
+        return self.call(
+            lambda: dry_run(self.session, dag, RunRequest(env=self.settings.environment().name, **request))
+        )
 
 
 def name_of(result):
