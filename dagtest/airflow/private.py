@@ -49,7 +49,7 @@ class Private:
     def _owners(self) -> list[Any]:
         """Its places that are imported. If there are any, one must have the name."""
         imported = False
-        owners = []
+        owners: list[Any] = []
         for place in self.places:
             module, _, name = place.partition(":")
             # Airflow keeps old module names as empty shells, which have no file and warn of each look-up.

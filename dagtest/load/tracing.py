@@ -125,7 +125,7 @@ def _add(commands: list[Command], statuses: str, folder: str, text: str) -> None
 
 def _crash(told: dict[str, Any]) -> Crash:
     base = next(getattr(builtins, kind) for kind in told["kinds"] if hasattr(builtins, kind))
-    kind = base if base.__name__ == told["kinds"][0] else type(told["kinds"][0], (base,), {})
+    kind: Any = base if base.__name__ == told["kinds"][0] else type(told["kinds"][0], (base,), {})
     # Some exceptions need more arguments than a message, and KeyError would quote it again.
     kind = type(kind.__name__, (Exception,), {}) if issubclass(kind, UnicodeError | KeyError) else kind
     error = kind.__new__(kind)

@@ -64,7 +64,7 @@ class TaskEvidence:
         result.needs = list(dict.fromkeys(event.obstacle for event in events if event.effect in _ASSUMED))
         result.assumed = list(dict.fromkeys([*(each.reason for each in result.needs), *result.assumed]))
         failure = self._describe(error) if error and not isinstance(error, NotRun) else None
-        result.error = failure and failure.info
+        result.error = failure.info if failure else None
         result.missing = self.recording.activity.missing
         if obstacle:
             result.stop(obstacle)

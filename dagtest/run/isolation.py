@@ -74,7 +74,7 @@ def _restore_pandas(saved: dict[str, Any]) -> None:
 
 
 def _flattened(options: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in options.items():
         flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat

@@ -18,7 +18,7 @@ from dagtest.load.modules import UserModules
 from dagtest.run.isolation import library_settings
 
 _ABSENT = object()
-_CONTAINERS = (dict, list, set, deque, bytearray)
+_CONTAINERS: tuple[Any, ...] = (dict, list, set, deque, bytearray)
 _PLAIN = {str, int, float, bool, bytes, type(None)}
 # Records of no class of their own. SQLAlchemy's refuses a table that a module defines anew.
 _RECORDS = (SimpleNamespace, Namespace)
@@ -139,7 +139,7 @@ class Snapshot:
 
 def _is_same(container: Any, saved: Any) -> bool:
     try:
-        return type(saved).__eq__(saved, container) is True
+        return saved.__eq__(container) is True
     except Exception:
         return False  # An item was replaced, by one such as an array that cannot be compared.
 

@@ -42,7 +42,7 @@ def stand_in(producer: Any, key: str, consumer: Any, code: UserCode) -> Any:
 def _made(producer: Any, key: str) -> Shape:
     if not python_callable(producer) and (base := base_named(producer, *_BY_BASE)) and key == RETURN_KEY:
         return _BY_BASE[base.__name__]
-    found = _definition(python_callable(producer) or operator_class(producer).execute)
+    found = _definition(python_callable(producer) or getattr(operator_class(producer), "execute", None))
     if found is None:
         return None
     function = found[1]

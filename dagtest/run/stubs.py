@@ -29,7 +29,7 @@ class Stubs:
 
     def of(self, dag: Any) -> dict[str, Any]:
         """The return value of each stubbed task."""
-        stubs = {}
+        stubs: dict[str, Any] = {}
         for task in dag.tasks if self._configured or self._requested else ():
             names = _names(task)
             for own, given in ((names, self._configured), ([*names, task.task_id], self._requested)):

@@ -33,7 +33,8 @@ class Flow:
     def __init__(self, root: Path, stack: Stack, trail: Sequence[Site] = (), also: Iterable[str] = ()) -> None:
         """`trail` is a traceback, deepest last, and `also` names more files to follow it through."""
         self._stack, self._trail = stack, trail
-        sources = [_read(root, path) for path in {*also, *(place.path for place in (*stack, *trail))}]
+        paths = {*also, *(place.path for place in stack), *(site.path for site in trail)}
+        sources = [_read(root, path) for path in paths]
         self._is_unreadable = None in sources
         self._steps = [step for source in filter(None, sources) for step in source.steps]
         self._functions: dict[str, list[Scope]] = defaultdict(list)
