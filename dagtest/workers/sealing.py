@@ -4,26 +4,25 @@ import hashlib
 import os
 
 import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from dagtest.model.settings import Settings
 
-_NONCE_BYTES = 16
+_NONCE_BYTES = 12
 
 
 class Seal:
-    """XORs with a SHAKE-256 stream. Importing a cipher library would slow every command."""
-
     def __init__(self, settings: Settings) -> None:
-        self._key = hashlib.sha256(b"seal" + msgspec.msgpack.encode(settings.environments)).digest()
+        self._cipher = AESGCM(hashlib.sha256(b"seal" + msgspec.msgpack.encode(settings.environments)).digest())
 
     def close(self, data: bytes) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._xor(data, nonce)
+        return nonce + self._cipher.encrypt(nonce, data, None)
 
     def open(self, sealed: bytes) -> bytes:
-        """With other Variables or connections this gives noise, which fails to decompress."""
-        return self._xor(sealed[_NONCE_BYTES:], sealed[:_NONCE_BYTES])
-
-    def _xor(self, data: bytes, nonce: bytes) -> bytes:
-        stream = hashlib.shake_256(self._key + nonce).digest(len(data))
-        return (int.from_bytes(data, "big") ^ int.from_bytes(stream, "big")).to_bytes(len(data), "big")
+        """Give nothing for an entry that is corrupt, or was sealed with other Variables or connections."""
+        try:
+            return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+        except (InvalidTag, ValueError):
+            return b""

@@ -141,7 +141,8 @@ class Supervisor(HistoryMessages, AssetMessages, IdleSupervisor):
     def _run(self, message: Any) -> Run:
         if run := self.services.runs.get((message.dag_id, message.run_id)):
             return run
-        raise NotRun(f"it asks about the run {message.run_id} of {message.dag_id}, which a dry run does not have")
+        reason = f"it asks about the run {message.run_id} of {message.dag_id}, which a dry run does not have"
+        raise NotRun(Obstacle("missing", reason))
 
     def _runs(self, message: Any) -> list[Run]:
         runs = [
