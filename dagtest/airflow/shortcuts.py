@@ -1,4 +1,7 @@
-"""Spares Airflow the work that it repeats, or whose result nothing reads. None of this changes an outcome."""
+"""Spares Airflow the work that it repeats, or whose result nothing reads. None of this changes an outcome.
+
+tests/extended/test_shortcuts.py compares results with and without them. A new shortcut needs a DAG there that meets it.
+"""
 
 import sys
 from collections.abc import Callable
@@ -17,10 +20,11 @@ from dagtest.sandbox.patches import LazyPatches
 _USER_OF_KUBERNETES = "airflow.providers.cncf.kubernetes.pod_generator"
 _providers: LazyPatches[bool] = LazyPatches()
 _translations: dict[tuple[object, ...], dict[str, Any]] = {}
+_sound_schemas: set[str] = set()
 
 
 def while_importing(patches: Patches, major: int) -> None:
-    _skip_checks_of_own_files(patches)
+    _parse_yaml_in_c(patches)
     _read_metadata_once(patches)
     if find_spec("pydantic"):
         _defer_validators(patches)
@@ -32,7 +36,13 @@ def while_importing(patches: Patches, major: int) -> None:
 
 def while_loading(patches: Patches, adapter: Adapter) -> None:
     """Airflow hashes all of a DAG's task ids at each edge, and its search for cycles is quadratic in a fan-out."""
-    patches.set(adapter.dag_class, "__hash__", lambda dag: hash(dag.dag_id))
+    full_hash, maker_of_edges = adapter.dag_class.__hash__, adapter.node_class.__module__
+
+    def hash_of(dag: Any) -> int:
+        # Only that module's sets are thrown away at once.
+        return hash(dag.dag_id) if sys._getframe(1).f_globals.get("__name__") == maker_of_edges else full_hash(dag)  # type: ignore[call-arg]
+
+    patches.set(adapter.dag_class, "__hash__", hash_of)
     patches.wrap(*adapter.cycle_check, _check_cycle)
 
 
@@ -46,20 +56,21 @@ def while_serialising(patches: Patches) -> None:
 def while_active(patches: Patches) -> None:
     """Each cron timetable describes itself for the web page, and for that reads a file of translations."""
     from cron_descriptor.GetText import GetText
+    from jsonschema import Draft202012Validator
 
     patches.wrap(GetText, "__init__", _share_translations)
+    # Each Param checks its schema against JSON Schema's own whenever it is read, which is often.
+    patches.wrap(Draft202012Validator, "check_schema", _check_schema_once)
     _providers.install()
     patches.set(_providers, "state", True)
 
 
-def _skip_checks_of_own_files(patches: Patches) -> None:
-    """Airflow parses its own YAML in pure Python, and validates each provider's metadata."""
-    import jsonschema
+def _parse_yaml_in_c(patches: Patches) -> None:
+    """Airflow parses its own YAML in pure Python."""
     import yaml
 
     if yaml.__with_libyaml__:
         patches.wrap(yaml, "safe_load", lambda _, stream: yaml.load(stream, yaml.CSafeLoader))
-    patches.set(jsonschema.Draft7Validator, "validate", lambda *_: None)
 
 
 def _read_metadata_once(patches: Patches) -> None:
@@ -131,6 +142,12 @@ def _check_cycle(check: Callable[[Any], None], dag: Any) -> None:
         TopologicalSorter({task_id: task.upstream_task_ids for task_id, task in dag.task_dict.items()}).prepare()
     except CycleError:
         check(dag)
+
+
+def _check_schema_once(check: Callable[..., None], schema: object, *args: object, **options: object) -> None:
+    if (key := repr((schema, args, options))) not in _sound_schemas:
+        check(schema, *args, **options)
+        _sound_schemas.add(key)
 
 
 def _share_translations(read: Callable[..., None], translator: object, *language: object) -> None:
