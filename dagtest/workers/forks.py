@@ -31,6 +31,10 @@ from dagtest.workers.protocol import (
 _POLL_MILLISECONDS = 100
 
 
+class _ParentGoneError(Exception):
+    pass
+
+
 class Parent:
     """This process's link to the one that started it. In a fork, the same object leads to the fork's parent."""
 
@@ -53,7 +57,7 @@ class Parent:
     def renew(self, extension: Extend) -> None:
         self.latest = extension
         if self._is_fork:
-            self.channel.send_bytes(encode(extension))
+            self._send(extension)
 
     def serve(self, start: Callable[[], Handler]) -> None:
         """Answer requests until the parent is gone, or an answer is the last."""
@@ -61,21 +65,31 @@ class Parent:
         try:
             handle = start()
             while True:
-                request = decode_request(self.channel.recv_bytes())
+                request = self._next_request()
                 reply = handle(request)
                 if os.getpid() != pid:
                     os._exit(0)  # The user's code forked, and this is its copy.
                 self.latest = None
                 if self._is_fork or isinstance(request, Request):
-                    self.channel.send_bytes(encode(reply))
+                    self._send(reply)
                 if isinstance(reply, Done) and reply.last:
                     return
-        except (EOFError, ConnectionError):
+        except _ParentGoneError:
             return
         except BaseException as error:
             failure = Refused(str(error)) if isinstance(error, UsageError) else Broke(traceback.format_exc())
-            with suppress(OSError):
-                self.channel.send_bytes(encode(failure))
+            self._send(failure)
+
+    def _next_request(self) -> Begin | Request:
+        try:
+            return decode_request(self.channel.recv_bytes())
+        except (EOFError, OSError):
+            raise _ParentGoneError from None
+
+    def _send(self, message: object) -> None:
+        # If the parent is gone, the next wait for it says so.
+        with suppress(ConnectionError):
+            self.channel.send_bytes(encode(message))
 
 
 class Fork:
@@ -147,7 +161,7 @@ class Fork:
                 return Crash(cause)
         if own not in ready:
             kill_tree(self._pid)
-            raise EOFError
+            raise _ParentGoneError
         try:
             message = self._channel.recv_bytes()
         except (EOFError, OSError):

@@ -117,7 +117,7 @@ class Daemon:
         try:
             if not is_private(self._path.parent):
                 return None, []
-            connection.settimeout(TIMEOUT_SECONDS)
+            connection.settimeout(TIMEOUT_SECONDS if question.action == "borrow" else 5 * TIMEOUT_SECONDS)
             connection.connect(str(self._path))
             encoded = encode(question)
             connection.sendall(len(encoded).to_bytes(4, "big") + encoded)

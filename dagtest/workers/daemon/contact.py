@@ -19,6 +19,7 @@ IDLE_MINUTES = 15
 RETURNED = b"."
 """Sent by a command that is done with a worker, and has left it no job."""
 TIMEOUT_SECONDS = 2
+"""How long a command waits for a worker before it starts its own."""
 
 
 class Question(Struct):
