@@ -53,7 +53,7 @@ _MESSAGES = {
     "bad blank": r":27: 'expect' is empty",
     "bad success": r":28: divide: it was to fail, but its state is success",
     "bad crash": r":29: divide failed in odd at dags/till.dag.py:\d+: ZeroDivisionError",
-    "bad gap": r":30: count was not run: .*fixtures/postgres",
+    "bad gap": r":30: count was not run: .*\n  error: (?s:.*)\n  help: .*fixtures/postgres",
     "bad given": r":31: total was not run(.|\n)*:31: no task used the given table sale",
 }
 
