@@ -9,7 +9,7 @@ from dagtest.airflow.connections import connection_type, service_type
 from dagtest.airflow.loaded import Loaded
 from dagtest.airflow.logs import discard_output
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.secrets import Lookup, MadeUp
+from dagtest.airflow.secrets import Lookup, MadeUp, Secrets
 from dagtest.fakes import Fakes
 from dagtest.load.runtime import Runtime
 from dagtest.model.settings import Environment, Settings
@@ -36,7 +36,7 @@ class AirflowSession:
         self.code = self.runtime.code
         self.major = self.runtime.adapter.major
 
-    def active(self, env: Environment) -> AbstractContextManager[object]:
+    def active(self, env: Environment) -> AbstractContextManager[Secrets]:
         """Let hooks and Variables work outside a task. Holding it across many calls also saves their set-up."""
         return self.runtime.active(env)
 

@@ -75,7 +75,8 @@ class ParseTimeCode:
         owner: ast.expr = node
         parts: tuple[str, ...] = ()
         while isinstance(owner, ast.Attribute):
-            owner, parts = owner.value, (owner.attr, *parts)
+            parts = (owner.attr, *parts)
+            owner = owner.value
         if isinstance(owner, ast.Name):
             self._chains.add((owner.id, *parts))
             return ()
