@@ -1,5 +1,6 @@
 """Exceptions that themselves say what is lacking here."""
 
+import errno
 import os
 import re
 import sys
@@ -68,6 +69,8 @@ def _obstacles(incident: Incident) -> Iterator[Obstacle]:
         if type(error).__name__ == "AirflowConfigException" and (option := _NO_OPTION.search(str(error))):
             subject = f"the Airflow option {option[1]}.{option[2]}"
             yield Obstacle("missing", f"needs {subject}", "give it under airflow in the settings", subject)
+        if isinstance(error, OSError) and error.errno == errno.EXDEV:
+            yield Obstacle("unsupported", "it renames a file between /tmp and another folder, which lie apart here")
     # Libraries ask for too many variables to keep a record of.
     if _ABOUT_ENVIRONMENT.search(incident.message):
         names = _VARIABLE_NAME.findall(incident.message)
