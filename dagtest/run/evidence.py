@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Iterator
 from itertools import islice
-from traceback import walk_tb
 from typing import Any
 
 from dagtest.airflow.conf import watch_params
@@ -20,6 +19,7 @@ from dagtest.run.inputs import TaskInputs
 from dagtest.run.limits import TimeLimitExceeded
 from dagtest.run.lineage import Lineage
 from dagtest.verdict.events import Event, NotRun
+from dagtest.verdict.frames import bash_result
 from dagtest.verdict.influence import Flow
 
 _ASSUMED = ("made up", "rows")
@@ -39,7 +39,7 @@ class TaskEvidence:
         self._packages: list[Event] = []
         self._rests_on: list[Event] = []
         self._blanks: list[Event] = []
-        patches.callback(lineage.resume, lineage.follow(self.recording, self._why_empty))
+        patches.callback(lineage.resume, lineage.follow(self.recording, self._unfinished, self._why_empty))
         self.recording.files.left_unwritten = self._unfinished or self._left_out()
         watch_params(run.conf, patches)
         patches.set(run.conf, "listener", self.recording.note)
@@ -47,9 +47,10 @@ class TaskEvidence:
 
     def assume_packages(self, sentence: str, *, may_differ: bool) -> None:
         """Note that a function runs with other packages than it asks for."""
-        self.recording.activity.notes.append(sentence)
         if may_differ:
             self._packages.append(Event(Obstacle("unconfirmed", sentence, "install them beside Airflow"), "made up"))
+        else:
+            self.recording.activity.notes.append(sentence)
 
     def obstacle(self, error: BaseException | None) -> Obstacle | None:
         if error is None:
@@ -95,12 +96,12 @@ class TaskEvidence:
     def _why_empty(self, uri: str) -> Obstacle | None:
         """A DAG that creates its input tables if they are absent relies on another to fill them."""
         earlier = (touch for result in self._run.all_results() for touch in result.touches)
-        touches = [*earlier, *self.recording.activity.touches] if not self._unfinished else []
+        touches = [*earlier, *self.recording.activity.touches]
         is_created = any(touch.uri == uri and touch.mode == "create" for touch in touches)
         if is_created and not any(touch.rows for touch in touches):
             reason = f"{uri} is empty, as the run creates it and nothing fills it"
             return Obstacle("unconfirmed", reason, "add a fixture for that table", f"rows for {uri}")
-        return self._unfinished
+        return None
 
     def _left_out(self) -> Obstacle | None:
         for task_id in sorted(self._run.absent & self._task.upstream_task_ids):
@@ -116,7 +117,7 @@ class TaskEvidence:
             failure.message = f"it was still running after {seconds:g} s, the limit in limits.task-seconds"
         elif cause is not error and (crash := programs.crash()):
             failure.location = next(self._places(crash), failure.location)
-        elif ended := _bash_result(error):
+        elif ended := bash_result(error):
             last_line = code.portable(ended.output.strip())[:_MAX_QUOTED]
             printed = f", after printing: {last_line}" if last_line else ""
             failure.message = f"the command exited with code {ended.exit_code}{printed}"
@@ -135,10 +136,3 @@ class TaskEvidence:
                 numbers = {text.partition(" #")[0].strip(): number for number, text in enumerate(lines, start=first)}
                 if path := code.relative(inspect.getsourcefile(inspect.unwrap(function)) or ""):
                     yield Location(path, numbers.get(source.partition(" #")[0].strip(), first))
-
-
-def _bash_result(error: BaseException) -> Any:
-    """BashOperator says only that its command failed, though its hook has kept the last line."""
-    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
-    found = frames[-1].f_locals.get("result") if frames else None
-    return found if type(found).__name__ == "SubprocessResult" else None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from dagtest.airflow.conf import conf_option
-from dagtest.airflow.mapping import arguments_of, python_callable
+from dagtest.airflow.mapping import arguments_of, expanded_arguments, given_arguments, is_decision, python_callable
 from dagtest.airflow.params import required_params
 from dagtest.airflow.state import Run
 from dagtest.datagen.placeholders import is_traceable
@@ -43,8 +43,10 @@ class TaskInputs:
             if self._is_argument(event, error):
                 yield replace(event, stack=(), call=None, statement=None)
         for task_id in self._run.unfinished.get(self._task.task_id, ()):
-            text = "\n".join(arguments_of(self._run.dag.task_dict[task_id]))
-            yield Event(self._run.shortfalls[task_id], "skipped work", value=text)
+            earlier, obstacle = self._run.dag.task_dict[task_id], self._run.shortfalls[task_id]
+            yield Event(obstacle, "skipped work", value="\n".join(arguments_of(earlier)))
+            if is_decision(earlier) or self._task.trigger_rule != "all_success":
+                yield Event(obstacle, "undecided")
 
     @cached_property
     def _parsing(self) -> list[Event]:
@@ -79,6 +81,11 @@ class TaskInputs:
     def _is_argument(self, event: Event, error: BaseException) -> bool:
         if is_traceable(event.value):
             return event in self._held and str(event.value) in self._arguments
+        if python_callable(self._task):
+            given = [*given_arguments(self._task).values(), *expanded_arguments(self._task).values()]
+            given.append(getattr(self._task, "templates_dict", None) or ())
+            if event.value and event.value not in repr(given):
+                return False
         # `default_args` may have given an operator the None.
         defaults = self._run.loaded.origin(self._run.dag).created[:1] if "None" in str(error) else ()
         return any(map(self._flow(event, *defaults).reaches, (*self._origin[:1], *defaults)))

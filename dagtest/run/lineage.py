@@ -24,13 +24,17 @@ class Lineage:
         self._values: dict[tuple[str, str], list[Event]] = {}
         self._recording: Recording | None = None
 
-    def follow(self, recording: Recording, empty: Callable[[str], Obstacle | None]) -> Recording | None:
+    def follow(
+        self, recording: Recording, unfinished: Obstacle | None, empty: Callable[[str], Obstacle | None]
+    ) -> Recording | None:
         """Tell a task's recording whenever the task uses such data. Return the recording that it displaces.
 
-        `empty` says why a table with no rows may have some in production.
+        After an `unfinished` task, any table or object may lack rows. `empty` says why a table with no rows may have some in production.
         """
 
         def hear_of_statement(sql: str) -> None:
+            if unfinished:
+                recording.note(unfinished, "rows")
             names = self._by_table_name.keys() & re.findall(r"\w+", sql.lower()) if self._by_table_name else ()
             for uri in sorted(uri for name in names for uri in self._by_table_name[name]):
                 self._note(recording, self._data.get(uri, ()))
@@ -38,7 +42,7 @@ class Lineage:
         def hear_of_touch(touch: Touch) -> None:
             if touch.mode == "read":
                 self._note(recording, self._data.get(touch.uri, ()))
-                if touch.rows == 0 and (obstacle := empty(touch.uri)):
+                if obstacle := unfinished or (touch.rows == 0 and empty(touch.uri)):
                     recording.note(obstacle, "rows")
 
         activity = recording.activity

@@ -9,7 +9,7 @@ from dagtest.verdict.events import Event
 from dagtest.verdict.exceptions import obstacle_named_by
 from dagtest.verdict.incident import Incident
 
-_RANKS = {"blocked": 2, "skipped work": 0}
+_RANKS = {"blocked": 2, "skipped work": 0, "undecided": 0}
 """Which of several explanations is told: the highest, and of those the latest."""
 
 
@@ -39,7 +39,9 @@ def _comes_from(incident: Incident, event: Event) -> bool:
     if event.effect not in ("blocked", "refused"):
         return event.effect == "named"
     if incident.is_sql_mistake:
-        return event.statement == incident.statements
+        # No table, guessed or missing, changes how a statement is parsed.
+        is_about_tables = event.obstacle.cause != "unsupported"
+        return event.statement == incident.statements and not (is_about_tables and incident.is_sql_syntax_error)
     if incident.arose_in(event.call):
         return True
     return incident.names(event.obstacle) and not incident.is_own_complaint and incident.is_reached_from(event.stack)
@@ -47,6 +49,8 @@ def _comes_from(incident: Incident, event: Event) -> bool:
 
 def _may_follow_from(incident: Incident, event: Event) -> bool:
     """Whether what the code got can have reached the failing expression, and can cause such an error."""
+    if event.effect == "undecided":
+        return incident.may_be_on_purpose
     if event.effect == "skipped work":
         return incident.may_come_from_skipped_work(event.value or "")
     if incident.is_sql_mistake and not _shapes_sql(incident, event):
@@ -72,5 +76,5 @@ def _shapes_sql(incident: Incident, event: Event) -> bool:
     if event.value is not None:
         return event.value in incident.sql or event.value in incident.message
     if event.statement == incident.statements:
-        return event.effect == "made up"
+        return event.effect == "made up" and not incident.is_sql_syntax_error
     return not incident.refuses_written_name and (event.effect != "refused" or bool(event.stack))

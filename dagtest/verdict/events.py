@@ -8,18 +8,21 @@ from typing import Literal
 from dagtest.model.obstacles import Obstacle
 from dagtest.verdict.frames import Stack
 
-Effect = Literal["blocked", "refused", "blank", "bare hook", "default", "made up", "rows", "named", "skipped work"]
+Effect = Literal[
+    "blocked", "refused", "blank", "bare hook", "default", "made up", "rows", "named", "skipped work", "undecided"
+]
 """What the code got.
 
-blocked  an error from the sandbox; the work is not done even if the code goes on
-refused  an error, or the answer that there is no such thing
-blank    None or an empty value
-bare hook  for its hook, a fake's connection with none of the real one's extras
-default  its own default
-made up  a stand-in, whose shape may be wrong too
-rows     the right columns, with generated rows or none
-named    an error that itself tells of the obstacle
-skipped work  whatever an earlier task, which did not run, has left undone or undecided
+blocked       an error from the sandbox; the work is not done even if the code goes on
+refused       an error, or the answer that there is no such thing
+blank         None or an empty value
+bare hook     for its hook, a fake's connection with none of the real one's extras
+default       its own default
+made up       a stand-in, whose shape may be wrong too
+rows          the right columns, with other rows than production's
+named         an error that itself tells of the obstacle
+skipped work  the servers as an earlier task, which did not run, has left them
+undecided     a start that production may never give it
 """
 
 Call = dict[FrameType, int]

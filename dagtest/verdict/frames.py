@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from traceback import walk_tb
 from types import FrameType
+from typing import Any
 
 from dagtest.model.findings import Location
 from dagtest.model.runs import Failure
@@ -112,6 +113,13 @@ def causes(error: BaseException) -> Iterator[BaseException]:
         seen.add(id(current))
         yield current
         current = current.__cause__ or current.__context__
+
+
+def bash_result(error: BaseException) -> Any:
+    """BashOperator says only that its command failed, though its hook has kept the last line."""
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    found = frames[-1].f_locals.get("result") if frames else None
+    return found if type(found).__name__ == "SubprocessResult" else None
 
 
 def _message(error: BaseException) -> str:

@@ -3,6 +3,7 @@
 import linecache
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
@@ -11,7 +12,7 @@ from types import FrameType, ModuleType, TracebackType
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.sql import MADE_UP
 from dagtest.verdict.events import Call
-from dagtest.verdict.frames import Stack, UserCode, causes
+from dagtest.verdict.frames import Stack, UserCode, bash_result, causes
 from dagtest.verdict.influence import Flow, Site
 from dagtest.verdict.refusals import is_sql_mistake
 
@@ -29,6 +30,9 @@ _UNKNOWN_NAME = re.compile(
     r"""column "?(?:\w+\.)?(\w+)\b.* does not exist|Unknown column '(?:\w+\.)?(\w+)|[Nn]ame:? (\w+)"""
 )
 _BLAMES_EXTRAS = re.compile(r"\bextra field|\bextras\b|\bconnection\b.*\bextra\b|\bextra\b.*\bconnection\b", re.I)
+_SYNTAX_ERROR = re.compile(r"[Ss]yntax error|error in your SQL syntax")
+_REMOVED_KEYS = ("execution_date", "next_ds", "prev_ds", "tomorrow_ds", "yesterday_ds")
+"""Airflow 2's context has these, and Airflow 3's does not."""
 _MAX_ITEMS = 100
 
 
@@ -53,7 +57,13 @@ class Incident:
         if _MADE_UP.search(f"{error} {getattr(error, 'text', '')}"):
             return False
         if isinstance(error, AttributeError):
-            return isinstance(getattr(error, "obj", None), ModuleType) and self._is_raised_by_user
+            return self._is_raised_by_user and _is_misspelling(error)
+        if isinstance(error, KeyError) and self._is_raised_by_user and len(self.trails[0]) == 1:
+            # A key that is nearly one of the context's is misspelt. Any other may have been meant to come from data.
+            known = self._traces[0][-1].tb_frame.f_locals.values()
+            keys = [str(key) for each in known if type(each) is dict for key in each]
+            is_near = bool(get_close_matches(str(error).strip("'"), [*keys, *_REMOVED_KEYS], cutoff=0.85))
+            return is_near and Flow.reads_kwargs_at(self.code.root, self.trails[0][-1], error.args[:1])
         if _WRONG_CALL.search(str(error)):
             return not self._names_came_from_data()
         if isinstance(error, NameError) and self.trails:
@@ -65,6 +75,10 @@ class Incident:
     @cached_property
     def is_sql_mistake(self) -> bool:
         return any(map(is_sql_mistake, self.chain))
+
+    @property
+    def is_sql_syntax_error(self) -> bool:
+        return self.is_sql_mistake and _SYNTAX_ERROR.search(self.message) is not None
 
     @cached_property
     def is_own_complaint(self) -> bool:
@@ -105,14 +119,17 @@ class Incident:
         return self._refuses_name_in(self._written)
 
     def may_come_from_skipped_work(self, arguments: str) -> bool:
-        """`arguments` are those of a task that did not run, which may have made a column, a file or a decision."""
+        """`arguments` are those of a task that did not run, which may have left the servers otherwise."""
         if self.is_sql_mistake:
             return self._refuses_name_in(arguments)
-        kinds = {base.__name__ for base in type(self.error).__mro__}
-        is_of_code = (
-            not kinds.isdisjoint(("TypeError", "AttributeError", "TemplateError")) or type(self.error) is LookupError
-        )
-        return self.is_own_complaint or not (self._is_raised_by_user or is_of_code) or self._is_refused_by_server
+        # An operator that has used a fake may have found it in another state. A shell command has its own events.
+        is_of_operator = not self.trails and not self._is_of_code and bash_result(self.error) is None
+        return is_of_operator or self._is_refused_by_server
+
+    @property
+    def may_be_on_purpose(self) -> bool:
+        """Whether failing may be the task's job, on a path that production seldom takes."""
+        return self.is_own_complaint or not (self.trails or self._is_of_code or self.is_sql_mistake)
 
     def may_depend_on_rows(self, columns: Sequence[str]) -> bool:
         """Other rows would have the same columns and types."""
@@ -158,7 +175,11 @@ class Incident:
 
     @property
     def _is_refused_by_server(self) -> bool:
-        return any(base.__name__ == "DatabaseError" for base in type(self.error).__mro__)
+        return _is_a(self.error, "DatabaseError", "DBAPIError", "GoogleAPICallError", "ClientError")
+
+    @property
+    def _is_of_code(self) -> bool:
+        return _is_a(self.error, "TypeError", "AttributeError", "TemplateError") or type(self.error) is LookupError
 
     def _refuses_name_in(self, text: str) -> bool:
         name = _UNKNOWN_NAME.search(self.message)
@@ -186,6 +207,17 @@ class Incident:
             for entry in trace
             if (path := self.code.relative(entry.tb_frame.f_code.co_filename))
         ]
+
+
+def _is_a(error: BaseException, *names: str) -> bool:
+    return any(base.__name__ in names for base in type(error).__mro__)
+
+
+def _is_misspelling(error: AttributeError) -> bool:
+    """Of a module's name, or of a method of a built-in type. Other objects may take their attributes from data."""
+    owner, name = getattr(error, "obj", None), getattr(error, "name", None) or ""
+    is_near = isinstance(owner, str | list | dict | date) and get_close_matches(name, dir(owner), cutoff=0.85)
+    return isinstance(owner, ModuleType) or bool(is_near)
 
 
 def _entries(entry: TracebackType | None) -> Iterator[TracebackType]:

@@ -94,6 +94,17 @@ class Flow:
         return any(isinstance(part, ast.Starred) or (isinstance(part, ast.keyword) and not part.arg) for part in parts)
 
     @staticmethod
+    def reads_kwargs_at(root: Path, site: Site, key: tuple[object, ...]) -> bool:
+        """Whether a statement asks its function's `**kwargs` for a key that it spells out."""
+        for step in _steps_at(root, site):
+            for part in step.parts:
+                match part:
+                    case ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=asked)):
+                        if name == step.scope.kwargs and (asked,) == key:
+                            return True
+        return False
+
+    @staticmethod
     def holds_literal(root: Path, site: Site, text: str) -> bool:
         parts = [part for step in _steps_at(root, site) for part in step.parts]
         return any(isinstance(part, ast.Constant) and part.value == text for part in parts)

@@ -23,6 +23,7 @@ class Scope:
     parameters: list[str] = field(default_factory=list)
     own: set[str] = field(default_factory=set)
     is_method: bool = False
+    kwargs: str | None = None
 
     def name(self, name: str) -> Name:
         return (self.key, name) if name in self.own or self.parent is None else self.parent.name(name)
@@ -112,7 +113,8 @@ def _scope(path: str, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: Scop
     is_method = isinstance(block, ast.ClassDef)
     # A class is called by its own name.
     called = block.name if isinstance(block, ast.ClassDef) and node.name == "__init__" else node.name
-    return Scope(called, f"{path}:{node.lineno}", parent, parameters, {*parameters, *own} - shared, is_method)
+    names, kwargs = {*parameters, *own} - shared, given.kwarg.arg if given.kwarg else None
+    return Scope(called, f"{path}:{node.lineno}", parent, parameters, names, is_method, kwargs)
 
 
 def _step(path: str, node: ast.AST, scope: Scope, conditions: frozenset[Step]) -> Step:

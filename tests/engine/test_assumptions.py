@@ -15,6 +15,21 @@ def test_a_task_that_only_follows_one_that_did_not_run(bench):
     assert [result.cause for result in bench.run(body).tasks] == ["outside", "upstream"]
 
 
+def test_a_task_that_did_not_run_excuses_only_what_it_may_have_left(bench):
+    run = bench.run(
+        f"""
+        {POD}(task_id="pod") >> [
+            task(task_id="file")(lambda: open("/tmp/made-by-the-pod"))(),
+            BashOperator(task_id="cat", bash_command="cat /tmp/made-by-the-pod"),
+            task(task_id="json")(lambda: __import__("json").loads("["))(),
+            BashOperator(task_id="exit", bash_command="exit 1"),
+        ]
+        """,
+        assume=True,
+    )
+    assert states(run) == {"pod": "not_run", "file": "not_run", "cat": "not_run", "json": "failed", "exit": "failed"}
+
+
 def test_each_side_of_an_undecided_branch_runs(bench):
     run = bench.run(
         f"""
