@@ -29,7 +29,8 @@ class Lineage:
     ) -> Recording | None:
         """Tell a task's recording whenever the task uses such data. Return the recording that it displaces.
 
-        After an `unfinished` task, any table or object may lack rows. `empty` says why a table with no rows may have some in production.
+        After an `unfinished` task, any table or object may lack rows.
+        `empty` says why a table with no rows may have some in production.
         """
 
         def hear_of_statement(sql: str) -> None:
