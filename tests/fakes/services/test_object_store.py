@@ -102,7 +102,7 @@ def test_pyarrow_reaches_the_store_from_c(store, fakes, sandbox):
     def round_trip():
         client = kind(endpoint_override=listener.netloc, scheme="http", **options)
         parquet.write_table(table, "lake/out/a.parquet", filesystem=client)
-        return parquet.read_table("lake/out/a.parquet", filesystem=client)
+        return parquet.ParquetFile("lake/out/a.parquet", filesystem=client).read()
 
     with fakes.task() as activity:
         assert sandbox.call(round_trip, fakes.ports) == table
