@@ -32,7 +32,7 @@ def probe(trial: Trial) -> Findings:
                 for run, choice in zip(runs, choices, strict=True)
             ]
             message = f"{task.task_id} is skipped although its gate {gate.task_id} passed, as {causes[0]} is skipped"
-            shown = evidence("on each date", ["date", *names], sorted(rows, key=lambda row: row[1]))
+            shown = evidence("on each date", ["date", *names], sorted(rows, key=lambda row: str(row[1])))
             yield fault("skipped-past-gate", stopped[0], task.task_id, message, shown)
 
 

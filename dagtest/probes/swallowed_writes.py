@@ -38,14 +38,14 @@ def probe(trial: Trial) -> Findings:
     for usual in list(suspects.values())[:MAX_TASKS]:
         run = _with_failing_writes(trial, usual.task)
         yield PASSED
-        result = run.results[usual.task].get(usual.map_index)
+        failing = run.results[usual.task].get(usual.map_index)
         targets = [touch.uri for touch in _stored(usual) if not _BEST_EFFORT.search(touch.uri)]
-        if not (result and targets) or _stored(result) or _states(run) != _states(trial.first):
+        if not (failing and targets) or _stored(failing) or _states(run) != _states(trial.first):
             continue
         if not _BEST_EFFORT.search(usual.task):
             message = f"{usual.task} succeeds, and the run stays green, when its write to {targets[0]} fails"
             # A task that returns something else may be leaving the failure to the next one.
-            is_trusted = trial.dag.task_dict[usual.task].downstream_task_ids and result.xcom == usual.xcom
+            is_trusted = trial.dag.task_dict[usual.task].downstream_task_ids and failing.xcom == usual.xcom
             yield fault("failure-hidden", run, usual.task, message, is_certain=bool(is_trusted))
     if len(suspects) > MAX_TASKS:
         yield f"writes were failed in only {MAX_TASKS} of its {len(suspects)} kinds of task"

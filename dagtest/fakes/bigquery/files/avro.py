@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import fastavro
 from fastavro.schema import SchemaParseException, expand_schema
@@ -142,7 +142,7 @@ def _column(field: _Field, options: FileOptions) -> Column:
         if item.item:
             raise Unsupported("Avro arrays of arrays")
         return replace(_column(item, options), mode="REPEATED")
-    mode = "NULLABLE" if field.is_nullable else "REQUIRED"
+    mode: Literal["NULLABLE", "REQUIRED"] = "NULLABLE" if field.is_nullable else "REQUIRED"
     if field.kind["type"] == "record":
         return Column(field.name, "RECORD", mode, tuple(_column(part, options) for part in field.parts))
     own = _scalar_type(field.kind, options)
@@ -164,7 +164,7 @@ def _record_converter(record: _Field, columns: Sequence[Column], options: FileOp
     """A column that the file lacks is NULL."""
     by_name = {field.name.lower(): field for field in record.parts}
     found = [by_name.get(column.name.lower()) for column in columns]
-    parts = [
+    parts: list[tuple[Any, Converter | None, list[Any] | None]] = [
         (field and field.name, field and _converter(field, column, options), [] if column.mode == "REPEATED" else None)
         for field, column in zip(found, columns, strict=True)
     ]
