@@ -90,7 +90,8 @@ def test_a_wrong_uri_is_explained(store, uri, cause):
 
 def test_pyarrow_reaches_the_store_from_c(store, fakes, sandbox):
     """pandas reads and writes Parquet through these clients, which the Python guard cannot see."""
-    pyarrow, fs, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.fs", "pyarrow.parquet"))
+    pyarrow = pytest.importorskip("pyarrow")
+    dataset, fs, parquet = (pytest.importorskip(f"pyarrow.{name}") for name in ("dataset", "fs", "parquet"))
     table, uri = pyarrow.table({"a": [1, 2]}), store.uri("lake", "out/a.parquet")
     kind, variable, options = {
         "s3": (fs.S3FileSystem, "AWS_ENDPOINT_URL", {"region": "us-east-1", "access_key": "a", "secret_key": "b"}),
@@ -102,7 +103,7 @@ def test_pyarrow_reaches_the_store_from_c(store, fakes, sandbox):
     def round_trip():
         client = kind(endpoint_override=listener.netloc, scheme="http", **options)
         parquet.write_table(table, "lake/out/a.parquet", filesystem=client)
-        return parquet.ParquetFile("lake/out/a.parquet", filesystem=client).read()
+        return dataset.dataset("lake/out/a.parquet", filesystem=client).to_table()
 
     with fakes.task() as activity:
         assert sandbox.call(round_trip, fakes.ports) == table
