@@ -48,7 +48,7 @@ def test_a_starter_has_the_columns_of_every_task_and_is_never_overwritten(root):
     starter = root / "fixtures/bigquery/shop/raw/orders.schema.json"
     assert "may hide what else is missing" in invoke("init", root, "--fixtures")[1]
     expected = [{"name": "order_id", "type": "INTEGER"}, {"name": "amount", "type": "FLOAT"}]
-    assert json.loads(starter.read_text()) == expected
+    assert json.loads(starter.read_text()) == [each | {"description": "guessed by dagtest"} for each in expected]
 
     starter.write_text(edited := json.dumps([*expected, {"name": "note", "type": "STRING"}]))
     assert "Nothing to change" in invoke("init", root, "--fixtures")[1]

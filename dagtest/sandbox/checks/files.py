@@ -1,6 +1,7 @@
 """Reads of credentials, and changes outside the scratch area, made from Python."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,13 @@ def _open(watch: Watch, path: Any, _mode: str | None, flags: int) -> None:
     if flags & _WRITING:
         if not within(name, _OPEN_FILES):
             _change(watch, "writes to", name)
-    elif not name.endswith(_CODE) and watch.layout.is_hidden(os.path.realpath(name)):
+    elif not name.endswith(_CODE) and watch.layout.is_hidden(os.path.realpath(name)) and not _is_stale_path(name):
         raise watch.block(f"it reads your credentials in {name}")
+
+
+def _is_stale_path(name: str) -> bool:
+    """Airflow puts folders of its home on `sys.path`, and a search for packages opens each in case it is a zip file."""
+    return name in sys.path and not os.path.isfile(name)  # noqa: PTH113
 
 
 @audits("sqlite3.connect")

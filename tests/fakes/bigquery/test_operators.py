@@ -85,7 +85,7 @@ def test_operator(results, name):
     (_, state, expected), result = TASKS[name], results[name]
     assert result.state == state, result.reason
     if state != SUCCESS:
-        assert expected in result.reason
+        assert expected in f"{result.reason}; {result.remedy}"
     elif expected:
         assert result.return_value == expected
 

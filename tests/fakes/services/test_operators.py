@@ -38,6 +38,6 @@ def test_returned_values(tasks):
 
 
 def test_a_gap_names_its_remedy(tasks):
-    assert "add fixtures/gcs/lake/absent.csv" in tasks["google_operators.gap_exists_True"]["reason"]
-    assert "add fixtures/s3/lake/absent.csv" in tasks["amazon_operators.gap_read"]["reason"]
+    assert "add fixtures/gcs/lake/absent.csv" in tasks["google_operators.gap_exists_True"]["remedy"]
+    assert "add fixtures/s3/lake/absent.csv" in tasks["amazon_operators.gap_read"]["remedy"]
     assert "AWS sns (Publish)" in tasks["amazon_operators.gap_sns"]["reason"]
