@@ -15,6 +15,8 @@ from dagtest.airflow.patches import Patches
 from dagtest.load.time_travel import import_time_machine
 from dagtest.verdict.frames import UserCode
 
+time_machine = import_time_machine()
+
 # A test may have mocked `time.sleep` or `asyncio.sleep` by the time that this is imported.
 _real_async_sleep = asyncio.tasks.sleep
 real_monotonic = time.perf_counter
@@ -83,7 +85,6 @@ class Clock:
                 patches.set(module, "sleep", _async_sleep)
             elif type(sleep) is BuiltinFunctionType and sleep.__module__ == "time":
                 patches.set(module, "sleep", _sleep)
-        time_machine = import_time_machine()
         # A test that has set the time itself keeps it.
         if not time_machine.escape_hatch.is_travelling() and datetime.now().__class__.__name__ == "datetime":
             self._traveller = patches.enter_context(time_machine.travel(time.time()))
