@@ -5,8 +5,9 @@ import time
 from datetime import datetime, timezone
 from traceback import walk_tb
 
+import pytest
 from support.engine import by_name, dag_source, states, values
-from support.repos import AIRFLOW_3
+from support.repos import AIRFLOW_3, VERSION
 
 EVENTS = "triggering_asset_events" if AIRFLOW_3 else "triggering_dataset_events"
 
@@ -67,6 +68,7 @@ def test_assets(bench):
     assert results["content"].state == "not_run"
 
 
+@pytest.mark.skipif(VERSION == (3, 0), reason="Airflow 3.0 does not connect a virtualenv to the supervisor")
 def test_virtualenv_task(bench):
     module = "airflow.sdk" if AIRFLOW_3 else "airflow.models"
     run = bench.run(f"""
