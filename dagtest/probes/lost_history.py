@@ -99,7 +99,7 @@ def _why_kept(trial: Trial, table: TableSample, index: int) -> tuple[str, bool] 
 
 def _removal_conditions(result: TaskResult, uri: str, column: str) -> Iterator[bool]:
     """For each DELETE or MERGE that removes rows by this column: False if it is a clean-up of older ones."""
-    from sqlglot import exp
+    from dagtest_sqlglot import exp
 
     for tree in trees(result):
         if not isinstance(tree, exp.Delete | exp.Merge) or tree.this.name.lower() != short_name(uri).lower():

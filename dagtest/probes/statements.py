@@ -8,7 +8,7 @@ from dagtest.model.runs import TaskResult
 from dagtest.services import service_of
 
 if TYPE_CHECKING:
-    from sqlglot import exp
+    from dagtest_sqlglot import exp
 
 _DIALECTS = ("bigquery", "mysql", "postgres", "redshift")
 

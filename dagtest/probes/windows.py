@@ -109,7 +109,7 @@ def _windows(trial: Trial, run: Run) -> dict[_Place, _Window]:
 
 def _windows_of(trial: Trial, result: TaskResult) -> Iterator[tuple[_Place, _Window]]:
     """The spans of time to which the task's queries keep, as the database works them out."""
-    from sqlglot import exp
+    from dagtest_sqlglot import exp
 
     def bound(node: exp.Expr) -> datetime | None:
         if node.is_string:

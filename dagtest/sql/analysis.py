@@ -83,7 +83,7 @@ def _obstacle(sql: SqlText) -> str | None:
 
 @cache
 def _is_in_sqlglot(dialect: str) -> bool:
-    from sqlglot import Dialect
+    from dagtest_sqlglot import Dialect
 
     return Dialect.get(dialect) is not None
 

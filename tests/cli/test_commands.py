@@ -55,7 +55,7 @@ def test_warnings_fail_only_when_strict_and_a_warm_check_imports_little(tmp_path
     done = dagtest(tmp_path, "check", "--strict", "--format", "json", before=report)
     assert done.returncode == 1
     assert [finding["rule"] for finding in json.loads(done.stdout)["findings"]] == ["unused-ignore"]
-    assert not {"airflow", "sqlglot", "rich", "psutil"} & set(done.stderr.split())
+    assert not {"airflow", "dagtest_sqlglot", "rich", "psutil"} & set(done.stderr.split())
 
     done = dagtest(tmp_path, "check", "--output", "report.json")
     assert (done.stdout, "1 warning" in done.stderr) == ("", True)

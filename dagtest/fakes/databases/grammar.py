@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from sqlglot import Dialect, exp
-from sqlglot.tokenizer_core import Token, TokenType
+from dagtest_sqlglot import Dialect, exp
+from dagtest_sqlglot.tokenizer_core import Token, TokenType
 
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, Flavour

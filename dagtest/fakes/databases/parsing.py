@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from sqlglot import exp
-from sqlglot.tokenizer_core import Token, TokenType
+from dagtest_sqlglot import exp
+from dagtest_sqlglot.tokenizer_core import Token, TokenType
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour

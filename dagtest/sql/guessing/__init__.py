@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.fault import Fault, Unchecked

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from dagtest_sqlglot import exp
 from msgspec.structs import replace
-from sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.guessing.uses import Others, Use, owner_of, sources_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.trees.parsing import start_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.advice import is_misspelling

@@ -91,7 +91,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
 
 
 def _quoting_in_sqlglot(dialect: str) -> _Quoting:
-    from sqlglot import Dialect
+    from dagtest_sqlglot import Dialect
 
     tokenizer = Dialect.get_or_raise(dialect).tokenizer_class
     strings = "".join(quote for quote in tokenizer.QUOTES if isinstance(quote, str) and len(quote) == 1)

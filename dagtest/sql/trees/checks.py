@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Mode
 from dagtest.sql.checker import Checker

@@ -2,8 +2,8 @@
 
 import re
 
+from dagtest_sqlglot import exp
 from msgspec.structs import replace
-from sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.text.lexer import Token, unquote

@@ -1,6 +1,6 @@
 """Subqueries that take a column of the outer query where one of their own was meant."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.suggest import did_you_mean
 from dagtest.sql.fault import Fault

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from dagtest_sqlglot import exp
 from msgspec.structs import replace
-from sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.checker import Checker

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.sql.advice import grouping_help
 from dagtest.sql.fault import Fault

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from sqlglot import Dialect, exp
+from dagtest_sqlglot import Dialect, exp
 
 from dagtest.sql.fault import Fault, Unchecked
 from dagtest.sql.text.foreign import ENGINES

@@ -3,8 +3,8 @@
 import logging
 from functools import lru_cache
 
-from sqlglot import Dialect, exp
-from sqlglot.errors import ParseError
+from dagtest_sqlglot import Dialect, exp
+from dagtest_sqlglot.errors import ParseError
 
 _NO_STATEMENT = (exp.Command, exp.Alias, exp.Condition)
 
@@ -12,7 +12,7 @@ _NO_STATEMENT = (exp.Command, exp.Alias, exp.Condition)
 @lru_cache(maxsize=512)
 def parse(text: str, dialect: str) -> exp.Expr | int:
     """The tree, which callers must not change; or the offset at which sqlglot gave up."""
-    logger = logging.getLogger("sqlglot")
+    logger = logging.getLogger("dagtest_sqlglot")
     logger.disabled, was_disabled = True, logger.disabled
     try:
         trees = Dialect.get_or_raise(dialect).parse(text)

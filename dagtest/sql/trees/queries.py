@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.suggest import did_you_mean
 from dagtest.sql.advice import unknown_column

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.made_up import is_made_up

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Mode
 from dagtest.sql.trees.parsing import start_of

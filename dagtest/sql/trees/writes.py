@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.sql.advice import duplicate_column, is_slip
 from dagtest.sql.fault import Fault

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.catalog.listing import lists, visible_tables
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY

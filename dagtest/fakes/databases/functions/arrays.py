@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.functions.documents import contains_json, merge_json

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.catalog.pg_catalog import constraints, field_type, oid_of
 from dagtest.fakes.databases.errors import UnsupportedError

@@ -1,6 +1,6 @@
 """Calls, and the operators and special forms that are calls in disguise."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.functions.registry import Call, resolve

@@ -2,7 +2,7 @@
 
 import uuid
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.catalog.listing import USER
 from dagtest.fakes.databases.errors import UnsupportedError

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import REDSHIFT

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pymysql
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases.catalog.listing import USER

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS

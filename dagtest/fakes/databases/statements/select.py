@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT

@@ -1,6 +1,6 @@
 """SET, RESET and USE."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.catalog.information_schema import describe, mysql_type
 from dagtest.fakes.databases.catalog.listing import visible_tables

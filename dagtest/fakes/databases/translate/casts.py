@@ -3,7 +3,7 @@
 from dataclasses import replace
 from decimal import ROUND_DOWN, Decimal
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT

@@ -1,6 +1,6 @@
 """The names that the servers give to result columns."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.parsing import refuse_reserved

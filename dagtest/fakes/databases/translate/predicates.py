@@ -1,6 +1,6 @@
 """Comparisons and logic."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT

@@ -4,7 +4,7 @@ import calendar
 from collections.abc import Callable
 from datetime import date, datetime
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Container
 from dataclasses import replace
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT

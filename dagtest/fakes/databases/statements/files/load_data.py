@@ -1,6 +1,6 @@
 """MySQL's LOAD DATA LOCAL."""
 
-from sqlglot import exp
+from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
