@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.secrets import Secrets
-from dagtest.airflow.state import Attempt, Outcome, Run
+from dagtest.airflow.state import ActiveRun, Attempt, Outcome
 from dagtest.model.obstacles import Obstacle
 from dagtest.verdict.frames import UserCode
 
@@ -20,7 +20,7 @@ OWN_DATABASE = Obstacle("missing", "it queries Airflow's own database, which in 
 class Trigger(Protocol):
     def __call__(
         self, dag_id: str, run_id: str, logical_date: datetime | None, conf: Mapping[str, Any] | None, reset: bool
-    ) -> Run | None:
+    ) -> ActiveRun | None:
         """Run another DAG to its end. Return None if it already has such a run."""
 
 
@@ -28,7 +28,7 @@ class Trigger(Protocol):
 class Services:
     """What running tasks may ask of the dry run."""
 
-    runs: dict[tuple[str, str], Run]
+    runs: dict[tuple[str, str], ActiveRun]
     secrets: Callable[[], Secrets]
     code: UserCode
     trigger: Trigger
@@ -44,27 +44,27 @@ class Services:
 class Executor(Protocol):
     """One serves a dry run and all the runs that it triggers."""
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: ActiveRun) -> None:
         """Create a run's records, replacing those of an earlier run with its id."""
 
-    def expand(self, run: Run, task: Any) -> None: ...
+    def expand(self, run: ActiveRun, task: Any) -> None: ...
 
-    def next_iteration(self, run: Run, task_ids: list[str]) -> None:
+    def next_iteration(self, run: ActiveRun, task_ids: list[str]) -> None:
         """Set aside what a loop's tasks have pushed."""
 
-    def attempt(self, run: Run, attempt: Attempt) -> Outcome: ...
+    def attempt(self, run: ActiveRun, attempt: Attempt) -> Outcome: ...
 
-    def push(self, run: Run, task: Any, map_index: int, key: str, value: Any) -> None: ...
+    def push(self, run: ActiveRun, task: Any, map_index: int, key: str, value: Any) -> None: ...
 
-    def xcoms(self, run: Run, task_id: str, map_index: int) -> dict[str, Any]: ...
+    def xcoms(self, run: ActiveRun, task_id: str, map_index: int) -> dict[str, Any]: ...
 
-    def settle(self, run: Run, task_id: str, map_index: int, state: str) -> None:
+    def settle(self, run: ActiveRun, task_id: str, map_index: int, state: str) -> None:
         """Record the final state of an instance."""
 
-    def end(self, run: Run) -> None: ...
+    def end(self, run: ActiveRun) -> None: ...
 
-    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+    def asset_updates(self, run: ActiveRun) -> list[AssetUpdate]:
         """What its tasks have updated since it began."""
 
-    def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
+    def callback_context(self, run: ActiveRun, task: Any, map_index: int) -> Any:
         """Return the context of the DAG's own callbacks."""

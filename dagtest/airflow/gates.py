@@ -11,7 +11,7 @@ from airflow.ti_deps.deps.trigger_rule_dep import TriggerRuleDep
 from msgspec.structs import replace
 
 from dagtest.airflow.mapping import is_mapped
-from dagtest.airflow.state import UNMAPPED, Run
+from dagtest.airflow.state import UNMAPPED, ActiveRun
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import State, TaskResult
 from dagtest.repo.installation import airflow_version
@@ -60,8 +60,8 @@ class _Node:
         return True
 
 
-class Gates:
-    def __init__(self, run: Run, *, go_on: bool) -> None:
+class TriggerRules:
+    def __init__(self, run: ActiveRun, *, go_on: bool) -> None:
         """With `go_on`, a task that was not run is taken to have succeeded."""
         self._run, self._go_on = run, go_on
         self._has_setups = any(task.is_setup for task in run.dag.task_dict.values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from dagtest.airflow.state import UNMAPPED, Run
+from dagtest.airflow.state import UNMAPPED, ActiveRun
 from dagtest.model.runs import TaskResult
 
 
@@ -15,7 +15,7 @@ def enclosing_loop(task: Any) -> Any:
     return group
 
 
-def goes_on(run: Run, task: Any) -> bool:
+def goes_on(run: ActiveRun, task: Any) -> bool:
     """Tell whether this task is a gate that has just asked for another iteration."""
     loop = enclosing_loop(task)
     if loop is None or loop.gate_task_id != task.task_id:
@@ -23,7 +23,7 @@ def goes_on(run: Run, task: Any) -> bool:
     return task.task_id in run.continuing and run.results[task.task_id][UNMAPPED].state == "success"
 
 
-def forget_iteration(run: Run, task_ids: Iterable[str]) -> dict[str, list[TaskResult]]:
+def forget_iteration(run: ActiveRun, task_ids: Iterable[str]) -> dict[str, list[TaskResult]]:
     """Make a loop's tasks ready to run again, and return the results that they had."""
     ids = set(task_ids)
     run.continuing -= ids
@@ -42,6 +42,6 @@ def carry_over(earlier: list[TaskResult], latest: TaskResult) -> None:
     latest.seconds += sum(result.seconds for result in earlier)
 
 
-def has_read_data(run: Run, gate: Any) -> bool:
+def has_read_data(run: ActiveRun, gate: Any) -> bool:
     results = (result for task in enclosing_loop(gate) for result in run.results.get(task.task_id, {}).values())
     return any(result.touches for result in results)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.private import EXPAND_INPUT, GIVEN_ARGUMENTS, GROUP_EXPAND_INPUT
-from dagtest.airflow.state import RETURN_KEY, UNMAPPED, Run
+from dagtest.airflow.state import RETURN_KEY, UNMAPPED, ActiveRun
 
 _SHARED_WITH_OTHER_TASKS = ("params", "default_args", "partial_kwargs")
 _FOR_THE_SCHEDULER = ("doc", "doc_md", "email", "executor_config", "owner", "pool", "queue")
@@ -73,14 +73,14 @@ def _expand_inputs(task: Any) -> list[Any]:
     return [*inputs, EXPAND_INPUT.of(task)().value] if is_mapped(task) else inputs
 
 
-def count_instances(run: Run, task: Any) -> int | None:
+def count_instances(run: ActiveRun, task: Any) -> int | None:
     """Return None for a task that does not expand. Raise UnknownLength if an upstream task left no list."""
     inputs = _expand_inputs(task)
     lists = [item for value in inputs for item in (value.values() if isinstance(value, dict) else [value])]
     return math.prod(_length(run, item) for item in lists) if inputs else None
 
 
-def _length(run: Run, value: Any) -> int:
+def _length(run: ActiveRun, value: Any) -> int:
     # The two lines of Airflow have classes of the same names, in different modules.
     match type(value).__name__:
         case "PlainXComArg":
@@ -95,7 +95,7 @@ def _length(run: Run, value: Any) -> int:
     return len(value)
 
 
-def _pushed_length(run: Run, producer: Any) -> int:
+def _pushed_length(run: ActiveRun, producer: Any) -> int:
     if producer.task_id in run.lengths:
         return run.lengths[producer.task_id]
     results = run.results.get(producer.task_id, {})

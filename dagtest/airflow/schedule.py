@@ -98,7 +98,8 @@ class Planner:
             if info := self._scheduled[key]:
                 return plan_of(info)
         if type(timetable).__name__ == "OnceTimetable" and when is None and dag.start_date:
-            return Plan("scheduled", *[_utc(dag.start_date)] * 4)
+            start = _utc(dag.start_date)
+            return Plan("scheduled", start, start, start, start)
         if type(timetable).__name__ in _ASSET_TIMETABLES:
             plan = self.asset_plan(moment)
             is_partitioned = type(timetable).__name__ == "PartitionedAssetTimetable"

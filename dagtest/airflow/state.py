@@ -17,13 +17,13 @@ SKIP_KEY = "skipmixin_key"
 
 
 @dataclass(eq=False)
-class Run:
+class ActiveRun:
     dag: Any
     loaded: Loaded
     plan: Plan
     run_id: str
     conf: Conf
-    parent: "Run | None" = None
+    parent: "ActiveRun | None" = None
     """The run that triggered this one."""
     absent: frozenset[str] = frozenset()
     """The tasks that were not asked for."""
@@ -48,7 +48,7 @@ class Run:
     """For each task, the nearest of those among its ancestors."""
     lengths: dict[str, int] = field(default_factory=dict)
     """Of the lists that stand in for those of tasks that did not run."""
-    triggered: list["Run"] = field(default_factory=list)
+    triggered: list["ActiveRun"] = field(default_factory=list)
     callback_failures: list[Failure] = field(default_factory=list)
 
     @property
@@ -72,7 +72,7 @@ class Run:
     def all_results(self) -> Iterator[TaskResult]:
         return (result for results in self.results.values() for result in results.values())
 
-    def with_triggered(self) -> Iterator["Run"]:
+    def with_triggered(self) -> Iterator["ActiveRun"]:
         yield self
         for run in self.triggered:
             yield from run.with_triggered()

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from dagtest.model.code import Gap
-from dagtest.model.dags import Dag, Link, Task
+from dagtest.model.dags import DagFacts, Link, Task
 from dagtest.model.jobs import Align, Analyse
 from dagtest.model.obstacles import ErrorInfo
 from dagtest.model.snapshot import DagFile, Snapshot
@@ -33,7 +33,7 @@ _Given = dict[str, list[TableShape]]
 
 @dataclass
 class _File:
-    dags: list[Dag]
+    dags: list[DagFacts]
     encoded: msgspec.Raw
     given: _Given | None = None
     """What its latest analysis was told. A file with no SQL is analysed only if another reads what it loads."""

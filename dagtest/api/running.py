@@ -13,7 +13,7 @@ from dagtest.api.shared_tables import with_shared_tables
 from dagtest.api.targets import may_define, split_targets
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Location, NotChecked
-from dagtest.model.jobs import Inspect, Ran, Run
+from dagtest.model.jobs import Inspect, Ran, RunJob
 from dagtest.model.report import Report
 from dagtest.model.runs import RunRequest, nothing_ran
 from dagtest.model.snapshot import DagFile, Snapshot
@@ -43,7 +43,7 @@ def run(
     names = environment_names(settings, envs or [request.env])
     files, dag_ids = split_targets(settings, workers.discovery.candidates, targets)
     places = [(path, None) for path in files] + [(None, dag_id) for dag_id in dag_ids]
-    jobs = [Run(replace(request, env=env), path, dag_id, fuzz, seed) for path, dag_id in places for env in names]
+    jobs = [RunJob(replace(request, env=env), path, dag_id, fuzz, seed) for path, dag_id in places for env in names]
     results = _execute(workers, jobs)
     if again := with_shared_tables(workers, jobs, results):
         for index, ran in zip(again, _execute(workers, list(again.values())), strict=True):
@@ -71,7 +71,7 @@ def run(
     return report
 
 
-def _execute(workers: Workers, jobs: Sequence[Run]) -> list[Ran]:
+def _execute(workers: Workers, jobs: Sequence[RunJob]) -> list[Ran]:
     results: dict[int, Ran] = {}
 
     def finish(index: int, result: Done | Crash) -> None:

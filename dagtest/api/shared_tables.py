@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from dagtest.api.loading import Loading
-from dagtest.model.jobs import Inspect, Ran, Run
+from dagtest.model.jobs import Inspect, Ran, RunJob
 from dagtest.model.sql import uri_of
 from dagtest.workers.manager import Workers
 
 
-def with_shared_tables(workers: Workers, jobs: Sequence[Run], results: Sequence[Ran]) -> dict[int, Run]:
+def with_shared_tables(workers: Workers, jobs: Sequence[RunJob], results: Sequence[Ran]) -> dict[int, RunJob]:
     """The jobs worth doing again, by index: those that guessed at a table whose columns a DAG of the repository states.
 
     Learning those takes a check of every file, which a run that lacked no table is spared.

@@ -8,7 +8,7 @@ from dagtest.api import Workspace
 from dagtest.api.targets import split_targets, unknown_target
 from dagtest.cli.completion import environment_names
 from dagtest.cli.options import cache_option, locate, output_options, show_progress
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.report import Report
 from dagtest.report import masked, write_output, write_spans
 from dagtest.report.graph import VIEWS, WRITERS, terminal_spans
@@ -52,7 +52,7 @@ def graph(
     return int(bool(unloaded) or not dags)
 
 
-def _select(report: Report, files: set[str], dag_ids: list[str]) -> tuple[list[Dag], dict[str, str]]:
+def _select(report: Report, files: set[str], dag_ids: list[str]) -> tuple[list[DagFacts], dict[str, str]]:
     """The DAGs that were asked for, and why each file that may hold another gave none."""
     known = [dag.dag_id for dag in report.dags]
     unknown = [dag_id for dag_id in dag_ids if dag_id not in known]

@@ -109,7 +109,8 @@ def run(
         if not (report.runs or report.findings or report.not_checked or shard or since):
             raise UsageError(f"there is no DAG in {', '.join(targets)}")
         if display.format == "html":
-            named = {each.dag for each in (*all_runs(report), *report.findings, *report.not_checked)}
+            named = {each.dag for each in report.findings} | {each.dag for each in report.not_checked}
+            named |= {each.dag for each in all_runs(report)}
             report.dags = [dag for dag in workspace.check(envs=report.envs).dags if dag.dag_id in named]
     return display.show(report)
 

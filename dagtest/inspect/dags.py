@@ -14,14 +14,14 @@ from dagtest.inspect.site import Site
 from dagtest.inspect.tasks import TaskInspector
 from dagtest.inspect.timing import first_run, plain_date
 from dagtest.inspect.values import dig
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.findings import Location
 
 _SCHEDULE = ("schedule", "schedule_interval", "timetable")
 _COMPARED = (*_SCHEDULE, "catchup", "max_active_runs", "max_active_tasks", "dagrun_timeout")
 
 
-def inspect_dag(scope: FileScope, dag: Any) -> Dag:
+def inspect_dag(scope: FileScope, dag: Any) -> DagFacts:
     session, loaded = scope.session, scope.loaded
     stack = loaded.origin(dag).created
     site = scope.site(stack, dag.dag_id)
@@ -31,7 +31,7 @@ def inspect_dag(scope: FileScope, dag: Any) -> Dag:
     if scope.date is not None:
         plan = session.plan(dag, scope.date or None)
     inspector = TaskInspector(scope, dag, plan)
-    facts = Dag(
+    facts = DagFacts(
         dag_id=dag.dag_id,
         env=scope.env.name,
         path=loaded.path,
@@ -68,7 +68,7 @@ def _assets(timetable: Any) -> list[str]:
     return sorted(names)
 
 
-def _add_idle_defaults(facts: Dag, dag: Any) -> None:
+def _add_idle_defaults(facts: DagFacts, dag: Any) -> None:
     kinds: set[type] = set(map(operator_class, dag.tasks))
     taken = {name for kind in kinds for name in _parameters(kind)}
     # The Saga pipeline module, and others like it, pass default_args on to the templates.
@@ -91,7 +91,7 @@ def _dag_has_setting(dag: Any, setting: str, value: object) -> bool:
     return actual == value or (actual, value) == (timedelta(days=1), "@daily")
 
 
-def _arguments(facts: Dag, site: Site) -> dict[str, Location]:
+def _arguments(facts: DagFacts, site: Site) -> dict[str, Location]:
     found = {
         "dag_id": site.keyword("dag_id"),
         "schedule": site.keyword(*_SCHEDULE),
@@ -119,7 +119,7 @@ def _parameters(kind: type) -> frozenset[str]:
     return frozenset(names - {"self", "args", "kwargs"})
 
 
-def _add_cycle(facts: Dag, scope: FileScope, dag: Any) -> None:
+def _add_cycle(facts: DagFacts, scope: FileScope, dag: Any) -> None:
     try:
         TopologicalSorter({task.task_id: task.upstream for task in facts.tasks}).prepare()
     except CycleError as error:

@@ -15,7 +15,7 @@ from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.layout import fill, path_parts
 from dagtest.model.settings import Settings
-from dagtest.model.snapshot import DagFile, Lookup, Named
+from dagtest.model.snapshot import DagFile, Named, ParseTimeLookup
 from dagtest.model.sql import MADE_UP
 from dagtest.sandbox.checks.network import connects_to
 
@@ -85,13 +85,13 @@ def _unseen_ids(facts: DagFile, scope: FileScope) -> list[str]:
     return written_ids(scope.sources.module(facts.path))
 
 
-def _lookups(loaded: Loaded) -> Iterator[Lookup]:
+def _lookups(loaded: Loaded) -> Iterator[ParseTimeLookup]:
     for lookup in loaded.lookups:
         if lookup.stack and lookup.kind in ("Variable", "Connection"):
-            yield Lookup(lookup.kind, lookup.key, lookup.stack[0])
+            yield ParseTimeLookup(lookup.kind, lookup.key, lookup.stack[0])
     for sentence, location in loaded.blocked:
         if sentence.startswith(connects_to("")):
-            yield Lookup("network", sentence.replace(MADE_UP, "a host"), location)
+            yield ParseTimeLookup("network", sentence.replace(MADE_UP, "a host"), location)
 
 
 def _made_up(loaded: Loaded, settings: Settings) -> Iterator[NotChecked]:

@@ -14,7 +14,7 @@ from dagtest.airflow.patches import Patches
 from dagtest.load.commands import NOT_FOUND, obstacles_of, opaque_program, program_of, unset_variables
 from dagtest.load.files import FileWatch
 from dagtest.load.runtime import Runtime
-from dagtest.load.tracing import Command, Crash, Trace, read_trace, traced
+from dagtest.load.tracing import Command, ProgramCrash, Trace, read_trace, traced
 from dagtest.model.obstacles import Obstacle
 from dagtest.sandbox.checks.programs import child_environment
 from dagtest.sandbox.guard import unguarded
@@ -76,7 +76,7 @@ class Programs:
         traces = map(self._trace, self._started if self.stubs else ())
         return list(dict.fromkeys(name for trace in traces for name in trace.stubs))
 
-    def crash(self) -> Crash | None:
+    def crash(self) -> ProgramCrash | None:
         """The exception in the repository's own Python that ended the last program to fail."""
         failed = [each for each in self._started if each.process.returncode]
         return self._own_crash(self._trace(failed[-1])) if failed else None
@@ -100,7 +100,7 @@ class Programs:
             elif "None" in str(crash.error) and any("env" in (source or "") for *_, source in crash.frames):
                 yield opaque_program("python")
 
-    def _own_crash(self, trace: Trace) -> Crash | None:
+    def _own_crash(self, trace: Trace) -> ProgramCrash | None:
         files = [file for file, *_ in trace.crash.frames] if trace.crash else []
         scripts = (file for file in files if not file.startswith("<frozen") and "/lib/python" not in file)
         return trace.crash if any("/bin/" not in file for file in scripts) or (trace.crash and not files) else None

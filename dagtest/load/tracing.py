@@ -56,7 +56,7 @@ class Command:
 
 
 @dataclass
-class Crash:
+class ProgramCrash:
     """The exception that ended a Python program."""
 
     error: BaseException
@@ -67,7 +67,7 @@ class Crash:
 @dataclass
 class Trace:
     commands: list[Command] = field(default_factory=list)
-    crash: Crash | None = None
+    crash: ProgramCrash | None = None
     is_of_bash: bool = False
     stubs: list[str] = field(default_factory=list)
 
@@ -123,7 +123,7 @@ def _add(commands: list[Command], statuses: str, folder: str, text: str) -> None
         commands.append(Command(text, folder))
 
 
-def _crash(told: dict[str, Any]) -> Crash:
+def _crash(told: dict[str, Any]) -> ProgramCrash:
     base = next(getattr(builtins, kind) for kind in told["kinds"] if hasattr(builtins, kind))
     kind: Any = base if base.__name__ == told["kinds"][0] else type(told["kinds"][0], (base,), {})
     # Some exceptions need more arguments than a message, and KeyError would quote it again.
@@ -132,4 +132,4 @@ def _crash(told: dict[str, Any]) -> Crash:
     error.args = (told["message"],)
     if isinstance(error, ImportError):
         error.name = told["name"]
-    return Crash(error, told["frames"])
+    return ProgramCrash(error, told["frames"])

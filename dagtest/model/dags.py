@@ -96,7 +96,7 @@ class Timing(Struct, kw_only=True, omit_defaults=True):
     """A periodic timetable, as Airflow serialises it."""
 
 
-class Dag(Struct, kw_only=True, omit_defaults=True):
+class DagFacts(Struct, kw_only=True, omit_defaults=True):
     dag_id: str
     env: str
     path: str

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from graphlib import TopologicalSorter
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 
 _AFTER_FAILURE = ("one_failed", "all_failed")
 _CONDITIONAL = (*_AFTER_FAILURE, "all_skipped")
@@ -14,7 +14,7 @@ _STOPPED_BY_FAILURE = ("all_success", "none_failed", "none_failed_min_one_succes
 class TaskGraph:
     """The edges of a DAG that has no cycle."""
 
-    def __init__(self, dag: Dag) -> None:
+    def __init__(self, dag: DagFacts) -> None:
         self.tasks = {task.task_id: task for task in dag.tasks}
 
     @cached_property

@@ -35,7 +35,7 @@ class Analyse(Struct, tag=True):
     warm_up_bigquery: bool = False
 
 
-class Run(Struct, tag=True):
+class RunJob(Struct, tag=True):
     """Dry-run the DAGs of a file, or one DAG wherever it is. Gives a Ran."""
 
     request: RunRequest
@@ -60,4 +60,4 @@ class Ran(Struct):
     cyclic: bool = False
 
 
-Job = Inspect | Align | Analyse | Run | Preload
+Job = Inspect | Align | Analyse | RunJob | Preload

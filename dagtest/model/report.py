@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.data_diffs import DataDiff
 from dagtest.model.findings import Finding, NotChecked, Severity
 from dagtest.model.runs import DagRun
@@ -21,7 +21,7 @@ class Report(Struct, kw_only=True):
     preset: str = "airflow"
     envs: list[str] = []
     files: list[str] = []
-    dags: list[Dag] = []
+    dags: list[DagFacts] = []
     """One entry for each DAG in each environment."""
     findings: list[Finding] = []
     not_checked: list[NotChecked] = []
@@ -29,7 +29,7 @@ class Report(Struct, kw_only=True):
     rules: list[RuleInfo] = []
     baselined: int = 0
     """How many findings the baseline file hides."""
-    before: list[Dag] | None = None
+    before: list[DagFacts] | None = None
     """With `--since`: the DAGs of the affected files as they were at that commit."""
     data_diffs: list[DataDiff] | None = None
     """With `run --since`: each table and object that the affected DAGs write, at either commit."""

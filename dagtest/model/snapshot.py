@@ -9,14 +9,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.layout import FolderConfig
 from dagtest.model.runs import DagRun, Failure
 from dagtest.model.settings import Settings
 
 
-class Lookup(Struct, frozen=True):
+class ParseTimeLookup(Struct, frozen=True):
     """Something that a file asks the outside for while it is parsed."""
 
     kind: Literal["Variable", "Connection", "network"]
@@ -34,7 +34,7 @@ class DagFile(Struct, kw_only=True, omit_defaults=True):
 
     path: str
     env: str
-    dags: list[Dag] = []
+    dags: list[DagFacts] = []
     error: Failure | None = None
     crash: Failure | None = None
     """It hung, ended the interpreter or passed the memory limit."""
@@ -43,7 +43,7 @@ class DagFile(Struct, kw_only=True, omit_defaults=True):
     """It did not load, or loaded on made-up values."""
     unseen_ids: list[str] = []
     """Globs for the ids of DAGs that it may define and that are not listed."""
-    lookups: list[Lookup] = []
+    lookups: list[ParseTimeLookup] = []
     idle_factories: list[Named] = []
     """Its `@dag` functions that it never mentions again."""
     imported_names: list[str] = []
@@ -82,7 +82,7 @@ class Snapshot:
     unused_ignores: list[Named] = field(default_factory=list)
 
     @cached_property
-    def dags(self) -> list[Dag]:
+    def dags(self) -> list[DagFacts]:
         return [dag for file in self.files for dag in file.dags]
 
     @cached_property
@@ -97,7 +97,7 @@ class Snapshot:
         """Whether a file that did not load may define this DAG."""
         return any(fnmatchcase(dag_id, pattern) for file in self.files for pattern in file.unseen_ids)
 
-    def dag(self, dag_id: str, env: str) -> Dag | None:
+    def dag(self, dag_id: str, env: str) -> DagFacts | None:
         return self._by_id.get((dag_id, env))
 
     def is_external(self, dag_id: str) -> bool:
@@ -108,5 +108,5 @@ class Snapshot:
         return (each for run in self.runs for each in run.with_triggered())
 
     @cached_property
-    def _by_id(self) -> dict[tuple[str, str], Dag]:
+    def _by_id(self) -> dict[tuple[str, str], DagFacts]:
         return {(dag.dag_id, dag.env): dag for dag in self.dags}

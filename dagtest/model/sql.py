@@ -105,7 +105,7 @@ SqlFault = Literal[
 ]  # fmt: skip
 
 
-class SqlError(Struct, frozen=True):
+class SqlProblem(Struct, frozen=True):
     kind: SqlFault
     location: Location
     message: str
@@ -117,7 +117,7 @@ class SqlError(Struct, frozen=True):
 class SqlFacts(Struct, omit_defaults=True):
     """What one task's SQL does."""
 
-    errors: list[SqlError] = []
+    errors: list[SqlProblem] = []
     accesses: list[Access] = []
     gaps: list[Gap] = []
     shapes: list[TableShape] = []

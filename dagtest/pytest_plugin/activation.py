@@ -20,7 +20,7 @@ from dagtest.pytest_plugin.masking import mask_reports
 from dagtest.pytest_plugin.metadata import created_on_first_use
 from dagtest.pytest_plugin.repository import Repository
 from dagtest.pytest_plugin.shell import PRESET, replaced_environ, set_since_start, shell_environ
-from dagtest.pytest_plugin.summary import Summary
+from dagtest.pytest_plugin.summary import SummaryPlugin
 from dagtest.repo.root import find_root
 from dagtest.repo.settings import settings_at
 from dagtest.services import added_services
@@ -37,7 +37,7 @@ def activate(config: pytest.Config, starts: Sequence[Path], asked: bool) -> None
             mask_reports(config, settings)
             _set_up_airflow(config, settings)
             config.pluginmanager.register(Collection(Repository(config, settings)), "dagtest-collection")
-            config.pluginmanager.register(Summary(), "dagtest-summary")
+            config.pluginmanager.register(SummaryPlugin(), "dagtest-summary")
             added = ModuleType("dagtest-services")
             vars(added).update(service_fixtures(added_services()))
             config.pluginmanager.register(added)

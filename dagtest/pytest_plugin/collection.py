@@ -10,7 +10,7 @@ import pytest
 
 from dagtest.cases.naming import is_case_file
 from dagtest.model.errors import UsageError
-from dagtest.pytest_plugin.items import DagFile, RemainderCheck
+from dagtest.pytest_plugin.items import DagFileCollector, RemainderCheck
 from dagtest.pytest_plugin.repository import Repository
 
 _MARKERS = {
@@ -78,7 +78,7 @@ class Collection:
         is_helper = is_in_dag_folder and path not in repository.candidates and not is_test
         if path in self._wanted or (is_named and is_helper):
             kept = [each for each in collectors if is_test or not isinstance(each, pytest.Module)]
-            return [*kept, DagFile.from_parent(parent, path=file_path, repository=repository)]
+            return [*kept, DagFileCollector.from_parent(parent, path=file_path, repository=repository)]
         return collectors
 
     @pytest.hookimpl(wrapper=True)

@@ -19,7 +19,7 @@ from dagtest.report.text_runs import run_spans
 from dagtest.report.words import place, printable
 
 
-class DagFile(pytest.File):
+class DagFileCollector(pytest.File):
     def __init__(self, *, repository: Repository, **options: Any) -> None:
         super().__init__(**options)
         self._repository = repository
@@ -27,7 +27,7 @@ class DagFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         yield FileCheck.from_parent(self, name="check", repository=self._repository)
         if self._repository.relative(self.path) in self._repository.candidates:
-            yield DryRun.from_parent(self, name="dry-run", repository=self._repository)
+            yield DryRunItem.from_parent(self, name="dry-run", repository=self._repository)
 
 
 class RepositoryItem(pytest.Item):
@@ -79,7 +79,7 @@ class RemainderCheck(RepositoryItem):
         self.conclude([finding for outcome in rest for finding in outcome.findings], gaps, counts)
 
 
-class DryRun(RepositoryItem):
+class DryRunItem(RepositoryItem):
     marker = "dag_run"
 
     def runtest(self) -> None:
@@ -101,4 +101,4 @@ class DryRun(RepositoryItem):
         if hasattr(self.config, "workerinput"):
             return [self.file]
         later = self.session.items[self.session.items.index(self) :]
-        return list(dict.fromkeys(item.file for item in later if isinstance(item, DryRun)))
+        return list(dict.fromkeys(item.file for item in later if isinstance(item, DryRunItem)))

@@ -23,7 +23,7 @@ class Tally(TypedDict):
 TALLY = pytest.StashKey[Tally]()
 
 
-class Summary:
+class SummaryPlugin:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._warnings: set[str] = set()

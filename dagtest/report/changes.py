@@ -6,27 +6,27 @@ from difflib import unified_diff
 
 from msgspec import Struct
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 from dagtest.model.findings import Severity
 from dagtest.model.report import Report
 from dagtest.report.results import tidy_sql
 from dagtest.report.words import count, schedule
 
 
-class Change(Struct, frozen=True):
+class DagChange(Struct, frozen=True):
     what: str
     names: tuple[str, ...] = ()
     """The ids or values that follow the words."""
     diff: str = ""
 
 
-def changes(report: Report) -> dict[str, dict[Change, list[str]]]:
+def changes(report: Report) -> dict[str, dict[DagChange, list[str]]]:
     """For each DAG id, its changes and the environments where each one holds."""
     before = {(dag.dag_id, dag.env): dag for dag in report.before or ()}
     after = {(dag.dag_id, dag.env): dag for dag in report.dags}
     errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     broken = {path for error in errors for path in (error.path, *error.affects)}
-    found: dict[str, dict[Change, list[str]]] = defaultdict(dict)
+    found: dict[str, dict[DagChange, list[str]]] = defaultdict(dict)
     for key in sorted(after | before, key=lambda key: key[0]):
         old, new = before.get(key), after.get(key)
         if old and new:
@@ -34,22 +34,22 @@ def changes(report: Report) -> dict[str, dict[Change, list[str]]]:
         elif new:
             differences = [*_addition(new), *_table_changes(None, new)]
         else:
-            differences = [Change("No longer loads" if before[key].path in broken else "Removed")]
+            differences = [DagChange("No longer loads" if before[key].path in broken else "Removed")]
         for change in differences:
             found[key[0]].setdefault(change, []).append(key[1])
     return found
 
 
-def _addition(dag: Dag) -> Iterator[Change]:
-    yield Change(f"New, with {count(len(dag.tasks), 'task')}", tuple(task.task_id for task in dag.tasks))
-    yield Change("Schedule", (schedule(dag),))
+def _addition(dag: DagFacts) -> Iterator[DagChange]:
+    yield DagChange(f"New, with {count(len(dag.tasks), 'task')}", tuple(task.task_id for task in dag.tasks))
+    yield DagChange("Schedule", (schedule(dag),))
     for task in dag.tasks:
         yield from _sql_change(None, task)
 
 
-def _edits(old: Dag, new: Dag) -> Iterator[Change]:
+def _edits(old: DagFacts, new: DagFacts) -> Iterator[DagChange]:
     if schedule(old) != schedule(new):
-        yield Change("Schedule", (f"{schedule(old)} → {schedule(new)}",))
+        yield DagChange("Schedule", (f"{schedule(old)} → {schedule(new)}",))
     before, after = ({task.task_id: task for task in dag.tasks} for dag in (old, new))
     yield from _set_changes("Tasks added", "Tasks removed", set(before), set(after))
     kept = before.keys() & after.keys()
@@ -58,30 +58,30 @@ def _edits(old: Dag, new: Dag) -> Iterator[Change]:
         yield from _sql_change(before.get(task.task_id), task)
 
 
-def _edges(dag: Dag, among: set[str]) -> set[str]:
+def _edges(dag: DagFacts, among: set[str]) -> set[str]:
     tasks = (task for task in dag.tasks if task.task_id in among)
     return {f"{parent} → {task.task_id}" for task in tasks for parent in task.upstream if parent in among}
 
 
-def _table_changes(old: Dag | None, new: Dag) -> Iterator[Change]:
+def _table_changes(old: DagFacts | None, new: DagFacts) -> Iterator[DagChange]:
     return _set_changes("Newly writes", "No longer writes", _written(old) if old else set(), _written(new))
 
 
-def _written(dag: Dag) -> set[str]:
+def _written(dag: DagFacts) -> set[str]:
     return {access.uri for task in dag.tasks for access in task.accesses if access.mode != "read"}
 
 
-def _set_changes(added: str, removed: str, before: set[str], after: set[str]) -> Iterator[Change]:
+def _set_changes(added: str, removed: str, before: set[str], after: set[str]) -> Iterator[DagChange]:
     for what, names in ((added, after - before), (removed, before - after)):
         if names:
-            yield Change(what, tuple(sorted(names)))
+            yield DagChange(what, tuple(sorted(names)))
 
 
-def _sql_change(old: Task | None, new: Task) -> Iterator[Change]:
+def _sql_change(old: Task | None, new: Task) -> Iterator[DagChange]:
     before, after = _sql_lines(old) if old else [], _sql_lines(new)
     if before != after:
         _old_name, _new_name, *hunks = unified_diff(before, after, lineterm="", n=2)
-        yield Change("Rendered SQL of", (new.task_id,), "\n".join(hunks))
+        yield DagChange("Rendered SQL of", (new.task_id,), "\n".join(hunks))
 
 
 def _sql_lines(task: Task) -> list[str]:

@@ -8,7 +8,7 @@ from dagtest.model.data_diffs import DataDiff
 from dagtest.model.findings import Finding, Severity
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun
-from dagtest.report.changes import Change, changes
+from dagtest.report.changes import DagChange, changes
 from dagtest.report.data_diffs import caveat, conclusion, headline, table_lines, writer
 from dagtest.report.results import all_runs, detailed_findings
 from dagtest.report.spans import plain
@@ -96,7 +96,7 @@ def _change_blocks(report: Report) -> Iterator[str]:
             yield _change(change, "" if set(envs) >= set(report.envs) else f" (in {_text(listing(envs))})")
 
 
-def _change(change: Change, where: str) -> str:
+def _change(change: DagChange, where: str) -> str:
     if change.diff:
         return _item([_folded(f"{change.what} {_names(change.names)}{where}", _fence(change.diff, "diff"))])
     return f"- {change.what}{where}: {_names(change.names)}" if change.names else f"- {change.what}{where}"

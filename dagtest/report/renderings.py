@@ -7,7 +7,7 @@ from inspect import cleandoc
 from textwrap import indent
 from typing import Any
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 from dagtest.model.report import Report
 from dagtest.model.sql import MADE_UP
 from dagtest.report.json import plain_data
@@ -38,7 +38,7 @@ def renderings_json(report: Report) -> str:
     return f"{json.dumps(plain_data(document), indent=2)}\n"
 
 
-def _dag_spans(dag: Dag) -> Iterator[Span]:
+def _dag_spans(dag: DagFacts) -> Iterator[Span]:
     yield from dag_heading(dag.dag_id, dag.env, moment(dag.date))
     for task in dag.tasks:
         yield from line()

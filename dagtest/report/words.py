@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, time
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 from dagtest.model.findings import Finding
 
 _CELL_WIDTH = 40
@@ -49,7 +49,7 @@ def cell_text(value: object) -> str:
     return "NULL" if value is None else clip(one_line(str(value)).expandtabs(1), _CELL_WIDTH)
 
 
-def schedule(dag: Dag) -> str:
+def schedule(dag: DagFacts) -> str:
     return ", ".join(dag.assets) or dag.schedule or "none"
 
 

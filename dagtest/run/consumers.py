@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dagtest.airflow.assets import AssetUpdate, asset_condition, concerns, still_awaited
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 
 if TYPE_CHECKING:
     from dagtest.run.runner import DryRun
@@ -20,10 +20,10 @@ _FILE_ENDING = re.compile(r"(\.(csv|jsonl?|parquet|avro|txt|gz))+$")
 class Consumers:
     def __init__(self, dry_run: "DryRun") -> None:
         self._dry_run = dry_run
-        self._pending: dict[str, list[tuple[Run, AssetUpdate]]] = defaultdict(list)
+        self._pending: dict[str, list[tuple[ActiveRun, AssetUpdate]]] = defaultdict(list)
         """By the id of the DAG that is yet to consume them."""
 
-    def run_after(self, producer: Run) -> None:
+    def run_after(self, producer: ActiveRun) -> None:
         """A run of chosen tasks starts no other DAG."""
         updates = [] if producer.absent else self._dry_run.executor.asset_updates(producer)
         for dag in self._waiting_for(producer, updates) if updates else ():
@@ -38,7 +38,7 @@ class Consumers:
             else:
                 self._run(dag, producer, self._pending.pop(dag.dag_id))
 
-    def _run(self, dag: Any, producer: Run, consumed: list[tuple[Run, AssetUpdate]]) -> None:
+    def _run(self, dag: Any, producer: ActiveRun, consumed: list[tuple[ActiveRun, AssetUpdate]]) -> None:
         dry_run, updates = self._dry_run, tuple(update for _, update in consumed)
         now = max(dry_run.clock.now(), *(update.at for update in updates))
         origin = f"after {producer.dag.dag_id} updated {updates[-1].uri}"
@@ -48,7 +48,7 @@ class Consumers:
         with dry_run.clock.aside():
             dry_run.schedule(run, now.timestamp())
 
-    def _waiting_for(self, producer: Run, updates: Sequence[AssetUpdate]) -> Iterator[Any]:
+    def _waiting_for(self, producer: ActiveRun, updates: Sequence[AssetUpdate]) -> Iterator[Any]:
         """Loading every file after each run would be quadratic, so only those that name an asset are asked."""
         library, words = self._dry_run.library, set(self._words_for(producer, updates))
         naming = [path for path, text in self._may_wait.items() if any(word in text for word in words)]
@@ -67,7 +67,7 @@ class Consumers:
         texts = ((path, (root / path).read_text(encoding="utf-8", errors="replace")) for path in files)
         return {path: text for path, text in texts if _COMPUTED_SCHEDULE.search(text)}
 
-    def _words_for(self, producer: Run, updates: Sequence[AssetUpdate]) -> Iterator[str]:
+    def _words_for(self, producer: ActiveRun, updates: Sequence[AssetUpdate]) -> Iterator[str]:
         """The last word of each of their names, and the variables and classes that hold them."""
         for update in updates:
             for name in (update.uri, update.name, *update.aliases):
@@ -79,7 +79,7 @@ class Consumers:
                     yield name
 
 
-def descends_from(run: Run | None, dag_id: str) -> bool:
+def descends_from(run: ActiveRun | None, dag_id: str) -> bool:
     """Whether it, or a run that led to it, is one of this DAG."""
     while run and run.dag.dag_id != dag_id:
         run = run.parent

@@ -8,10 +8,10 @@ from typing import Any
 from dagtest.airflow.conf import watch_params
 from dagtest.airflow.mapping import python_callable
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.load.recording import Recording
 from dagtest.load.runtime import Runtime
-from dagtest.load.tracing import Crash
+from dagtest.load.tracing import ProgramCrash
 from dagtest.model.findings import Location
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Failure, TaskResult
@@ -31,7 +31,7 @@ class TaskEvidence:
     """Lasts as long as its patches do."""
 
     def __init__(
-        self, runtime: Runtime, run: Run, task: Any, inputs: TaskInputs, lineage: Lineage, patches: Patches
+        self, runtime: Runtime, run: ActiveRun, task: Any, inputs: TaskInputs, lineage: Lineage, patches: Patches
     ) -> None:
         self._runtime, self._run, self._task, self._inputs, self._lineage = runtime, run, task, inputs, lineage
         self.recording = Recording(runtime, patches)
@@ -123,7 +123,7 @@ class TaskEvidence:
             failure.message = f"the command exited with code {ended.exit_code}{printed}"
         return failure
 
-    def _places(self, crash: Crash) -> Iterator[Location]:
+    def _places(self, crash: ProgramCrash) -> Iterator[Location]:
         """The other process runs a script of the repository, or a copy of the task's function."""
         code, function = self._runtime.code, python_callable(self._task)
         view = f"{self._runtime.sandbox.workdir}/"

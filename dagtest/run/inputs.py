@@ -10,7 +10,7 @@ from typing import Any
 from dagtest.airflow.conf import conf_option
 from dagtest.airflow.mapping import arguments_of, expanded_arguments, given_arguments, is_decision, python_callable
 from dagtest.airflow.params import required_params
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.datagen.placeholders import is_traceable
 from dagtest.load.runtime import Runtime
 from dagtest.model.findings import Location
@@ -20,7 +20,7 @@ from dagtest.verdict.influence import Flow
 
 
 class TaskInputs:
-    def __init__(self, runtime: Runtime, run: Run, task: Any) -> None:
+    def __init__(self, runtime: Runtime, run: ActiveRun, task: Any) -> None:
         self._runtime, self._run, self._task = runtime, run, task
         self._origin = run.loaded.origin(run.dag).tasks.get(task.task_id, ())
 

@@ -10,7 +10,7 @@ from dagtest.airflow.loops import has_read_data
 from dagtest.airflow.mapping import base_named
 from dagtest.airflow.operators import adapt_operator
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import Attempt, Deferral, Outcome, Run
+from dagtest.airflow.state import ActiveRun, Attempt, Deferral, Outcome
 from dagtest.model.errors import MissingTargetError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import TaskResult
@@ -35,7 +35,7 @@ _POLLING_SLEEPS = 20
 
 
 class Instance:
-    def __init__(self, dry_run: "DryRun", run: Run, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
+    def __init__(self, dry_run: "DryRun", run: ActiveRun, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
         self._dry_run, self._clock, self._inputs = dry_run, dry_run.clock, inputs
         self.run, self.task, self.result = run, task, result
         self._errors: list[BaseException] = []

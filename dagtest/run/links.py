@@ -12,7 +12,7 @@ from dagtest.airflow.operators import answer_external_sensor
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.private import SENSOR_DATES
 from dagtest.airflow.schedule import Plan, manual_plan
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.obstacles import Obstacle
 from dagtest.run.consumers import descends_from
 from dagtest.verdict.events import NotRun
@@ -27,7 +27,7 @@ class Links:
 
     def trigger(
         self, dag_id: str, run_id: str, logical_date: datetime | None, conf: Mapping[str, Any] | None, reset: bool
-    ) -> Run | None:
+    ) -> ActiveRun | None:
         dry_run = self._dry_run
         instance = dry_run.current
         if descends_from(instance.run, dag_id):
@@ -53,10 +53,10 @@ class Links:
             raise NotRun(Obstacle("upstream", reason, "stub those, or this task"))
         return run
 
-    def adapt_sensor(self, run: Run, task: Any, patches: Patches) -> None:
+    def adapt_sensor(self, run: ActiveRun, task: Any, patches: Patches) -> None:
         answer_external_sensor(task, patches, partial(self._poke, run))
 
-    def _poke(self, run: Run, sensor: Any, context: Any) -> bool:
+    def _poke(self, run: ActiveRun, sensor: Any, context: Any) -> bool:
         """Take each run that the scheduler would create to have succeeded."""
         target = self._find(run, sensor.external_dag_id)
         groups = target.task_group.get_task_group_dict()
@@ -70,7 +70,7 @@ class Links:
         self._dry_run.current.result.notes.append(f"{target.dag_id} has such a run, which is taken to succeed")
         return True
 
-    def _require_run(self, run: Run, target: Any, moment: datetime) -> None:
+    def _require_run(self, run: ActiveRun, target: Any, moment: datetime) -> None:
         if any(other.dag is target and other.plan.logical_date == moment for other in self._dry_run.runs.values()):
             return
         nearest = self._dry_run.planner.plan(target, moment)
@@ -83,7 +83,7 @@ class Links:
             f"the one before is at {nearest.logical_date.isoformat()}"
         )
 
-    def _find(self, run: Run, dag_id: str) -> Any:
+    def _find(self, run: ActiveRun, dag_id: str) -> Any:
         if any(fnmatchcase(dag_id, pattern) for pattern in self._dry_run.runtime.settings.external_dags):
             raise NotRun(Obstacle("outside", f"{dag_id} lives in another repository"))
         broken = []
@@ -100,5 +100,5 @@ class Links:
         raise LookupError(f"no DAG has the id {dag_id!r}; if it lives elsewhere, list it under external-dags")
 
 
-def _clashes(run: Run, run_id: str, logical_date: datetime | None) -> bool:
+def _clashes(run: ActiveRun, run_id: str, logical_date: datetime | None) -> bool:
     return run.run_id == run_id or (logical_date is not None and run.plan.logical_date == logical_date)

@@ -30,16 +30,16 @@ class Memory:
 
     def __init__(self, modules: UserModules) -> None:
         self._modules = modules
-        self._snapshots: dict[int, Snapshot] = {}
+        self._snapshots: dict[int, MemorySnapshot] = {}
 
     @contextmanager
     def restored(self, module: ModuleType | None, task: Any) -> Iterator[None]:
         names = self._modules.names()
         own = [*filter(None, [module]), *(sys.modules[name] for name in names)]
         if id(module) not in self._snapshots:
-            self._snapshots[id(module)] = Snapshot(own, own)
+            self._snapshots[id(module)] = MemorySnapshot(own, own)
         shared = self._snapshots[id(module)]
-        of_task = Snapshot([python_callable(task), *given_arguments(task).values()], own, shared.seen)
+        of_task = MemorySnapshot([python_callable(task), *given_arguments(task).values()], own, shared.seen)
         try:
             with library_settings():
                 yield
@@ -49,7 +49,7 @@ class Memory:
             shared.restore()
 
 
-class Snapshot:
+class MemorySnapshot:
     """Shallow copies of all that can be reached through containers and the repository's own classes and functions."""
 
     def __init__(self, roots: Iterable[Any], modules: list[ModuleType], known: Iterable[int] = ()) -> None:

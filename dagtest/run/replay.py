@@ -7,7 +7,7 @@ from typing import Any
 
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan, Planner
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.load.library import Library
 from dagtest.load.runtime import Runtime
 from dagtest.model.runs import RunRequest
@@ -36,7 +36,7 @@ class Replay(ExitStack):
         self._variables = dict(runtime.secrets.changed)
         self.runner = self._new_runner()
 
-    def run(self, plan: Plan, probe: str = "", delay: float = 0, parse_again: bool = False) -> Run:
+    def run(self, plan: Plan, probe: str = "", delay: float = 0, parse_again: bool = False) -> ActiveRun:
         """With `parse_again`, the top level of the DAG's file sees the run's clock, as it does on a worker."""
         start = plan.run_after.timestamp() + delay
         self.runner.clock.move_to(start)

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable
 from functools import partial
-from pkgutil import resolve_name
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from dagtest.airflow.conf import refused_conf
 from dagtest.airflow.logs import discard_output
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.airflow.xcom_backend import install_xcom_backend
 from dagtest.load.library import Library
 from dagtest.load.runtime import Runtime
@@ -69,8 +68,10 @@ def dry_run(
         if keeps_data:
             patches.callback(Checkpoint(runtime.fakes).restore)
         if request.probe or request.twice:
-            # Probes are built on this package, and most runs need none of their imports.
-            outcome.probes = resolve_name("dagtest.probes:probe")(replay, runs[-1])
+            # Most runs need none of the probes' imports.
+            from dagtest.run.probes import probe
+
+            outcome.probes = probe(replay, runs[-1])
     return outcome
 
 
@@ -94,7 +95,7 @@ def _for_variables(runtime: Runtime, library: Library, dag: Any, env: Environmen
     raise UsageError(f"with these Variables, {loaded.path} does not define {dag.dag_id}{cause}")
 
 
-def _report(run: Run) -> DagRun:
+def _report(run: ActiveRun) -> DagRun:
     return DagRun(
         dag=run.dag.dag_id,
         env=run.loaded.env.name,

@@ -10,7 +10,7 @@ from dagtest.airflow.executor import Services
 from dagtest.airflow.operators import task_timeout
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan, Planner
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.datagen.ordinary import ordinary_rows
 from dagtest.load.library import Library
 from dagtest.load.runtime import Runtime
@@ -41,7 +41,7 @@ class DryRun:
     ) -> None:
         self.runtime, self.library, self.planner, self.request = runtime, library, planner, request
         self.on_task: Callable[[str], None] = lambda task_id: None
-        self.runs: dict[tuple[str, str], Run] = {}
+        self.runs: dict[tuple[str, str], ActiveRun] = {}
         self.links = Links(self)
         self.stubs = Stubs(runtime, request.stubs)
         self._consumers = Consumers(self)
@@ -72,15 +72,15 @@ class DryRun:
         return self._instances[-1]
 
     def new_run(
-        self, dag: Any, plan: Plan, conf: Mapping[str, Any], run_id: str | None = None, parent: Run | None = None
-    ) -> Run:
+        self, dag: Any, plan: Plan, conf: Mapping[str, Any], run_id: str | None = None, parent: ActiveRun | None = None
+    ) -> ActiveRun:
         run_id = run_id or self.runtime.adapter.run_id(plan)
-        run = Run(dag, self.library.source_of(dag), plan, run_id, Conf(conf, self.runtime.code), parent)
+        run = ActiveRun(dag, self.library.source_of(dag), plan, run_id, Conf(conf, self.runtime.code), parent)
         run.stubs = self.stubs.of(dag)
         run.conf.guessed = fill_params(dag, run.conf, plan.logical_date or plan.run_after, assume=self.request.assume)
         return run
 
-    def schedule(self, run: Run, start: float) -> None:
+    def schedule(self, run: ActiveRun, start: float) -> None:
         self.runs[run.key] = run
         # The scratch area may have been cleared since the file was parsed.
         with self.runtime.sandbox.watch():
@@ -90,7 +90,7 @@ class DryRun:
         Scheduler(self, run, start).execute()
         self._consumers.run_after(run)
 
-    def execute(self, run: Run, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
+    def execute(self, run: ActiveRun, task: Any, result: TaskResult, inputs: TaskInputs) -> None:
         self.on_task(task.task_id)
         self._instances.append(Instance(self, run, task, result, inputs))
         try:
@@ -98,7 +98,7 @@ class DryRun:
         finally:
             self._instances.pop()
 
-    def call_back(self, run: Run, result: TaskResult, callback: Callable[[Any], Any], context: Any) -> None:
+    def call_back(self, run: ActiveRun, result: TaskResult, callback: Callable[[Any], Any], context: Any) -> None:
         """Call a callback. As in Airflow, nothing that happens in it changes the task's state."""
         error = None
         with Patches() as patches:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from dagtest.airflow.gates import Gates, Stop
+from dagtest.airflow.gates import Stop, TriggerRules
 from dagtest.airflow.history import held_by_past
 from dagtest.airflow.loops import carry_over, enclosing_loop, forget_iteration, goes_on
 from dagtest.airflow.mapping import UnknownLength, count_instances, is_decision, operator_name
-from dagtest.airflow.state import RETURN_KEY, SKIP_KEY, UNMAPPED, Run
+from dagtest.airflow.state import RETURN_KEY, SKIP_KEY, UNMAPPED, ActiveRun
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import TaskResult
 from dagtest.run.clock import real_monotonic
@@ -25,9 +25,9 @@ _MAX_NAMED = 3
 
 
 class Scheduler:
-    def __init__(self, dry_run: "DryRun", run: Run, start: float) -> None:
+    def __init__(self, dry_run: "DryRun", run: ActiveRun, start: float) -> None:
         self._dry_run, self._executor, self._run = dry_run, dry_run.executor, run
-        self._gates = Gates(run, go_on=dry_run.request.assume)
+        self._gates = TriggerRules(run, go_on=dry_run.request.assume)
         self._origin = start - real_monotonic()
         self._delays: dict[str, float] = {}
         """The virtual seconds that had passed when each task ended. Tasks that run side by side share none."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.errors import UsageError
 from dagtest.model.suggest import with_suggestion
 
 
-def absent_tasks(run: Run, names: Sequence[str], with_upstream: bool) -> frozenset[str]:
+def absent_tasks(run: ActiveRun, names: Sequence[str], with_upstream: bool) -> frozenset[str]:
     """Return the tasks that stay out. The stubs of upstream tasks take part, and end the search for more."""
     tasks = run.dag.task_dict
     included = _select(run.dag, names)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagtest.airflow.executor import Executor
 from dagtest.airflow.mapping import base_named, operator_class, operator_name
-from dagtest.airflow.state import RETURN_KEY, Run
+from dagtest.airflow.state import RETURN_KEY, ActiveRun
 from dagtest.fakes.given import write_given
 from dagtest.load.runtime import Runtime
 from dagtest.model.errors import UsageError
@@ -59,7 +59,7 @@ def _matches(key: str, names: list[str]) -> bool:
     return any(fnmatchcase(name, key) for name in own)
 
 
-def apply_stub(executor: Executor, run: Run, task: Any, map_index: int) -> None:
+def apply_stub(executor: Executor, run: ActiveRun, task: Any, map_index: int) -> None:
     """Push the stub's value, and each of its keys if it is a dict, and skip what the real task would."""
     value = run.stubs[task.task_id]
     if value is None:

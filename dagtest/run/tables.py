@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.fakes import Fakes
 from dagtest.fakes.objects import MAX_OBJECT_BYTES
 from dagtest.model.runs import TableSample, Touch
@@ -22,11 +22,11 @@ def is_table(uri: str) -> bool:
     return service is not None and service.kind == "tables"
 
 
-def written_uris(runs: Iterable[Run]) -> list[str]:
+def written_uris(runs: Iterable[ActiveRun]) -> list[str]:
     return [touch.uri for touch in _touches(runs) if touch.mode != "read"]
 
 
-def named_uris(runs: Iterable[Run], names: Sequence[str]) -> list[str]:
+def named_uris(runs: Iterable[ActiveRun], names: Sequence[str]) -> list[str]:
     """The names that are URIs, and what the runs touched whose names end like the others."""
     touched = [touch.uri for touch in _touches(runs)] if names else []
     return [
@@ -49,7 +49,7 @@ def contents(fakes: Fakes, uris: Iterable[str], limit: int) -> list[TableSample]
     return samples
 
 
-def _touches(runs: Iterable[Run]) -> list[Touch]:
+def _touches(runs: Iterable[ActiveRun]) -> list[Touch]:
     results = (result for run in runs for each in run.with_triggered() for result in each.all_results())
     return [touch for result in results for touch in result.touches]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dagtest.airflow.executor import Executor
-from dagtest.airflow.state import RETURN_KEY, UNMAPPED, Run
+from dagtest.airflow.state import RETURN_KEY, UNMAPPED, ActiveRun
 from dagtest.load.recording import Recording
 from dagtest.load.runtime import Runtime
 from dagtest.model.obstacles import Obstacle
@@ -15,7 +15,7 @@ class MissingXComs:
     def __init__(self, runtime: Runtime, executor: Executor, *, assume: bool) -> None:
         self._runtime, self._executor, self._assume = runtime, executor, assume
 
-    def pulled(self, run: Run, task: Any, task_id: str, key: str, recording: Recording) -> None:
+    def pulled(self, run: ActiveRun, task: Any, task_id: str, key: str, recording: Recording) -> None:
         """Supply the value, note its lack, or stop the task. The pull has not been answered yet."""
         results = run.results.get(task_id, {}).values()
         if task_id in run.absent and task_id in task.get_flat_relative_ids(upstream=True):
@@ -33,7 +33,7 @@ class MissingXComs:
                     Obstacle("unconfirmed", reason, f"give it with --stub {task_id}=JSON", task_id), "made up"
                 )
 
-    def stand_in_for_list(self, run: Run, task_id: str, consumer: Any) -> bool:
+    def stand_in_for_list(self, run: ActiveRun, task_id: str, consumer: Any) -> bool:
         if not run.has_not_run(task_id) or list(run.results[task_id]) != [UNMAPPED]:
             return False
         with self._runtime.fakes.task():
@@ -42,11 +42,11 @@ class MissingXComs:
             run.lengths[task_id] = len(value)
         return task_id in run.lengths
 
-    def lacking(self, run: Run, task_id: str, key: str) -> Obstacle:
+    def lacking(self, run: ActiveRun, task_id: str, key: str) -> Obstacle:
         remedy = f"use {'--with-upstream, or ' if task_id in run.absent else ''}--stub {task_id}=JSON"
         return Obstacle("upstream", f"it needs {_value(key)} of {task_id}", remedy, task_id)
 
-    def _supply(self, run: Run, task_id: str, key: str, consumer: Any, indexes: list[int]) -> Any:
+    def _supply(self, run: ActiveRun, task_id: str, key: str, consumer: Any, indexes: list[int]) -> Any:
         producer = run.dag.task_dict[task_id]
         has_instances = task_id in run.counts or not producer.get_needs_expansion()
         value = stand_in(producer, key, consumer, self._runtime.code) if self._assume and has_instances else None

@@ -26,7 +26,7 @@ _TYPE_WITHOUT_FLAGS = 0xF
 _ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EACCES
 
 
-class _Step(NamedTuple):
+class _Instruction(NamedTuple):
     code: int
     operand: int
     then: str | None = None
@@ -49,32 +49,32 @@ def restrict(*, allow_udp: bool) -> None:
     """Let the calling thread and its descendants create only TCP sockets, socket pairs and perhaps UDP sockets."""
     machine = _MACHINES[os.uname().machine]
     steps = [
-        _Step(_LOAD, _ARCH),
-        _Step(_JUMP_IF_EQUAL, machine.audit_arch, otherwise="refuse"),
-        _Step(_LOAD, _NUMBER),
-        _Step(_JUMP_IF_EQUAL, _IO_URING_SETUP, then="refuse"),
-        _Step(_JUMP_IF_EQUAL, machine.socket, otherwise="allow"),
-        _Step(_LOAD, _FAMILY),
+        _Instruction(_LOAD, _ARCH),
+        _Instruction(_JUMP_IF_EQUAL, machine.audit_arch, otherwise="refuse"),
+        _Instruction(_LOAD, _NUMBER),
+        _Instruction(_JUMP_IF_EQUAL, _IO_URING_SETUP, then="refuse"),
+        _Instruction(_JUMP_IF_EQUAL, machine.socket, otherwise="allow"),
+        _Instruction(_LOAD, _FAMILY),
         # The C library lists this machine's own interfaces over netlink.
-        _Step(_JUMP_IF_EQUAL, socket.AF_NETLINK, then="allow"),
-        _Step(_JUMP_IF_EQUAL, socket.AF_INET, then="internet"),
-        _Step(_JUMP_IF_EQUAL, socket.AF_INET6, otherwise="refuse"),
-        _Step(_LOAD, _TYPE, label="internet"),
-        _Step(_AND, _TYPE_WITHOUT_FLAGS),
-        _Step(_JUMP_IF_EQUAL, socket.SOCK_DGRAM, then="allow" if allow_udp else "refuse"),
-        _Step(_JUMP_IF_EQUAL, socket.SOCK_STREAM, otherwise="refuse"),
-        _Step(_LOAD, _PROTOCOL),
-        _Step(_JUMP_IF_EQUAL, socket.IPPROTO_IP, then="allow"),
-        _Step(_JUMP_IF_EQUAL, socket.IPPROTO_TCP, then="allow"),
-        _Step(_RETURN, _REFUSE, label="refuse"),
-        _Step(_RETURN, _ALLOW, label="allow"),
+        _Instruction(_JUMP_IF_EQUAL, socket.AF_NETLINK, then="allow"),
+        _Instruction(_JUMP_IF_EQUAL, socket.AF_INET, then="internet"),
+        _Instruction(_JUMP_IF_EQUAL, socket.AF_INET6, otherwise="refuse"),
+        _Instruction(_LOAD, _TYPE, label="internet"),
+        _Instruction(_AND, _TYPE_WITHOUT_FLAGS),
+        _Instruction(_JUMP_IF_EQUAL, socket.SOCK_DGRAM, then="allow" if allow_udp else "refuse"),
+        _Instruction(_JUMP_IF_EQUAL, socket.SOCK_STREAM, otherwise="refuse"),
+        _Instruction(_LOAD, _PROTOCOL),
+        _Instruction(_JUMP_IF_EQUAL, socket.IPPROTO_IP, then="allow"),
+        _Instruction(_JUMP_IF_EQUAL, socket.IPPROTO_TCP, then="allow"),
+        _Instruction(_RETURN, _REFUSE, label="refuse"),
+        _Instruction(_RETURN, _ALLOW, label="allow"),
     ]
     program = ctypes.create_string_buffer(_assemble(steps))
     forgo_privileges()
     libc("prctl", _SET_SECCOMP, _FILTER_MODE, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
 
 
-def _assemble(steps: list[_Step]) -> bytes:
+def _assemble(steps: list[_Instruction]) -> bytes:
     labels = {step.label: index for index, step in enumerate(steps)}
 
     def jump(index: int, label: str | None) -> int:

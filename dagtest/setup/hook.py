@@ -17,7 +17,7 @@ from dagtest.model.errors import InputError
 from dagtest.repo.root import git_top, root_in_git
 from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import parse_yaml
-from dagtest.setup.plan import Edit, Plan
+from dagtest.setup.plan import Edit, SetupPlan
 
 CONFIG = ".pre-commit-config.yaml"
 ENTRY = """\
@@ -65,7 +65,7 @@ def _git_has_hook(root: Path) -> bool:
     return (root / os.fsdecode(answer).strip()).is_file()
 
 
-def add_hook(plan: Plan, root: Path) -> None:
+def add_hook(plan: SetupPlan, root: Path) -> None:
     if has_hook(root):
         return
     top, folder = git_top(root), root_in_git(root)

@@ -24,7 +24,7 @@ class Edit(Struct):
     """The text is a copy of ours, not worth showing."""
 
 
-class Plan(Struct):
+class SetupPlan(Struct):
     edits: list[Edit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What is left for the user to do."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dagtest import api
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.errors import UsageError
 from dagtest.model.settings import Settings
 from dagtest.repo.detection import usual_dag_folders
@@ -15,15 +15,15 @@ from dagtest.repo.root import SettingsFile, find_root
 from dagtest.repo.settings import settings_at
 from dagtest.setup import saga
 from dagtest.setup.hook import add_hook, commands_to_install_hook
-from dagtest.setup.plan import Plan
+from dagtest.setup.plan import SetupPlan
 from dagtest.setup.schemas import setting_line, unused_schemas
 from dagtest.setup.workflow import add_workflow
 
 FIRST_TEST = "tests/test_first_dag.py"
 
 
-def plan_setup(start: Path, for_saga: bool, dag_folder: str | None, progress: Callable[[str], None]) -> Plan:
-    plan = Plan()
+def plan_setup(start: Path, for_saga: bool, dag_folder: str | None, progress: Callable[[str], None]) -> SetupPlan:
+    plan = SetupPlan()
     root, file = find_root(start)
     wanted = {"preset": "saga" if for_saga else None, "dag-folders": [dag_folder] if dag_folder else None}
     table = {key: value for key, value in wanted.items() if value}
@@ -71,7 +71,7 @@ def _has_test(root: Path) -> bool:
 
 def _first_test(settings: Settings, progress: Callable[[str], None]) -> str:
     """A test of the smallest DAG, if possible one with a dependency. With none that loads, one that fails."""
-    dags: list[Dag] = []
+    dags: list[DagFacts] = []
     with suppress(UsageError), api.Workspace(settings, cache=False, progress=progress) as workspace:
         dags = [dag for dag in workspace.check(envs=[settings.environment().name]).dags if dag.tasks]
     if not dags:
@@ -96,5 +96,5 @@ def _literal(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _edges(dag: Dag) -> list[tuple[str, str]]:
+def _edges(dag: DagFacts) -> list[tuple[str, str]]:
     return [(parent, task.task_id) for task in dag.tasks for parent in sorted(task.upstream)]

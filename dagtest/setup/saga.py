@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dagtest.setup.plan import TEMPLATES, Plan
+from dagtest.setup.plan import TEMPLATES, SetupPlan
 
 SCRIPTS = {"validate-dag.sh": "check", "run-dag.sh": "run"}
 
@@ -43,7 +43,7 @@ def test_the_greeting_names_the_project(dags):
 """
 
 
-def add_pipeline(plan: Plan, root: Path, plugins: Path) -> None:
+def add_pipeline(plan: SetupPlan, root: Path, plugins: Path) -> None:
     for name, command in SCRIPTS.items():
         plan.create(root / name, f'#!/bin/sh\nexec dagtest {command} "$@"\n')
     # Half of ours beside half of the repository's own would be neither.
@@ -54,7 +54,7 @@ def add_pipeline(plan: Plan, root: Path, plugins: Path) -> None:
     plan.append(plugins / ".airflowignore", (_shipped_plugins() / ".airflowignore").read_text(encoding="utf-8"))
 
 
-def add_example(plan: Plan, dag_folder: Path) -> None:
+def add_example(plan: SetupPlan, dag_folder: Path) -> None:
     plan.create(dag_folder / "example" / "hello" / "config.yml", EXAMPLE_CONFIG)
     plan.create(dag_folder / "example" / "hello" / "greeting.dag.py", EXAMPLE_DAG)
 

@@ -14,16 +14,16 @@ from dagtest.report.results import all_runs
 from dagtest.report.words import count
 from dagtest.setup.importing import fixture_path
 from dagtest.setup.importing.writing import schema_json
-from dagtest.setup.plan import Plan
+from dagtest.setup.plan import SetupPlan
 from dagtest.sql.guessing import columns_used
 
 
-def plan_starters(start: Path, progress: Callable[[str], None]) -> Plan:
+def plan_starters(start: Path, progress: Callable[[str], None]) -> SetupPlan:
     settings = load_settings(start)
     env = settings.environment().name
     with api.Workspace(settings, progress=progress) as workspace:
         ran, checked = workspace.run([], RunRequest(env=env)), workspace.check(envs=[env])
-    plan = Plan()
+    plan = SetupPlan()
     for uri, texts in _missing(ran, checked).items():
         service = uri.partition("://")[0]
         path = schema_path(settings, uri)

@@ -10,7 +10,7 @@ from string import Template
 from dagtest.repo.root import git_top, root_in_git
 from dagtest.repo.text import read_text
 from dagtest.setup.hook import names_folder
-from dagtest.setup.plan import TEMPLATES, Plan
+from dagtest.setup.plan import TEMPLATES, SetupPlan
 from dagtest.setup.requirements import SOURCE_VARIABLE, pip_arguments
 
 _SOURCE_ENV = f"""
@@ -22,7 +22,7 @@ class _Template(Template):
     delimiter = "%"
 
 
-def add_workflow(plan: Plan, root: Path, code_folders: Sequence[Path], connection_types: Collection[str]) -> None:
+def add_workflow(plan: SetupPlan, root: Path, code_folders: Sequence[Path], connection_types: Collection[str]) -> None:
     folder, workflows = root_in_git(root), git_top(root) / ".github" / "workflows"
     if any(_gates(read_text(path), folder) for path in workflows.glob("*.y*ml")):
         return

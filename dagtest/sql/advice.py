@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
 from dagtest.model.suggest import did_you_mean
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.schemas.known import Known
 
 _LISTED = 12
 
 
-def unknown_column(message: str, name: str, offset: int, names: Sequence[str], tables: Iterable[Known]) -> Fault:
+def unknown_column(message: str, name: str, offset: int, names: Sequence[str], tables: Iterable[Known]) -> SqlMistake:
     """A slip of the finger is an error even where a table may have more columns than are known."""
     names = list(dict.fromkeys(filter(None, names)))
     listing = ", ".join(names[:_LISTED]) + (", ..." if len(names) > _LISTED else "")
@@ -19,7 +19,9 @@ def unknown_column(message: str, name: str, offset: int, names: Sequence[str], t
         hints.append(f"(according to {origins})")
     is_sure = any(is_slip(name.lower(), known.lower()) for known in names)
     advice = " ".join(filter(None, hints)) or None
-    return Fault("unknown-name", offset, message, advice, None if is_sure else "names", is_misspelling(name, names))
+    return SqlMistake(
+        "unknown-name", offset, message, advice, None if is_sure else "names", is_misspelling(name, names)
+    )
 
 
 def is_misspelling(written: str, names: Iterable[str]) -> bool:
@@ -46,11 +48,11 @@ def is_slip(written: str, meant: str) -> bool:
     return len(longer) > 4 and any(longer[:n] + longer[n + 1 :] == shorter for n in range(1, len(longer) - 1))
 
 
-def duplicate_column(name: str, offset: int, from_star: bool) -> Fault:
+def duplicate_column(name: str, offset: int, from_star: bool) -> SqlMistake:
     message = f"the new table would have two columns named {name}"
     if from_star:
-        return Fault("duplicate-column", offset, message, f"join with USING ({name}), or list the columns")
-    return Fault("duplicate-column", offset, message, "rename one of them, or leave it out")
+        return SqlMistake("duplicate-column", offset, message, f"join with USING ({name}), or list the columns")
+    return SqlMistake("duplicate-column", offset, message, "rename one of them, or leave it out")
 
 
 def grouping_help(name: str) -> str:

@@ -13,7 +13,7 @@ from dagtest.sql.bigquery.jobs import check_job
 from dagtest.sql.checker import Checker, ConnectionState
 from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.changes import apply_change
-from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.flow import SchemaFlow
 from dagtest.sql.schemas.shared import record_shapes
 from dagtest.sql.text.foreign import ENGINES, WITH_TABLES, find_tight_comment
 from dagtest.sql.text.placeholders import find_unbindable
@@ -38,7 +38,7 @@ class Analyser:
         if not any(step.texts or step.changes for step in steps):
             return {step.task_id: SqlFacts() for step in steps}
         self._catalog.shared = list(dict.fromkeys(shape for step in steps for shape in step.shared))
-        flow = Flow(steps, self._catalog.get)
+        flow = SchemaFlow(steps, self._catalog.get)
         facts = {step.task_id: self._step(step, flow) for step in flow}
         # Only now is it known which tables parallel tasks change, and that can only clear a statement of blame.
         if any(found.errors for found in facts.values()):
@@ -46,7 +46,7 @@ class Analyser:
         record_shapes(flow, facts)
         return facts
 
-    def _step(self, step: SqlStep, flow: Flow) -> SqlFacts:
+    def _step(self, step: SqlStep, flow: SchemaFlow) -> SqlFacts:
         facts, session, transaction = SqlFacts(), ConnectionState(), Transaction()
         catalog = self._catalog
         catalog.errors, catalog.looked_up = facts.errors, facts.looked_up

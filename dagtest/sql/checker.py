@@ -9,12 +9,12 @@ from functools import cached_property
 
 from dagtest.model.code import Gap
 from dagtest.model.findings import Location
-from dagtest.model.sql import SqlError, SqlFacts, SqlText
+from dagtest.model.sql import SqlFacts, SqlProblem, SqlText
 from dagtest.model.tables import Access, Mode
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.schemas.exports import find_swapped
-from dagtest.sql.schemas.flow import Flow
-from dagtest.sql.schemas.known import Known, Name
+from dagtest.sql.schemas.flow import SchemaFlow
+from dagtest.sql.schemas.known import Known, SchemaName
 from dagtest.sql.text.made_up import find_fragment, is_made_up
 from dagtest.sql.text.shapes import Shape
 
@@ -39,7 +39,9 @@ class ConnectionState:
 
 
 class Checker:
-    def __init__(self, sql: SqlText, flow: Flow, facts: SqlFacts, session: ConnectionState, fixtures: str) -> None:
+    def __init__(
+        self, sql: SqlText, flow: SchemaFlow, facts: SqlFacts, session: ConnectionState, fixtures: str
+    ) -> None:
         self.sql, self.flow, self.session = sql, flow, session
         self.dialect = sql.dialect or ""
         self.project = sql.project
@@ -48,9 +50,9 @@ class Checker:
         self.doubt: str | None = None
         """Set while the statements may not run."""
         self._findings, self._accesses, self._fixtures = facts, facts.accesses, fixtures
-        self._rehearsed: dict[Name, Known | None] | None = None
+        self._rehearsed: dict[SchemaName, Known | None] | None = None
         self._pinned: int | None = None
-        self._asked_for: set[Name] = set()
+        self._asked_for: set[SchemaName] = set()
         self._fragment = find_fragment(sql.text, self.dialect) if is_made_up(sql.text) else None
         if self._fragment is not None:
             self.gap(self._fragment, f"part of the SQL is {_RUN_ONLY}; supply it to have the SQL checked")
@@ -71,7 +73,7 @@ class Checker:
         checker._pinned = offset if self._pinned is None else self._pinned
         return checker
 
-    def name(self, parts: Sequence[str]) -> Name:
+    def name(self, parts: Sequence[str]) -> SchemaName:
         """Complete a table's name as the connection would."""
         namespace = self.session.namespace or self.sql.namespace
         if self.dialect == "bigquery":
@@ -80,14 +82,14 @@ class Checker:
             qualified = [*prefix, *parts[:-1], parts[-1].partition("$")[0]]
             if self.project and len(qualified) == 2:
                 qualified.insert(0, self.project)
-            return Name("bigquery", tuple(qualified))
+            return SchemaName("bigquery", tuple(qualified))
         if self.dialect == "snowflake":
             # One connection reaches many databases, whose schemas often have the same names.
             prefix = (namespace or "").split(".")[: None if len(parts) == 1 else -1] if len(parts) < 3 else []
-            return Name("snowflake", tuple(part.lower() for part in (*prefix, *parts) if part), self.sql.server)
+            return SchemaName("snowflake", tuple(part.lower() for part in (*prefix, *parts) if part), self.sql.server)
         namespace = namespace or (None if self.dialect == "mysql" else "public")
         qualified = [namespace, *parts] if namespace else list(parts)
-        return Name(self.dialect, tuple(part.lower() for part in qualified[-2:]), self.sql.server)
+        return SchemaName(self.dialect, tuple(part.lower() for part in qualified[-2:]), self.sql.server)
 
     def is_temporary(self, parts: Sequence[str]) -> bool:
         if len(parts) > 1:
@@ -126,7 +128,7 @@ class Checker:
         else:
             self.gap(offset, f"the columns of {name} are unknown; add {self._fixture_file(name)}")
 
-    def _fixture_file(self, name: Name) -> str:
+    def _fixture_file(self, name: SchemaName) -> str:
         if levels := _FOLDERS.get(name.service):
             folders = levels[: max(3 - len(name.parts), 0)]
             return f"{self._fixtures}/{name.service}/{'/'.join((*folders, *name.parts))}.schema.json"
@@ -185,7 +187,7 @@ class Checker:
         if not is_made_up(self.shape.restore(access.uri)):
             self._accesses.append(access)
 
-    def fault(self, fault: Fault, tables: Sequence[Known] = ()) -> None:
+    def fault(self, fault: SqlMistake, tables: Sequence[Known] = ()) -> None:
         """Report an error, or a gap if it rests on something that is not sure."""
         message, advice = self.shape.restore(fault.message), fault.help and self.shape.restore(fault.help)
         if is_made_up(message):
@@ -204,7 +206,7 @@ class Checker:
         is_sure = not stale or fault.needs != "names" or fault.is_misspelling
         if stale and not is_sure:
             advice = f"if production's table has more columns than {stale.origin} says, bring that up to date"
-        self._findings.errors.append(SqlError(fault.kind, self.locate(fault.offset), message, advice, is_sure))
+        self._findings.errors.append(SqlProblem(fault.kind, self.locate(fault.offset), message, advice, is_sure))
 
     def export(self, uri: str, result: Known | None) -> None:
         if result and not result.names_doubt and self._rehearsed is None:

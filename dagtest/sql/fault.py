@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from dagtest.model.sql import SqlFault
 
 
-class Fault(NamedTuple):
+class SqlMistake(NamedTuple):
     kind: SqlFault
     offset: int
     message: str

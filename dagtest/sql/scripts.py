@@ -4,7 +4,7 @@ import re
 
 from dagtest.model.tables import Access, Mode
 from dagtest.sql.checker import Checker
-from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.fault import SqlMistake, Unchecked
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.bulk import Transfer, find_transfer
 from dagtest.sql.text.foreign import ENGINES, WITH_TABLES, find_foreign, find_redshift_word
@@ -57,16 +57,16 @@ def check(statement: Statement, checker: Checker) -> Known | None:
     if statement.outline.startswith(" RENAME TABLE ") and checker.dialect == "mysql":
         _rename_tables(statement, checker)
         return None
-    outcome: Known | Fault | Unchecked | None = _refusal(statement, checker.dialect)
+    outcome: Known | SqlMistake | Unchecked | None = _refusal(statement, checker.dialect)
     if outcome is None and checker.dialect in WITH_TABLES and (transfer := find_transfer(statement)):
         _transfer(transfer, statement, checker)
     elif outcome is None:
         from dagtest.sql.trees.checks import check_statement
 
         outcome = check_statement(statement, checker)
-    if not isinstance(outcome, Fault | Unchecked):
+    if not isinstance(outcome, SqlMistake | Unchecked):
         return outcome
-    if isinstance(outcome, Fault):
+    if isinstance(outcome, SqlMistake):
         checker.fault(outcome)
     else:
         checker.gap(*outcome)
@@ -85,7 +85,7 @@ def _use(statement: Statement, checker: Checker) -> None:
         checker.session.namespace = ".".join(whole)
 
 
-def _refusal(statement: Statement, dialect: str) -> Fault | Unchecked | None:
+def _refusal(statement: Statement, dialect: str) -> SqlMistake | Unchecked | None:
     if dialect == "postgres" and (index := find_redshift_word(statement)) is not None:
         token = statement.tokens[index]
         reason = f"{token.text} is Redshift's SQL, on a Postgres connection; if it leads to Redshift, give it that type"

@@ -13,7 +13,7 @@ from dagtest.model.obstacles import Obstacle
 from dagtest.model.sql import MADE_UP
 from dagtest.verdict.events import Call
 from dagtest.verdict.frames import Stack, UserCode, bash_result, causes
-from dagtest.verdict.influence import Flow, Site
+from dagtest.verdict.influence import Flow, TracebackSite
 from dagtest.verdict.refusals import is_sql_mistake
 
 _PLAIN = (NameError, SyntaxError, IndentationError, TabError, ImportError, ModuleNotFoundError)
@@ -201,9 +201,9 @@ class Incident:
         frames = (entry.tb_frame for entry in reversed(trace))
         return next((frame for frame in frames if self.code.relative(frame.f_code.co_filename)), None)
 
-    def _trail(self, trace: list[TracebackType]) -> list[Site]:
+    def _trail(self, trace: list[TracebackType]) -> list[TracebackSite]:
         return [
-            Site(path, entry.tb_lineno, entry.tb_frame.f_code.co_name, _span(entry))
+            TracebackSite(path, entry.tb_lineno, entry.tb_frame.f_code.co_name, _span(entry))
             for entry in trace
             if (path := self.code.relative(entry.tb_frame.f_code.co_filename))
         ]

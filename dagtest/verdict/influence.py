@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from dagtest.model.findings import Location
 from dagtest.verdict.frames import Stack
-from dagtest.verdict.steps import Name, Scope, Source, Step, read_source
+from dagtest.verdict.steps import FunctionScope, Name, SourceSteps, Step, read_source
 
 _OPERATIONS = (ast.BinOp, ast.Call, ast.Subscript, ast.Attribute, ast.Compare, ast.UnaryOp)
 _LOOKUPS = (ast.Call, ast.Subscript, ast.Attribute, ast.Compare)
 
 
-class Site(NamedTuple):
+class TracebackSite(NamedTuple):
     """A frame of a traceback."""
 
     path: str
@@ -30,14 +30,14 @@ class Site(NamedTuple):
 class Flow:
     """Where one value goes. It is obtained at the deepest frame of `stack` or, with none, given to the task."""
 
-    def __init__(self, root: Path, stack: Stack, trail: Sequence[Site] = (), also: Iterable[str] = ()) -> None:
+    def __init__(self, root: Path, stack: Stack, trail: Sequence[TracebackSite] = (), also: Iterable[str] = ()) -> None:
         """`trail` is a traceback, deepest last, and `also` names more files to follow it through."""
         self._stack, self._trail = stack, trail
         paths = {*also, *(place.path for place in stack), *(site.path for site in trail)}
         sources = [_read(root, path) for path in paths]
         self._is_unreadable = None in sources
         self._steps = [step for source in filter(None, sources) for step in source.steps]
-        self._functions: dict[str, list[Scope]] = defaultdict(list)
+        self._functions: dict[str, list[FunctionScope]] = defaultdict(list)
         for scope in (scope for source in filter(None, sources) for scope in source.functions):
             self._functions[scope.function].append(scope)
         self._sources = set(self._at(stack[0])) if stack else set()
@@ -79,22 +79,22 @@ class Flow:
         return self._is_unreadable
 
     @staticmethod
-    def objects_at(root: Path, site: Site) -> bool:
+    def objects_at(root: Path, site: TracebackSite) -> bool:
         return any(map(_objects, _steps_at(root, site)))
 
     @staticmethod
-    def assigns(root: Path, site: Site, name: str) -> bool:
+    def assigns(root: Path, site: TracebackSite, name: str) -> bool:
         source = _read(root, site.path)
         wanted = {step.scope.name(name) for step in _steps_at(root, site)}
         return any(step.conditions and step.writes & wanted for step in source.steps) if source else False
 
     @staticmethod
-    def unpacks_at(root: Path, site: Site) -> bool:
+    def unpacks_at(root: Path, site: TracebackSite) -> bool:
         parts = [part for step in _steps_at(root, site) for part in step.parts]
         return any(isinstance(part, ast.Starred) or (isinstance(part, ast.keyword) and not part.arg) for part in parts)
 
     @staticmethod
-    def reads_kwargs_at(root: Path, site: Site, key: tuple[object, ...]) -> bool:
+    def reads_kwargs_at(root: Path, site: TracebackSite, key: tuple[object, ...]) -> bool:
         """Whether a statement asks its function's `**kwargs` for a key that it spells out."""
         for step in _steps_at(root, site):
             for part in step.parts:
@@ -105,7 +105,7 @@ class Flow:
         return False
 
     @staticmethod
-    def holds_literal(root: Path, site: Site, text: str) -> bool:
+    def holds_literal(root: Path, site: TracebackSite, text: str) -> bool:
         parts = [part for step in _steps_at(root, site) for part in step.parts]
         return any(isinstance(part, ast.Constant) and part.value == text for part in parts)
 
@@ -124,7 +124,7 @@ class Flow:
     def _reach(self, step: Step) -> None:
         self._reached.update([step, *(each for each in step.conditions if each.catches)])
 
-    def _give(self, site: Site) -> None:
+    def _give(self, site: TracebackSite) -> None:
         """Take every parameter of a running function to hold the value."""
         for step in self._at(site):
             if site.function == "<lambda>":
@@ -172,7 +172,7 @@ class Flow:
             for callee in self._functions.get(name[1], ()) if name else ():
                 self._data |= set(map(callee.name, self._receiving(step, call, callee)))
 
-    def _receiving(self, step: Step, call: ast.Call, callee: Scope) -> Iterator[str]:
+    def _receiving(self, step: Step, call: ast.Call, callee: FunctionScope) -> Iterator[str]:
         parameters = callee.parameters[callee.is_method :]
         if callee.is_method and isinstance(call.func, ast.Attribute) and self._holds(step, call.func.value):
             yield from callee.parameters[:1]
@@ -184,18 +184,18 @@ class Flow:
             if self._holds(step, keyword.value):
                 yield from [keyword.arg] if keyword.arg in parameters else parameters
 
-    def _at(self, place: Location | Site) -> Iterator[Step]:
+    def _at(self, place: Location | TracebackSite) -> Iterator[Step]:
         return (step for step in self._steps if step.path == place.path and place.line in step.lines)
 
 
-def _read(root: Path, path: str) -> Source | None:
+def _read(root: Path, path: str) -> SourceSteps | None:
     try:
         return read_source(path, (root / path).read_bytes())
     except (OSError, SyntaxError, ValueError, RecursionError):
         return None  # A template, or a member of a zip file.
 
 
-def _steps_at(root: Path, site: Site) -> list[Step]:
+def _steps_at(root: Path, site: TracebackSite) -> list[Step]:
     source = _read(root, site.path)
     return [step for step in source.steps if site.line in step.lines] if source else []
 
@@ -213,7 +213,7 @@ def _objects(step: Step) -> bool:
     return False
 
 
-def _failing_part(step: Step, site: Site) -> ast.AST | None:
+def _failing_part(step: Step, site: TracebackSite) -> ast.AST | None:
     for part in step.parts:
         is_read = not isinstance(getattr(part, "ctx", None), ast.Store)
         if isinstance(part, _OPERATIONS) and is_read and site.span == _span(part):

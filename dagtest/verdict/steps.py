@@ -16,10 +16,10 @@ _LOGGERS = {"log", "logger", "logging", "LOG", "LOGGER", "_log", "_logger"}
 
 
 @dataclass(eq=False)
-class Scope:
+class FunctionScope:
     function: str = ""
     key: str = ""
-    parent: "Scope | None" = None
+    parent: "FunctionScope | None" = None
     parameters: list[str] = field(default_factory=list)
     own: set[str] = field(default_factory=set)
     is_method: bool = False
@@ -52,7 +52,7 @@ class Step:
     path: str
     lines: range
     node: ast.AST
-    scope: Scope
+    scope: FunctionScope
     parts: list[ast.AST]
     """Its expressions, and all of theirs."""
     reads: set[Name]
@@ -68,20 +68,20 @@ class Step:
 
 
 @dataclass
-class Source:
+class SourceSteps:
     steps: list[Step] = field(default_factory=list)
-    functions: list[Scope] = field(default_factory=list)
+    functions: list[FunctionScope] = field(default_factory=list)
 
 
 @lru_cache(256)
-def read_source(path: str, text: bytes) -> Source:
-    source = Source()
-    source.steps += _steps(source, path, ast.parse(text), Scope(), frozenset(), [])
+def read_source(path: str, text: bytes) -> SourceSteps:
+    source = SourceSteps()
+    source.steps += _steps(source, path, ast.parse(text), FunctionScope(), frozenset(), [])
     return source
 
 
 def _steps(
-    source: Source, path: str, block: ast.AST, scope: Scope, tests: frozenset[Step], exits: list[Step]
+    source: SourceSteps, path: str, block: ast.AST, scope: FunctionScope, tests: frozenset[Step], exits: list[Step]
 ) -> Iterator[Step]:
     for node in filter(_is_block, ast.iter_child_nodes(block)):
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -103,7 +103,9 @@ def _steps(
             yield from _steps(source, path, node, scope, inside, exits)
 
 
-def _scope(path: str, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: Scope, block: ast.AST) -> Scope:
+def _scope(
+    path: str, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: FunctionScope, block: ast.AST
+) -> FunctionScope:
     parts = list(ast.walk(node))
     given = node.args
     parameters = [each.arg for each in (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs) if each]
@@ -114,10 +116,10 @@ def _scope(path: str, node: ast.FunctionDef | ast.AsyncFunctionDef, parent: Scop
     # A class is called by its own name.
     called = block.name if isinstance(block, ast.ClassDef) and node.name == "__init__" else node.name
     names, kwargs = {*parameters, *own} - shared, given.kwarg.arg if given.kwarg else None
-    return Scope(called, f"{path}:{node.lineno}", parent, parameters, names, is_method, kwargs)
+    return FunctionScope(called, f"{path}:{node.lineno}", parent, parameters, names, is_method, kwargs)
 
 
-def _step(path: str, node: ast.AST, scope: Scope, conditions: frozenset[Step]) -> Step:
+def _step(path: str, node: ast.AST, scope: FunctionScope, conditions: frozenset[Step]) -> Step:
     heads = [child for child in ast.iter_child_nodes(node) if not _is_block(child)]
     parts = [part for head in heads for part in ast.walk(head)]
     written = [part for part in parts if isinstance(getattr(part, "ctx", None), ast.Store)]

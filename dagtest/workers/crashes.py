@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from dagtest.model.findings import Location, NotChecked
-from dagtest.model.jobs import Ran, Run
+from dagtest.model.jobs import Ran, RunJob
 from dagtest.model.runs import DagRun, Failure, TaskResult
 from dagtest.model.snapshot import DagFile
 from dagtest.workers.protocol import Crash, Done
@@ -21,7 +21,7 @@ def crashed_file(path: str, env: str, crash: Crash) -> DagFile:
     return file
 
 
-def result_of(job: Run, reply: Done | Crash) -> Ran:
+def result_of(job: RunJob, reply: Done | Crash) -> Ran:
     if isinstance(reply, Done):
         return msgspec.msgpack.decode(reply.result, type=Ran)
     env = job.request.env

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dagtest.fakes import Fakes
 from dagtest.load.session import AirflowSession
-from dagtest.model.jobs import Inspect, Job, Run
+from dagtest.model.jobs import Inspect, Job, RunJob
 from dagtest.model.settings import Environment
 from dagtest.repo.cachedir import user_cache_dir
 from dagtest.sandbox import Sandbox
@@ -61,6 +61,6 @@ class Engine:
         os.chdir(self.sandbox.workdir)
 
     def environment_of(self, job: Job) -> Environment:
-        if isinstance(job, Run):
+        if isinstance(job, RunJob):
             return self.settings.environment(job.request.env)
         return self.settings.environment(job.env if isinstance(job, Inspect) else None)

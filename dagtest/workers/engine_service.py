@@ -9,12 +9,12 @@ from functools import partial
 from msgspec import Raw
 from msgspec.structs import replace
 
-from dagtest.model.jobs import Run
+from dagtest.model.jobs import RunJob
 from dagtest.workers.crashes import merged, result_of
 from dagtest.workers.engine import Engine
 from dagtest.workers.forks import Fork, Parent
 from dagtest.workers.library_process import LibraryProcess
-from dagtest.workers.protocol import Begin, Crash, Done, Request, Setup, encode
+from dagtest.workers.protocol import Begin, Crash, Done, JobRequest, Setup, encode
 
 
 class EngineService:
@@ -28,7 +28,7 @@ class EngineService:
         """For each environment whose variables make libraries differ from the shared ones."""
         self._bare = self._new_fork(preloads=False)
 
-    def __call__(self, request: Begin | Request) -> Done | Crash:
+    def __call__(self, request: Begin | JobRequest) -> Done | Crash:
         if isinstance(request, Begin):
             self._engine.begin(request)
             for fork in (self._shared, self._bare, *self._own.values()):
@@ -37,7 +37,7 @@ class EngineService:
             return Done()
         self._imports.update(dict.fromkeys(request.imports))
         reply = self._answer(request)
-        if not (isinstance(request.job, Run) and isinstance(reply, Done) and reply.rest):
+        if not (isinstance(request.job, RunJob) and isinstance(reply, Done) and reply.rest):
             return reply
         parts = [result_of(request.job, reply)]
         while isinstance(reply, Done) and (job := reply.rest):
@@ -45,11 +45,11 @@ class EngineService:
             parts.append(result_of(job, reply))
         return Done(Raw(encode(merged(parts))))
 
-    def _answer(self, request: Request) -> Done | Crash:
+    def _answer(self, request: JobRequest) -> Done | Crash:
         reply = self._with_libraries(request)
         return self._bare.call(request, math.inf) if isinstance(reply, Done) and reply.distrusted else reply
 
-    def _with_libraries(self, request: Request) -> Done | Crash:
+    def _with_libraries(self, request: JobRequest) -> Done | Crash:
         env = self._engine.environment_of(request.job).name
         while True:
             fork = self._own.get(env, self._shared)

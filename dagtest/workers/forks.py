@@ -12,7 +12,7 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
 from dagtest.model.errors import UsageError
-from dagtest.workers.limits import Limits
+from dagtest.workers.limits import ForkLimits
 from dagtest.workers.processes import kill_tree
 from dagtest.workers.protocol import (
     Begin,
@@ -21,8 +21,8 @@ from dagtest.workers.protocol import (
     Done,
     Extend,
     Handler,
-    Refused,
-    Request,
+    JobRequest,
+    UsageRefused,
     decode_reply,
     decode_request,
     encode,
@@ -38,7 +38,7 @@ class _ParentGoneError(Exception):
 class Parent:
     """This process's link to the one that started it. In a fork, the same object leads to the fork's parent."""
 
-    def __init__(self, channel: Connection, limits: Limits) -> None:
+    def __init__(self, channel: Connection, limits: ForkLimits) -> None:
         self.channel, self.limits = channel, limits
         self.latest: Extend | None = None
         self._is_fork = False
@@ -70,17 +70,17 @@ class Parent:
                 if os.getpid() != pid:
                     os._exit(0)  # The user's code forked, and this is its copy.
                 self.latest = None
-                if self._is_fork or isinstance(request, Request):
+                if self._is_fork or isinstance(request, JobRequest):
                     self._send(reply)
                 if isinstance(reply, Done) and reply.last:
                     return
         except _ParentGoneError:
             return
         except BaseException as error:
-            failure = Refused(str(error)) if isinstance(error, UsageError) else Broke(traceback.format_exc())
+            failure = UsageRefused(str(error)) if isinstance(error, UsageError) else Broke(traceback.format_exc())
             self._send(failure)
 
-    def _next_request(self) -> Begin | Request:
+    def _next_request(self) -> Begin | JobRequest:
         try:
             return decode_request(self.channel.recv_bytes())
         except (EOFError, OSError):
@@ -103,7 +103,7 @@ class Fork:
         self._code: int | None = None
         self.running = False
 
-    def call(self, request: Begin | Request, seconds: float) -> Done | Crash:
+    def call(self, request: Begin | JobRequest, seconds: float) -> Done | Crash:
         # The time is the fork's to answer for.
         self._parent.renew(Extend(math.inf))
         if not self.running:

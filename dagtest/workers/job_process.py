@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dagtest.inspect.sources import Sources
 from dagtest.inspect.syntax import Module
-from dagtest.model.jobs import Align, Inspect, Ran, Run
+from dagtest.model.jobs import Align, Inspect, Ran, RunJob
 from dagtest.model.settings import Environment
 from dagtest.workers.crashes import merged, result_of
 from dagtest.workers.distrust import preloading_may_matter
@@ -22,7 +22,7 @@ from dagtest.workers.inputs import ROOT
 from dagtest.workers.limits import ImportsTakeNoTime
 from dagtest.workers.parse_time import ParseTimeCode
 from dagtest.workers.preloading import Preloaded
-from dagtest.workers.protocol import Begin, Crash, Done, Extend, Request, encode
+from dagtest.workers.protocol import Begin, Crash, Done, Extend, JobRequest, encode
 from dagtest.workers.sharing import leaves_no_trace
 from dagtest.workers.tracking import Record
 from dagtest.workers.untracked import reads_unseen, time_inputs
@@ -47,8 +47,8 @@ class EnvironmentProcess:
         self._jobs = Fork(engine.parent, partial(JobProcess, engine, preloaded, set_up.record))
         self._times_read: dict[str, int] = {}
 
-    def __call__(self, request: Begin | Request) -> Done | Crash:
-        assert isinstance(request, Request)
+    def __call__(self, request: Begin | JobRequest) -> Done | Crash:
+        assert isinstance(request, JobRequest)
         if self._set_up.distrusted:
             return self._set_up
         if not self._jobs.running:
@@ -112,12 +112,12 @@ class JobProcess:
         self._engine, self._preloaded, self._set_up = engine, preloaded, set_up
         collect_garbage()
 
-    def __call__(self, request: Begin | Request) -> Done:
-        assert isinstance(request, Request)
+    def __call__(self, request: Begin | JobRequest) -> Done:
+        assert isinstance(request, JobRequest)
         self._engine.parent.renew(Extend(request.seconds))
         self._engine.clear()
         work = Work(self._engine, self._preloaded)
-        if isinstance(request.job, Run):
+        if isinstance(request.job, RunJob):
             return self._run(request, request.job, work)
         assert isinstance(request.job, Inspect | Align)
         return self._check(request.job, work)
@@ -140,7 +140,7 @@ class JobProcess:
         done.last = not is_plain or bool(engine.tracker.libraries_imported(record)) or not self._can_fork()
         return done
 
-    def _run(self, request: Request, job: Run, work: Work) -> Done:
+    def _run(self, request: JobRequest, job: RunJob, work: Work) -> Done:
         from dagtest.workers.running import Runner
 
         runner = Runner(self._engine, job)

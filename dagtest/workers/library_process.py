@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from functools import partial
 
-from dagtest.model.jobs import Inspect, Job, Preload, Run
+from dagtest.model.jobs import Inspect, Job, Preload, RunJob
 from dagtest.model.settings import Environment
 from dagtest.workers.engine import Engine
 from dagtest.workers.forks import Fork
 from dagtest.workers.inputs import States
 from dagtest.workers.job_process import EnvironmentProcess
 from dagtest.workers.preloading import Preloaded
-from dagtest.workers.protocol import Begin, Crash, Done, Request
+from dagtest.workers.protocol import Begin, Crash, Done, JobRequest
 
 _FOR_CHECKS = ["dagtest.workers.inspecting"]
 _FOR_RUNS = ["dagtest.workers.running", "dagtest.run.request"]
-_OWN_MODULES: dict[type[Job], list[str]] = {Inspect: _FOR_CHECKS, Run: _FOR_RUNS, Preload: _FOR_CHECKS + _FOR_RUNS}
+_OWN_MODULES: dict[type[Job], list[str]] = {Inspect: _FOR_CHECKS, RunJob: _FOR_RUNS, Preload: _FOR_CHECKS + _FOR_RUNS}
 
 
 class LibraryProcess:
@@ -26,7 +26,7 @@ class LibraryProcess:
         self._wanted: list[str] = []
         """What the latest job imported. The next is likely to need the same."""
 
-    def __call__(self, request: Begin | Request) -> Done | Crash:
+    def __call__(self, request: Begin | JobRequest) -> Done | Crash:
         engine = self._engine
         if isinstance(request, Begin):
             engine.begin(request)
@@ -45,7 +45,7 @@ class LibraryProcess:
         if env.name not in self._environments:
             start = partial(EnvironmentProcess, engine, env, self._preloaded)
             self._environments[env.name] = Fork(engine.parent, start)
-        reply = self._environments[env.name].call(Request(request.job, request.seconds), request.seconds)
+        reply = self._environments[env.name].call(JobRequest(request.job, request.seconds), request.seconds)
         if isinstance(reply, Done):
             self._wanted, reply.imported = reply.imported, []
         return reply

@@ -22,7 +22,7 @@ from dagtest.workers.protocol import Setup
 _POLLS_PER_TREE_WALK = 10
 
 
-class Limits:
+class ForkLimits:
     """Built once in a worker. Its forks write to one trace file, as only one of them works at a time."""
 
     def __init__(self, setup: Setup) -> None:

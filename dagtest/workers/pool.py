@@ -6,10 +6,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
 
-from dagtest.model.jobs import Inspect, Run
+from dagtest.model.jobs import Inspect, RunJob
 from dagtest.workers.daemon.client import Daemon
 from dagtest.workers.import_scan import ImportScan
-from dagtest.workers.protocol import Begin, Crash, Done, Order, Request, Setup, WorkerError
+from dagtest.workers.protocol import Begin, Crash, Done, JobRequest, Order, Setup, WorkerError
 from dagtest.workers.worker import OwnWorker, Worker
 
 
@@ -102,7 +102,7 @@ class WorkerPool:
         scanned: set[str] = set()
         while order := self._next(worker):
             try:
-                request = Request(order.job, order.seconds, self._imports(order, scanned))
+                request = JobRequest(order.job, order.seconds, self._imports(order, scanned))
                 self._dispatcher.results.put((order, worker.call(request)))
             except Exception as error:
                 if isinstance(error, WorkerError) and worker is self._borrowed:
@@ -125,7 +125,7 @@ class WorkerPool:
             return []
         with self._changed:
             jobs = [each.job for each in (order, *self._waiting[order.needs])]
-        paths = [job.path for job in jobs if isinstance(job, Inspect | Run) and job.path]
+        paths = [job.path for job in jobs if isinstance(job, Inspect | RunJob) and job.path]
         scanned.update(paths)
         # A file that Airflow would skip is seldom loaded.
         skipped = {job.path for job in jobs if isinstance(job, Inspect) and job.probe}

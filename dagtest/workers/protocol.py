@@ -7,7 +7,7 @@ from msgspec import Raw, Struct
 
 from dagtest.model.errors import UsageError
 from dagtest.model.findings import Location
-from dagtest.model.jobs import Job, Run
+from dagtest.model.jobs import Job, RunJob
 from dagtest.model.settings import Settings
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -33,7 +33,7 @@ class Begin(Struct, tag=True):
     """The variables that may differ between the commands of one user, such as PATH."""
 
 
-class Request(Struct, tag=True):
+class JobRequest(Struct, tag=True):
     job: Job
     seconds: float
     imports: list[str] = []
@@ -63,7 +63,7 @@ class Done(Struct, tag=True, omit_defaults=True):
     """What was imported in advance may have changed the result."""
     other_variables: bool = False
     """The job was not done, as libraries were imported under variables that its environment does not have."""
-    rest: Run | None = None
+    rest: RunJob | None = None
     """What is left of a run, for a new process to do."""
 
 
@@ -77,7 +77,7 @@ class Crash(Struct, tag=True):
     """It was killed from outside, as when the machine runs out of memory."""
 
 
-class Refused(Struct, tag=True):
+class UsageRefused(Struct, tag=True):
     message: str
 
 
@@ -99,17 +99,17 @@ class WorkerError(Exception):
 
 
 Renew = Callable[[Extend], None]
-Handler = Callable[[Begin | Request], Done | Crash]
+Handler = Callable[[Begin | JobRequest], Done | Crash]
 
 encode = msgspec.msgpack.encode
-decode_request = msgspec.msgpack.Decoder(Begin | Request).decode
-_decode_reply = msgspec.msgpack.Decoder(Extend | Done | Crash | Refused | Broke).decode
+decode_request = msgspec.msgpack.Decoder(Begin | JobRequest).decode
+_decode_reply = msgspec.msgpack.Decoder(Extend | Done | Crash | UsageRefused | Broke).decode
 
 
 def decode_reply(data: bytes) -> Extend | Done | Crash:
     """Raise what the other process raised."""
     reply = _decode_reply(data)
-    if isinstance(reply, Refused):
+    if isinstance(reply, UsageRefused):
         raise UsageError(reply.message)
     if isinstance(reply, Broke):
         raise WorkerError(reply.traceback)

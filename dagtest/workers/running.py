@@ -7,7 +7,7 @@ from dagtest.airflow.loaded import Loaded
 from dagtest.inspect.files import load_outcome
 from dagtest.inspect.timing import plain_date
 from dagtest.model.findings import NotChecked
-from dagtest.model.jobs import Ran, Run
+from dagtest.model.jobs import Ran, RunJob
 from dagtest.model.plain import plain_value
 from dagtest.model.runs import DagRun
 from dagtest.run.request import dry_run
@@ -19,7 +19,7 @@ _GRACE_SECONDS = 30
 
 
 class Runner:
-    def __init__(self, engine: Engine, job: Run) -> None:
+    def __init__(self, engine: Engine, job: RunJob) -> None:
         self._engine, self._session, self._job = engine, engine.session, job
         self._env = engine.environment_of(job)
 

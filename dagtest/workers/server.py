@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 import msgspec
 
 from dagtest.workers.forks import Parent
-from dagtest.workers.limits import Limits
+from dagtest.workers.limits import ForkLimits
 from dagtest.workers.protocol import Setup
 
 
@@ -21,7 +21,7 @@ def main() -> None:
     channel = Connection(int(sys.argv.pop()))
     os.set_inheritable(channel.fileno(), False)
     setup = msgspec.msgpack.decode(channel.recv_bytes(), type=Setup)
-    parent = Parent(channel, Limits(setup))
+    parent = Parent(channel, ForkLimits(setup))
     parent.serve(lambda: pkgutil.resolve_name(setup.service)(setup, parent))
     shutil.rmtree(setup.scratch, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)

@@ -5,7 +5,7 @@ from dagtest.model.sql import SqlStep, SqlText
 from dagtest.sql import googlesql
 from dagtest.sql.analysis import Analyser
 from dagtest.workers.forks import Fork, Parent, collect_garbage
-from dagtest.workers.protocol import Begin, Crash, Done, Handler, Request, Setup
+from dagtest.workers.protocol import Begin, Crash, Done, Handler, JobRequest, Setup
 from dagtest.workers.sql_service import SqlService
 
 
@@ -14,11 +14,11 @@ class SqlWorker:
         def start() -> Handler:
             collect_garbage()
             service = SqlService(setup, parent.renew)
-            return lambda request: service.handle(request.job) if isinstance(request, Request) else Done()
+            return lambda request: service.handle(request.job) if isinstance(request, JobRequest) else Done()
 
         self._fork = Fork(parent, start)
 
-    def __call__(self, request: Begin | Request) -> Done | Crash:
+    def __call__(self, request: Begin | JobRequest) -> Done | Crash:
         if isinstance(request, Begin):
             self._fork.close()
         elif isinstance(request.job, Analyse) and not request.job.dags:

@@ -20,7 +20,7 @@ from dagtest.workers.protocol import (
     Crash,
     Done,
     Extend,
-    Request,
+    JobRequest,
     Setup,
     WorkerError,
     decode_reply,
@@ -39,8 +39,8 @@ class Worker:
         self.channel = channel
         self.busy = False
 
-    def send(self, message: Setup | Begin | Request) -> None:
-        self.busy |= isinstance(message, Request)
+    def send(self, message: Setup | Begin | JobRequest) -> None:
+        self.busy |= isinstance(message, JobRequest)
         # If the worker is gone, its last message says why.
         with suppress(OSError):
             self.channel.send_bytes(encode(message))
@@ -54,7 +54,7 @@ class Worker:
         self.busy = False
         return reply
 
-    def call(self, request: Request) -> Done | Crash:
+    def call(self, request: JobRequest) -> Done | Crash:
         self.send(request)
         return self.receive()
 

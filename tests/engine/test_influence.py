@@ -3,7 +3,7 @@
 import pytest
 
 from dagtest.model.findings import Location
-from dagtest.verdict.influence import Flow, Site
+from dagtest.verdict.influence import Flow, TracebackSite
 
 REACHED = [
     "use(source(), target)",
@@ -32,4 +32,4 @@ NOT_REACHED = [
 def test_influence(tmp_path, text):
     (tmp_path / "d.py").write_text(text)
     source, target = (Location("d.py", text.count("\n", 0, text.index(word)) + 1) for word in ("source", "target"))
-    assert Flow(tmp_path, (source,), [Site(target.path, target.line)]).reaches_failure() == (text in REACHED)
+    assert Flow(tmp_path, (source,), [TracebackSite(target.path, target.line)]).reaches_failure() == (text in REACHED)

@@ -151,5 +151,5 @@ def test_the_setting_starts_it_but_never_in_ci(root, monkeypatch):
 def test_it_leaves_when_idle(root):
     socket_path(str(root)).parent.mkdir(0o700)
     with ExitStack() as cleanup:
-        server.Server(load_settings(root), "version", cleanup).serve(idle_seconds=0.1)
+        server.DaemonServer(load_settings(root), "version", cleanup).serve(idle_seconds=0.1)
     assert not socket_path(str(root)).exists()

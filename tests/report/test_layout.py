@@ -3,13 +3,13 @@ from random import Random
 
 import pytest
 
-from dagtest.report.graph.structure import Graph, Node
+from dagtest.report.graph.structure import Graph, GraphNode
 from dagtest.report.html.layout import lay_out
 
 
 def laid_out(size, edges):
     graph = Graph()
-    nodes = [graph.add(Node("task", str(number))) for number in range(size)]
+    nodes = [graph.add(GraphNode("task", str(number))) for number in range(size)]
     for source, target in edges:
         graph.connect(nodes[source], nodes[target])
     return lay_out(graph, [80 + 30 * (number % 5) for number in range(size)])

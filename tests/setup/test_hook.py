@@ -5,7 +5,7 @@ from support.repos import PROJECT, commit_all, git, write
 
 from dagtest.model.errors import InputError
 from dagtest.setup.hook import CONFIG, add_hook
-from dagtest.setup.plan import Plan
+from dagtest.setup.plan import SetupPlan
 
 
 def use_local_hook(shell, tmp_path):
@@ -81,7 +81,7 @@ RUFF = "{repo: https://example.test/ruff, rev: v1, hooks: [{id: ruff}]}"
 )
 def test_the_hook_joins_any_config_and_keeps_its_comments(tmp_path, before):
     (tmp_path / CONFIG).write_bytes(before.encode())
-    plan = Plan()
+    plan = SetupPlan()
     add_hook(plan, tmp_path)
     plan.apply()
     after = (tmp_path / CONFIG).read_bytes().decode()
@@ -94,7 +94,7 @@ def test_the_hook_joins_any_config_and_keeps_its_comments(tmp_path, before):
 @pytest.mark.parametrize("before", [f"repos: [{RUFF}]\n", f"{{repos: [\n{RUFF}]}}", "- a list\n", "repos: 3\n"])
 def test_a_config_that_cannot_be_extended_safely_is_left_to_the_user(tmp_path, before):
     (tmp_path / CONFIG).write_text(before)
-    plan = Plan()
+    plan = SetupPlan()
     add_hook(plan, tmp_path)
     assert plan.edits == []
     assert "entry: dagtest check --staged" in plan.notes[0]
@@ -103,4 +103,4 @@ def test_a_config_that_cannot_be_extended_safely_is_left_to_the_user(tmp_path, b
 def test_a_broken_config_is_named_with_its_line(tmp_path):
     (tmp_path / CONFIG).write_text("repos:\n\t- x\n")
     with pytest.raises(InputError, match=r"config\.yaml:2: .*tab"):
-        add_hook(Plan(), tmp_path)
+        add_hook(SetupPlan(), tmp_path)

@@ -6,11 +6,11 @@ import pytest
 
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported, Value
+from dagtest.sql.googlesql import CatalogScope, CatalogTable, Refused, UnknownRoutine, UnknownTable, Unsupported, Value
 from dagtest.sql.googlesql.types import type_sql
 
 ITEM = (Column("sku", "STRING"), Column("count", "INTEGER"))
-ORDERS = Table(
+ORDERS = CatalogTable(
     [
         Column("id", "INTEGER"),
         Column("name", "STRING"),
@@ -24,7 +24,7 @@ ORDERS = Table(
 def analyse(sql):
     *definitions, statement = googlesql.parse(sql)
     routines = {one.function_declaration.name.dotted: one for one in definitions}
-    scope = Scope(
+    scope = CatalogScope(
         table=lambda name: ORDERS if name.endswith("shop.orders") else None,
         routine=routines.get,
         variables={"cutoff": Value(Column("", "DATE"))},

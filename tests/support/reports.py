@@ -2,7 +2,7 @@
 
 from datetime import datetime, timezone
 
-from dagtest.model.dags import Dag, Link, Task
+from dagtest.model.dags import DagFacts, Link, Task
 from dagtest.model.findings import Detail, Finding, Location, NotChecked, Severity
 from dagtest.model.report import Report, RuleInfo
 from dagtest.model.runs import DagRun, Failure, TableSample, TaskResult, Touch
@@ -33,7 +33,9 @@ def task(name, *upstream, sql=None, reads=(), writes=(), triggers=None, **fields
 def dag(name, *tasks, env="STM", **fields):
     for each in tasks:
         each.dag_id, each.env = name, env
-    return Dag(dag_id=name, env=env, path=f"dags/{name}.py", location=Location("dags/a.py"), tasks=[*tasks], **fields)
+    return DagFacts(
+        dag_id=name, env=env, path=f"dags/{name}.py", location=Location("dags/a.py"), tasks=[*tasks], **fields
+    )
 
 
 def finding(**fields):

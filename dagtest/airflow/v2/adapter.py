@@ -18,7 +18,7 @@ from dagtest.airflow.params import lenient
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan
 from dagtest.airflow.secrets import Secrets
-from dagtest.airflow.v2.database import Database
+from dagtest.airflow.v2.database import MetadataDatabase
 from dagtest.airflow.v2.records import RUN_TYPES, new_dag_run
 from dagtest.repo.installation import installed_airflow
 from dagtest.sandbox.patches import require_targets
@@ -45,7 +45,7 @@ class Airflow2:
     source_loader = (importlib.machinery, "SourceFileLoader")
 
     def __init__(self) -> None:
-        self._database = Database()
+        self._database = MetadataDatabase()
 
     def install(self, patches: Patches, secrets: Callable[[], Secrets]) -> None:
         patches.callback(require_targets)

@@ -15,7 +15,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from dagtest.airflow.patches import Patches
 
 
-class Database:
+class MetadataDatabase:
     def __init__(self) -> None:
         self._connection: sqlite3.Connection | None = None
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool, future=True)

@@ -22,15 +22,15 @@ from sqlalchemy.orm.attributes import set_committed_value
 from dagtest.airflow.executor import HISTORY, OWN_DATABASE, REAL_EVENTS, Services
 from dagtest.airflow.mapping import base_named, index_mapped_dependants, is_mapped
 from dagtest.airflow.patches import Patches, do_nothing
-from dagtest.airflow.state import RETURN_KEY, Attempt, Deferral, Outcome, Run
-from dagtest.airflow.v2.records import Records
+from dagtest.airflow.state import RETURN_KEY, ActiveRun, Attempt, Deferral, Outcome
+from dagtest.airflow.v2.records import RunRecords
 
 # E-mail, and records that only the web UI reads.
 _NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (taskinstance, "_add_log"))
 _OWN_RUN_FILES = ("models/taskinstance.py", "models/xcom.py", "models/skipmixin.py", "v2/records.py")
 
 
-class Executor2(Records):
+class Executor2(RunRecords):
     def __init__(self, services: Services, patches: Patches) -> None:
         super().__init__()
         self._services = services
@@ -52,7 +52,7 @@ class Executor2(Records):
         event.listen(settings.engine, "before_execute", self._watch_query)
         patches.callback(event.remove, settings.engine, "before_execute", self._watch_query)
 
-    def attempt(self, run: Run, attempt: Attempt) -> Outcome:
+    def attempt(self, run: ActiveRun, attempt: Attempt) -> Outcome:
         with Patches() as patches, settings.Session.session_factory() as session:
             # A triggered DAG's tasks run while the triggering one holds this.
             patches.set(task_instance_session, "__current_task_instance_session", None)
@@ -82,10 +82,10 @@ class Executor2(Records):
             state = getattr(instance.state, "value", instance.state)
             return Outcome(state, reschedule_date=self._reschedule_date if state == "up_for_reschedule" else None)
 
-    def next_iteration(self, run: Run, task_ids: list[str]) -> None:
+    def next_iteration(self, run: ActiveRun, task_ids: list[str]) -> None:
         """Airflow 2 has no loops."""
 
-    def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
+    def callback_context(self, run: ActiveRun, task: Any, map_index: int) -> Any:
         session = settings.Session()
         return self.instance(session, run, task, map_index).get_template_context(session)
 

@@ -16,7 +16,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.history import recorded_state
 from dagtest.airflow.schedule import Plan
-from dagtest.airflow.state import RETURN_KEY, UNMAPPED, Run
+from dagtest.airflow.state import RETURN_KEY, UNMAPPED, ActiveRun
 
 RUN_TYPES = {"scheduled": DagRunType.SCHEDULED, "manual": DagRunType.MANUAL, "asset": DagRunType.DATASET_TRIGGERED}
 _RUN_TABLES = ("xcom", "task_map", "task_reschedule", "task_instance_history", "task_instance", "dag_run")
@@ -49,12 +49,12 @@ def new_dag_run(dag_id: str, plan: Plan, conf: Mapping[str, Any], run_id: str) -
     return dag_run
 
 
-class Records:
+class RunRecords:
     def __init__(self) -> None:
-        self._events_before: dict[Run, int] = {}
+        self._events_before: dict[ActiveRun, int] = {}
         """The id of the last dataset event when each run began. A cleared run keeps those of its first time."""
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: ActiveRun) -> None:
         with create_session() as session:
             self._events_before[run] = session.scalar(select(func.max(DatasetEvent.id))) or 0
             for table in map(Base.metadata.tables.get, _RUN_TABLES):
@@ -64,17 +64,17 @@ class Records:
             session.add(dag_run)
             _insert(session, run, ((task, UNMAPPED) for task in run.dag.tasks))
 
-    def expand(self, run: Run, task: Any) -> None:
+    def expand(self, run: ActiveRun, task: Any) -> None:
         with create_session() as session:
             session.execute(_DELETE_INSTANCE, _key(run, task.task_id, UNMAPPED))
             _insert(session, run, ((task, index) for index in run.indexes(task.task_id)))
 
-    def instance(self, session: Any, run: Run, task: Any, map_index: int) -> Any:
+    def instance(self, session: Any, run: ActiveRun, task: Any, map_index: int) -> Any:
         instance = session.scalar(_SELECT_INSTANCE, _key(run, task.task_id, map_index))
         instance.task = task
         return instance
 
-    def push(self, run: Run, task: Any, map_index: int, key: str, value: Any) -> None:
+    def push(self, run: ActiveRun, task: Any, map_index: int, key: str, value: Any) -> None:
         where = {"dag_id": task.dag_id, "task_id": task.task_id, "run_id": run.run_id, "map_index": map_index}
         xcom.XCom.set(key, value, **where)
         if key == RETURN_KEY and isinstance(value, list | dict):
@@ -82,22 +82,22 @@ class Records:
             with create_session() as session:
                 session.merge(TaskMap(**where, length=len(value), keys=keys))
 
-    def xcoms(self, run: Run, task_id: str, map_index: int) -> dict[str, Any]:
+    def xcoms(self, run: ActiveRun, task_id: str, map_index: int) -> dict[str, Any]:
         with create_session() as session:
             rows = session.execute(_SELECT_XCOMS, _key(run, task_id, map_index)).all()
         return {row.key: _deserialise(row) for row in rows}
 
-    def settle(self, run: Run, task_id: str, map_index: int, state: str) -> None:
+    def settle(self, run: ActiveRun, task_id: str, map_index: int, state: str) -> None:
         # With a state of its own, a task that was not run would look finished to the tasks that ask.
         values = {"state": None if state == "not_run" else state}
         with create_session() as session:
             session.execute(_UPDATE_INSTANCE, _key(run, task_id, map_index) | values)
 
-    def end(self, run: Run) -> None:
+    def end(self, run: ActiveRun) -> None:
         with create_session() as session:
             DagRun.find(dag_id=run.dag.dag_id, run_id=run.run_id, session=session)[0].set_state(recorded_state(run))
 
-    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+    def asset_updates(self, run: ActiveRun) -> list[AssetUpdate]:
         if not any(task.outlets for task in run.dag.tasks):
             return []
         is_own = DatasetEvent.source_dag_id == run.dag.dag_id, DatasetEvent.id > self._events_before[run]
@@ -110,11 +110,11 @@ def _as_update(event: Any) -> AssetUpdate:
     return AssetUpdate(event.uri, event.uri, aliases, event.source_task_id, event.timestamp, event.id)
 
 
-def _key(run: Run, task_id: str, map_index: int) -> dict[str, object]:
+def _key(run: ActiveRun, task_id: str, map_index: int) -> dict[str, object]:
     return {"dag": run.dag.dag_id, "run": run.run_id, "task": task_id, "index": map_index}
 
 
-def _insert(session: Any, run: Run, instances: Iterable[tuple[Any, int]]) -> None:
+def _insert(session: Any, run: ActiveRun, instances: Iterable[tuple[Any, int]]) -> None:
     rows = [TaskInstance.insert_mapping(run.run_id, task, map_index=index) for task, index in instances]
     session.bulk_insert_mappings(TaskInstance, rows)
 
@@ -127,7 +127,7 @@ def _deserialise(row: Any) -> Any:
         return row.value
 
 
-def _register_datasets(session: Any, run: Run) -> list[Any]:
+def _register_datasets(session: Any, run: ActiveRun) -> list[Any]:
     """Add the DAG's datasets, and return the events that the run consumes, or an empty one for each awaited."""
     awaited = dict(run.dag.timetable.dataset_condition.iter_datasets()) if run.plan.kind == "asset" else {}
     declared = [item for task in run.dag.tasks for item in (*task.inlets, *task.outlets)]

@@ -12,12 +12,12 @@ from pydantic_core import to_jsonable_python
 
 from dagtest.airflow.assets import AssetUpdate
 from dagtest.airflow.executor import REAL_EVENTS, Services
-from dagtest.airflow.state import Attempt, Run
+from dagtest.airflow.state import ActiveRun, Attempt
 
 _SOURCE = ("source_task_id", "source_dag_id", "source_run_id", "source_map_index")
 
 
-def triggering_events(run: Run) -> list[Any]:
+def triggering_events(run: ActiveRun) -> list[Any]:
     """The events that the run consumes, or else an empty one for each asset that the DAG waits for."""
     if run.plan.kind != "asset":
         return []
@@ -55,10 +55,10 @@ class AssetMessages:
         self.services = services
         self._events: list[tuple[str | None, Any]] = []
         """Each with the alias that it came through."""
-        self.updates: dict[Run, list[AssetUpdate]] = defaultdict(list)
+        self.updates: dict[ActiveRun, list[AssetUpdate]] = defaultdict(list)
         self._asset_stores: dict[str, dict[str, Any]] = defaultdict(dict)
 
-    def record_events(self, run: Run, attempt: Attempt, message: Any) -> None:
+    def record_events(self, run: ActiveRun, attempt: Attempt, message: Any) -> None:
         emitted = {}
         for event in message.outlet_events or ():
             asset = event["dest_asset_key"]

@@ -18,7 +18,7 @@ from dagtest.airflow.history import recorded_state
 from dagtest.airflow.loops import enclosing_loop
 from dagtest.airflow.mapping import base_named, index_mapped_dependants
 from dagtest.airflow.patches import Patches, do_nothing
-from dagtest.airflow.state import Attempt, Deferral, Outcome, Run
+from dagtest.airflow.state import ActiveRun, Attempt, Deferral, Outcome
 from dagtest.airflow.v3.assets import triggering_events
 from dagtest.airflow.v3.bridge import open_bridge
 from dagtest.airflow.v3.instances import new_dag_run, new_instance
@@ -63,20 +63,20 @@ class Executor3:
         patches.wrap(sdk_context.TriggeringAssetEventsAccessor, "__getitem__", self._read_events)
         index_mapped_dependants(patches, AbstractOperator)
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: ActiveRun) -> None:
         self._dag_runs[run] = dag_run = new_dag_run(run.dag.dag_id, run.plan, run.conf, run.run_id)
         dag_run.consumed_asset_events = triggering_events(run)
         for task_id in run.dag.task_dict:
             self._supervisor.clear((*run.key, task_id))
 
-    def expand(self, run: Run, task: Any) -> None:
+    def expand(self, run: ActiveRun, task: Any) -> None:
         """The supervisor answers from the run itself."""
 
-    def next_iteration(self, run: Run, task_ids: list[str]) -> None:
+    def next_iteration(self, run: ActiveRun, task_ids: list[str]) -> None:
         for task_id in task_ids:
             self._supervisor.end_iteration((*run.key, task_id))
 
-    def attempt(self, run: Run, attempt: Attempt) -> Outcome:
+    def attempt(self, run: ActiveRun, attempt: Attempt) -> Outcome:
         self._supervisor.running.append((run, attempt))
         with Patches() as patches:
             patches.callback(self._supervisor.running.pop)
@@ -105,27 +105,27 @@ class Executor3:
             task_runner.finalize(instance, state, context, _SILENT, error)
         return Outcome(state.value, error, reschedule_date=getattr(message, "reschedule_date", None))
 
-    def push(self, run: Run, task: Any, map_index: int, key: str, value: Any) -> None:
+    def push(self, run: ActiveRun, task: Any, map_index: int, key: str, value: Any) -> None:
         xcom.XCom.set(key, value, dag_id=task.dag_id, task_id=task.task_id, run_id=run.run_id, map_index=map_index)
 
-    def xcoms(self, run: Run, task_id: str, map_index: int) -> dict[str, Any]:
+    def xcoms(self, run: ActiveRun, task_id: str, map_index: int) -> dict[str, Any]:
         pushed = self._supervisor.xcoms.get((*run.key, task_id), {})
         return {key: _deserialise(texts[map_index]) for key, texts in pushed.items() if map_index in texts}
 
-    def settle(self, run: Run, task_id: str, map_index: int, state: str) -> None:
+    def settle(self, run: ActiveRun, task_id: str, map_index: int, state: str) -> None:
         """The supervisor answers from the run itself."""
 
-    def end(self, run: Run) -> None:
+    def end(self, run: ActiveRun) -> None:
         record = self._dag_runs[run]
         record.state, record.end_date = type(record.state)(recorded_state(run)), datetime.now(timezone.utc)
 
-    def asset_updates(self, run: Run) -> list[AssetUpdate]:
+    def asset_updates(self, run: ActiveRun) -> list[AssetUpdate]:
         return self._supervisor.updates[run]
 
-    def callback_context(self, run: Run, task: Any, map_index: int) -> Any:
+    def callback_context(self, run: ActiveRun, task: Any, map_index: int) -> Any:
         return new_instance(task, map_index, self._dag_runs[run]).get_template_context()
 
-    def _instance(self, run: Run, attempt: Attempt) -> Any:
+    def _instance(self, run: ActiveRun, attempt: Attempt) -> Any:
         task, resumption = attempt.task, attempt.resumption
         pushed = self._supervisor.xcoms.get((*run.key, task.task_id), {})
         loop = enclosing_loop(task)
@@ -171,7 +171,7 @@ def _deserialise(text: str) -> Any:
         return stored.value
 
 
-def _upstream_indexes(run: Run, attempt: Attempt) -> dict[str, int | list[int] | None]:
+def _upstream_indexes(run: ActiveRun, attempt: Attempt) -> dict[str, int | list[int] | None]:
     """Before 3.2, the API server tells a task which instances of each upstream task in a mapped group are its own."""
     group = attempt.task.get_closest_mapped_task_group()
     return {

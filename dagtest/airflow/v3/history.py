@@ -7,12 +7,12 @@ from airflow.sdk.api.datamodels import _generated as models
 from airflow.sdk.execution_time import comms
 
 from dagtest.airflow.history import runs_before
-from dagtest.airflow.state import UNMAPPED, Run
+from dagtest.airflow.state import UNMAPPED, ActiveRun
 from dagtest.airflow.v3.xcoms import XComMessages
 
 
 class HistoryMessages(XComMessages):
-    dag_runs: dict[Run, Any]
+    dag_runs: dict[ActiveRun, Any]
     """Airflow's record of each run."""
 
     def on_GetPrevSuccessfulDagRun(self, message: Any) -> Any:

@@ -9,7 +9,7 @@ from airflow.sdk.execution_time import comms
 
 from dagtest.airflow.executor import HISTORY, Services
 from dagtest.airflow.mapping import base_named
-from dagtest.airflow.state import UNMAPPED, Attempt, Run
+from dagtest.airflow.state import UNMAPPED, ActiveRun, Attempt
 from dagtest.airflow.v3.assets import AssetMessages
 from dagtest.airflow.v3.history import HistoryMessages
 from dagtest.airflow.v3.instances import new_dag_run
@@ -25,7 +25,7 @@ class Supervisor(HistoryMessages, AssetMessages, IdleSupervisor):
         AssetMessages.__init__(self, services)
         HistoryMessages.__init__(self, services)
         self.dag_runs = {}
-        self.running: list[tuple[Run, Attempt]] = []
+        self.running: list[tuple[ActiveRun, Attempt]] = []
         self.refusal: Exception | None = None
         """Why the last trigger would fail its task, which the runner does not say."""
         self._stores: dict[TaskKey, dict[int, dict[str, Any]]] = defaultdict(dict)
@@ -138,13 +138,13 @@ class Supervisor(HistoryMessages, AssetMessages, IdleSupervisor):
         run, attempt = self.running[-1]
         return self._stores[(*run.key, attempt.task.task_id)].setdefault(attempt.map_index, {})
 
-    def _run(self, message: Any) -> Run:
+    def _run(self, message: Any) -> ActiveRun:
         if run := self.services.runs.get((message.dag_id, message.run_id)):
             return run
         reason = f"it asks about the run {message.run_id} of {message.dag_id}, which a dry run does not have"
         raise NotRun(Obstacle("missing", reason))
 
-    def _runs(self, message: Any) -> list[Run]:
+    def _runs(self, message: Any) -> list[ActiveRun]:
         runs = [
             run
             for (dag_id, run_id), run in self.services.runs.items()
@@ -158,20 +158,20 @@ class Supervisor(HistoryMessages, AssetMessages, IdleSupervisor):
         return runs
 
 
-def _task_ids(run: Run, message: Any) -> list[str]:
+def _task_ids(run: ActiveRun, message: Any) -> list[str]:
     if message.task_group_id:
         return [task.task_id for task in run.dag.task_group.get_task_group_dict().get(message.task_group_id, ())]
     return [task_id for task_id in message.task_ids or run.dag.task_dict if task_id in run.dag.task_dict]
 
 
-def _instances(run: Run, message: Any) -> Iterator[tuple[str, int, str | None]]:
+def _instances(run: ActiveRun, message: Any) -> Iterator[tuple[str, int, str | None]]:
     for task_id in _task_ids(run, message):
         for index in run.indexes(task_id):
             if message.map_index in (None, index):
                 yield task_id, index, _state(run, task_id, index)
 
 
-def _state(run: Run, task_id: str, index: int) -> str | None:
+def _state(run: ActiveRun, task_id: str, index: int) -> str | None:
     results = run.results.get(task_id)
     if results is None:
         return None

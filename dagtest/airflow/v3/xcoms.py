@@ -10,7 +10,7 @@ from airflow.sdk.execution_time import comms
 
 from dagtest.airflow.executor import HISTORY, Services
 from dagtest.airflow.loops import enclosing_loop
-from dagtest.airflow.state import UNMAPPED, Attempt, Run
+from dagtest.airflow.state import UNMAPPED, ActiveRun, Attempt
 
 TaskKey = tuple[str, str, str]
 """The ids of a DAG, a run and a task."""
@@ -19,7 +19,7 @@ Pushed = dict[str, dict[int, str]]
 
 
 class XComMessages:
-    running: list[tuple[Run, Attempt]]
+    running: list[tuple[ActiveRun, Attempt]]
 
     def __init__(self, services: Services) -> None:
         self.services = services

@@ -12,7 +12,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.fixtures import read_fixtures, supplied_table
 from dagtest.fakes.bigquery.jobs.runner import Jobs
 from dagtest.fakes.bigquery.storage import cells
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Warehouse
 from dagtest.fakes.objects import BucketStore
 from dagtest.fakes.web.messages import Request, Response
@@ -108,7 +108,7 @@ class BigQuery:
             raise UsageError(f"{table!r} could be {' or '.join(map(str, found))}; name its project")
         return found[0]
 
-    def _table(self, table: str) -> Table:
+    def _table(self, table: str) -> WarehouseTable:
         with self._lock:
             name = self._name(table)
             if found := self._warehouse.supply(name):
@@ -116,7 +116,9 @@ class BigQuery:
         raise UsageError(with_suggestion(f"BigQuery has no table {name}", str(name), self.tables()))
 
 
-def _typed_rows(rows: Any, schema: Any, old: Table | None, source: str) -> tuple[list[Column], list[dict[str, Any]]]:
+def _typed_rows(
+    rows: Any, schema: Any, old: WarehouseTable | None, source: str
+) -> tuple[list[Column], list[dict[str, Any]]]:
     if schema or not old or not old.columns:
         return coerce_rows(rows, schema, source=source)
     rows = list(rows) if isinstance(rows, Iterator) else rows
@@ -128,5 +130,5 @@ def _typed_rows(rows: Any, schema: Any, old: Table | None, source: str) -> tuple
     return coerce_rows(rows, source=source)
 
 
-def _dicts(table: Table) -> list[dict[str, Any]]:
+def _dicts(table: WarehouseTable) -> list[dict[str, Any]]:
     return [cells.as_dict(row, table.columns, cells.python_value) for row in table.rows]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dagtest.fakes.bigquery.errors import BigQueryError
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.statements.script import run_script
 from dagtest.fakes.bigquery.storage import cells, parsing, schemas
-from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, Table
+from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, WarehouseTable
 from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse
 from dagtest.model.errors import InputError
 from dagtest.model.tables import Column
@@ -72,14 +72,14 @@ def _run_scripts(
         scripts = [(name, path) for name, path, _ in failures]
 
 
-class _FixtureSession(Session):
+class _FixtureSession(QuerySession):
     """A CREATE TABLE gives the definition of a table whose rows are in a data file."""
 
     def __init__(self, warehouse: Warehouse, name: TableName, loaders: dict[TableName, "_Loader"]) -> None:
         super().__init__(warehouse, name.project, name.dataset)
         self._loaders = loaders
 
-    def define(self, table: Table, replacing: bool) -> None:
+    def define(self, table: WarehouseTable, replacing: bool) -> None:
         if table.kind != "TABLE" or table.rows or table.name.dataset.startswith(HIDDEN):
             super().define(table, replacing)
             return
@@ -97,10 +97,10 @@ class _Loader:
     name: TableName
     fixture: TableFixture
     warehouse: Warehouse
-    definition: Table | None = None
-    read: Table | None = None
+    definition: WarehouseTable | None = None
+    read: WarehouseTable | None = None
 
-    def __call__(self) -> Table:
+    def __call__(self) -> WarehouseTable:
         stage, now = self.warehouse.stage, self.warehouse.now()
         if self.read is None:
             known = self.definition or self._described()
@@ -112,26 +112,32 @@ class _Loader:
         generated = self.warehouse.generated_rows(self.name, self.read.columns)
         return supplied_table(self.name, self.read.columns, generated, self.read, now)
 
-    def _described(self) -> Table | None:
+    def _described(self) -> WarehouseTable | None:
         """`bq show --format=json` also tells how a table is partitioned, and its key."""
         node = self.fixture.schema_path and read_yaml(self.fixture.schema_path)
         if not node or not isinstance(node.value, dict) or "schema" not in node.value:
             return None
         kept = (*LAYOUT_KEYS, "requirePartitionFilter", "tableConstraints")
         layout = {key: node.value[key].data() for key in kept if key in node.value}
-        return Table(self.name, layout | {"schema": {"fields": schemas.to_fields(self.fixture.schema() or ())}})
+        return WarehouseTable(
+            self.name, layout | {"schema": {"fields": schemas.to_fields(self.fixture.schema() or ())}}
+        )
 
 
 def supplied_table(
-    name: TableName, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]], known: Table | None, now: datetime
-) -> Table:
+    name: TableName,
+    columns: Sequence[Column],
+    rows: Sequence[Mapping[str, Any]],
+    known: WarehouseTable | None,
+    now: datetime,
+) -> WarehouseTable:
     """A column named _PARTITIONTIME or _PARTITIONDATE says when each row was ingested."""
     ingestion = [column.name for column in columns if column.name.upper() in _PSEUDO]
     columns = [column for column in columns if column.name not in ingestion]
     if known and known.columns == tuple(columns):
         table = known
     else:
-        table = Table(name, {"schema": {"fields": schemas.to_fields(columns)}}, inferred=True)
+        table = WarehouseTable(name, {"schema": {"fields": schemas.to_fields(columns)}}, inferred=True)
     if ingestion and not table.pseudo_columns:
         table = replace(table.having(timePartitioning={"type": "DAY"}), inferred=False)
     stamp = str(cells.microseconds(now) // 1000)

@@ -9,12 +9,12 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader, without_versioned_comments
 from dagtest.fakes.databases.recording import ENDINGS, note_missing, note_statement, record, uri
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.dml.insert import insert_literals
 from dagtest.fakes.databases.statements.registry import Result, check_text, find_statement
 from dagtest.fakes.databases.storage.tables import TEMPORARY
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.model.errors import InputError
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
@@ -29,12 +29,12 @@ _NEED_TRUE_TYPES = (
 _MAX_ATTEMPTS = 100
 
 
-def statements_of(sql: str, session: Session) -> Sequence[Statement]:
+def statements_of(sql: str, session: DatabaseSession) -> Sequence[Statement]:
     return split(without_versioned_comments(sql) if session.flavour is MYSQL else sql, session.flavour.value)
 
 
 def execute(
-    session: Session,
+    session: DatabaseSession,
     statement: Statement,
     parameters: Sequence[Term] = (),
     *,
@@ -45,7 +45,7 @@ def execute(
     with session.store.lock:
         attempt = 0
         while True:
-            context = Context(session, parameters)
+            context = StatementContext(session, parameters)
             context.describing = describing
             try:
                 if not attempt:
@@ -62,7 +62,7 @@ def execute(
                 session.store.duck.trim()
 
 
-def _supplied(error: SqlError, statement: Statement, context: Context) -> bool:
+def _supplied(error: SqlError, statement: Statement, context: StatementContext) -> bool:
     """Whether the tables have changed, so that the statement may now succeed."""
     session = context.session
     # A client sends its file only once.
@@ -73,7 +73,7 @@ def _supplied(error: SqlError, statement: Statement, context: Context) -> bool:
     return any([session.store.supply(session, name, statement.text) for name in names])  # noqa: C419
 
 
-def fail(session: Session, error: SqlError) -> None:
+def fail(session: DatabaseSession, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
         reason = error.message(session.flavour)
@@ -84,7 +84,7 @@ def fail(session: Session, error: SqlError) -> None:
         session.aborted = True
 
 
-def _run(statement: Statement, context: Context, hold: bool) -> Result:
+def _run(statement: Statement, context: StatementContext, hold: bool) -> Result:
     session, checkpoint = context.session, context.session.workspace.checkpoint()
     with _own_failures(statement):
         try:
@@ -100,7 +100,7 @@ def _run(statement: Statement, context: Context, hold: bool) -> Result:
                     checkpoint = session.workspace.checkpoint()
                 elif effect != "session" and not session.autocommit:
                     session.in_transaction = True
-                result = run(reader, Scope(context))
+                result = run(reader, QueryScope(context))
         except BaseException:
             session.workspace.restore(checkpoint)
             raise
@@ -114,13 +114,13 @@ def _run(statement: Statement, context: Context, hold: bool) -> Result:
     return result
 
 
-def _record_reads(context: Context) -> None:
+def _record_reads(context: StatementContext) -> None:
     for table in context.reads.values():
         if table.name.schema != TEMPORARY and not table.is_view and table.name not in context.written:
             record(context.session.store.stage, Touch(uri(context.flavour, table.name), "read", len(table.rows)))
 
 
-def _admit(statement: Statement, context: Context) -> None:
+def _admit(statement: Statement, context: StatementContext) -> None:
     session, store = context.session, context.session.store
     if session.aborted and statement.verb not in ENDINGS:
         raise Fault.ABORTED()
@@ -144,7 +144,7 @@ def _own_failures(statement: Statement) -> Iterator[None]:
         raise UnsupportedError(f"this statement, on which it failed itself ({error!r:.200})") from error
 
 
-def _blamed(error: SqlError, statement: Statement, context: Context) -> SqlError:
+def _blamed(error: SqlError, statement: Statement, context: StatementContext) -> SqlError:
     """An error that rests on a guess is not the user's."""
     if error.absent:
         note_missing(context.session.store.stage, context.flavour, error.absent)

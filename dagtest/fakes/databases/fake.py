@@ -15,7 +15,7 @@ from dagtest.fakes.databases.execution import execute, statements_of
 from dagtest.fakes.databases.fixtures import Fixtures
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.given import columns_of, filled, table_from
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.stand_ins import supply
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.store import Store
@@ -121,10 +121,10 @@ class Database:
             self._store.duck.close()
 
     @contextmanager
-    def _session(self) -> Iterator[Session]:
+    def _session(self) -> Iterator[DatabaseSession]:
         with self._store.lock:
             try:
-                yield Session(self._store)
+                yield DatabaseSession(self._store)
             except SqlError as error:
                 raise QueryError(error.message(self.flavour)) from None
 
@@ -132,14 +132,14 @@ class Database:
         name = table.rpartition("://")[2]
         return (name.lower() if self.flavour is REDSHIFT else name).split(".")
 
-    def _name(self, table: str, session: Session) -> Name:
+    def _name(self, table: str, session: DatabaseSession) -> Name:
         """A table that only the repository defines is made now."""
         name = session.resolve(self._parts(table))
         if not (session.workspace.find(name) or session.workspace.was_dropped(name)):
             supply(session, name, None)
         return name
 
-    def _table(self, table: str, session: Session) -> Table:
+    def _table(self, table: str, session: DatabaseSession) -> Table:
         try:
             self._name(table, session)
             return session.table(self._parts(table), probing=True)
@@ -157,7 +157,7 @@ class Database:
         ]
 
 
-def _kept_definition(name: Name, rows: Any, session: Session) -> Table | None:
+def _kept_definition(name: Name, rows: Any, session: DatabaseSession) -> Table | None:
     known = session.store.state.tables.get(name)
     if known is None or not known.guessed:
         return known

@@ -10,7 +10,7 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute
 from dagtest.fakes.databases.given import columns_of, filled, filled_as_far_as_possible, table_from
 from dagtest.fakes.databases.recording import uri
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.store import State, Store
 from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.values.plain import optional
@@ -39,7 +39,7 @@ class _Step(NamedTuple):
     statement: Statement
     path: Path
     line: int
-    session: Session
+    session: DatabaseSession
 
 
 class Fixtures:
@@ -75,7 +75,7 @@ class Fixtures:
     def _run(self, schema: str, path: Path, statements: list[tuple[Statement, int, bytes]]) -> list[_Step]:
         """Gives the views that must wait, as they read tables of other files."""
         client, waiting = _DumpedData(), []
-        session = Session(self._store, client=client)
+        session = DatabaseSession(self._store, client=client)
         session.loading_fixtures = True
         session.use(schema)
         for statement, line, data in statements:
@@ -112,7 +112,7 @@ class Fixtures:
             self._set_aside(step.statement, f"{what}, which {step.path.name}:{step.line} uses", step.session)
         return True
 
-    def _set_aside(self, statement: Statement, reason: str, session: Session) -> None:
+    def _set_aside(self, statement: Statement, reason: str, session: DatabaseSession) -> None:
         """A statement that cannot be run costs only the table that it is about, and only when that is used."""
         subject = subject_of(statement, self._flavour)
         if subject is None or subject.kind != "table":

@@ -7,11 +7,11 @@ from typing import Any
 
 from dagtest.fakes.databases.errors import SqlError
 from dagtest.fakes.databases.flavour import REDSHIFT, Flavour
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.storage.tables import Field, Name, Row, Table
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.plain import from_plain, to_column, type_of_column
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.records import TypedRows
@@ -68,9 +68,9 @@ def _fitted(value: Any, field: Field, number: int) -> Any:
 
 def _writer(table: Table, store: Store) -> Writer:
     """Foreign keys are not checked, since a fixture is only a sample."""
-    session = Session(store)
+    session = DatabaseSession(store)
     session.loading_fixtures = True
-    return Writer(table, Context(session))
+    return Writer(table, StatementContext(session))
 
 
 def _completed(row: Mapping[str, Any], writer: Writer) -> Row:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS
 from dagtest.fakes.databases.recording import record, uri
-from dagtest.fakes.databases.storage.store import Checkpoint, Store, Workspace
+from dagtest.fakes.databases.storage.store import Savepoint, Store, WorkingCopy
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
 from dagtest.fakes.databases.values.show import show
 from dagtest.fakes.databases.values.types import NUMBERS, TEXT, SqlType
@@ -29,10 +29,10 @@ class Client(Protocol):
     def send_file(self, lines: list[str], width: int) -> None: ...
 
 
-class Session:
+class DatabaseSession:
     def __init__(self, store: Store, database: str = "", client: Client | None = None) -> None:
         self.store, self.flavour, self.database, self.client = store, store.flavour, database, client
-        self.workspace = Workspace(store)
+        self.workspace = WorkingCopy(store)
         self.search_path = [database if self.flavour is MYSQL else self.flavour.default_schema]
         self.settings = dict(DEFAULT_SETTINGS[self.flavour])
         self.variables: dict[str, tuple[Any, SqlType]] = {}
@@ -43,7 +43,7 @@ class Session:
         """Several statements came in one message, which Postgres runs as a transaction of its own."""
         self.aborted = False
         self.read_only = False
-        self.savepoints: list[tuple[str, Checkpoint]] = []
+        self.savepoints: list[tuple[str, Savepoint]] = []
         self.last_insert_id = 0
         self.row_count = -1
         self.found_rows = 0

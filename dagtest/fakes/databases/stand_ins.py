@@ -7,13 +7,13 @@ from dagtest.fakes.databases.errors import SqlError
 from dagtest.fakes.databases.execution import execute
 from dagtest.fakes.databases.given import columns_of, table_from
 from dagtest.fakes.databases.recording import uri
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.values.plain import optional
 from dagtest.model.tables import Column
 
 
-def supply(session: Session, name: Name, sql: str | None) -> bool:
+def supply(session: DatabaseSession, name: Name, sql: str | None) -> bool:
     """Make a missing table, or guess a guessed one's columns again. Tells whether anything changed."""
     state, old = session.store.state, session.workspace.find(name)
     if old is None and _define(session, name):
@@ -42,8 +42,8 @@ def _with_rows_of(old: Table, table: Table) -> Table:
     return replace(table, rows=rows)
 
 
-def _define(asking: Session, name: Name) -> bool:
-    store, session = asking.store, Session(asking.store)
+def _define(asking: DatabaseSession, name: Name) -> bool:
+    store, session = asking.store, DatabaseSession(asking.store)
     session.loading_fixtures = True
     steps, is_certain = find_ddl(store.stage, store.flavour, "table", name)
     activity, store.stage.activity = store.stage.activity, None

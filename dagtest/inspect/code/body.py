@@ -19,7 +19,7 @@ _TASK_IDENTITY = {"dag_id", "task_id", "params", "dag", "task"}
 
 
 @dataclass
-class Body:
+class FunctionBody:
     own: OwnFunction
     node: Function
     task: Any

@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.constants import UnknownValueError
 from dagtest.inspect.site import Site
 from dagtest.inspect.values import as_list, is_a, known
@@ -13,7 +13,7 @@ _BRANCHING = ("BranchMixIn", "BaseBranchOperator", "BranchPythonOperator", "Bran
 _SIDES = ("follow_task_ids_if_true", "follow_task_ids_if_false")
 
 
-def branch_of(task: Any, bodies: list[Body], site: Site) -> Branch | None:
+def branch_of(task: Any, bodies: list[FunctionBody], site: Site) -> Branch | None:
     if not is_a(task, *_BRANCHING):
         return None
     for body in bodies:
@@ -26,7 +26,7 @@ def branch_of(task: Any, bodies: list[Body], site: Site) -> Branch | None:
     return Branch(targets, list(sides.values()))
 
 
-def _from_code(body: Body) -> Branch:
+def _from_code(body: FunctionBody) -> Branch:
     branch, outcomes, sees_all = Branch(), [], True
     for returned in body.returned:
         if (choices := _choices(body, returned)) is not None:
@@ -51,7 +51,7 @@ def _expand_groups(ids: list[str], dag: Any) -> list[str]:
     return opened
 
 
-def _choices(body: Body, returned: ast.expr) -> list[list[str]] | None:
+def _choices(body: FunctionBody, returned: ast.expr) -> list[list[str]] | None:
     try:
         values = body.constants.values(returned)
     except UnknownValueError:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagtest.airflow.private import PRE_EXECUTE_HOOK
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.calls import calls_as_usual
 from dagtest.inspect.flow import unconditional_nodes
 from dagtest.inspect.rendering.context import LazyContext
@@ -27,7 +27,7 @@ _CHANGES_DICT = {"update", "setdefault", "context_merge"}
 class ContextUse:
     """How one function reaches the context."""
 
-    def __init__(self, body: Body, context: LazyContext) -> None:
+    def __init__(self, body: FunctionBody, context: LazyContext) -> None:
         self._body, self._context = body, context
         self._is_python = body.is_callable and calls_as_usual(body.task.__class__) and not is_isolated(body.task)
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.syntax import literal_text
 from dagtest.model.findings import Location
 
@@ -12,7 +12,7 @@ _SHIFTS = {"subtract", "add", "start_of", "end_of", "replace", "ds_add"}
 _START, _END = "data_interval_start", "data_interval_end"
 
 
-def interval_window(body: Body) -> Location | None:
+def interval_window(body: FunctionBody) -> Location | None:
     """Where the function uses the interval's start, if it uses both of its ends unshifted."""
     code = body.own.code
     if not {_START, _END} <= {*code.co_varnames, *code.co_consts} or body.own.names & _SHIFTS:

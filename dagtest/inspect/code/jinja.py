@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dagtest.airflow.mapping import is_mapped
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.rendering.stray import TEMPLATE, given_arguments, renders_again
 from dagtest.inspect.syntax import literal_text
 from dagtest.inspect.values import as_list, is_a
@@ -16,7 +16,7 @@ from dagtest.model.findings import Location
 _HANDLES_TEMPLATES = re.compile(r"render|[Tt]emplate|\b(replace|sub|write|write_text)\b")
 
 
-def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
+def jinja_in_function(body: FunctionBody) -> Iterator[StrayJinja]:
     own = body.own
     if not _never_renders(body):
         return
@@ -32,7 +32,7 @@ def jinja_in_function(body: Body) -> Iterator[StrayJinja]:
         yield StrayJinja("code", Location(own.module.path, line), own.code.co_name, found[0])
 
 
-def _never_renders(body: Body) -> bool:
+def _never_renders(body: FunctionBody) -> bool:
     """What `@task.bash` and its kin return is rendered, and a function may render, replace or write out a template."""
     own = body.own
     is_python = body.is_callable and is_a(body.task, "PythonOperator", "PythonSensor")
@@ -51,7 +51,7 @@ def _renders_input(task: Any) -> bool:
     return not is_a(task, "PythonOperator", "PythonSensor") and is_a(task, "DecoratedOperator")
 
 
-def _used_defaults(body: Body) -> list[ast.expr]:
+def _used_defaults(body: FunctionBody) -> list[ast.expr]:
     """TaskFlow passes a function's defaults as arguments, which are rendered."""
     if is_a(body.task, "DecoratedOperator"):
         return []
@@ -60,7 +60,7 @@ def _used_defaults(body: Body) -> list[ast.expr]:
     return [default for parameter, default in defaults if parameter.arg not in body.arguments]
 
 
-def _text_of(node: ast.AST, body: Body) -> str:
+def _text_of(node: ast.AST, body: FunctionBody) -> str:
     """A literal's text, a constant of the module, or an attribute that the operator's constructor computed."""
     if body.is_method and isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == body.parameters[0]:
         is_argument = node.attr in as_list(body.task.template_fields) or node.attr in given_arguments(body.task)

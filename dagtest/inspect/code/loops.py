@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from types import FunctionType
 
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.functions import uses
 from dagtest.inspect.syntax import spans
 from dagtest.inspect.values import is_isolated
@@ -12,7 +12,7 @@ from dagtest.model.code import Misuse
 from dagtest.model.findings import Location
 
 
-def late_bindings(body: Body, siblings: list[FunctionType]) -> Iterator[Misuse]:
+def late_bindings(body: FunctionBody, siblings: list[FunctionType]) -> Iterator[Misuse]:
     """Find reads of a loop's variable. `siblings` are the other tasks' functions from the same definition."""
     own = body.own
     other = next((function for function in siblings if function is not own.function), None)

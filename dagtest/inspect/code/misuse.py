@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dagtest.airflow.private import BASH_TASK, GIVEN_ARGUMENTS, TASK_DECORATOR
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.calls import calls_as_usual
 from dagtest.inspect.code.functions import Functions, callbacks_of
 from dagtest.inspect.flow import Scope, bindings, own_nodes
@@ -19,7 +19,7 @@ _IN_PLACE = {"update", "append", "extend", "insert", "sort"}
 _RUNS_OPERATORS = {"DAG", "execute", "poke", "run", "task_group"}
 
 
-def no_result(body: Body, functions: Functions) -> Iterator[Misuse]:
+def no_result(body: FunctionBody, functions: Functions) -> Iterator[Misuse]:
     """The function whose result decides what its task does, if it can only return None."""
     node = body.node
     if isinstance(node, ast.Lambda) or not (role := _role_of_result(body)) or isinstance(node.body[-1], ast.Raise):
@@ -33,7 +33,7 @@ def no_result(body: Body, functions: Functions) -> Iterator[Misuse]:
         yield Misuse("no-result", body.at(node), node.name, role)
 
 
-def _role_of_result(body: Body) -> str | None:
+def _role_of_result(body: FunctionBody) -> str | None:
     task, name = body.task, body.own.code.co_name
     if body.is_callable and BASH_TASK.base_of(type(task)):
         return "command"
@@ -87,7 +87,7 @@ def _assigned_value(node: ast.expr, scope: Scope) -> ast.expr:
     return node
 
 
-def inner_tasks(body: Body) -> Iterator[Misuse]:
+def inner_tasks(body: FunctionBody) -> Iterator[Misuse]:
     """The calls of `@task` functions, and the operators that it builds and does nothing with."""
     outer = body.own.outer_values
     is_plain = body.is_callback or (body.is_callable and is_stock(body.task))
@@ -105,7 +105,7 @@ def inner_tasks(body: Body) -> Iterator[Misuse]:
                     yield Misuse("inner-task", body.at(node), name, "operator")
 
 
-def _is_used(variable: str, body: Body) -> bool:
+def _is_used(variable: str, body: FunctionBody) -> bool:
     """Whether a variable is read for anything but `>>` and `<<`."""
     operations = (node for node in body.nodes if isinstance(node, ast.BinOp))
     shifts = (node for node in operations if isinstance(node.op, ast.RShift | ast.LShift))

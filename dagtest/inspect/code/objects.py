@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.context import ContextUse
 from dagtest.inspect.values import is_subclass
 
@@ -16,14 +16,14 @@ _TYPED_KEYS = {
 
 
 @dataclass
-class Instance:
+class KnownObject:
     """An object that the function builds when it runs."""
 
     kind: type
 
 
 class Objects:
-    def __init__(self, body: Body, context: ContextUse) -> None:
+    def __init__(self, body: FunctionBody, context: ContextUse) -> None:
         self._body, self._context = body, context
 
     def of(self, node: ast.expr) -> object:
@@ -38,7 +38,7 @@ class Objects:
             case ast.Attribute(value=owner, attr=name) if isinstance(module := self.of(owner), ModuleType):
                 return _if_definition(vars(module).get(name))
             case ast.Call(func=function) if isinstance(kind := self.of(function), type):
-                return Instance(kind) if is_subclass(kind, "BaseHook") else None
+                return KnownObject(kind) if is_subclass(kind, "BaseHook") else None
         return None
 
     def _local(self, name: str) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dagtest.inspect.code import xcoms
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.branches import branch_of
 from dagtest.inspect.code.calls import call_mismatch, context_refusals
 from dagtest.inspect.code.conditions import early_tests
@@ -27,10 +27,12 @@ def read_code(
     scope: FileScope, task: Any, functions: list[OwnFunction], site: Site, context: LazyContext, facts: Task
 ) -> None:
     """Add to the facts of a rendered task."""
-    bodies = [Body(own, own.node, task, scope.is_shared(own)) for own in functions if own.node]
+    bodies = [FunctionBody(own, own.node, task, scope.is_shared(own)) for own in functions if own.node]
     called = [own for own in scope.functions.reached_from(functions) if own not in functions]
-    helpers = [Body(own, own.node, task, is_shared=True, is_helper=True) for own in called if own.node]
-    callbacks = [Body(own, own.node, task, is_shared=True) for own in scope.functions.callbacks(task) if own.node]
+    helpers = [FunctionBody(own, own.node, task, is_shared=True, is_helper=True) for own in called if own.node]
+    callbacks = [
+        FunctionBody(own, own.node, task, is_shared=True) for own in scope.functions.callbacks(task) if own.node
+    ]
 
     facts.runs_own_code = bool(functions)
     facts.branch = branch_of(task, bodies, site)
@@ -54,7 +56,7 @@ def read_code(
             _read_references(scope, body, context, facts)
 
 
-def _read_references(scope: FileScope, root: Body, context: LazyContext, facts: Task) -> None:
+def _read_references(scope: FileScope, root: FunctionBody, context: LazyContext, facts: Task) -> None:
     """Check the names, attributes and calls in a function and in its helpers."""
     helpers = scope.functions.reached_from([root.own])[1:]
     given_context = dict(ContextUse(root, context).passed_to_helpers()) if helpers else {}
@@ -63,7 +65,9 @@ def _read_references(scope: FileScope, root: Body, context: LazyContext, facts: 
         position = given_context.get(own.function, own.code.co_argcount)
         parameter = own.code.co_varnames[position] if position < own.code.co_argcount else None
         if own.node and (parameter or scope.is_first_visit(own)):
-            bodies.append(Body(own, own.node, root.task, is_shared=True, is_helper=True, context_parameter=parameter))
+            bodies.append(
+                FunctionBody(own, own.node, root.task, is_shared=True, is_helper=True, context_parameter=parameter)
+            )
     for body in bodies:
         use = ContextUse(body, context)
         objects = Objects(body, use)

@@ -7,9 +7,9 @@ from importlib.machinery import PathFinder
 from types import FunctionType, ModuleType
 from typing import Any
 
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.functions import uses
-from dagtest.inspect.code.objects import Instance, Objects
+from dagtest.inspect.code.objects import KnownObject, Objects
 from dagtest.inspect.flow import unguarded_nodes
 from dagtest.inspect.sources import Sources
 from dagtest.inspect.values import is_a
@@ -17,7 +17,7 @@ from dagtest.model.code import CallMismatch, UnboundName
 from dagtest.model.suggest import did_you_mean
 
 
-def missing_attributes(body: Body, objects: Objects, sources: Sources) -> Iterator[UnboundName]:
+def missing_attributes(body: FunctionBody, objects: Objects, sources: Sources) -> Iterator[UnboundName]:
     if "hasattr" in body.own.names:
         return
     called = {node.func for node in body.nodes if isinstance(node, ast.Call)}
@@ -26,10 +26,10 @@ def missing_attributes(body: Body, objects: Objects, sources: Sources) -> Iterat
             continue
         owner = objects.of(node.value)
         # Hooks set some of their attributes under computed names.
-        if owner is None or (isinstance(owner, Instance) and node not in called):
+        if owner is None or (isinstance(owner, KnownObject) and node not in called):
             continue
         if _lacks(owner, node.attr) and not _is_set_somewhere(owner, node.attr, sources):
-            names = dir(owner.kind if isinstance(owner, Instance) else owner)
+            names = dir(owner.kind if isinstance(owner, KnownObject) else owner)
             suggestion = did_you_mean(node.attr, (name for name in names if not name.startswith("_")))
             of_run = node.attr if is_a(owner, "DagRun", "RuntimeTaskInstance") else None
             yield UnboundName(_shown(node), body.own.code.co_name, body.at(node), suggestion, context_name=of_run)
@@ -44,7 +44,7 @@ def _shown(node: ast.expr) -> str:
 
 
 def _lacks(owner: object, name: str) -> bool:
-    if isinstance(owner, Instance):
+    if isinstance(owner, KnownObject):
         kind = owner.kind
         return not hasattr(kind, name) and not hasattr(kind, "__getattr__") and not _methods_may_set(kind, name)
     if isinstance(owner, ModuleType):
@@ -84,7 +84,7 @@ def _is_set_somewhere(owner: object, name: str, sources: Sources) -> bool:
     return False
 
 
-def refused_calls(body: Body, objects: Objects) -> Iterator[CallMismatch]:
+def refused_calls(body: FunctionBody, objects: Objects) -> Iterator[CallMismatch]:
     for node in unguarded_nodes(body.node):
         if isinstance(node, ast.Call) and (callee := _callee(node.func, objects)):
             function, filled = callee
@@ -101,10 +101,10 @@ def _callee(node: ast.expr, objects: Objects) -> tuple[FunctionType, int] | None
     if isinstance(owner, ModuleType):
         return None
     is_class = isinstance(owner, type)
-    member = inspect.getattr_static(owner.kind if isinstance(owner, Instance) else owner, node.attr, None)
+    member = inspect.getattr_static(owner.kind if isinstance(owner, KnownObject) else owner, node.attr, None)
     if isinstance(member, staticmethod | classmethod) and isinstance(member.__func__, FunctionType):
         return member.__func__, int(isinstance(member, classmethod))
-    is_own_attribute = not isinstance(owner, type | Instance) and node.attr in getattr(owner, "__dict__", ())
+    is_own_attribute = not isinstance(owner, type | KnownObject) and node.attr in getattr(owner, "__dict__", ())
     return (member, int(not is_class)) if isinstance(member, FunctionType) and not is_own_attribute else None
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from dagtest.airflow.private import POST_EXECUTE_HOOK, PRE_EXECUTE_HOOK, PYTHON_TASK
-from dagtest.inspect.code.body import Body
+from dagtest.inspect.code.body import FunctionBody
 from dagtest.inspect.code.constants import UnknownValueError
 from dagtest.inspect.code.context import is_context_getter
 from dagtest.inspect.code.functions import Functions, callbacks_of
@@ -24,7 +24,7 @@ _MAY_PUSH = {"xcom_push", "get_current_context", "XCom"}
 _RETURN_ONLY = ("BashOperator", "SQLExecuteQueryOperator")
 
 
-def pulls(body: Body) -> Iterator[XComPull]:
+def pulls(body: FunctionBody) -> Iterator[XComPull]:
     for call in _pull_calls(body):
         given = dict(zip(("task_ids", "dag_id"), call.args, strict=False))
         given |= {keyword.arg or "**": keyword.value for keyword in call.keywords}
@@ -42,7 +42,7 @@ def pulls(body: Body) -> Iterator[XComPull]:
                 yield XComPull(body.written(task_id, given["task_ids"]), task_id, key, is_optional)
 
 
-def misspelt_pull(body: Body) -> CallMismatch | None:
+def misspelt_pull(body: FunctionBody) -> CallMismatch | None:
     for call in _pull_calls(body):
         for keyword in call.keywords:
             if keyword.arg == "task_id":
@@ -50,7 +50,7 @@ def misspelt_pull(body: Body) -> CallMismatch | None:
     return None
 
 
-def _pull_calls(body: Body) -> Iterator[ast.Call]:
+def _pull_calls(body: FunctionBody) -> Iterator[ast.Call]:
     """The calls of `xcom_pull` on the task's own instance."""
     if "xcom_pull" in body.own.names and "TaskInstance" not in body.own.names:
         for node in body.certain_nodes:
@@ -59,13 +59,13 @@ def _pull_calls(body: Body) -> Iterator[ast.Call]:
                     yield node
 
 
-def _is_own_instance(node: ast.expr, body: Body) -> bool:
+def _is_own_instance(node: ast.expr, body: FunctionBody) -> bool:
     if isinstance(node, ast.Name):
         node = body.only_value(node.id) or node
     return isinstance(node, ast.Name | ast.Subscript | ast.Call) and bool(_OWN_INSTANCE.fullmatch(ast.unparse(node)))
 
 
-def pushed_keys(task: Any, bodies: list[Body], functions: Functions) -> list[str] | None:
+def pushed_keys(task: Any, bodies: list[FunctionBody], functions: Functions) -> list[str] | None:
     """Every key that a task can push; None when that cannot be told."""
     kind = type(task).__name__
     if not is_stock(task) or callbacks_of(task) or PRE_EXECUTE_HOOK.of(task) or POST_EXECUTE_HOOK.of(task):
@@ -79,13 +79,13 @@ def pushed_keys(task: Any, bodies: list[Body], functions: Functions) -> list[str
     return keys and [key for key in keys if key != RETURN_KEY or task.do_xcom_push]
 
 
-def _others_may_push(body: Body, functions: Functions) -> bool:
+def _others_may_push(body: FunctionBody, functions: Functions) -> bool:
     """Whether a helper, a method or a module that is imported late may push for the task's function."""
     reached = functions.reached_from([body.own, *functions.held_by(body.arguments.values())], possibly=True)
     return any(own.names & _MAY_PUSH for own in reached[1:]) or any(map(functions.imports_own_module, reached))
 
 
-def _pushed_by_function(body: Body) -> list[str] | None:
+def _pushed_by_function(body: FunctionBody) -> list[str] | None:
     keys: list[str | None] = [RETURN_KEY] if body.returned else []
     if body.task.multiple_outputs:
         for value in body.returned:
@@ -101,7 +101,7 @@ def _pushed_by_function(body: Body) -> list[str] | None:
     return None if None in keys else list(dict.fromkeys(filter(None, keys)))
 
 
-def _is_context(node: ast.expr, body: Body) -> bool:
+def _is_context(node: ast.expr, body: FunctionBody) -> bool:
     if not isinstance(node, ast.Name):
         return is_context_getter(node)
     names = (getattr(body.node.args.kwarg, "arg", None), "context", "ti", "task_instance")

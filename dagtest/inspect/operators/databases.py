@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dagtest.airflow.providers import exported_key
-from dagtest.inspect.operators.storage import Place, numbered_files, objects
+from dagtest.inspect.operators.storage import Endpoint, numbered_files, objects
 from dagtest.inspect.operators.usage import Usage, object_uri
 from dagtest.inspect.values import dig, known, looks_like_sql, strings
 from dagtest.model.sql import MADE_UP, TableChange
@@ -85,7 +85,7 @@ def s3_to_mysql(use: Usage) -> None:
 
 
 def s3_to_sql(use: Usage) -> None:
-    objects(Place("read", "s3", "s3_bucket", "s3_key"))(use)
+    objects(Endpoint("read", "s3", "s3_bucket", "s3_key"))(use)
     use.database_table("table", use.get("sql_conn_id"), None, "append")
 
 

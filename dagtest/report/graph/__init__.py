@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.report.graph.dot import format_dot
 from dagtest.report.graph.mermaid import format_mermaid
 from dagtest.report.graph.rails import dag_spans, graph_spans
@@ -10,11 +10,15 @@ from dagtest.report.graph.structure import Graph
 from dagtest.report.graph.views import dag_graph, full_graph, table_graph
 from dagtest.report.spans import Span, line
 
-VIEWS: dict[str, Callable[[Sequence[Dag]], Graph]] = {"tasks": full_graph, "dags": dag_graph, "tables": table_graph}
+VIEWS: dict[str, Callable[[Sequence[DagFacts]], Graph]] = {
+    "tasks": full_graph,
+    "dags": dag_graph,
+    "tables": table_graph,
+}
 WRITERS: dict[str, Callable[[Graph], str]] = {"mermaid": format_mermaid, "dot": format_dot}
 
 
-def terminal_spans(dags: Sequence[Dag], view: str) -> Iterator[Span]:
+def terminal_spans(dags: Sequence[DagFacts], view: str) -> Iterator[Span]:
     if view == "tasks":
         pictures = [dag_spans(dag) for dag in dags]
     else:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from dagtest.model.dags import Dag, Task
-from dagtest.report.graph.structure import Graph, Node
+from dagtest.model.dags import DagFacts, Task
+from dagtest.report.graph.structure import Graph, GraphNode
 from dagtest.report.graph.views import VERBS, dependency_graph, tables_of, task_node
 from dagtest.report.spans import Span, dag_heading, line
 from dagtest.report.words import listing, operator_name, schedule
@@ -15,7 +15,7 @@ EFFECTS = {"triggers": "is triggered", "releases": "waits", "clears": "is cleare
 JOINTS = {True: ("├", "┼", "┤"), False: ("╰", "┴", "╯")}
 
 
-def dag_spans(dag: Dag) -> Iterator[Span]:
+def dag_spans(dag: DagFacts) -> Iterator[Span]:
     yield from dag_heading(dag.dag_id, dag.env, f"schedule: {schedule(dag)}")
     tasks = {task_node(task): task for task in dag.tasks}
     for node, rails, below, note in _rows(dependency_graph([dag])):
@@ -48,7 +48,7 @@ def _facts(task: Task) -> Iterator[tuple[str, str]]:
     yield from (("updates", asset) for asset in task.outlets)
 
 
-def _rows(graph: Graph) -> Iterator[tuple[Node, str, str, str]]:
+def _rows(graph: Graph) -> Iterator[tuple[GraphNode, str, str, str]]:
     """Each node with its rails, the rails under it, and in words the edges that no rail shows."""
     order = graph.ordered()
     position = {node: number for number, node in enumerate(order)}
@@ -60,10 +60,10 @@ def _rows(graph: Graph) -> Iterator[tuple[Node, str, str, str]]:
         yield node, rails.ljust(width), below.ljust(width), f"  after {listing(unshown, 8)}" if unshown else ""
 
 
-def _draw(graph: Graph, order: list[Node], position: dict[Node, int]) -> list[tuple[str, str]] | None:
+def _draw(graph: Graph, order: list[GraphNode], position: dict[GraphNode, int]) -> list[tuple[str, str]] | None:
     """A node keeps a rail until its last child. None if that takes too many at once."""
     last_child = {node: max(map(position.__getitem__, graph.children[node]), default=-1) for node in order}
-    rails: dict[int, Node] = {}
+    rails: dict[int, GraphNode] = {}
     rows = []
     column = -1
     for number, node in enumerate(order):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dagtest.model.dags import Dag, Task
+from dagtest.model.dags import DagFacts, Task
 from dagtest.model.findings import Location
 from dagtest.model.report import Report
 from dagtest.model.runs import DagRun, TaskResult
@@ -21,7 +21,7 @@ from dagtest.report.words import moment, operator_name, schedule
 class DagRuns:
     """A DAG in one environment, and its dry runs by name."""
 
-    dag: Dag
+    dag: DagFacts
     runs: dict[str, DagRun] = field(default_factory=dict)
     started_by: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each triggered run, the DAG and the name of the run that started it."""
@@ -31,7 +31,7 @@ def dags_with_runs(report: Report) -> list[DagRuns]:
     dags = {(dag.dag_id, dag.env): DagRuns(dag) for dag in report.dags}
 
     def add(run: DagRun, parent: tuple[str, str] | None) -> None:
-        outline = Dag(dag_id=run.dag, env=run.env, path=run.path, location=Location(run.path))
+        outline = DagFacts(dag_id=run.dag, env=run.env, path=run.path, location=Location(run.path))
         entry = dags.setdefault((run.dag, run.env), DagRuns(outline))
         name = run.name or moment(run.date) + (f", triggered by {parent[0]}" if parent else "")
         if name in entry.runs:
@@ -51,7 +51,7 @@ def dags_with_runs(report: Report) -> list[DagRuns]:
     return sorted(dags.values(), key=lambda entry: (entry.dag.dag_id, order.get(entry.dag.env, 0)))
 
 
-def _with_every_task(entry: DagRuns) -> Dag:
+def _with_every_task(entry: DagRuns) -> DagFacts:
     """Add the tasks that only a run tells of, as when the DAG was not inspected."""
     dag = entry.dag
     tasks = {task.task_id: task for task in dag.tasks}
@@ -68,7 +68,7 @@ def _with_every_task(entry: DagRuns) -> Dag:
     return replace(dag, tasks=list(tasks.values()))
 
 
-def with_accesses_of_runs(entry: DagRuns) -> Dag:
+def with_accesses_of_runs(entry: DagRuns) -> DagFacts:
     """Give each task what it read and wrote in any run, for the lineage."""
     accesses: dict[str, list[Access]] = defaultdict(list)
     for run in entry.runs.values():
@@ -83,7 +83,7 @@ def with_accesses_of_runs(entry: DagRuns) -> Dag:
     return replace(entry.dag, tasks=tasks) if entry.runs else entry.dag
 
 
-def _as_of(task: Task, dag: Dag, run: DagRun | None) -> Task:
+def _as_of(task: Task, dag: DagFacts, run: DagRun | None) -> Task:
     """Inspection rendered the templates for one date, so what it found says nothing of a run at another."""
     if run is None or run.date == dag.date:
         return task
@@ -115,7 +115,7 @@ def dag_data(entry: DagRuns) -> dict[str, Any]:
     }
 
 
-def _run_data(dag: Dag, tasks: list[Task], name: str, run: DagRun | None) -> dict[str, Any]:
+def _run_data(dag: DagFacts, tasks: list[Task], name: str, run: DagRun | None) -> dict[str, Any]:
     results = _results(run)
     skips = skip_reasons(tasks, results)
     return {

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from statistics import fmean, median
 from typing import Any
 
-from dagtest.report.graph.structure import Graph, Node
+from dagtest.report.graph.structure import Graph, GraphNode
 
 MAX_NODES = 2000
 MAX_SEGMENTS = 20_000
@@ -64,9 +64,9 @@ def lay_out(graph: Graph, widths: list[int]) -> dict[str, Any]:
     }
 
 
-def _columns(graph: Graph) -> dict[Node, int]:
+def _columns(graph: Graph) -> dict[GraphNode, int]:
     """Put each node to the right of its parents, except for the edge that closes a cycle."""
-    column: dict[Node, int] = {}
+    column: dict[GraphNode, int] = {}
     for node in graph.ordered():
         neighbours = (*graph.parents[node], *graph.children[node])
         column[node] = 1 + max((column.get(other, -1) for other in neighbours), default=-1)

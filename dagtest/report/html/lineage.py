@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.tables import GLOBAL_SCHEMES
-from dagtest.report.graph.structure import Graph, Node
+from dagtest.report.graph.structure import Graph, GraphNode
 from dagtest.report.graph.views import table_graph
 from dagtest.report.html.layout import too_large
 from dagtest.report.html.picture import picture, split_uri
 
 
-def lineage_data(dags: Sequence[Dag]) -> list[dict[str, Any]]:
+def lineage_data(dags: Sequence[DagFacts]) -> list[dict[str, Any]]:
     """For each environment: a picture of each connected flow, and each table with its readers and writers."""
     by_env = defaultdict(list)
     for dag in dags:
@@ -21,7 +21,7 @@ def lineage_data(dags: Sequence[Dag]) -> list[dict[str, Any]]:
     return [_environment(env, group, graphs) for env, group in by_env.items()]
 
 
-def _environment(env: str, dags: list[Dag], graphs: dict[str, Graph]) -> dict[str, Any]:
+def _environment(env: str, dags: list[DagFacts], graphs: dict[str, Graph]) -> dict[str, Any]:
     graph, flows = graphs[env], list(_flows(graphs[env], dags))
     flow_of = {node: number for number, flow in enumerate(flows) for node in flow.parents}
     tables = []
@@ -44,7 +44,7 @@ def _environment(env: str, dags: list[Dag], graphs: dict[str, Graph]) -> dict[st
     return {"env": env, "tables": tables, "flows": [picture(flow, {}) for flow in flows]}
 
 
-def _flows(graph: Graph, dags: list[Dag]) -> Iterator[Graph]:
+def _flows(graph: Graph, dags: list[DagFacts]) -> Iterator[Graph]:
     """A flow that is too large to draw is shown one DAG at a time."""
     by_id = {dag.dag_id: dag for dag in dags}
     for part in graph.components():
@@ -54,5 +54,5 @@ def _flows(graph: Graph, dags: list[Dag]) -> Iterator[Graph]:
             yield part
 
 
-def _task(node: Node) -> dict[str, str]:
+def _task(node: GraphNode) -> dict[str, str]:
     return {"dag": node.owner, "task": node.name}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dagtest.report.graph.structure import Graph, Node
+from dagtest.report.graph.structure import Graph, GraphNode
 from dagtest.report.html.layout import lay_out
 from dagtest.report.words import one_line
 
@@ -13,7 +13,7 @@ LABEL_PITCH, NOTE_PITCH = 7.9, 6.4
 PADDING = 46
 
 
-def picture(graph: Graph, notes: Mapping[Node, str]) -> dict[str, Any]:
+def picture(graph: Graph, notes: Mapping[GraphNode, str]) -> dict[str, Any]:
     nodes, widths = [], []
     for node in graph.parents:
         label, note = (_shorten(text) for text in _lines(node, notes))
@@ -31,7 +31,7 @@ def split_uri(uri: str) -> tuple[str, str]:
     return name, service
 
 
-def _lines(node: Node, notes: Mapping[Node, str]) -> tuple[str, str]:
+def _lines(node: GraphNode, notes: Mapping[GraphNode, str]) -> tuple[str, str]:
     if node.kind == "table":
         return split_uri(node.name)
     return node.name, notes.get(node) or node.owner or ("DAG" if node.kind == "dag" else node.kind)

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.layout import fill, path_parts
 from dagtest.model.snapshot import Snapshot
@@ -25,7 +25,7 @@ def dag_id(repo: Snapshot) -> Iterator[Problem]:
             yield dag.problem(dag.argument("dag_id"), message)
 
 
-def _by_path(repo: Snapshot, dag: Dag) -> str | None:
+def _by_path(repo: Snapshot, dag: DagFacts) -> str | None:
     template = repo.settings.conventions.dag_id
     if not template or dag.via_import or illegal_names(repo, dag.path):
         return None

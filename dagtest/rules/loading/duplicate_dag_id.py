@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.findings import Problem, Severity
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.registry import rule
@@ -16,7 +16,7 @@ def duplicate_dag_id(repo: Snapshot) -> Iterator[Problem]:
     Airflow keeps whichever it parsed last, so the two take turns. A DAG file that imports another
     registers that one's DAGs again; as both are the same DAG, that is only a warning.
     """
-    namesakes: dict[tuple[str, str], list[Dag]] = defaultdict(list)
+    namesakes: dict[tuple[str, str], list[DagFacts]] = defaultdict(list)
     for dag in repo.dags:
         namesakes[dag.dag_id, dag.env].append(dag)
     for dags in namesakes.values():

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dagtest.model.findings import Problem, Severity
-from dagtest.model.snapshot import DagFile, Lookup, Snapshot
+from dagtest.model.snapshot import DagFile, ParseTimeLookup, Snapshot
 from dagtest.rules.registry import rule
 
 HELP = {
@@ -19,7 +19,7 @@ def parse_time_lookup(repo: Snapshot) -> Iterator[Problem]:
     Airflow parses every file about twice a minute and before each task. Each look-up then costs a
     query or a call, and when one fails the file's DAGs are gone. A file's look-ups of one kind give one finding.
     """
-    by_source: dict[tuple[str, str], list[tuple[Lookup, DagFile]]] = defaultdict(list)
+    by_source: dict[tuple[str, str], list[tuple[ParseTimeLookup, DagFile]]] = defaultdict(list)
     for file in repo.files:
         for lookup in file.lookups:
             by_source[lookup.location.path, lookup.kind].append((lookup, file))
@@ -31,7 +31,7 @@ def parse_time_lookup(repo: Snapshot) -> Iterator[Problem]:
         yield Problem(first.location, message, HELP[kind], envs=envs, affects=paths)
 
 
-def _what_happens(first: Lookup, others: int) -> str:
+def _what_happens(first: ParseTimeLookup, others: int) -> str:
     if first.kind == "network":
         return first.name
     subject = f"{first.kind} {first.name!r}"

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from dagtest.model.dags import Dag
+from dagtest.model.dags import DagFacts
 from dagtest.model.findings import Location, Problem, Severity
 from dagtest.model.runs import DagRun
 from dagtest.model.snapshot import Snapshot
@@ -15,7 +15,7 @@ _SEPARATORS = re.compile(r"[-_/:. ]")
 _COMPRESSION = re.compile(r"\.(gz|gzip|bz2|zst)$")
 
 
-class _Step(NamedTuple):
+class _TaskUse(NamedTuple):
     """A task, as `check` or a dry run sees it."""
 
     upstream: list[str]
@@ -40,7 +40,7 @@ def read_misses_write(repo: Snapshot) -> Iterator[Problem]:
         yield from _misses(_seen(run), run.dag, run.env, run.path, repo)
 
 
-def _misses(steps: Mapping[str, _Step], dag_id: str, env: str, path: str, repo: Snapshot) -> Iterator[Problem]:
+def _misses(steps: Mapping[str, _TaskUse], dag_id: str, env: str, path: str, repo: Snapshot) -> Iterator[Problem]:
     all_written = {uri for step in steps.values() for uri in step.writes}
     for task_id, step in steps.items():
         wanted = [uri for uri in step.wanted if uri not in all_written]
@@ -51,7 +51,7 @@ def _misses(steps: Mapping[str, _Step], dag_id: str, env: str, path: str, repo: 
                 yield Problem(step.reads[uri], message, advice, dag_id, task_id, (env,), cause=writer, affects=(path,))
 
 
-def _declared(dag: Dag) -> dict[str, _Step]:
+def _declared(dag: DagFacts) -> dict[str, _TaskUse]:
     steps = {}
     for task in dag.tasks:
         objects = [access for access in task.accesses if access.uri.startswith(_STORES)]
@@ -59,13 +59,13 @@ def _declared(dag: Dag) -> dict[str, _Step]:
         writes = [access.uri for access in objects if _writes(access.mode)]
         is_understood = (bool(task.accesses) or task.operator == "EmptyOperator") and not task.waits
         # A sensor waits for what another system makes.
-        steps[task.task_id] = _Step(
+        steps[task.task_id] = _TaskUse(
             task.upstream, reads, writes, [] if task.waits else list(reads), is_understood and not task.runs_own_code
         )
     return steps
 
 
-def _seen(run: DagRun) -> dict[str, _Step]:
+def _seen(run: DagRun) -> dict[str, _TaskUse]:
     steps = {}
     for task in run.tasks:
         touches, place = (
@@ -77,7 +77,7 @@ def _seen(run: DagRun) -> dict[str, _Step]:
         reads = dict.fromkeys([*wanted, *(touch.uri for touch in touches if touch.mode == "read")], place)
         writes = [touch.uri for touch in touches if _writes(touch.mode)]
         is_understood = task.state in ("success", "skipped") and not task.stubbed and not waits
-        steps[f"{task.task}[{task.map_index}]" if task.task in steps else task.task] = _Step(
+        steps[f"{task.task}[{task.map_index}]" if task.task in steps else task.task] = _TaskUse(
             task.upstream, reads, writes, wanted, is_understood
         )
     return steps
@@ -87,7 +87,7 @@ def _writes(mode: Mode) -> bool:
     return mode not in ("read", "drop")
 
 
-def _writes_before(reader: _Step, steps: Mapping[str, _Step]) -> list[tuple[str, str]]:
+def _writes_before(reader: _TaskUse, steps: Mapping[str, _TaskUse]) -> list[tuple[str, str]]:
     """Empty if a task that is not understood has had the chance to make another object from one of them."""
     found, pending, visited = [], list(reader.upstream), set(reader.upstream)
     while pending:
@@ -126,7 +126,7 @@ def _without_a_folder(uri: str) -> Iterator[str]:
             yield "/".join([*parts[:index], *parts[index + 1 :]])
 
 
-def _is_matched(read: str, written: str, steps: Mapping[str, _Step], repo: Snapshot) -> bool:
+def _is_matched(read: str, written: str, steps: Mapping[str, _TaskUse], repo: Snapshot) -> bool:
     """Whether some task does write what is read, or read what is written."""
     accesses = [access for task in repo.tasks for access in task.accesses]
     writes = [

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from dagtest.model.code import Gap
-from dagtest.model.dags import Dag, Link, Task
+from dagtest.model.dags import DagFacts, Link, Task
 from dagtest.model.findings import NotChecked, Problem, Severity
 from dagtest.model.snapshot import Snapshot
 from dagtest.rules.registry import rule
@@ -38,7 +38,7 @@ def sensor_never_meets(repo: Snapshot) -> Iterator[Problem | NotChecked]:
             yield replace(_miss(task, link, target, "sometimes misses"), severity=Severity.WARNING)
 
 
-def _miss(task: Task, link: Link, target: Dag, how_often: str) -> Problem:
+def _miss(task: Task, link: Link, target: DagFacts, how_often: str) -> Problem:
     own, wanted = (f"{date:%Y-%m-%d %H:%M} UTC" for date in (link.missed or [])[0])
     message = (
         f"the sensor {how_often} {link.dag_id!r} ({target.schedule}): "

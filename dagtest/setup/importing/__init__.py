@@ -12,7 +12,7 @@ from dagtest.repo.text import read_text
 from dagtest.report.words import count, listing
 from dagtest.setup.importing.exports import read_export
 from dagtest.setup.importing.writing import create_table, exported_columns, schema_json
-from dagtest.setup.plan import Edit, Plan
+from dagtest.setup.plan import Edit, SetupPlan
 from dagtest.sql.schemas.catalog import Catalog
 from dagtest.sql.schemas.known import name_of
 from dagtest.sql.schemas.repository import MAX_SCHEMA_BYTES, RepositorySchemas
@@ -21,16 +21,16 @@ _THREE_PARTS = ("bigquery", "snowflake")
 _EXPORTED = re.compile(r'"column_name"\s*:', re.IGNORECASE)
 
 
-class _Fixture(NamedTuple):
+class _ImportedTable(NamedTuple):
     service: str
     parts: tuple[str, ...]
     suffix: str
     text: str
 
 
-def plan_import(settings: Settings, files: Sequence[Path], service: str | None, into: str, force: bool) -> Plan:
+def plan_import(settings: Settings, files: Sequence[Path], service: str | None, into: str, force: bool) -> SetupPlan:
     """`into` gives the leading parts of names that lack them."""
-    plan, kept, seen = Plan(), [], set[Path]()
+    plan, kept, seen = SetupPlan(), [], set[Path]()
     catalog = Catalog(settings.path(settings.fixtures), Path(settings.root))
     for file in files:
         for fixture in _exported(file, service) if _is_export(file) else _existing(file, service, plan):
@@ -72,19 +72,21 @@ def _is_export(file: Path) -> bool:
     return not file.is_dir() and file.suffix.lower() not in (".sql", ".ddl", ".yml", ".yaml", ".py")
 
 
-def _exported(file: Path, service: str | None) -> Iterator[_Fixture]:
+def _exported(file: Path, service: str | None) -> Iterator[_ImportedTable]:
     for table in read_export(file, service):
         names = [row["column_name"] for _, row in table.rows]
         if len(set(names)) < len(names):
             line, row = next(pair for index, pair in enumerate(table.rows) if names[index] in names[:index])
             raise InputError(file, line, f"{'.'.join(table.parts)} has the column {row['column_name']} twice")
         if table.service in _THREE_PARTS:
-            yield _Fixture(table.service, table.parts, SCHEMA_SUFFIX, schema_json(list(exported_columns(table, file))))
+            yield _ImportedTable(
+                table.service, table.parts, SCHEMA_SUFFIX, schema_json(list(exported_columns(table, file)))
+            )
         else:
-            yield _Fixture(table.service, table.parts, ".sql", create_table(table, file))
+            yield _ImportedTable(table.service, table.parts, ".sql", create_table(table, file))
 
 
-def _existing(file: Path, service: str | None, plan: Plan) -> Iterator[_Fixture]:
+def _existing(file: Path, service: str | None, plan: SetupPlan) -> Iterator[_ImportedTable]:
     if service is None:
         raise InputError(file, None, "give --service, to say which database has these tables")
     schemas = RepositorySchemas(file.resolve().parent, [f"{file.resolve().name} for {service}"])
@@ -93,12 +95,12 @@ def _existing(file: Path, service: str | None, plan: Plan) -> Iterator[_Fixture]
     for name in names:
         known = schemas.find(name)
         if known and known.is_typed and not known.names_doubt:
-            yield _Fixture(service, name.parts, SCHEMA_SUFFIX, schema_json(known.columns))
+            yield _ImportedTable(service, name.parts, SCHEMA_SUFFIX, schema_json(known.columns))
         elif known:
             plan.notes.append(f"{name} is left out, as {known.origin} does not give all its columns and types.")
 
 
-def _completed(fixture: _Fixture, into: str, file: Path) -> tuple[str, ...]:
+def _completed(fixture: _ImportedTable, into: str, file: Path) -> tuple[str, ...]:
     wanted = 3 if fixture.service in _THREE_PARTS else 2
     parts = (*[part for part in into.split(".") if part][: max(wanted - len(fixture.parts), 0)], *fixture.parts)
     if len(parts) < wanted:

@@ -10,8 +10,8 @@ from dagtest.model.names import why_unreadable
 from dagtest.model.tables import Access, Mode
 from dagtest.sql import googlesql
 from dagtest.sql.bigquery.statements import Context, analyse, check_form, is_resolvable
-from dagtest.sql.fault import Fault
-from dagtest.sql.googlesql import Node
+from dagtest.sql.fault import SqlMistake
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.names import model_of, split_name
 from dagtest.sql.schemas.known import Known
 
@@ -25,12 +25,12 @@ _WRITES: dict[str, Mode] = {
 _RELATIONS = (None, "kTable", "kView", "kExternalTable", "kMaterializedView", "kSnapshotTable")
 
 
-def _touch(path: Node, mode: Mode, context: Context, metadata_only: bool = False) -> None:
+def _touch(path: SyntaxNode, mode: Mode, context: Context, metadata_only: bool = False) -> None:
     if is_resolvable(path, context):
         context.checker.touch(split_name(path.dotted), mode, path.start, metadata_only)
 
 
-def _write(node: Node, context: Context) -> None:
+def _write(node: SyntaxNode, context: Context) -> None:
     if node.kind == "TruncateStatement":
         check_form(node, context)
     else:
@@ -38,7 +38,7 @@ def _write(node: Node, context: Context) -> None:
     _touch(node.target_path, _WRITES[node.kind], context)
 
 
-def _create(node: Node, context: Context) -> None:
+def _create(node: SyntaxNode, context: Context) -> None:
     checker, parts = context.checker, split_name(node.name.dotted)
     if original := model_of(node):
         if node.query:
@@ -64,19 +64,19 @@ def _create(node: Node, context: Context) -> None:
     _touch(node.name, "replace" if node.is_or_replace else "create", context)
 
 
-def _listed(node: Node, context: Context) -> Known | None:
+def _listed(node: SyntaxNode, context: Context) -> Known | None:
     definitions = [one for one in node.items("table_element_list") if one.kind == "ColumnDefinition"]
     columns = tuple(googlesql.declared_type(one.schema, one.name.dotted) for one in definitions)
     return Known(columns, context.checker.flow.origin) if columns else None
 
 
-def _with_partition_keys(known: Known | None, node: Node) -> Known | None:
+def _with_partition_keys(known: Known | None, node: SyntaxNode) -> Known | None:
     if not known or not node.with_partition_columns_clause:
         return known
     return replace(known, names_doubt=f"{known.origin} adds the columns that the files' paths name")
 
 
-def _alter(node: Node, context: Context) -> None:
+def _alter(node: SyntaxNode, context: Context) -> None:
     checker, parts = context.checker, split_name(node.path.dotted)
     check_form(node, context)
     _touch(node.path, "modify", context)
@@ -89,7 +89,7 @@ def _alter(node: Node, context: Context) -> None:
             checker.alter(parts, partial(_altered, action))
 
 
-def _altered(action: Node, known: Known) -> Known:
+def _altered(action: SyntaxNode, known: Known) -> Known:
     if definition := action.column_definition:
         name = definition.name.dotted
         if action.is_if_not_exists and known.has(name):
@@ -104,7 +104,7 @@ def _altered(action: Node, known: Known) -> Known:
     return known
 
 
-def _drop(node: Node, context: Context) -> None:
+def _drop(node: SyntaxNode, context: Context) -> None:
     if node.schema_object_kind in _RELATIONS:
         parts = split_name(node.name.dotted)
         # DROP TABLE IF EXISTS commonly clears a temporary table that this script has not made.
@@ -115,7 +115,7 @@ def _drop(node: Node, context: Context) -> None:
         context.checker.touch([*split_name(node.name.dotted), "*"], "drop", node.name.start)
 
 
-def _load(node: Node, context: Context) -> None:
+def _load(node: SyntaxNode, context: Context) -> None:
     checker, parts = context.checker, split_name(node.name.dotted)
     overwrites = node.insertion_mode == "OVERWRITE" and not node.load_data_partitions_clause
     known = _listed(node, context)
@@ -130,7 +130,7 @@ def _load(node: Node, context: Context) -> None:
     _touch_files(node.from_files, "read", context)
 
 
-def _export(node: Node, context: Context) -> None:
+def _export(node: SyntaxNode, context: Context) -> None:
     if check_form(node, context):
         result = analyse(node.query, context)
         for uri in _csv_files(node.options_list):
@@ -138,16 +138,16 @@ def _export(node: Node, context: Context) -> None:
     _touch_files(node.options_list, "replace", context)
 
 
-def _touch_files(options: Node | None, mode: Mode, context: Context, metadata_only: bool = False) -> None:
+def _touch_files(options: SyntaxNode | None, mode: Mode, context: Context, metadata_only: bool = False) -> None:
     checker = context.checker
     for uri in _strings(options, "uri", "uris"):
         if reason := why_unreadable(uri.string_value):
-            context.report(Fault("invalid", uri.start, reason))
+            context.report(SqlMistake("invalid", uri.start, reason))
         elif uri.string_value.startswith("gs://"):
             checker.access(Access(uri.string_value, mode, checker.locate(uri.start), metadata_only=metadata_only))
 
 
-def _csv_files(options: Node | None) -> list[str]:
+def _csv_files(options: SyntaxNode | None) -> list[str]:
     """Those whose columns are matched by position."""
     words = [word.string_value.upper() for word in _strings(options, "format", "source_column_match")]
     return (
@@ -155,13 +155,13 @@ def _csv_files(options: Node | None) -> list[str]:
     )
 
 
-def _strings(options: Node | None, *names: str) -> Iterator[Node]:
+def _strings(options: SyntaxNode | None, *names: str) -> Iterator[SyntaxNode]:
     for option in options.walk("OptionsEntry") if options else ():
         if option.name.dotted.lower() in names and option.value.kind in ("StringLiteral", "ArrayConstructor"):
             yield from option.value.walk("StringLiteral")
 
 
-def _define_function(node: Node, context: Context) -> None:
+def _define_function(node: SyntaxNode, context: Context) -> None:
     if node.sql_function_body or node.query:
         # A function's body cannot see the script's variables, and reads nothing until it is called.
         analyse(node, Context(context.checker.rehearsal(), {}, context.temporary_routines, context.is_caught))
@@ -172,7 +172,7 @@ def _define_function(node: Node, context: Context) -> None:
         context.checker.flow.define(context.checker.name(split_name(name)), node)
 
 
-HANDLERS: dict[str, Callable[[Node, Context], None]] = {
+HANDLERS: dict[str, Callable[[SyntaxNode, Context], None]] = {
     **dict.fromkeys(_WRITES, _write),
     **{
         f"Create{kind}Statement": _create

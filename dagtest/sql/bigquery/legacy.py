@@ -2,7 +2,7 @@
 
 import re
 
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.text.statements import split
 
 _PREFIX = re.compile(r"\s*#(standard|legacy)SQL\b", re.IGNORECASE)
@@ -19,10 +19,12 @@ def is_legacy(sql: str, by_default: bool) -> bool:
     return prefix[1].lower() == "legacy" if prefix else by_default
 
 
-def find_googlesql(sql: str) -> Fault | None:
+def find_googlesql(sql: str) -> SqlMistake | None:
     for statement in split(sql, "bigquery"):
         if (index := statement.find(_GOOGLESQL_ONLY)) is not None:
             token = statement.tokens[index]
             message = f"this query is sent as legacy SQL, which cannot read {token.text}"
-            return Fault("legacy", token.start, message, 'pass use_legacy_sql=False, or "useLegacySql": False in a job')
+            return SqlMistake(
+                "legacy", token.start, message, 'pass use_legacy_sql=False, or "useLegacySql": False in a job'
+            )
     return None

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from dagtest.model.sql import SqlFault
 from dagtest.model.suggest import did_you_mean
 from dagtest.sql.advice import duplicate_column, grouping_help, unknown_column
-from dagtest.sql.fault import Fault
-from dagtest.sql.googlesql import Node, Refused
+from dagtest.sql.fault import SqlMistake
+from dagtest.sql.googlesql import Refused, SyntaxNode
 from dagtest.sql.schemas.known import Known
 
 _DUPLICATE = re.compile(r"(?:Found duplicate\(s\): |[Dd]uplicate (?:column )?name )`?([^\s,`]+)")
@@ -42,7 +42,7 @@ _ADVICE = {
 }
 
 
-def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fault:
+def explain(refusal: Refused, node: SyntaxNode | None, tables: Sequence[Known]) -> SqlMistake:
     offset = refusal.offset if refusal.offset is not None else node.start if node else 0
     message, _, details = refusal.message.partition("\n")
     if refusal.kind == "duplicate-column" and node and (found := _DUPLICATE.search(message)):
@@ -50,13 +50,13 @@ def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fau
     if name := unknown_name(refusal):
         return _unknown(message, name, offset, tables)
     if found := _UNGROUPED.search(message):
-        return Fault("grouping", offset, message, grouping_help(found[1]))
+        return SqlMistake("grouping", offset, message, grouping_help(found[1]))
     if found := _FOREIGN.match(message):
         instead = _ELSEWHERE.get(found[2].upper())
         kind: SqlFault = "type" if found[1] == "Type" else "unknown-name"
-        return Fault(kind, offset, message, instead and f"BigQuery calls it {instead}")
+        return SqlMistake(kind, offset, message, instead and f"BigQuery calls it {instead}")
     advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), None)
-    fault = Fault(refusal.kind, offset, message, advice)
+    fault = SqlMistake(refusal.kind, offset, message, advice)
     if "ambiguous" in message:
         return fault._replace(needs="names")
     if node is None or advice:
@@ -64,7 +64,7 @@ def explain(refusal: Refused, node: Node | None, tables: Sequence[Known]) -> Fau
     return _mistyped(fault, details, node)
 
 
-def _mistyped(fault: Fault, details: str, statement: Node) -> Fault:
+def _mistyped(fault: SqlMistake, details: str, statement: SyntaxNode) -> SqlMistake:
     """What is left may rest on the types of columns, unless its culprit names none."""
     culprit = _culprit(statement, fault.offset)
     if fault.message.startswith("No matching signature"):
@@ -81,7 +81,7 @@ def unknown_name(refusal: Refused) -> str | None:
     return found[1] if found else None
 
 
-def _unknown(message: str, name: str, offset: int, tables: Sequence[Known]) -> Fault:
+def _unknown(message: str, name: str, offset: int, tables: Sequence[Known]) -> SqlMistake:
     """GoogleSQL knows what is in sight, so its own suggestion wins. The tables' columns serve where it has none."""
     message, _, meant = message.partition("; Did you mean ")
     message = _STRUCT_TYPE.sub("its record", message)
@@ -94,12 +94,12 @@ def _unknown(message: str, name: str, offset: int, tables: Sequence[Known]) -> F
     return unknown_column(message, name, offset, names, tables)
 
 
-def undeclared(name: Node, variables: Sequence[str]) -> Fault:
+def undeclared(name: SyntaxNode, variables: Sequence[str]) -> SqlMistake:
     advice = did_you_mean(name.dotted, variables) or "DECLARE it at the start of the script"
-    return Fault("unknown-name", name.start, f"Undeclared variable: {name.dotted}", advice)
+    return SqlMistake("unknown-name", name.start, f"Undeclared variable: {name.dotted}", advice)
 
 
-def _duplicate(name: str, statement: Node, offset: int) -> Fault:
+def _duplicate(name: str, statement: SyntaxNode, offset: int) -> SqlMistake:
     select = next(statement.query.query_expr.walk("Select"), None) if statement.query else None
     items = select.items("select_list") if select and not statement.table_element_list else []
     written = [item for item in items if _output_name(item).lower() == name.lower()]
@@ -109,19 +109,19 @@ def _duplicate(name: str, statement: Node, offset: int) -> Fault:
     return duplicate_column(name, written[1].start if len(written) > 1 else offset, from_star=False)
 
 
-def _output_name(item: Node) -> str:
+def _output_name(item: SyntaxNode) -> str:
     if item.alias:
         return item.alias.dotted
     return item.expression.children[-1].dotted if item.expression.kind == "PathExpression" else ""
 
 
-def _culprit(root: Node, offset: int) -> Node | None:
+def _culprit(root: SyntaxNode, offset: int) -> SyntaxNode | None:
     candidates = root.walk("BinaryExpression", "FunctionCall", "BetweenExpression", "InExpression")
     around = [node for node in candidates if node.start <= offset < node.end]
     return next((node for node in around if node.start == offset), around[-1] if around else None)
 
 
-def _mismatch(message: str, details: str, culprit: Node | None) -> tuple[str, str]:
+def _mismatch(message: str, details: str, culprit: SyntaxNode | None) -> tuple[str, str]:
     if types := re.search(r"Argument types: (.*)", details):
         message += f" for argument types: {types[1]}"
     if culprit and len(text := " ".join(culprit.text.split())) <= _MAX_QUOTED:
@@ -132,5 +132,5 @@ def _mismatch(message: str, details: str, culprit: Node | None) -> tuple[str, st
     return message, "CAST one side to fit"
 
 
-def _is_constant(expression: Node) -> bool:
+def _is_constant(expression: SyntaxNode) -> bool:
     return all(path.parent and path.parent.function is path for path in expression.walk("PathExpression"))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, Scope, UnknownRoutine, UnknownTable, Unsupported
+from dagtest.sql.googlesql import CatalogScope, Refused, SyntaxNode, UnknownRoutine, UnknownTable, Unsupported
 
 _WRONG_COUNT = re.compile(r"Signature (?:requires at least|accepts at most)")
 _CORRELATING = ("ExpressionSubquery", "InExpression", "TVF", "CreateTableFunctionStatement", "CreateFunctionStatement")
 
 
-def refusals(statement: Node, scope: Scope) -> Iterator[Refused]:
+def refusals(statement: SyntaxNode, scope: CatalogScope) -> Iterator[Refused]:
     for parameter in statement.walk("ParameterExpr"):
         if parameter.name and _lacks_parameter(parameter.name.dotted, scope):
             yield Refused(f"Query parameter '{parameter.name.dotted}' not found", parameter.start, "unknown-name")
@@ -20,11 +20,11 @@ def refusals(statement: Node, scope: Scope) -> Iterator[Refused]:
             yield Refused(message, node.start, "unknown-name" if message.startswith("Function not") else "type")
 
 
-def _lacks_parameter(name: str, scope: Scope) -> bool:
+def _lacks_parameter(name: str, scope: CatalogScope) -> bool:
     return scope.parameters is not None and name.lower() not in scope.parameters
 
 
-def _own_fault(node: Node, scope: Scope) -> str | None:
+def _own_fault(node: SyntaxNode, scope: CatalogScope) -> str | None:
     if node.kind == "SimpleType":
         refusal = _probe(f"CAST(NULL AS {node.type_name.text})")
         return refusal if refusal.startswith("Type not found") else None
@@ -47,7 +47,7 @@ def _own_fault(node: Node, scope: Scope) -> str | None:
 def _probe(expression: str) -> str:
     """Why GoogleSQL refuses an expression that stands alone; empty if it does not."""
     try:
-        googlesql.analyse(googlesql.parse(f"SELECT {expression} FROM (SELECT 1)")[0], Scope())
+        googlesql.analyse(googlesql.parse(f"SELECT {expression} FROM (SELECT 1)")[0], CatalogScope())
     except Refused as refusal:
         return refusal.message
     except Unsupported:
@@ -55,7 +55,7 @@ def _probe(expression: str) -> str:
     return ""
 
 
-def subquery_refusals(statement: Node, scope: Scope) -> Iterator[Refused]:
+def subquery_refusals(statement: SyntaxNode, scope: CatalogScope) -> Iterator[Refused]:
     """Analyse each WITH entry and subquery in FROM whose own tables are known."""
     pending = list(statement.children) if statement.kind not in _CORRELATING else []
     while pending:

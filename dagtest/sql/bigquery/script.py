@@ -11,8 +11,8 @@ from dagtest.sql.bigquery.definitions import HANDLERS
 from dagtest.sql.bigquery.messages import explain, undeclared
 from dagtest.sql.bigquery.statements import Context, analyse, check_form
 from dagtest.sql.checker import Checker
-from dagtest.sql.fault import Fault
-from dagtest.sql.googlesql import Node, Refused, Unsupported
+from dagtest.sql.fault import SqlMistake
+from dagtest.sql.googlesql import Refused, SyntaxNode, Unsupported
 from dagtest.sql.googlesql.names import SESSION_PREFIX, split_name
 from dagtest.sql.googlesql.refusals import check_in_transaction
 from dagtest.sql.googlesql.scripts import check_destination
@@ -49,9 +49,9 @@ def check_script(checker: Checker) -> Known | None:
 
 class _Walker:
     def __init__(self) -> None:
-        self._called: set[Node] = set()
+        self._called: set[SyntaxNode] = set()
 
-    def block(self, statements: Sequence[Node], outer: Context) -> Known | None:
+    def block(self, statements: Sequence[SyntaxNode], outer: Context) -> Known | None:
         context = replace(outer, variables=dict(outer.variables))
         result = None
         for node in statements:
@@ -71,7 +71,7 @@ class _Walker:
                 context.in_transaction = False
         return result
 
-    def _statement(self, node: Node, context: Context) -> Known | None:
+    def _statement(self, node: SyntaxNode, context: Context) -> Known | None:
         kind = node.kind
         if kind == "QueryStatement":
             return analyse(node, context)
@@ -99,13 +99,13 @@ class _Walker:
             analyse(node, context)
         return None
 
-    def _guarded(self, block: Node, context: Context) -> None:
+    def _guarded(self, block: SyntaxNode, context: Context) -> None:
         is_caught = context.is_caught or bool(block.handler_list)
         self.block(block.items("statement_list_node"), replace(context, is_caught=is_caught))
         if block.handler_list:
             self._branches(block.handler_list, replace(context, in_transaction=False))
 
-    def _branches(self, node: Node, context: Context) -> None:
+    def _branches(self, node: SyntaxNode, context: Context) -> None:
         checker = context.checker
         outer_doubt, checker.doubt = checker.doubt, f"{checker.flow.origin} changes the table only on a condition"
         for child in node.children:
@@ -117,13 +117,13 @@ class _Walker:
                 analyse(child, context, _CONDITION if _is_condition(child, node) else None)
         checker.doubt = outer_doubt
 
-    def _loop(self, node: Node, context: Context) -> None:
+    def _loop(self, node: SyntaxNode, context: Context) -> None:
         rows = _sure(analyse(node.query, context))
         record = Column("", "RECORD", fields=rows.columns) if rows else None
         variables = context.variables | {node.variable.dotted.lower(): record}
         self.block(node.items("body"), replace(context, variables=variables))
 
-    def _call(self, node: Node, context: Context) -> None:
+    def _call(self, node: SyntaxNode, context: Context) -> None:
         name = node.procedure_name.dotted
         procedure = context.routine(name)
         if procedure is None or not procedure.body:
@@ -133,7 +133,7 @@ class _Walker:
         expected, given = len(procedure.items("parameters")), len(node.arguments or ())
         if expected != given:
             context.report(
-                Fault("invalid", node.start, f"Procedure {name} expects {expected} arguments, and gets {given}")
+                SqlMistake("invalid", node.start, f"Procedure {name} expects {expected} arguments, and gets {given}")
             )
         for argument in node.arguments or ():
             if argument.expr:
@@ -142,7 +142,7 @@ class _Walker:
             self._called.add(procedure)
             self._body(procedure, context, context.checker.call(node.start))
 
-    def _body(self, procedure: Node, context: Context, checker: Checker) -> None:
+    def _body(self, procedure: SyntaxNode, context: Context, checker: Checker) -> None:
         variables: dict[str, Column | None] = {
             parameter.name.dotted.lower(): googlesql.declared_type(parameter.type) if parameter.type else None
             for parameter in procedure.items("parameters")
@@ -155,14 +155,14 @@ class _Walker:
             self._branches(procedure.body, Context(checker, variables, context.temporary_routines, in_procedure=True))
 
 
-def _check_in_transaction(node: Node, context: Context) -> None:
+def _check_in_transaction(node: SyntaxNode, context: Context) -> None:
     try:
         check_in_transaction(node, lambda name: "." not in name.removeprefix(SESSION_PREFIX))
     except Refused as refusal:
         context.report(explain(refusal, node, []))
 
 
-def _is_condition(expression: Node, owner: Node) -> bool:
+def _is_condition(expression: SyntaxNode, owner: SyntaxNode) -> bool:
     if owner.kind == "AssertStatement":
         return expression is owner.expr
     return expression is owner.condition and owner.kind != "WhenThenClause"
@@ -172,7 +172,7 @@ def _sure(result: Known | None) -> Known | None:
     return result if result and result.is_typed and not (result.types_doubt or result.names_doubt) else None
 
 
-def _declare(node: Node, context: Context) -> None:
+def _declare(node: SyntaxNode, context: Context) -> None:
     names = [name.dotted.lower() for name in node.items("variable_list")]
     # Should the type be refused, the names are declared all the same.
     context.variables |= dict.fromkeys(names)
@@ -184,7 +184,7 @@ def _declare(node: Node, context: Context) -> None:
     context.variables |= dict.fromkeys(names, column)
 
 
-def _assign(node: Node, context: Context) -> None:
+def _assign(node: SyntaxNode, context: Context) -> None:
     if node.kind == "SystemVariableAssignment":
         check_form(node, context)
         _set_default(node.system_variable.path.dotted.lower(), node.expression, context.checker)
@@ -200,7 +200,7 @@ def _assign(node: Node, context: Context) -> None:
     analyse(node.expression or node.struct_expression, context, wanted)
 
 
-def _set_default(variable: str, value: Node, checker: Checker) -> None:
+def _set_default(variable: str, value: SyntaxNode, checker: Checker) -> None:
     name = checker.shape.restore(value.string_value) if value.kind == "StringLiteral" else MADE_UP
     if variable == "dataset_id":
         checker.session.namespace = name

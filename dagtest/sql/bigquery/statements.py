@@ -10,8 +10,17 @@ from dagtest.sql import googlesql
 from dagtest.sql.bigquery import partial
 from dagtest.sql.bigquery.messages import explain
 from dagtest.sql.checker import Checker
-from dagtest.sql.fault import Fault
-from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported, Value
+from dagtest.sql.fault import SqlMistake
+from dagtest.sql.googlesql import (
+    CatalogScope,
+    CatalogTable,
+    Refused,
+    SyntaxNode,
+    UnknownRoutine,
+    UnknownTable,
+    Unsupported,
+    Value,
+)
 from dagtest.sql.googlesql.names import split_name
 from dagtest.sql.googlesql.refusals import check_syntax
 from dagtest.sql.schemas.known import Known, derived
@@ -30,25 +39,25 @@ class Context:
     checker: Checker
     variables: dict[str, Column | None] = field(default_factory=dict)
     """None for a variable whose type is unknown."""
-    temporary_routines: dict[str, Node] = field(default_factory=dict)
+    temporary_routines: dict[str, SyntaxNode] = field(default_factory=dict)
     is_caught: bool = False
     """An EXCEPTION handler would catch an error here."""
     in_procedure: bool = False
     in_transaction: bool = False
 
-    def routine(self, name: str) -> Node | None:
+    def routine(self, name: str) -> SyntaxNode | None:
         if "." not in name and name.lower() in self.temporary_routines:
             return self.temporary_routines[name.lower()]
         return self.checker.flow.routine(self.checker.name(split_name(name)))
 
-    def report(self, fault: Fault, tables: list[Known] | None = None) -> None:
+    def report(self, fault: SqlMistake, tables: list[Known] | None = None) -> None:
         if self.is_caught:
             self.checker.gap(fault.offset, f"{fault.message}; an EXCEPTION handler catches this")
         else:
             self.checker.fault(fault, tables or ())
 
 
-def analyse(node: Node, context: Context, wanted: Column | None = None) -> Known | None:
+def analyse(node: SyntaxNode, context: Context, wanted: Column | None = None) -> Known | None:
     """Report the node's faults and reads, and give its columns as far as they are known."""
     checker = context.checker
     tables = _tables(node, context)
@@ -74,7 +83,7 @@ def analyse(node: Node, context: Context, wanted: Column | None = None) -> Known
     return _analyse_in_part(node, context, scope, known)
 
 
-def _check_correlations(node: Node, context: Context) -> None:
+def _check_correlations(node: SyntaxNode, context: Context) -> None:
     subqueries = (one.query for one in node.walk("InExpression", "ExpressionSubquery") if one.query)
     if any(any(path.path_expr for path in query.walk("TablePathExpression")) for query in subqueries):
         from dagtest.sql.trees.checks import check_correlations
@@ -82,7 +91,7 @@ def _check_correlations(node: Node, context: Context) -> None:
         check_correlations(node.text, node.start, context.checker, context.variables)
 
 
-def check_form(node: Node, context: Context) -> bool:
+def check_form(node: SyntaxNode, context: Context) -> bool:
     """For what is not analysed whole: make the refusals that need no tables. True if there are none."""
     try:
         check_syntax(node)
@@ -92,7 +101,7 @@ def check_form(node: Node, context: Context) -> bool:
     return True
 
 
-def _tables(node: Node, context: Context) -> dict[str, Known | None]:
+def _tables(node: SyntaxNode, context: Context) -> dict[str, Known | None]:
     checker = context.checker
     tables: dict[str, Known | None] = {}
     for path, role in googlesql.references(node):
@@ -109,12 +118,14 @@ def _tables(node: Node, context: Context) -> dict[str, Known | None]:
     return tables
 
 
-def is_resolvable(path: Node, context: Context) -> bool:
+def is_resolvable(path: SyntaxNode, context: Context) -> bool:
     """Whether a name can mean a table. Says why, if not."""
     checker, parts = context.checker, split_name(path.dotted)
     if "{" in path.dotted:
         advice = "check that this text is rendered as a template, or formatted"
-        context.report(Fault("syntax", path.start, f"the table name {path.dotted} still holds a placeholder", advice))
+        context.report(
+            SqlMistake("syntax", path.start, f"the table name {path.dotted} still holds a placeholder", advice)
+        )
         return False
     if "" in parts:
         checker.gap(path.start, f"a part of the table name {path.dotted} is empty; supply the value that belongs there")
@@ -129,13 +140,13 @@ def is_resolvable(path: Node, context: Context) -> bool:
     return False
 
 
-def _scope(context: Context, tables: Mapping[str, Known | None]) -> Scope:
-    def table(name: str) -> Table | None:
+def _scope(context: Context, tables: Mapping[str, Known | None]) -> CatalogScope:
+    def table(name: str) -> CatalogTable | None:
         known = tables[name] if name in tables else context.checker.peek(split_name(name))
-        return Table(known.columns, _PSEUDO_COLUMNS) if known and known.is_typed else None
+        return CatalogTable(known.columns, _PSEUDO_COLUMNS) if known and known.is_typed else None
 
     variables = {name: Value(column) for name, column in context.variables.items() if column}
-    return Scope(table, context.routine, variables, _parameters(context.checker.sql))
+    return CatalogScope(table, context.routine, variables, _parameters(context.checker.sql))
 
 
 def _parameters(sql: SqlText) -> Mapping[str, Value] | list[Value] | None:
@@ -148,7 +159,7 @@ def _parameters(sql: SqlText) -> Mapping[str, Value] | list[Value] | None:
     return dict(zip(map(str.lower, given), values, strict=True)) if isinstance(given, dict) else values
 
 
-def _uses_untyped(node: Node, context: Context) -> bool:
+def _uses_untyped(node: SyntaxNode, context: Context) -> bool:
     untyped = {name for name, column in context.variables.items() if column is None}
     if untyped and any(name.id_string.lower() in untyped for name in node.walk("Identifier")):
         context.checker.gap(node.start, "types are not checked: a variable gets its type from a table that is unknown")
@@ -159,7 +170,7 @@ def _uses_untyped(node: Node, context: Context) -> bool:
     return False
 
 
-def _report(refusal: Refused, node: Node, context: Context, tables: list[Known]) -> bool:
+def _report(refusal: Refused, node: SyntaxNode, context: Context, tables: list[Known]) -> bool:
     """Whether the refusal is a sure error."""
     fault = explain(refusal, node, tables)
     if MADE_UP_TEXT in fault.message or (MADE_UP_TEXT in node.text and "literal" in fault.message.lower()):
@@ -170,7 +181,7 @@ def _report(refusal: Refused, node: Node, context: Context, tables: list[Known])
     return not is_made_up(fault.message) and not in_doubt
 
 
-def _analyse_in_part(node: Node, context: Context, scope: Scope, tables: list[Known]) -> Known | None:
+def _analyse_in_part(node: SyntaxNode, context: Context, scope: CatalogScope, tables: list[Known]) -> Known | None:
     if fault := find_unquoted_date(tokenize(node.text, "bigquery")):
         context.report(fault._replace(offset=node.start + fault.offset))
         return None

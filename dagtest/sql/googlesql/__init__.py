@@ -8,20 +8,20 @@ from dagtest.sql.googlesql.definitions import check_storable
 from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
 from dagtest.sql.googlesql.install import available, prepare, prepared
 from dagtest.sql.googlesql.names import Reference, TableName, references, resolve_table
-from dagtest.sql.googlesql.scope import FILE_NAME, PARTITION_COLUMNS, TABLE_SUFFIX, Scope, Table, Value
+from dagtest.sql.googlesql.scope import FILE_NAME, PARTITION_COLUMNS, TABLE_SUFFIX, CatalogScope, CatalogTable, Value
 from dagtest.sql.googlesql.scripts import check_script
-from dagtest.sql.googlesql.syntax import Node, line_and_column, parse
+from dagtest.sql.googlesql.syntax import SyntaxNode, line_and_column, parse
 from dagtest.sql.googlesql.types import declared_type
 
 __all__ = [
     "FILE_NAME",
     "PARTITION_COLUMNS",
     "TABLE_SUFFIX",
-    "Node",
+    "CatalogScope",
+    "CatalogTable",
     "Reference",
     "Refused",
-    "Scope",
-    "Table",
+    "SyntaxNode",
     "TableName",
     "UnknownRoutine",
     "UnknownTable",

@@ -12,8 +12,8 @@ from dagtest.sql.googlesql.edits import Pieces
 from dagtest.sql.googlesql.errors import Refused, UnknownRoutine, UnknownTable, Unsupported
 from dagtest.sql.googlesql.extensions import is_undescribed
 from dagtest.sql.googlesql.names import SAFE_PREFIX
-from dagtest.sql.googlesql.scope import Scope
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.scope import CatalogScope
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 _FAULTS: dict[SqlFault, str] = {
     "syntax": r"^Syntax error",
@@ -33,7 +33,7 @@ _DEFINES_COLUMNS = re.compile(r"ResolvedCreate(External)?Table(AsSelect)?StmtPro
 _GIVES_ROWS = re.compile(r"Resolved(Query|Create\w*View|ExportData|CreateTableFunction)StmtProto")
 
 
-def analyse(node: Node, scope: Scope, wanted: Column | None = None) -> list[Column]:
+def analyse(node: SyntaxNode, scope: CatalogScope, wanted: Column | None = None) -> list[Column]:
     """Analyse a statement, a query or an expression; a script's own statements (IF, DECLARE, ...) are the caller's.
 
     Gives the columns of a query's result or of a created table or view, one unnamed column for an expression,
@@ -52,12 +52,12 @@ def analyse(node: Node, scope: Scope, wanted: Column | None = None) -> list[Colu
     return columns
 
 
-def coerced(expression: Node, wanted: Column) -> Pieces:
+def coerced(expression: SyntaxNode, wanted: Column) -> Pieces:
     """An expression converted as an assignment converts it, which allows less than a CAST does."""
     return [f"STRUCT<value {types.type_sql(wanted)}>((", expression, ")).value"]
 
 
-def _analyse_form(node: Node, form: Pieces, scope: Scope) -> list[Column]:
+def _analyse_form(node: SyntaxNode, form: Pieces, scope: CatalogScope) -> list[Column]:
     binding = Binding(scope)
     sql = binding.bind(node, form)
     try:
@@ -70,7 +70,7 @@ def _analyse_form(node: Node, form: Pieces, scope: Scope) -> list[Column]:
         raise _explain(status.code, binding.restore_names(status.message), origin) from None
 
 
-def _is_literal(statement: Node, offset: int | None) -> bool:
+def _is_literal(statement: SyntaxNode, offset: int | None) -> bool:
     """Whether the whole expression that starts at an offset is one."""
     starting = (node.kind for node in statement.walk() if node.start == offset)
     return all("Literal" in kind for kind in starting)

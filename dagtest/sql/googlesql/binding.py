@@ -16,9 +16,9 @@ from dagtest.sql.googlesql.extensions import SYSTEM_VARIABLES, extension_functio
 from dagtest.sql.googlesql.language import language_options
 from dagtest.sql.googlesql.names import INFORMATION_SCHEMA, SAFE_PREFIX, references, split_name
 from dagtest.sql.googlesql.routines import add_routine
-from dagtest.sql.googlesql.scope import PARTITION_COLUMNS, Scope, Table, Value
+from dagtest.sql.googlesql.scope import PARTITION_COLUMNS, CatalogScope, CatalogTable, Value
 from dagtest.sql.googlesql.sessionize import range_sessionize
-from dagtest.sql.googlesql.syntax import Node, quote
+from dagtest.sql.googlesql.syntax import SyntaxNode, quote
 
 MAX_PARAMETER_ROWS = 30
 """A parameter is slower to scan than a table of the catalog, so only small tables are sent as one."""
@@ -32,7 +32,7 @@ _DATE_PARTS = {
 
 
 class Binding:
-    def __init__(self, scope: Scope, for_evaluation: Rewrite | None = None) -> None:
+    def __init__(self, scope: CatalogScope, for_evaluation: Rewrite | None = None) -> None:
         self._scope, self._for_evaluation = scope, for_evaluation
         self.catalog = protos.message("SimpleCatalogProto")
         self.catalog.builtin_function_options.language_options.CopyFrom(language_options())
@@ -47,7 +47,7 @@ class Binding:
         )
         for column in PARTITION_COLUMNS:
             self.options.ddl_pseudo_columns.add(name=column.name, type=types.to_proto(column))
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, CatalogTable] = {}
         """What is in the catalog, by stand-in name."""
         self.parameters: dict[str, Value] = {}
         self._names: list[tuple[str, str]] = []
@@ -55,7 +55,7 @@ class Binding:
         self._open_routines: list[str] = []
         """The routines whose bodies are being bound, innermost last."""
 
-    def bind(self, root: Node, form: Pieces) -> Rewritten:
+    def bind(self, root: SyntaxNode, form: Pieces) -> Rewritten:
         """Spell out a form that is made of `root` or of its parts, adding all that they need to the catalog."""
         words = {node.id_string.lower() for node in root.walk("Identifier")}
         variables = words & self._scope.variables.keys()
@@ -67,7 +67,7 @@ class Binding:
             sent_variables = set()
             self._declare_variables(variables)
 
-        def rule(node: Node) -> Pieces | None:
+        def rule(node: SyntaxNode) -> Pieces | None:
             if node in tables:
                 return self._table(node, words)
             if node.kind == "PathExpression" and (pieces := self._path(node, sent_variables)):
@@ -82,7 +82,7 @@ class Binding:
 
         return rewrite(form, rule)
 
-    def add_table(self, name: str, table: Table) -> None:
+    def add_table(self, name: str, table: CatalogTable) -> None:
         self.tables[name] = table
         proto = self.catalog.table.add(name=name, serialization_id=len(self.tables))
         for index, column in enumerate((*table.columns, *table.pseudo_columns)):
@@ -104,7 +104,7 @@ class Binding:
         self._declared.add(name)
         return new
 
-    def _path(self, path: Node, sent_variables: set[str]) -> Pieces | None:
+    def _path(self, path: SyntaxNode, sent_variables: set[str]) -> Pieces | None:
         owner = next(path.ancestors())
         if path is owner.function or (owner.kind == "TVF" and path is owner.name):
             return self._routine(owner, path.dotted)
@@ -120,7 +120,7 @@ class Binding:
         project = split_name(self._open_routines[-1])[:-2] if self._open_routines else []
         return ".".join([*project, name]) if len(parts) == 2 else name
 
-    def _table(self, path: Node, words: set[str]) -> Pieces | None:
+    def _table(self, path: SyntaxNode, words: set[str]) -> Pieces | None:
         owner, name = next(path.ancestors()), self._qualified(path.dotted)
         table = self._scope.table(name)
         if table is None:
@@ -135,7 +135,7 @@ class Binding:
             self.add_table(stand_in, table)
         return [stand_in + alias]
 
-    def _table_as_query(self, name: str, table: Table) -> str | None:
+    def _table_as_query(self, name: str, table: CatalogTable) -> str | None:
         if not self._for_evaluation:
             cells = (f"CAST(NULL AS {types.type_sql(column)}) AS {quote(column.name)}" for column in table.columns)
             return f"SELECT {', '.join(cells)}"
@@ -145,7 +145,7 @@ class Binding:
         value = Value(Column("", "RECORD", "REPEATED", tuple(table.columns)), rows)
         return f"SELECT * FROM UNNEST({self._send(self._stand_in('table', name), value)})"
 
-    def _routine(self, call: Node, written: str) -> Pieces | None:
+    def _routine(self, call: SyntaxNode, written: str) -> Pieces | None:
         bare = SAFE_PREFIX.sub("", written)
         prefix, name = written.removesuffix(bare), self._qualified(bare)
         named_arguments = any(child.kind == "NamedArgument" for child in call.children)
@@ -159,7 +159,7 @@ class Binding:
             self._add_routine(stand_in, name, definition)
         return [prefix + stand_in]
 
-    def _add_routine(self, stand_in: str, name: str, definition: Node) -> None:
+    def _add_routine(self, stand_in: str, name: str, definition: SyntaxNode) -> None:
         if self._for_evaluation and not (definition.sql_function_body or definition.query):
             raise Unsupported(f"the function {name} is not written in SQL")
         outer, self._scope = self._scope, replace(self._scope, variables={})
@@ -174,7 +174,7 @@ class Binding:
             self.options.query_parameters.add(name=name, type=types.to_proto(value.type))
         return f"@{quote(name)}"
 
-    def _parameter(self, node: Node) -> Pieces | None:
+    def _parameter(self, node: SyntaxNode) -> Pieces | None:
         given = self._scope.parameters
         if node.name:
             name = node.name.dotted.lower()
@@ -186,7 +186,7 @@ class Binding:
             raise Refused(f"Query parameter number {node.position} is not defined", node.start)
         return [self._send(name, given[node.position - 1])]
 
-    def _variable(self, path: Node) -> Pieces:
+    def _variable(self, path: SyntaxNode) -> Pieces:
         name, *fields = (part.dotted for part in path.names)
         parameter = self._send(f"_variable_{name.lower()}", self._scope.variables[name.lower()])
         return [".".join([f"({parameter})", *map(quote, fields)])]
@@ -201,7 +201,7 @@ class Binding:
             values.encoder(value.type)(constant.value, value.data if self._for_evaluation else None)
         return name
 
-    def _system_variable(self, node: Node) -> Pieces | None:
+    def _system_variable(self, node: SyntaxNode) -> Pieces | None:
         name = node.path.dotted.lower()
         if not (column := SYSTEM_VARIABLES.get(name)):
             return None
@@ -215,5 +215,5 @@ class Binding:
         return None
 
 
-def _is_plain_expression(root: Node) -> bool:
+def _is_plain_expression(root: SyntaxNode) -> bool:
     return not root.kind.endswith("Statement") and not any(root.walk("Query", "WithExpression", "Lambda"))

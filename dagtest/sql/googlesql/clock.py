@@ -21,7 +21,7 @@ _WRITER = """(module
   (elem (i32.const 0) $write))"""
 
 
-class Clock:
+class QueryClock:
     def __init__(self, linker: Any, store: Any) -> None:
         self._linker, self._store = linker, store
         linker.define_instance(store, "wasi_snapshot_preview1", self._instantiate(_CALLER))

@@ -10,7 +10,7 @@ from dagtest.model.tables import Column
 from dagtest.sql.googlesql.errors import Refused
 from dagtest.sql.googlesql.names import model_of
 from dagtest.sql.googlesql.partitions import partitioning
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 from dagtest.sql.googlesql.types import api_type, type_sql
 
 MAX_CLUSTERING_COLUMNS = 4
@@ -21,7 +21,7 @@ _RESERVED_PREFIXES = ("_PARTITION", "_TABLE_", "_FILE_", "_ROW_TIMESTAMP", "__RO
 _BAD_CHARACTER = re.compile(r"""[!"$()*,./;?@\[\\\]^`{}~]""")
 
 
-def check_definition(statement: Node, columns: Sequence[Column]) -> None:
+def check_definition(statement: SyntaxNode, columns: Sequence[Column]) -> None:
     """Check a CREATE statement for a table or a view against the columns that it would have."""
     if not re.fullmatch(r"Create\w*(Table|View)Statement", statement.kind):
         return

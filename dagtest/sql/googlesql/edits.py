@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
-Pieces = Sequence[str | Node]
+Pieces = Sequence[str | SyntaxNode]
 """New text, and nodes to keep, which are rewritten in their turn. A node may be among its own pieces."""
 
-Rewrite = Callable[[Node], Pieces | None]
+Rewrite = Callable[[SyntaxNode], Pieces | None]
 
 
 class _Text(NamedTuple):
@@ -22,7 +22,7 @@ class _Text(NamedTuple):
 
 
 class _Visit(NamedTuple):
-    node: Node
+    node: SyntaxNode
     is_replaceable: bool
 
 
@@ -55,7 +55,7 @@ def rewrite(form: Pieces, rule: Rewrite) -> Rewritten:
     return Rewritten("".join(part.text for part in parts), parts)
 
 
-def _steps_back(pieces: Pieces, replaced: Node | None) -> Iterator[_Text | _Visit]:
+def _steps_back(pieces: Pieces, replaced: SyntaxNode | None) -> Iterator[_Text | _Visit]:
     for piece in reversed(pieces):
         if isinstance(piece, str):
             yield _Text(piece, replaced.start if replaced else 0, is_copied=False)
@@ -63,7 +63,7 @@ def _steps_back(pieces: Pieces, replaced: Node | None) -> Iterator[_Text | _Visi
             yield _Visit(piece, is_replaceable=piece is not replaced)
 
 
-def _copy_back(node: Node) -> Iterator[_Text | _Visit]:
+def _copy_back(node: SyntaxNode) -> Iterator[_Text | _Visit]:
     """A node's children and the text between them, from last to first."""
     end = node.end
     for child in reversed(node.children):
@@ -75,21 +75,21 @@ def _copy_back(node: Node) -> Iterator[_Text | _Visit]:
     yield _Text(node.source[node.start : end], node.start, is_copied=True)
 
 
-def first_of(rules: Iterable[Rewrite], node: Node) -> Pieces | None:
+def first_of(rules: Iterable[Rewrite], node: SyntaxNode) -> Pieces | None:
     return next(filter(None, (rule(node) for rule in rules)), None)
 
 
-def fill(template: str, **parts: Pieces | Node) -> Pieces:
+def fill(template: str, **parts: Pieces | SyntaxNode) -> Pieces:
     """Put nodes in the `{name}` places of a template."""
-    pieces: list[str | Node] = []
+    pieces: list[str | SyntaxNode] = []
     for index, word in enumerate(template.replace("}", "{").split("{")):
         part = parts[word] if index % 2 else word
-        pieces += [part] if isinstance(part, str | Node) else part
+        pieces += [part] if isinstance(part, str | SyntaxNode) else part
     return pieces
 
 
-def joined(separator: str, items: Iterable[Pieces | Node]) -> Pieces:
-    pieces: list[str | Node] = []
+def joined(separator: str, items: Iterable[Pieces | SyntaxNode]) -> Pieces:
+    pieces: list[str | SyntaxNode] = []
     for item in items:
-        pieces += [separator, item] if isinstance(item, str | Node) else [separator, *item]
+        pieces += [separator, item] if isinstance(item, str | SyntaxNode) else [separator, *item]
     return pieces[1:]

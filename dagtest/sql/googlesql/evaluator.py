@@ -12,8 +12,8 @@ from dagtest.sql.googlesql import protos, refusals, runtime, types, values
 from dagtest.sql.googlesql.binding import Binding
 from dagtest.sql.googlesql.edits import Pieces, Rewrite
 from dagtest.sql.googlesql.errors import Failed, Unsupported
-from dagtest.sql.googlesql.scope import Row, Scope, Table
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.scope import CatalogScope, CatalogTable, Row
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 _EXTRA_REWRITES = ("INLINE_SQL_FUNCTIONS", "INLINE_SQL_TVFS", "INLINE_SQL_UDAS")
 _REWORDED = {"More than one element": "Scalar subquery produced more than one element"}
@@ -28,24 +28,24 @@ class Evaluator:
     A fault in the data is Failed. Any other is Unsupported, as it may lie in the form: analyse `node` to find out.
     """
 
-    scope: Scope
+    scope: CatalogScope
     rewrite: Rewrite
     now: datetime
     time_zone: str
     seconds: float
     """After this long, TimeoutError."""
 
-    def query(self, node: Node, form: Pieces, tables: Mapping[str, Table]) -> Table:
+    def query(self, node: SyntaxNode, form: Pieces, tables: Mapping[str, CatalogTable]) -> CatalogTable:
         response = self._run("EvaluateQuery", node, form, tables)
         columns = [types.from_proto(column.name, column.type) for column in response.prepared.columns]
-        return Table(columns, rows=_decode(columns, response.content.table_data.row))
+        return CatalogTable(columns, rows=_decode(columns, response.content.table_data.row))
 
-    def insert(self, node: Node, form: Pieces, name: str, target: Table) -> list[Row]:
+    def insert(self, node: SyntaxNode, form: Pieces, name: str, target: CatalogTable) -> list[Row]:
         """The rows that an INSERT into the empty table `name` makes."""
         response = self._run("EvaluateModify", node, form, {name: target})
         return _decode([*target.columns, *target.pseudo_columns], response.content)
 
-    def _run(self, method: str, node: Node, form: Pieces, tables: Mapping[str, Table]) -> Any:
+    def _run(self, method: str, node: SyntaxNode, form: Pieces, tables: Mapping[str, CatalogTable]) -> Any:
         refusals.check_syntax(node)
         binding = Binding(self.scope, self.rewrite)
         for name, table in tables.items():
@@ -87,7 +87,7 @@ def _rewrites() -> list[int]:
     return sorted({*defaults, *(numbers[f"REWRITE_{name}"] for name in _EXTRA_REWRITES)})
 
 
-def _encode(table: Table, data: Any) -> None:
+def _encode(table: CatalogTable, data: Any) -> None:
     data.SetInParent()
     encoders = [values.encoder(column) for column in (*table.columns, *table.pseudo_columns)]
     add_row = data.row.add

@@ -3,7 +3,7 @@
 import re
 
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql.syntax import Node, parse
+from dagtest.sql.googlesql.syntax import SyntaxNode, parse
 
 _FUNCTIONS = {
     "MAX_BY": "CREATE AGGREGATE FUNCTION MAX_BY(x ANY TYPE, y ANY TYPE) AS (ANY_VALUE(x HAVING MAX y))",
@@ -59,7 +59,7 @@ SYSTEM_VARIABLES = {
 SETTABLE_VARIABLES = ("time_zone", "dataset_id", "dataset_project_id", "query_label", "location", "reservation")
 
 
-def extension_function(name: str) -> Node | None:
+def extension_function(name: str) -> SyntaxNode | None:
     """The definition of a function that BigQuery has, and that GoogleSQL can express."""
     definition = _FUNCTIONS.get(name.upper())
     return parse(definition)[0] if definition else None

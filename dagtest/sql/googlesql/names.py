@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from dagtest.sql.googlesql.errors import Refused
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 INFORMATION_SCHEMA = "INFORMATION_SCHEMA"
 REGION_PREFIX = "region-"
@@ -36,7 +36,7 @@ class TableName(NamedTuple):
 class Reference(NamedTuple):
     """A table that must exist. What a statement creates or drops is in its own `name`."""
 
-    path: Node
+    path: SyntaxNode
     role: Literal["read", "target"]
 
 
@@ -80,7 +80,7 @@ def _is_of_project(view: str, qualifiers: list[str]) -> bool:
     return view.upper().startswith("SCHEMATA") and len(qualifiers) < 2 and not names_region
 
 
-def references(root: Node) -> Iterator[Reference]:
+def references(root: SyntaxNode) -> Iterator[Reference]:
     """The tables in and below a node, without WITH names and without array columns that are joined as tables."""
     for node in root.walk():
         if node.kind in DML and not (node.parent and node.parent.kind == "UpdateItem"):
@@ -91,13 +91,13 @@ def references(root: Node) -> Iterator[Reference]:
             yield Reference(path, "read")
 
 
-def model_of(creation: Node) -> Node | None:
+def model_of(creation: SyntaxNode) -> SyntaxNode | None:
     """The name after LIKE, COPY or CLONE."""
     source = creation.copy_data_source or creation.clone_data_source
     return source.path_expr if source else creation.like_table_name
 
 
-def with_entry(path: Node) -> Node | None:
+def with_entry(path: SyntaxNode) -> SyntaxNode | None:
     """The entry of a WITH clause that a table's name refers to."""
     name = path.dotted.lower()
     for query in (ancestor for ancestor in path.ancestors() if ancestor.kind == "Query"):
@@ -108,7 +108,7 @@ def with_entry(path: Node) -> Node | None:
     return None
 
 
-def self_references(entry: Node) -> list[Node]:
+def self_references(entry: SyntaxNode) -> list[SyntaxNode]:
     """The places at which an entry of a WITH clause names itself as a table."""
     if not entry.parent or not entry.parent.recursive:
         return []
@@ -116,7 +116,7 @@ def self_references(entry: Node) -> list[Node]:
     return [path for path in paths if with_entry(path) is entry]
 
 
-def _is_local(path: Node) -> bool:
+def _is_local(path: SyntaxNode) -> bool:
     if len(path.names) > 1:
         return starts_with_alias(path)
     names = []
@@ -128,7 +128,7 @@ def _is_local(path: Node) -> bool:
     return bool(with_entry(path)) or any(name.dotted.lower() == path.dotted.lower() for name in names)
 
 
-def starts_with_alias(path: Node) -> bool:
+def starts_with_alias(path: SyntaxNode) -> bool:
     """Whether a FROM item of that name is in sight: to the left in the same FROM, or in an enclosing query."""
     name, below, in_table_subquery = path.names[0].dotted.lower(), path, False
     for scope in path.ancestors():
@@ -144,7 +144,7 @@ def starts_with_alias(path: Node) -> bool:
     return False
 
 
-def _from_clauses(scope: Node) -> list[Node]:
+def _from_clauses(scope: SyntaxNode) -> list[SyntaxNode]:
     if scope.kind == "Query" and scope.query_expr.kind == "FromQuery":
         return [scope.query_expr, *(pipe for pipe in scope.pipe_operator_list or () if pipe.kind == "PipeJoin")]
     if scope.kind in ("UpdateStatement", "DeleteStatement", "MergeStatement"):
@@ -152,7 +152,7 @@ def _from_clauses(scope: Node) -> list[Node]:
     return [scope.from_clause] if scope.kind == "Select" and scope.from_clause else []
 
 
-def _from_items(node: Node) -> Iterator[Node]:
+def _from_items(node: SyntaxNode) -> Iterator[SyntaxNode]:
     pending = [node]
     while pending:
         node = pending.pop()
@@ -162,11 +162,11 @@ def _from_items(node: Node) -> Iterator[Node]:
             pending += node.children
 
 
-def aliases(from_clause: Node) -> set[str]:
+def aliases(from_clause: SyntaxNode) -> set[str]:
     """The names of its tables, in lower case."""
     return set(filter(None, map(_alias, _from_items(from_clause))))
 
 
-def _alias(item: Node) -> str | None:
+def _alias(item: SyntaxNode) -> str | None:
     name = item.alias or item.path_expr or item.target_path
     return name.children[-1].dotted.lower() if name else None

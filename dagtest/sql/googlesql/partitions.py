@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql.errors import Refused
 from dagtest.sql.googlesql.scope import PARTITION_COLUMNS
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 _UNITS = {
     "DATE": ("DAY", "MONTH", "YEAR"),
@@ -26,7 +26,7 @@ class Partitioning(NamedTuple):
     """The range's start, end and interval."""
 
 
-def partitioning(clause: Node, columns: Sequence[Column]) -> Partitioning:
+def partitioning(clause: SyntaxNode, columns: Sequence[Column]) -> Partitioning:
     """Read a PARTITION BY clause, which BigQuery allows in few forms."""
     first, *others = clause.partitioning_expressions
     if others:
@@ -42,7 +42,7 @@ def partitioning(clause: Node, columns: Sequence[Column]) -> Partitioning:
     )
 
 
-def _scheme(expression: Node, columns: Sequence[Column]) -> Partitioning | None:
+def _scheme(expression: SyntaxNode, columns: Sequence[Column]) -> Partitioning | None:
     function, path, arguments = "", expression, []
     if expression.kind == "FunctionCall" and expression.arguments:
         function, (path, *arguments) = expression.function.dotted.upper(), expression.arguments
@@ -59,7 +59,7 @@ def _scheme(expression: Node, columns: Sequence[Column]) -> Partitioning | None:
     return Partitioning(name, unit) if is_truncation and unit in _UNITS.get(column.type, ()) else None
 
 
-def _bounds(array: Node) -> tuple[int, int, int] | None:
+def _bounds(array: SyntaxNode) -> tuple[int, int, int] | None:
     if array.kind != "FunctionCall" or array.function.dotted.upper() != "GENERATE_ARRAY":
         return None
     try:

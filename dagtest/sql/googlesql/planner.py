@@ -1,7 +1,7 @@
 """Queries that GoogleSQL can analyse and BigQuery cannot plan. Each function gives BigQuery's refusal, if any."""
 
 from dagtest.sql.googlesql.names import aliases, references, self_references, starts_with_alias
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 _NOT_TOP_LEVEL = (
     *("TableSubquery", "AliasedQuery"),
@@ -10,7 +10,7 @@ _NOT_TOP_LEVEL = (
 _COMMON_AGGREGATES = ("sum", "avg", "min", "max", "count", "countif", "any_value", "array_agg", "string_agg")
 
 
-def full_join(join: Node) -> str | None:
+def full_join(join: SyntaxNode) -> str | None:
     """A constant condition is allowed. IS NOT DISTINCT FROM does not count as an equality."""
     if join.join_type != "FULL" or not join.on_clause or not any(join.on_clause.walk("PathExpression")):
         return None
@@ -25,7 +25,7 @@ def full_join(join: Node) -> str | None:
     )
 
 
-def correlated_subquery(subquery: Node) -> str | None:
+def correlated_subquery(subquery: SyntaxNode) -> str | None:
     """`(SELECT ... FROM d.t WHERE t.key = outer.key ORDER BY ... LIMIT 1)`. Other forms depend on the query plan."""
     query = subquery.query
     where, tables = query.query_expr.where_clause, query.query_expr.from_clause
@@ -42,7 +42,7 @@ def correlated_subquery(subquery: Node) -> str | None:
     )
 
 
-def recursion(clause: Node) -> str | None:
+def recursion(clause: SyntaxNode) -> str | None:
     if not clause.recursive or all(outer.kind not in _NOT_TOP_LEVEL for outer in clause.ancestors()):
         return None
     return (
@@ -51,19 +51,19 @@ def recursion(clause: Node) -> str | None:
     )
 
 
-def recursive_union(entry: Node) -> str | None:
+def recursive_union(entry: SyntaxNode) -> str | None:
     operations = entry.query.query_expr.items("metadata")
     if all(operation.all_or_distinct.value == "ALL" for operation in operations) or not self_references(entry):
         return None
     return "A recursive query must use UNION ALL"
 
 
-def set_operation(operation: Node) -> str | None:
+def set_operation(operation: SyntaxNode) -> str | None:
     word, keeps_duplicates = operation.op_type.value, operation.all_or_distinct.value == "ALL"
     return f"{word} ALL is not supported" if keeps_duplicates and word != "UNION" else None
 
 
-def function_call(call: Node) -> str | None:
+def function_call(call: SyntaxNode) -> str | None:
     name = call.function.dotted.lower()
     is_windowed = bool(call.parent and call.parent.kind == "AnalyticFunctionCall" and call.parent.function is call)
     if name == "collate" and call.children[-1].string_value == "binary":

@@ -7,10 +7,10 @@ from dagtest.sql.googlesql import planner
 from dagtest.sql.googlesql.errors import Refused
 from dagtest.sql.googlesql.extensions import SETTABLE_VARIABLES, SYSTEM_VARIABLES
 from dagtest.sql.googlesql.names import SESSION_PREFIX, model_of
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 from dagtest.sql.googlesql.types import is_not_null
 
-Refusal = Callable[[Node], str | None]
+Refusal = Callable[[SyntaxNode], str | None]
 
 _COMMON_OPTIONS = (
     *("description", "friendly_name", "labels", "expiration_timestamp", "partition_expiration_days"),
@@ -20,13 +20,13 @@ _SLIP_SIMILARITY = 0.88
 _OTHER_ENGINES_STATEMENTS = ("Describe", "Show", "Explain", "Analyze", "Rename", "CreateDatabase", "CreateConstant")
 
 
-def check_syntax(root: Node) -> None:
+def check_syntax(root: SyntaxNode) -> None:
     for node in root.walk(*_REFUSALS):
         if message := _REFUSALS[node.kind](node):
             raise Refused(message, node.start)
 
 
-def check_in_transaction(statement: Node, is_temporary: Callable[[str], bool]) -> None:
+def check_in_transaction(statement: SyntaxNode, is_temporary: Callable[[str], bool]) -> None:
     """Of DDL, a transaction allows only that on temporary tables and functions."""
     if not statement.kind.startswith(("Create", "Drop", "Alter")):
         return
@@ -40,22 +40,22 @@ def _always(message: str) -> Refusal:
     return lambda _: message
 
 
-def _when(applies: Callable[[Node], object], message: str) -> Refusal:
+def _when(applies: Callable[[SyntaxNode], object], message: str) -> Refusal:
     return lambda node: message if applies(node) else None
 
 
-def _option(option: Node) -> str | None:
+def _option(option: SyntaxNode) -> str | None:
     """BigQuery keeps adding options, so only a slip in the name of a common one is refused."""
     name = option.name.dotted.lower()
     meant = name not in _COMMON_OPTIONS and get_close_matches(name, _COMMON_OPTIONS, 1, _SLIP_SIMILARITY)
     return f"Unknown option: {name}; did you mean {meant[0]}?" if meant else None
 
 
-def _options(statement: Node) -> dict[str, Node]:
+def _options(statement: SyntaxNode) -> dict[str, SyntaxNode]:
     return {option.name.dotted.lower(): option.value for option in statement.items("options_list")}
 
 
-def _create_table(statement: Node) -> str | None:
+def _create_table(statement: SyntaxNode) -> str | None:
     name, is_temporary = statement.name.dotted, statement.scope == "TEMPORARY"
     if is_temporary and "." in name.removeprefix(SESSION_PREFIX):
         return "Temporary tables may not be qualified"
@@ -68,7 +68,7 @@ def _create_table(statement: Node) -> str | None:
     return None
 
 
-def _create_function(statement: Node) -> str | None:
+def _create_function(statement: SyntaxNode) -> str | None:
     if statement.scope == "TEMPORARY" and "." in statement.function_declaration.name.dotted:
         return "The name of a temporary function cannot contain periods"
     is_javascript = statement.language and statement.language.dotted.lower() == "js"
@@ -77,7 +77,7 @@ def _create_function(statement: Node) -> str | None:
     return None
 
 
-def _add_column(action: Node) -> str | None:
+def _add_column(action: SyntaxNode) -> str | None:
     column = action.column_definition
     if is_not_null(column.schema):
         return f"Cannot add required fields to an existing schema. (field: {column.name.dotted})"
@@ -86,7 +86,7 @@ def _add_column(action: Node) -> str | None:
     return None
 
 
-def _export(statement: Node) -> str | None:
+def _export(statement: SyntaxNode) -> str | None:
     value = _options(statement).get("uri")
     uri = value.string_value if value and value.kind == "StringLiteral" else ""
     if uri.startswith("gs://") and "*" not in uri:
@@ -94,7 +94,7 @@ def _export(statement: Node) -> str | None:
     return None
 
 
-def _set_system_variable(statement: Node) -> str | None:
+def _set_system_variable(statement: SyntaxNode) -> str | None:
     name = statement.system_variable.path.dotted.lower()
     is_read_only = name in SYSTEM_VARIABLES and name not in SETTABLE_VARIABLES
     return f"System variable @@{name} cannot be set" if is_read_only else None

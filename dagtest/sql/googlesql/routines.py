@@ -5,10 +5,10 @@ from typing import Any
 
 from dagtest.sql.googlesql import types
 from dagtest.sql.googlesql.errors import Unsupported
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 
-def add_routine(catalog: Any, name: str, definition: Node, bind: Callable[[Node], str]) -> None:
+def add_routine(catalog: Any, name: str, definition: SyntaxNode, bind: Callable[[SyntaxNode], str]) -> None:
     """SQL bodies become templates, which GoogleSQL resolves at each call and can inline."""
     parameters = definition.function_declaration.items("parameters")
     names = [parameter.name.dotted for parameter in parameters]
@@ -49,13 +49,13 @@ def _template(body: str) -> dict[str, Any]:
     return {"input": f"({body}\n)", "allow_resume": True}
 
 
-def _typed(type_node: Node | None) -> dict[str, Any]:
+def _typed(type_node: SyntaxNode | None) -> dict[str, Any]:
     if not type_node:
         return {"kind": "ARG_TYPE_ARBITRARY", "num_occurrences": -1}
     return {"kind": "ARG_TYPE_FIXED", "type": types.to_proto(types.declared_type(type_node)), "num_occurrences": -1}
 
 
-def _relation(schema: Node | None) -> dict[str, Any]:
+def _relation(schema: SyntaxNode | None) -> dict[str, Any]:
     if not schema:
         return {}
     columns = [
@@ -65,7 +65,7 @@ def _relation(schema: Node | None) -> dict[str, Any]:
     return {"options": {"relation_input_schema": {"column": columns}, "extra_relation_input_columns_allowed": True}}
 
 
-def _argument(parameter: Node) -> dict[str, Any]:
+def _argument(parameter: SyntaxNode) -> dict[str, Any]:
     template = parameter.templated_parameter_type
     if parameter.tvf_schema or (template and template.text.upper().endswith("TABLE")):
         return {"kind": "ARG_TYPE_RELATION", "num_occurrences": -1} | _relation(parameter.tvf_schema)

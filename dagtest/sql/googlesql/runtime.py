@@ -56,7 +56,7 @@ class _Instance:
         self.store = wasmtime.Store(self.engine)
         self.store.set_epoch_deadline(1)
         linker = wasmtime.Linker(self.engine)
-        self.clock = clock.Clock(linker, self.store)
+        self.clock = clock.QueryClock(linker, self.store)
         for needed in module.imports:
             if needed.name != clock.FUNCTION:
                 function = getattr(self.wasi, needed.name, self.wasi.not_implemented)

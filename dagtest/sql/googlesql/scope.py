@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql.syntax import Node
+from dagtest.sql.googlesql.syntax import SyntaxNode
 
 Row = tuple[Any, ...]
 
@@ -14,7 +14,7 @@ TABLE_SUFFIX = Column("_TABLE_SUFFIX", "STRING")
 FILE_NAME = Column("_FILE_NAME", "STRING")
 
 
-class Table(NamedTuple):
+class CatalogTable(NamedTuple):
     columns: Sequence[Column]
     pseudo_columns: Sequence[Column] = ()
     """Columns that `*` leaves out. Their cells come last in each row."""
@@ -28,11 +28,11 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class CatalogScope:
     """Tables and routines are asked for by their dotted names, as written. Other names are kept in lower case."""
 
-    table: Callable[[str], Table | None] = lambda _: None
-    routine: Callable[[str], Node | None] = lambda _: None
+    table: Callable[[str], CatalogTable | None] = lambda _: None
+    routine: Callable[[str], SyntaxNode | None] = lambda _: None
     """Gives the CREATE statement of a function or a table function."""
     variables: Mapping[str, Value] = field(default_factory=dict)
     parameters: Mapping[str, Value] | Sequence[Value] | None = ()

@@ -2,7 +2,7 @@
 
 from dagtest.sql.googlesql.edits import Pieces, fill
 from dagtest.sql.googlesql.errors import Refused, Unsupported
-from dagtest.sql.googlesql.syntax import Node, quote
+from dagtest.sql.googlesql.syntax import SyntaxNode, quote
 
 _SESSIONS = """(
   SELECT * EXCEPT (_opens, _session), IF({range} IS NULL, NULL, RANGE(
@@ -23,7 +23,7 @@ _SESSIONS = """(
 _SESSION_GAPS = {"MEETS": ">", "OVERLAPS": ">="}
 
 
-def range_sessionize(call: Node) -> Pieces:
+def range_sessionize(call: SyntaxNode) -> Pieces:
     """The call as a subquery. To BigQuery a NULL range overlaps every other."""
     source, *arguments = call.argument_entries or [call]
     if len(arguments) not in (2, 3):

@@ -12,7 +12,7 @@ from dagtest.sql.googlesql.language import language_options
 MAX_CHARACTERS = 1024 * 1024
 
 
-class Node:
+class SyntaxNode:
     """A node of GoogleSQL's parse tree.
 
     `kind` is its class in GoogleSQL's parse_tree.proto, less `AST` and `Proto`. That class's fields, inherited ones
@@ -21,10 +21,10 @@ class Node:
 
     __slots__ = ("_fields", "children", "end", "kind", "parent", "source", "start")
 
-    def __init__(self, source: str, parent: "Node | None") -> None:
+    def __init__(self, source: str, parent: "SyntaxNode | None") -> None:
         self.source, self.parent = source, parent
         self.kind, self.start, self.end = "", 0, 0
-        self.children: list[Node] = []
+        self.children: list[SyntaxNode] = []
         self._fields: dict[str, Any] = {}
 
     def __getattr__(self, field: str) -> Any:
@@ -44,12 +44,12 @@ class Node:
         """The name in an identifier, alias or path, without its quotes."""
         return self.id_string if self.kind == "Identifier" else ".".join(child.dotted for child in self.children)
 
-    def items(self, field: str) -> "list[Node]":
+    def items(self, field: str) -> "list[SyntaxNode]":
         """The children of a list-like child, such as `options_list`; none if it is left out."""
         child = self._fields.get(field)
         return child.children if child else []
 
-    def walk(self, *kinds: str) -> "Iterator[Node]":
+    def walk(self, *kinds: str) -> "Iterator[SyntaxNode]":
         """This node and all below it, in the order of the text; only those of `kinds`, if any are given."""
         pending = [self]
         while pending:
@@ -58,7 +58,7 @@ class Node:
                 yield node
             pending += reversed(node.children)
 
-    def ancestors(self) -> "Iterator[Node]":
+    def ancestors(self) -> "Iterator[SyntaxNode]":
         node = self.parent
         while node:
             yield node
@@ -66,7 +66,7 @@ class Node:
 
 
 @lru_cache(maxsize=128)
-def parse(sql: str) -> tuple[Node, ...]:
+def parse(sql: str) -> tuple[SyntaxNode, ...]:
     """Parse a script into its top-level statements."""
     if len(sql) > MAX_CHARACTERS:
         raise Refused(
@@ -85,7 +85,7 @@ def parse(sql: str) -> tuple[Node, ...]:
     return tuple(_build_tree(script.statement_list_node, sql).children)
 
 
-def parse_expression(sql: str) -> Node:
+def parse_expression(sql: str) -> SyntaxNode:
     return next(parse(f"SELECT (\n{sql}\n)")[0].walk("SelectColumn")).expression
 
 
@@ -98,9 +98,9 @@ def quote(name: str) -> str:
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
 
-def _build_tree(proto: Any, sql: str) -> Node:
+def _build_tree(proto: Any, sql: str) -> SyntaxNode:
     index_of = _indexes_by_byte(sql)
-    root = Node(sql, None)
+    root = SyntaxNode(sql, None)
     pending, built = [(root, proto)], []
     while pending:
         node, proto = pending.pop()
@@ -112,10 +112,10 @@ def _build_tree(proto: Any, sql: str) -> Node:
     return root
 
 
-def _fill(node: Node, proto: Any, index_of: "range | dict[int, int]") -> list[tuple[Node, Any]]:
+def _fill(node: SyntaxNode, proto: Any, index_of: "range | dict[int, int]") -> list[tuple[SyntaxNode, Any]]:
     """Copy a message into its node. Gives the node's children, each with the message that is to fill it."""
     node.kind = proto.DESCRIPTOR.name.removeprefix("AST").removesuffix("Proto")
-    unfilled: list[tuple[Node, Any]] = []
+    unfilled: list[tuple[SyntaxNode, Any]] = []
     fields = proto.ListFields()
     for field, value in fields:
         name, is_node, enum = _describe(field)
@@ -127,10 +127,10 @@ def _fill(node: Node, proto: Any, index_of: "range | dict[int, int]") -> list[tu
         elif not is_node:
             node._fields[name] = enum[value] if enum else value
         elif hasattr(value, "ListFields"):
-            node._fields[name] = child = Node(node.source, node)
+            node._fields[name] = child = SyntaxNode(node.source, node)
             unfilled.append((child, value))
         else:
-            node._fields[name] = children = [Node(node.source, node) for _ in value]
+            node._fields[name] = children = [SyntaxNode(node.source, node) for _ in value]
             unfilled += zip(children, value, strict=True)
     node.children = [child for child, _ in unfilled]
     return unfilled

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import protos
 from dagtest.sql.googlesql.errors import Refused, Unsupported
-from dagtest.sql.googlesql.syntax import Node, quote
+from dagtest.sql.googlesql.syntax import SyntaxNode, quote
 
 INTEGER_ALIASES = ("INT", "SMALLINT", "INTEGER", "BIGINT", "TINYINT", "BYTEINT")
 
@@ -50,11 +50,11 @@ def _field_sql(field: Column, quoted: bool) -> str:
     return f"{quote(field.name) if quoted else field.name} {type_sql(field, quoted)}"
 
 
-def is_not_null(schema: Node) -> bool:
+def is_not_null(schema: SyntaxNode) -> bool:
     return any(attribute.kind == "NotNullColumnAttribute" for attribute in schema.items("attributes"))
 
 
-def declared_type(node: Node, name: str = "") -> Column:
+def declared_type(node: SyntaxNode, name: str = "") -> Column:
     """The type that a type node or a column's schema node spells out."""
     if inner := node.element_type or node.element_schema:
         item = declared_type(inner, name)

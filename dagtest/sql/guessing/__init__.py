@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Column
-from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.fault import SqlMistake, Unchecked
 from dagtest.sql.guessing.types import Typing, by_name
-from dagtest.sql.guessing.uses import Use, Uses
+from dagtest.sql.guessing.uses import ColumnUse, ColumnUses
 from dagtest.sql.schemas.known import UNTYPED
 from dagtest.sql.text.statements import split
 from dagtest.sql.trees.mistakes import parse_statement
@@ -31,7 +31,7 @@ def guess_columns(
     sql = re.sub(r"->(?!>)", "->>", sql) if service in ("postgres", "mysql") else sql
     for statement in split(sql, service):
         tree = parse_statement(statement, service)
-        if not isinstance(tree, Fault | Unchecked):
+        if not isinstance(tree, SqlMistake | Unchecked):
             columns = _fitted(columns, tree, dotted.lower().split("."), service, columns_of)
     return tuple(by_name(one.name) if one.type == UNTYPED else one for one in columns.values()) or (_PLACEHOLDER,)
 
@@ -53,7 +53,7 @@ def _fitted(
         parts = parts_of(table)
         return columns_of(".".join(parts)) if parts and not _is_table(parts, wanted) else None
 
-    uses, typing = Uses(tree, dialect, others), Typing(dialect, others)
+    uses, typing = ColumnUses(tree, dialect, others), Typing(dialect, others)
     tables = [node for node in tree.find_all(exp.Table) if _is_table(parts_of(node), wanted)]
     found = uses.of(tables)
     for table in tables:
@@ -69,8 +69,8 @@ def _is_table(parts: tuple[str, ...], wanted: list[str]) -> bool:
     return shared > 0 and [part.lower() for part in parts[-shared:]] == wanted[-shared:]
 
 
-def _columns(uses: list[Use], before: dict[str, Column], typing: Typing) -> Iterator[Column]:
-    grouped: dict[str, list[Use]] = {}
+def _columns(uses: list[ColumnUse], before: dict[str, Column], typing: Typing) -> Iterator[Column]:
+    grouped: dict[str, list[ColumnUse]] = {}
     for use in uses:
         grouped.setdefault(use.path[0].lower(), []).append(use)
     for key, same in grouped.items():

@@ -7,7 +7,7 @@ from dagtest_sqlglot import exp
 from msgspec.structs import replace
 
 from dagtest.model.tables import Column
-from dagtest.sql.guessing.uses import Others, Use, owner_of, sources_of
+from dagtest.sql.guessing.uses import ColumnUse, Others, owner_of, sources_of
 from dagtest.sql.trees.columns import typed_column
 
 _BY_NAME = {
@@ -74,7 +74,7 @@ class Typing:
     def __init__(self, dialect: str, others: Others) -> None:
         self._dialect, self._others = dialect, others
 
-    def column(self, name: str, uses: Sequence[Use]) -> Column | None:
+    def column(self, name: str, uses: Sequence[ColumnUse]) -> Column | None:
         """None if the statement gives no hint. What is written to a column says more than what is done with it."""
         # Postgres's JSON operators take nothing else. The other engines' take text too.
         if self._dialect == "postgres" and any(_is_taken_as_json(use.node) for use in uses):

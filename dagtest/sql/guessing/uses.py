@@ -16,7 +16,7 @@ _OWNERS = (exp.Select, exp.Update, exp.Delete, exp.Merge)
 _AFTER_SELECT = (exp.Group, exp.Order, exp.Having, exp.Qualify)
 
 
-class Use(NamedTuple):
+class ColumnUse(NamedTuple):
     path: list[str]
     """From the table to a column, or to one of its fields."""
     node: exp.Expr
@@ -52,27 +52,29 @@ def _own_nodes(owner: exp.Expr) -> Iterator[exp.Expr]:
     return owner.walk(prune=lambda node: node is not owner and isinstance(node, exp.Query | exp.With))
 
 
-class Uses:
+class ColumnUses:
     def __init__(self, tree: exp.Expr, dialect: str, others: Others) -> None:
         self._tree, self._dialect, self._others = tree, dialect, others
         self._seen: set[int] = set()
 
-    def of(self, tables: Sequence[exp.Expr]) -> list[Use]:
+    def of(self, tables: Sequence[exp.Expr]) -> list[ColumnUse]:
         found = (use for table in tables for use in (*self._written(table), *self._read(table)))
         return [self._spelt(use) for use in sorted(found, key=lambda use: start_of(use.node))]
 
-    def by_position(self, table: exp.Expr) -> list[Use] | None:
+    def by_position(self, table: exp.Expr) -> list[ColumnUse] | None:
         """The columns that an INSERT with no list of them fills."""
         insert = table.parent
         if not isinstance(insert, exp.Insert) or _listed(table) or not (values := self._values(insert)):
             return None
         names = [value.name if isinstance(value, Column) else _output_name(value) for value in values]
         return [
-            self._spelt(Use([name if name and name not in names[:index] else f"column_{index + 1}"], table.this, value))
+            self._spelt(
+                ColumnUse([name if name and name not in names[:index] else f"column_{index + 1}"], table.this, value)
+            )
             for index, (name, value) in enumerate(zip(names, values, strict=True))
         ]
 
-    def _spelt(self, use: Use) -> Use:
+    def _spelt(self, use: ColumnUse) -> ColumnUse:
         """Postgres folds a name that has no quotes."""
         is_quoted = any(name.quoted for name in use.node.find_all(exp.Identifier) if name.name == use.path[0])
         folds = self._dialect == "redshift" or (self._dialect == "postgres" and not is_quoted)
@@ -93,7 +95,7 @@ class Uses:
                 return []
         return values
 
-    def _written(self, table: exp.Expr) -> Iterator[Use]:
+    def _written(self, table: exp.Expr) -> Iterator[ColumnUse]:
         insert = table.parent.parent if isinstance(table.parent, exp.Schema) else table.parent
         if isinstance(insert, exp.Merge) and table.arg_key == "this":
             for action in insert.find_all(exp.Insert):
@@ -103,11 +105,11 @@ class Uses:
             yield from _paired(_listed(table), self._values(insert))
             clauses = filter(None, map(insert.args.get, ("conflict", "returning")))
             names = (name for clause in clauses for name in clause.find_all(exp.Column) if not name.is_star)
-            yield from (Use([name.name], name) for name in names)
+            yield from (ColumnUse([name.name], name) for name in names)
         elif isinstance(table.parent, exp.Schema):
             yield from _paired(_listed(table), [])
 
-    def _read(self, source: exp.Expr) -> Iterator[Use]:
+    def _read(self, source: exp.Expr) -> Iterator[ColumnUse]:
         owner = owner_of(source)
         if owner is None or id(source) in self._seen:
             return
@@ -124,14 +126,14 @@ class Uses:
             qualifier = next((index for index, part in enumerate(path[:-1]) if part.lower() == alias), None)
             if qualifier is not None and (isinstance(node, exp.Column) or (qualifier == 0 and source.alias)):
                 if is_own or not _has_alias(owner_of(node), alias):
-                    yield from self._with_elements(Use(path[qualifier + 1 :], node), owner)
+                    yield from self._with_elements(ColumnUse(path[qualifier + 1 :], node), owner)
             elif is_own and isinstance(node, exp.Column) and self._takes(source, sources, node, owner):
-                yield from self._with_elements(Use(path, node), owner)
+                yield from self._with_elements(ColumnUse(path, node), owner)
         if isinstance(owner, exp.Select) and any(_is_star_of(item, alias) for item in owner.expressions):
             yield from self._through_star(owner)
 
-    def _joined(self, name: exp.Expr, sources: list[exp.Expr]) -> Use:
-        return Use([name.name], name, next(filter(None, (self._column(one, name.name) for one in sources)), None))
+    def _joined(self, name: exp.Expr, sources: list[exp.Expr]) -> ColumnUse:
+        return ColumnUse([name.name], name, next(filter(None, (self._column(one, name.name) for one in sources)), None))
 
     def _column(self, source: exp.Expr, name: str) -> Column | None:
         return next((column for column in self._others(source) or () if column.name.lower() == name.lower()), None)
@@ -177,7 +179,7 @@ class Uses:
             return any(item.is_star for item in query.expressions)
         return isinstance(source, exp.Table) and isinstance(source.this, exp.Identifier) and not self._others(source)
 
-    def _with_elements(self, use: Use, owner: exp.Expr) -> Iterator[Use]:
+    def _with_elements(self, use: ColumnUse, owner: exp.Expr) -> Iterator[ColumnUse]:
         """The fields that are taken from the alias of an UNNEST are the array's."""
         yield use
         holder = use.node if isinstance(use.node, exp.Table) else use.node.parent
@@ -186,9 +188,9 @@ class Uses:
             for column in owner.find_all(exp.Column):
                 first, *fields = (part.name for part in column.parts)
                 if fields and first.lower() in aliases and not column.is_star:
-                    yield Use([*use.path, *fields], column)
+                    yield ColumnUse([*use.path, *fields], column)
 
-    def _through_star(self, select: exp.Select) -> Iterator[Use]:
+    def _through_star(self, select: exp.Select) -> Iterator[ColumnUse]:
         """What an outer query takes from a SELECT * comes from the table."""
         added = {_output_name(item).lower() for item in select.expressions}
         readers = [node for node in self._tree.find_all(exp.Table, exp.Subquery) if self._query_of(node) is select]
@@ -202,9 +204,9 @@ def _listed(table: exp.Expr) -> list[exp.Expr]:
     return list(table.args["alias"].columns) if table.args.get("alias") else []
 
 
-def _paired(names: Sequence[exp.Expr], values: Sequence[exp.Expr | Column]) -> Iterator[Use]:
+def _paired(names: Sequence[exp.Expr], values: Sequence[exp.Expr | Column]) -> Iterator[ColumnUse]:
     for index, name in enumerate(names):
-        yield Use([name.name], name, values[index] if len(values) == len(names) else None)
+        yield ColumnUse([name.name], name, values[index] if len(values) == len(names) else None)
 
 
 def _output_name(item: exp.Expr) -> str:

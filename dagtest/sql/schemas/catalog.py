@@ -7,7 +7,7 @@ from typing import cast
 
 from dagtest.model.errors import InputError, MissingExtraError
 from dagtest.model.findings import Location
-from dagtest.model.sql import SqlError, TableShape, table_key, uri_of
+from dagtest.model.sql import SqlProblem, TableShape, table_key, uri_of
 from dagtest.model.tables import Service
 from dagtest.repo.fixtures.records import MAX_FILE_BYTES
 from dagtest.repo.fixtures.schema import read_schema
@@ -15,7 +15,7 @@ from dagtest.repo.fixtures.tables import SCHEMA_SUFFIX, TableFixture, ddl_files,
 from dagtest.repo.schema_files import SchemaFile
 from dagtest.repo.text import read_text
 from dagtest.sql.schemas.ddl import Script
-from dagtest.sql.schemas.known import UNTYPED, Known, Name, name_of
+from dagtest.sql.schemas.known import UNTYPED, Known, SchemaName, name_of
 from dagtest.sql.schemas.replay import replay
 from dagtest.sql.schemas.repository import RepositorySchemas
 from dagtest.sql.schemas.shared import merged, over_stated
@@ -29,7 +29,7 @@ class Catalog:
     def __init__(self, fixtures_dir: Path | None, root: Path | None, schemas: Sequence[str] = ()) -> None:
         self._dir, self._root = fixtures_dir, root or (fixtures_dir and fixtures_dir.parent)
         self.repository = RepositorySchemas(self._root or Path(), schemas)
-        self._services: dict[str, dict[str, dict[Name, _Entry]]] = {}
+        self._services: dict[str, dict[str, dict[SchemaName, _Entry]]] = {}
         self._starters: dict[str, dict[str, Path]] = {}
         self._broken: dict[str, InputError] = {}
         self.shared: Sequence[TableShape] = ()
@@ -37,14 +37,14 @@ class Catalog:
         self.connection: str | None = None
         """That of the SQL which is being checked."""
         self.looked_up: list[str] = []
-        self.errors: list[SqlError] = []
+        self.errors: list[SqlProblem] = []
         """The faults of the files behind the look-ups. The caller renews both lists."""
 
     def relative(self, path: Path | str) -> str:
         is_inside = self._root and Path(path).is_relative_to(self._root)
         return (Path(path).relative_to(self._root or "") if is_inside else Path(path)).as_posix()
 
-    def get(self, name: Name) -> Known | None:
+    def get(self, name: SchemaName) -> Known | None:
         key = table_key(name.uri, self.connection)
         self.looked_up.append(key)
         written = merged([shape for shape in self.shared if shape.key == key])
@@ -53,27 +53,27 @@ class Catalog:
             if fixture and written and (difference := _difference(fixture, written)):
                 message = f"this fixture {difference} in {written.origin}, which writes the table"
                 self.errors.append(
-                    SqlError("fixture-outdated", Location(fixture.origin), message, "update one of them")
+                    SqlProblem("fixture-outdated", Location(fixture.origin), message, "update one of them")
                 )
             return over_stated(written, fixture or self.repository.find(name))
         except InputError as error:
             self._note(error)
             return None
 
-    def without_fixture(self, name: Name, shapes: Sequence[TableShape]) -> Known | None:
+    def without_fixture(self, name: SchemaName, shapes: Sequence[TableShape]) -> Known | None:
         """For a dry run, whose fakes have one database for all connections. Raises InputError for a bad file."""
         written = merged([shape for shape in shapes if uri_of(shape.key) == name.uri])
         return over_stated(written, self.repository.find(name)) or self._starter(name)
 
-    def stated_in(self, name: Name) -> str | None:
+    def stated_in(self, name: SchemaName) -> str | None:
         """The fixture file that declares a table's schema."""
         known = self._fixture(name)
         return known.origin if known and known.origin.lower().endswith((".sql", SCHEMA_SUFFIX)) else None
 
     def _note(self, error: InputError) -> None:
-        self.errors.append(SqlError("fixture", Location(self.relative(error.path), error.line), error.cause))
+        self.errors.append(SqlProblem("fixture", Location(self.relative(error.path), error.line), error.cause))
 
-    def _starter(self, name: Name) -> Known | None:
+    def _starter(self, name: SchemaName) -> Known | None:
         if name.service not in self._starters:
             self._starters[name.service] = find_starters(self._dir, cast(Service, name.service))
         for dotted, path in self._starters[name.service].items():
@@ -82,7 +82,7 @@ class Catalog:
                 return Known(tuple(read_schema(path)), shown, is_guess=True).doubted(f"{shown} holds guesses")
         return None
 
-    def _fixture(self, name: Name) -> Known | None:
+    def _fixture(self, name: SchemaName) -> Known | None:
         if name.service not in self._services:
             self._services[name.service] = self._index(cast(Service, name.service))
         if name.service in self._broken:
@@ -100,8 +100,8 @@ class Catalog:
             return None
         return entry
 
-    def _index(self, service: Service) -> dict[str, dict[Name, _Entry]]:
-        entries: dict[Name, _Entry] = {}
+    def _index(self, service: Service) -> dict[str, dict[SchemaName, _Entry]]:
+        entries: dict[SchemaName, _Entry] = {}
         try:
             entries |= {
                 name_of(f"{service}://{key}", None): one for key, one in find_tables(self._dir, service).items()
@@ -110,19 +110,19 @@ class Catalog:
         except InputError as error:
             self._broken[service] = error
             return {}
-        by_table: dict[str, dict[Name, _Entry]] = defaultdict(dict)
+        by_table: dict[str, dict[SchemaName, _Entry]] = defaultdict(dict)
         for name, entry in entries.items():
             by_table[name.parts[-1]][name] = entry
         return by_table
 
-    def _declared(self, service: Service, entries: dict[Name, _Entry]) -> dict[Name, Known | None]:
+    def _declared(self, service: Service, entries: dict[SchemaName, _Entry]) -> dict[SchemaName, Known | None]:
         definitions = []
         for folder, path in ddl_files(self._dir, service):
             script = Script(SchemaFile(path, self.relative(path), service=service), read_text(path, MAX_FILE_BYTES))
             script.is_migration = True
             definitions += [(one, folder) for one in script.definitions(service) if one.shapes_tables]
 
-        def others(name: Name) -> Known | None:
+        def others(name: SchemaName) -> Known | None:
             entry = entries.get(name)
             known = self._read(entry) if isinstance(entry, TableFixture) else None
             return known if isinstance(known, Known) else None

@@ -2,16 +2,16 @@
 
 from msgspec.structs import replace
 
-from dagtest.model.sql import SqlError, TableChange
+from dagtest.model.sql import SqlProblem, TableChange
 from dagtest.model.tables import Access
 from dagtest.sql.schemas.exports import find_swapped
-from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.flow import SchemaFlow
 from dagtest.sql.schemas.known import Known, name_of
 from dagtest.sql.text.foreign import WITH_TABLES
 from dagtest.sql.text.made_up import is_made_up
 
 
-def apply_change(change: TableChange, flow: Flow) -> SqlError | None:
+def apply_change(change: TableChange, flow: SchemaFlow) -> SqlProblem | None:
     if change.like:
         service = change.access.uri.partition("://")[0]
         like = change.like if "://" in change.like else f"{service}://{change.like}"
@@ -32,7 +32,7 @@ def apply_change(change: TableChange, flow: Flow) -> SqlError | None:
     return error
 
 
-def apply_write(access: Access, written: Known | None, flow: Flow) -> None:
+def apply_write(access: Access, written: Known | None, flow: SchemaFlow) -> None:
     name = name_of(access.uri, access.server)
     if access.mode == "read" or name.service not in WITH_TABLES:
         return
@@ -55,7 +55,7 @@ def apply_write(access: Access, written: Known | None, flow: Flow) -> None:
         _extend(existing, written, access, flow)
 
 
-def _extend(existing: Known, written: Known | None, access: Access, flow: Flow) -> None:
+def _extend(existing: Known, written: Known | None, access: Access, flow: SchemaFlow) -> None:
     """A job may be allowed to add fields."""
     name = name_of(access.uri, access.server)
     if written and (added := [column for column in written.columns if not existing.has(column.name)]):

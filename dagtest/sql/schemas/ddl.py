@@ -30,7 +30,7 @@ _PROSE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.DOTALL)
 _STRING_TYPE = re.compile(r"[(,]\s*`?\w+`?\s+STRING\b", re.IGNORECASE)
 
 
-class Definition(NamedTuple):
+class DdlDefinition(NamedTuple):
     """A CREATE, ALTER or the like, or a statement that sets the schema of those after it."""
 
     file: SchemaFile
@@ -54,7 +54,7 @@ class Script:
         self.text = _QUALIFYING_PLACEHOLDER.sub("", text)
         self.is_migration = bool(_NUMBERED.search(file.shown)) or file.path.suffix == ".py"
         """Its place among the other files is known."""
-        self._definitions: dict[str, list[Definition]] = {}
+        self._definitions: dict[str, list[DdlDefinition]] = {}
 
     @cached_property
     def _folded(self) -> str:
@@ -75,17 +75,17 @@ class Script:
                 return [service]
         return ["bigquery", "snowflake"] if _STRING_TYPE.search(code) else [*_OWN_WORDS][1:]
 
-    def definitions(self, service: str) -> list[Definition]:
+    def definitions(self, service: str) -> list[DdlDefinition]:
         if service not in self._definitions:
             self._definitions[service] = list(self._split(service)) if service in self.services else []
         return self._definitions[service]
 
-    def _split(self, service: str) -> Iterator[Definition]:
+    def _split(self, service: str) -> Iterator[DdlDefinition]:
         line, counted = 1, 0
         for statement in split_dump(self.text, service):
             line, counted = line + self.text.count("\n", counted, statement.start), statement.start
             if statement.verb in ("CREATE", "ALTER", "DROP", "RENAME") or _SETS_NAMESPACE.match(statement.outline):
-                definition = Definition(self.file, line, statement, _subject(statement))
+                definition = DdlDefinition(self.file, line, statement, _subject(statement))
                 if self.is_migration or not _removes(statement):
                     yield definition
 
@@ -104,7 +104,7 @@ def _removes(statement: Statement) -> bool:
     return statement.verb in ("DROP", "RENAME") or bool(re.search(r" RENAME TO | SET SCHEMA ", statement.outline))
 
 
-def in_order(definitions: list[list[Definition]], scripts: list[Script]) -> list[Definition]:
+def in_order(definitions: list[list[DdlDefinition]], scripts: list[Script]) -> list[DdlDefinition]:
     """Migrations keep their order. Of other files, those that only alter come last."""
     late = [
         not script.is_migration and not any(one.statement.verb == "CREATE" and one.table for one in own)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from dagtest.model.findings import Location
-from dagtest.model.sql import SqlError
+from dagtest.model.sql import SqlProblem
 from dagtest.model.tables import may_be_same_object
-from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.flow import SchemaFlow
 
 
 def find_swapped(
-    sources: Sequence[str], table: str, targets: Sequence[str], flow: Flow, location: Location
-) -> SqlError | None:
+    sources: Sequence[str], table: str, targets: Sequence[str], flow: SchemaFlow, location: Location
+) -> SqlProblem | None:
     """`targets` are the columns that a load fills, in order."""
     places = {name.lower(): index for index, name in enumerate(targets)}
     for uri, names, origin in flow.exports():
@@ -22,5 +22,5 @@ def find_swapped(
             if places[first.lower()] > places[second.lower()]:
                 message = f"{origin} exports {first} before {second}, and this load fills {table} in the other order"
                 advice = f"the file's columns are matched by position; export them as {', '.join(targets)}"
-                return SqlError("column-order", location, message, advice)
+                return SqlProblem("column-order", location, message, advice)
     return None

@@ -9,28 +9,28 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagtest.model.sql import SqlStep
-from dagtest.sql.schemas.known import Known, Name
+from dagtest.sql.schemas.known import Known, SchemaName
 
-Lookup = Callable[[Name], Known | None]
+Lookup = Callable[[SchemaName], Known | None]
 
 _RIVALS_COMPARED = 32
 
 
-class Flow:
+class SchemaFlow:
     def __init__(self, steps: Sequence[SqlStep], fixture: Lookup) -> None:
         self._steps, self._ancestors, self._descendants = _ordered(steps)
         self._fixture = fixture
-        self._versions: dict[Name, dict[int, Known | None]] = defaultdict(dict)
-        self._shapers: dict[Name, int] = defaultdict(int)
-        self._by_ending: dict[tuple[str, ...], set[Name]] = defaultdict(set)
-        self._by_table: dict[str, set[Name]] = defaultdict(set)
-        self._visited: set[Name] = set()
+        self._versions: dict[SchemaName, dict[int, Known | None]] = defaultdict(dict)
+        self._shapers: dict[SchemaName, int] = defaultdict(int)
+        self._by_ending: dict[tuple[str, ...], set[SchemaName]] = defaultdict(set)
+        self._by_table: dict[str, set[SchemaName]] = defaultdict(set)
+        self._visited: set[SchemaName] = set()
         self._opaque = 0
         self._index = 0
         self.origin = ""
         """How messages name what is being analysed."""
         self._exports: dict[str, tuple[int, Sequence[str]]] = {}
-        self._routines: dict[Name, tuple[int, Any]] = {}
+        self._routines: dict[SchemaName, tuple[int, Any]] = {}
 
     def __iter__(self) -> Iterator[SqlStep]:
         """Visit each task. A second visit knows what the first one learnt of parallel tasks."""
@@ -41,11 +41,11 @@ class Flow:
             if step.opaque:
                 self.lose_track()
 
-    def changed(self) -> dict[Name, Known | None]:
+    def changed(self) -> dict[SchemaName, Known | None]:
         """The tables that the current task has shaped."""
         return {name: self._versions[name][self._index] for name in self._visited}
 
-    def outcome(self) -> Iterator[tuple[Name, SqlStep, Known | None]]:
+    def outcome(self) -> Iterator[tuple[SchemaName, SqlStep, Known | None]]:
         """Each table that the DAG shapes, with the last task to do so and the columns that the DAG leaves it."""
         for name, shapers in self._shapers.items():
             if not shapers:
@@ -74,7 +74,7 @@ class Flow:
     def _is_before(self, index: int) -> bool:
         return index == self._index or bool(self._ancestors[self._index] >> index & 1)
 
-    def own(self, name: Name) -> Known | None:
+    def own(self, name: SchemaName) -> Known | None:
         """A table's columns, if the current task gave them."""
         return self._versions[name][self._index] if name in self._visited else None
 
@@ -82,7 +82,7 @@ class Flow:
         """The current task does something that may alter any table."""
         self._opaque |= 1 << self._index
 
-    def put(self, name: Name, known: Known | None) -> None:
+    def put(self, name: SchemaName, known: Known | None) -> None:
         """Record a table's columns from here on; None if it is gone, or they are unknown."""
         self._versions[name][self._index] = known
         self._shapers[name] |= 1 << self._index
@@ -90,7 +90,7 @@ class Flow:
         self._by_table[name.parts[-1]].add(name)
         self._visited.add(name)
 
-    def get(self, name: Name) -> Known | None:
+    def get(self, name: SchemaName) -> Known | None:
         if name in self._visited:
             return self._versions[name][self._index]
         before = self._ancestors[self._index]
@@ -112,7 +112,7 @@ class Flow:
     def _task(self, index: int) -> str:
         return f"task {self._steps[index].task_id}"
 
-    def _version(self, name: Name, index: int) -> Known | None:
+    def _version(self, name: SchemaName, index: int) -> Known | None:
         """Where a task leaves a table's columns or types open, a fixture may state them."""
         known = self._versions[name][index]
         if (known and known.is_typed) or not (stated := self._fixture(name)):
@@ -121,7 +121,7 @@ class Flow:
             return replace(stated, names_doubt=f"{self._task(index)} changes the table")
         return stated if stated.names == known.names else known
 
-    def _rival(self, name: Name, known: Known, since: int) -> int | None:
+    def _rival(self, name: SchemaName, known: Known, since: int) -> int | None:
         """A task that may give the table other columns between its last known change and now."""
         related = self._ancestors[self._index] | self._descendants[self._index] | 1 << self._index
         for other in self._namesakes(name):
@@ -132,16 +132,16 @@ class Flow:
                     return index
         return None
 
-    def _namesakes(self, name: Name) -> list[Name]:
+    def _namesakes(self, name: SchemaName) -> list[SchemaName]:
         if len(name.parts) == 1:
             return sorted(filter(name.may_be, self._by_table[name.parts[0]]), key=str)
         similar = self._by_ending[name.parts[-2:]] | self._by_ending[name.parts[-1:]]
         return sorted(filter(name.may_be, similar), key=str)
 
-    def define(self, name: Name, routine: Any) -> None:
+    def define(self, name: SchemaName, routine: Any) -> None:
         self._routines[name] = self._index, routine
 
-    def routine(self, name: Name) -> Any:
+    def routine(self, name: SchemaName) -> Any:
         """The definition that this task or one upstream gave a function or a procedure."""
         index, routine = self._routines.get(name, (self._index, None))
         return routine if self._is_before(index) else None

@@ -12,7 +12,7 @@ UNTYPED = "UNKNOWN"
 """The type of a column of which only the name is known."""
 
 
-class Name(NamedTuple):
+class SchemaName(NamedTuple):
     service: str
     parts: tuple[str, ...]
     """Shorter than a full name where the connection's project or database is unknown."""
@@ -25,17 +25,17 @@ class Name(NamedTuple):
     def uri(self) -> str:
         return f"{self.service}://{self}"
 
-    def may_be(self, other: "Name") -> bool:
+    def may_be(self, other: "SchemaName") -> bool:
         """Whether both could mean one table. Two connections may lead to one server."""
         shared = min(len(self.parts), len(other.parts))
         return self.service == other.service and self.parts[-shared:] == other.parts[-shared:]
 
 
-def name_of(uri: str, server: str | None) -> Name:
+def name_of(uri: str, server: str | None) -> SchemaName:
     service, _, dotted = uri.partition("://")
     if service == "bigquery":
-        return Name(service, tuple(dotted.partition("$")[0].rsplit(".", 2)))
-    return Name(service, tuple(dotted.lower().split(".")), server)
+        return SchemaName(service, tuple(dotted.partition("$")[0].rsplit(".", 2)))
+    return SchemaName(service, tuple(dotted.lower().split(".")), server)
 
 
 class Known(Struct, frozen=True):

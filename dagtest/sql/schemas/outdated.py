@@ -6,7 +6,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Column
 from dagtest.sql.advice import is_misspelling
-from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.fault import SqlMistake, Unchecked
 from dagtest.sql.schemas.flow import Lookup
 from dagtest.sql.schemas.known import name_of
 from dagtest.sql.text.statements import split
@@ -17,7 +17,9 @@ from dagtest.sql.trees.touches import parts_of
 def outdated_file(column: str, service: str, sql: str, lookup: Lookup) -> str | None:
     """The file that may only have fallen behind, if the SQL fails for lack of this column."""
     trees = (parse_statement(statement, service) for statement in split(sql, service))
-    nodes = (node for tree in trees if not isinstance(tree, Fault | Unchecked) for node in tree.find_all(exp.Table))
+    nodes = (
+        node for tree in trees if not isinstance(tree, SqlMistake | Unchecked) for node in tree.find_all(exp.Table)
+    )
     names = dict.fromkeys(name_of(f"{service}://{'.'.join(parts)}", None) for parts in map(parts_of, nodes) if parts)
     tables = list(filter(None, map(lookup, names)))
     known = [name for table in tables for name in _all_names(table.columns)]

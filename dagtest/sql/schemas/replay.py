@@ -6,17 +6,19 @@ from dagtest.model.sql import SqlFacts, SqlStep, SqlText
 from dagtest.sql import scripts
 from dagtest.sql.bigquery.jobs import check_job
 from dagtest.sql.checker import Checker, ConnectionState
-from dagtest.sql.schemas.ddl import Definition
-from dagtest.sql.schemas.flow import Flow, Lookup
-from dagtest.sql.schemas.known import Known, Name
+from dagtest.sql.schemas.ddl import DdlDefinition
+from dagtest.sql.schemas.flow import Lookup, SchemaFlow
+from dagtest.sql.schemas.known import Known, SchemaName
 
 ANYWHERE = "dagtest_anywhere"
 """The schema or dataset of a table whose DDL names none."""
 
 
-def replay(definitions: Iterable[tuple[Definition, str]], service: str, others: Lookup) -> dict[Name, Known | None]:
+def replay(
+    definitions: Iterable[tuple[DdlDefinition, str]], service: str, others: Lookup
+) -> dict[SchemaName, Known | None]:
     """Each statement comes with the schema or `project.dataset` of its bare names. `others` serves views and LIKE."""
-    flow, connections = Flow([SqlStep("")], others), dict[str, ConnectionState]()
+    flow, connections = SchemaFlow([SqlStep("")], others), dict[str, ConnectionState]()
     for definition, namespace in definitions:
         statement, flow.origin = definition.statement, definition.file.shown
         connection = connections.setdefault(flow.origin, ConnectionState(namespace or None))

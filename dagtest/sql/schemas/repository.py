@@ -16,8 +16,8 @@ from dagtest.repo.text import read_text
 from dagtest.repo.yamlfile import parse_json
 from dagtest.sql.schemas.alembic import is_migration, migrations
 from dagtest.sql.schemas.dbt import Described, described_tables
-from dagtest.sql.schemas.ddl import Definition, Script, in_order
-from dagtest.sql.schemas.known import Known, Name, name_of
+from dagtest.sql.schemas.ddl import DdlDefinition, Script, in_order
+from dagtest.sql.schemas.known import Known, SchemaName, name_of
 from dagtest.sql.schemas.replay import ANYWHERE, replay
 
 MAX_SCHEMA_BYTES = 256 * 2**20
@@ -37,10 +37,10 @@ class RepositorySchemas:
 
     def __init__(self, root: Path = Path(), entries: Sequence[str] = ()) -> None:
         self._root, self._entries = root, entries
-        self._found: dict[Name, Known | None] = {}
+        self._found: dict[SchemaName, Known | None] = {}
         self._documents: dict[SchemaFile, dict[str, list[Described]]] = {}
 
-    def find(self, name: Name) -> Known | None:
+    def find(self, name: SchemaName) -> Known | None:
         name = name._replace(server=None)
         if name not in self._found:
             # A view may lead back to itself.
@@ -52,7 +52,7 @@ class RepositorySchemas:
                 raise
         return self._found[name]
 
-    def tables(self, service: str) -> list[Name]:
+    def tables(self, service: str) -> list[SchemaName]:
         """The names of all the tables, each as full as its file gives it."""
         names = [one.table for script in self.scripts(service) for one in script.definitions(service)]
         for file, text in self._texts.items():
@@ -78,14 +78,14 @@ class RepositorySchemas:
             scripts.append(Script(file._replace(service=file.service or "postgres"), text))
         return scripts
 
-    def _from_ddl(self, name: Name) -> Iterator[_Candidate]:
+    def _from_ddl(self, name: SchemaName) -> Iterator[_Candidate]:
         table = name.parts[-1].lower()
         names, definitions = {table}, self._about(name, {table})
         while former := _former_names(definitions) - names:
             names |= former
             definitions = self._about(name, names)
 
-        def others(other: Name) -> Known | None:
+        def others(other: SchemaName) -> Known | None:
             return None if other.parts[-1].lower() in names else self.find(_placed(other, name))
 
         for own, known in replay([(one, ANYWHERE) for one in definitions], name.service, others).items():
@@ -94,8 +94,8 @@ class RepositorySchemas:
                 known = replace(known, may_be_outdated=not is_migrated)
                 yield tuple(part for part in own.parts if part != ANYWHERE), known
 
-    def _about(self, name: Name, tables: set[str]) -> list[Definition]:
-        def concerns(one: Definition) -> bool:
+    def _about(self, name: SchemaName, tables: set[str]) -> list[DdlDefinition]:
+        def concerns(one: DdlDefinition) -> bool:
             return one.shapes_tables and (not one.table or one.table[-1].lower() in tables or _renames_to(one, tables))
 
         scripts = [
@@ -105,7 +105,7 @@ class RepositorySchemas:
         ]
         return in_order([list(filter(concerns, script.definitions(name.service))) for script in scripts], scripts)
 
-    def _from_documents(self, name: Name) -> Iterator[_Candidate]:
+    def _from_documents(self, name: SchemaName) -> Iterator[_Candidate]:
         table = name.parts[-1].lower()
         for file, text in self._texts.items():
             if _suffix(file) not in _DOCUMENTS or not file.may_describe(name.service, str(name)):
@@ -159,7 +159,7 @@ def _table_of(file: SchemaFile, text: str) -> list[str]:
     return (file.path.parent.name if stem.lower() == "schema" else _AFFIXES.sub("", stem)).split(".")
 
 
-def _field_list(file: SchemaFile, parts: list[str], name: Name) -> _Candidate:
+def _field_list(file: SchemaFile, parts: list[str], name: SchemaName) -> _Candidate:
     known = Known(tuple(read_schema(file.path)), file.shown, may_be_outdated=True)
     if len(parts) > 1 or len(name.parts) == 1:
         return tuple(parts), known
@@ -171,28 +171,28 @@ def _field_list(file: SchemaFile, parts: list[str], name: Name) -> _Candidate:
     return tuple(parts), known
 
 
-def _placed(other: Name, near: Name) -> Name:
+def _placed(other: SchemaName, near: SchemaName) -> SchemaName:
     """A bare name in a table's DDL is in that table's own schema."""
     return other._replace(parts=(*near.parts[:-1], other.parts[-1])) if ANYWHERE in other.parts else other
 
 
-def _renames_to(definition: Definition, tables: set[str]) -> bool:
+def _renames_to(definition: DdlDefinition, tables: set[str]) -> bool:
     statement = definition.statement
     is_rename = statement.verb == "RENAME" or " RENAME TO " in statement.outline
     return is_rename and statement.name_at(len(statement.tokens) - 1)[0].lower() in tables
 
 
-def _former_names(definitions: list[Definition]) -> set[str]:
+def _former_names(definitions: list[DdlDefinition]) -> set[str]:
     return {definition.table[-1].lower() for definition in definitions if definition.table}
 
 
-def _best(name: Name, candidates: list[_Candidate]) -> Known | None:
+def _best(name: SchemaName, candidates: list[_Candidate]) -> Known | None:
     """The surest columns win, and then the fullest name. One that is as likely, and disagrees, puts them in doubt."""
-    folded = Name(name.service, tuple(part.lower() for part in name.parts))
+    folded = SchemaName(name.service, tuple(part.lower() for part in name.parts))
     ranked = [
         (not known.names_doubt, min(len(parts), len(name.parts), 2), known)
         for parts, known in candidates
-        if folded.may_be(Name(name.service, tuple(part.lower() for part in parts)))
+        if folded.may_be(SchemaName(name.service, tuple(part.lower() for part in parts)))
     ]
     if not ranked:
         return None

@@ -6,11 +6,11 @@ from functools import reduce
 from msgspec.structs import replace
 
 from dagtest.model.sql import SqlFacts, TableShape, table_key
-from dagtest.sql.schemas.flow import Flow
+from dagtest.sql.schemas.flow import SchemaFlow
 from dagtest.sql.schemas.known import Known
 
 
-def record_shapes(flow: Flow, facts: Mapping[str, SqlFacts]) -> None:
+def record_shapes(flow: SchemaFlow, facts: Mapping[str, SqlFacts]) -> None:
     """Give each task the tables whose columns it is the last in its DAG to set."""
     for name, step, known in flow.outcome():
         own = facts[step.task_id]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.text.statements import Statement
 
 ENGINES = {"mysql": "MySQL", "postgres": "Postgres", "redshift": "Redshift", "bigquery": "BigQuery"}
@@ -145,17 +145,17 @@ _REDSHIFT_ONLY = re.compile(
 )
 
 
-def find_foreign(statement: Statement, dialect: str) -> Fault | None:
+def find_foreign(statement: Statement, dialect: str) -> SqlMistake | None:
     """What the engine refuses although another one has it."""
     for pattern, form in _COMPILED.get(dialect, ()):
         if (index := statement.find(pattern)) is not None:
             token = statement.tokens[index]
             name = form.name.format(token.key if token.kind == "word" else token.text)
-            return Fault("foreign-syntax", token.start, f"{ENGINES[dialect]} does not support {name}", form.help)
+            return SqlMistake("foreign-syntax", token.start, f"{ENGINES[dialect]} does not support {name}", form.help)
     return None
 
 
-def find_tight_comment(script: str, statements: Sequence[Statement]) -> Fault | None:
+def find_tight_comment(script: str, statements: Sequence[Statement]) -> SqlMistake | None:
     """To MySQL, `--text` is two minus signs."""
     if not _TIGHT_COMMENT.search(script):
         return None
@@ -164,7 +164,7 @@ def find_tight_comment(script: str, statements: Sequence[Statement]) -> Fault | 
         for comment in _COMMENT.finditer(script, start, end):
             if _TIGHT_COMMENT.match(comment[0]):
                 message = f"MySQL does not read {comment[0][:30]!r} as a comment"
-                return Fault("foreign-syntax", comment.start(), message, "put a space after --")
+                return SqlMistake("foreign-syntax", comment.start(), message, "put a space after --")
     return None
 
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.text.lexer import Token
 from dagtest.sql.text.statements import Statement
 
@@ -11,19 +11,23 @@ _NEW_QUERY = frozenset({"SELECT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "CONF
 _BEFORE_NO_CLAUSE = frozenset({"WITHIN", "AS", "FOR", "DISTINCT", "EXCLUDE"})
 
 
-def find_unbalanced(statement: Statement) -> Fault | None:
+def find_unbalanced(statement: Statement) -> SqlMistake | None:
     opened: list[Token] = []
     for token in statement.tokens:
         if token.key == "(":
             opened.append(token)
         elif token.key == ")" and not opened:
-            return Fault("syntax", token.start, "syntax error: this ) closes no parenthesis", "remove it, or add its (")
+            return SqlMistake(
+                "syntax", token.start, "syntax error: this ) closes no parenthesis", "remove it, or add its ("
+            )
         elif token.key == ")":
             opened.pop()
-    return Fault("syntax", opened[-1].start, "syntax error: this ( is never closed", "add its )") if opened else None
+    return (
+        SqlMistake("syntax", opened[-1].start, "syntax error: this ( is never closed", "add its )") if opened else None
+    )
 
 
-def find_misplaced_clause(statement: Statement) -> Fault | None:
+def find_misplaced_clause(statement: Statement) -> SqlMistake | None:
     """sqlglot takes a query's clauses in any order."""
     latest: list[str | None] = [None]
     previous = ""
@@ -38,13 +42,13 @@ def find_misplaced_clause(statement: Statement) -> Fault | None:
         elif key in _CLAUSE_RANKS and (before := latest[-1]) and previous not in _BEFORE_NO_CLAUSE:
             if _CLAUSE_RANKS[key] < _CLAUSE_RANKS[before] or key == before != "FROM":
                 advice = "join the two" if key == before else "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT"
-                return Fault("syntax", token.start, f"syntax error: {key} cannot come after {before}", advice)
+                return SqlMistake("syntax", token.start, f"syntax error: {key} cannot come after {before}", advice)
             latest[-1] = key
         previous = key
     return None
 
 
-def find_unended_case(statement: Statement) -> Fault | None:
+def find_unended_case(statement: Statement) -> SqlMistake | None:
     if " WHEN " not in statement.outline:
         return None
     opened: list[Token] = []
@@ -53,4 +57,4 @@ def find_unended_case(statement: Statement) -> Fault | None:
             opened.append(token)
         elif token.key == "END" and opened:
             opened.pop()
-    return Fault("syntax", opened[-1].start, "syntax error: this CASE has no END", "add END") if opened else None
+    return SqlMistake("syntax", opened[-1].start, "syntax error: this CASE has no END", "add END") if opened else None

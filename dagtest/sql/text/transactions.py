@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dagtest.model.sql import SqlText
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.text.statements import Statement
 
 _EITHER = r"VACUUM|(?:CREATE|DROP) DATABASE"
@@ -22,13 +22,13 @@ _OUTSIDE_TRANSACTIONS = {
 }
 
 
-def find_shared_call(sql: SqlText, statements: Sequence[Statement], driver: str) -> Fault | None:
+def find_shared_call(sql: SqlText, statements: Sequence[Statement], driver: str) -> SqlMistake | None:
     if not (driver == "redshift" or sql.binds_on_server) or sql.split_statements or len(statements) < 2:
         return None
     how = "go to Redshift" if driver == "redshift" else "with parameters go through psycopg 3"
     message = f"{len(statements)} statements {how} in one call, and a prepared statement takes only one"
     advice = "pass split_statements=True, or a list of statements"
-    return Fault("multiple-statements", statements[1].start, message, advice)
+    return SqlMistake("multiple-statements", statements[1].start, message, advice)
 
 
 class Transaction:
@@ -37,7 +37,7 @@ class Transaction:
     def __init__(self) -> None:
         self._opened_by_sql: bool | None = None
 
-    def faults(self, sql: SqlText, statements: Sequence[Statement]) -> Iterator[Fault]:
+    def faults(self, sql: SqlText, statements: Sequence[Statement]) -> Iterator[SqlMistake]:
         if not (refused := _OUTSIDE_TRANSACTIONS.get(sql.dialect or "")):
             return
         # Postgres wraps the statements of one call in a transaction, whatever the connection's mode.
@@ -48,10 +48,12 @@ class Transaction:
             elif found := refused.match(statement.outline):
                 message = f"{found[1]} cannot run inside a transaction block"
                 if self._opened_by_sql:
-                    yield Fault("needs-autocommit", statement.start, message, "COMMIT before it, with autocommit=True")
+                    yield SqlMistake(
+                        "needs-autocommit", statement.start, message, "COMMIT before it, with autocommit=True"
+                    )
                 elif sql.autocommit is False and self._opened_by_sql is None:
                     message += ", and the task runs without autocommit"
-                    yield Fault("needs-autocommit", statement.start, message, "pass autocommit=True")
+                    yield SqlMistake("needs-autocommit", statement.start, message, "pass autocommit=True")
                 elif shares_call and self._opened_by_sql is None:
                     message += ", and statements that are sent in one call form one"
-                    yield Fault("multiple-statements", statement.start, message, "pass split_statements=True")
+                    yield SqlMistake("multiple-statements", statement.start, message, "pass split_statements=True")

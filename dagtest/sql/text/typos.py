@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from dagtest.sql.advice import is_slip
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.text.lexer import Token
 from dagtest.sql.text.nesting import find_misplaced_clause, find_unbalanced, find_unended_case
 from dagtest.sql.text.statements import Statement
@@ -118,10 +118,12 @@ def is_plain(statement: Statement) -> bool:
     return _PLAIN.match(statement.outline) is not None
 
 
-def find_typo(statement: Statement, dialect: str) -> Fault | None:
+def find_typo(statement: Statement, dialect: str) -> SqlMistake | None:
     last = statement.tokens[-1]
     if last.kind == "unclosed":
-        return Fault("syntax", last.start, f"the {_UNCLOSED.get(last.key, 'quote')} at {last.text[:30]!r} never ends")
+        return SqlMistake(
+            "syntax", last.start, f"the {_UNCLOSED.get(last.key, 'quote')} at {last.text[:30]!r} never ends"
+        )
     if dialect in SERVERS and statement.verb not in VERBS and not _LABEL.match(statement.outline):
         return _unknown_verb(statement)
     if not is_plain(statement):
@@ -132,7 +134,7 @@ def find_typo(statement: Statement, dialect: str) -> Fault | None:
         if (index := statement.find(re.compile(pattern))) is not None:
             token = statement.tokens[index]
             cause = f"syntax error at {_near(statement, index)}: {message.format(token.key)}"
-            return Fault("syntax", token.start, cause, advice and advice.format(token.key))
+            return SqlMistake("syntax", token.start, cause, advice and advice.format(token.key))
     if dialect not in (*SERVERS, "bigquery"):
         return find_unquoted_date(statement.tokens) or find_unbalanced(statement)
     finders = [find_unbalanced, find_unended_case, find_misplaced_clause]
@@ -147,17 +149,17 @@ def _near(statement: Statement, index: int) -> str:
     return repr(" ".join(text.split())[:60])
 
 
-def _unknown_verb(statement: Statement) -> Fault:
+def _unknown_verb(statement: Statement) -> SqlMistake:
     first = next((token for token in statement.tokens if token.key != "("), statement.tokens[0])
     if re.fullmatch(r"\S+\.\w*sql\w*", statement.text, re.IGNORECASE):
         message = f"the file name {statement.text!r} is sent as SQL"
-        return Fault("syntax", first.start, message, "Airflow reads the file only if the whole value ends in .sql")
+        return SqlMistake("syntax", first.start, message, "Airflow reads the file only if the whole value ends in .sql")
     close = get_close_matches(first.key, VERBS, n=1)
     advice = f"did you mean {close[0]}?" if close else None
-    return Fault("syntax", first.start, f"syntax error: no statement starts with {first.text!r}", advice)
+    return SqlMistake("syntax", first.start, f"syntax error: no statement starts with {first.text!r}", advice)
 
 
-def _find_adjacent_strings(statement: Statement) -> Fault | None:
+def _find_adjacent_strings(statement: Statement) -> SqlMistake | None:
     """Postgres joins two strings only across a line break."""
     if " ' ' " not in statement.outline:
         return None
@@ -165,16 +167,20 @@ def _find_adjacent_strings(statement: Statement) -> Fault | None:
         between = statement.text[first.end - statement.start : second.start - statement.start]
         if first.kind == second.kind == "string" and "\n" not in between:
             message = f"syntax error at {second.text[:30]}: it follows another string"
-            return Fault("syntax", second.start, message, "add a comma, or double a quote that is part of the text")
+            return SqlMistake(
+                "syntax", second.start, message, "add a comma, or double a quote that is part of the text"
+            )
     return None
 
 
-def find_unquoted_date(tokens: Sequence[Token]) -> Fault | None:
+def find_unquoted_date(tokens: Sequence[Token]) -> SqlMistake | None:
     """`day = {{ ds }}` is a subtraction, which MySQL carries out without a word."""
     for index, token in enumerate(tokens):
         if token.kind == "number" and len(token.text) == 4:
             parts = tokens[index : index + 5]
             text = "".join(part.text for part in parts)
             if _DATE.fullmatch(text) and parts[-1].end - token.start == len(text):
-                return Fault("type", token.start, "a date without quotes is read as a subtraction", "put it in quotes")
+                return SqlMistake(
+                    "type", token.start, "a date without quotes is read as a subtraction", "put it in quotes"
+                )
     return None

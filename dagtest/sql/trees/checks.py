@@ -6,7 +6,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.model.tables import Mode
 from dagtest.sql.checker import Checker
-from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.fault import SqlMistake, Unchecked
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.foreign import WITH_TABLES
 from dagtest.sql.text.statements import Statement
@@ -18,10 +18,10 @@ from dagtest.sql.trees.touches import touches
 from dagtest.sql.trees.writes import check_storable, resolve
 
 
-def check_statement(statement: Statement, checker: Checker) -> Known | Fault | Unchecked | None:
+def check_statement(statement: Statement, checker: Checker) -> Known | SqlMistake | Unchecked | None:
     """Record all that the statement does, and give its query's columns; or say why it could not be read."""
     tree = parse_statement(statement, checker.dialect)
-    if isinstance(tree, Fault | Unchecked):
+    if isinstance(tree, SqlMistake | Unchecked):
         return tree
     if checker.dialect not in WITH_TABLES:
         return None

@@ -3,12 +3,12 @@
 from dagtest_sqlglot import exp
 
 from dagtest.model.suggest import did_you_mean
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Scope
 
 
-def find_outer_column(column: exp.Column, scope: Scope) -> Fault | None:
+def find_outer_column(column: exp.Column, scope: Scope) -> SqlMistake | None:
     """A bare name that only an outer table has is legal, and is a mistake where it is compared with itself."""
     name, own = column.name.lower(), scope.sources
     if not own or not all(source.label for source in own) or any(source.may_have(name) for source in own):
@@ -27,7 +27,7 @@ def find_outer_column(column: exp.Column, scope: Scope) -> Fault | None:
         f"{labels} has no column {column.name}, so this subquery compares {outer.label}'s {column.name} with itself"
     )
     advice = did_you_mean(column.name, [other for source in own for other in source.names or ()])
-    return Fault("outer-column", start_of(column), message, advice or f"use a column of {labels}", "names")
+    return SqlMistake("outer-column", start_of(column), message, advice or f"use a column of {labels}", "names")
 
 
 def _compared(column: exp.Column) -> list[exp.Column]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dagtest_sqlglot import exp
 
 from dagtest.sql.advice import grouping_help
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.scopes import Scope, is_column
 
@@ -18,13 +18,13 @@ _SURE_SCALARS = (
 )  # fmt: skip
 
 
-def find_misgrouped(select: exp.Select, scope: Scope, dialect: str, variables: Collection[str]) -> Iterator[Fault]:
+def find_misgrouped(select: exp.Select, scope: Scope, dialect: str, variables: Collection[str]) -> Iterator[SqlMistake]:
     # In a subquery, a column or an aggregate may belong to the query around it.
     if scope.is_correlated:
         return
     if (where := select.args.get("where")) and (aggregate := next(_aggregates(where), None)):
         message = f"the aggregate {aggregate.key.upper()} is not allowed in WHERE"
-        yield Fault("grouping", start_of(aggregate) or start_of(where), message, "move the condition to HAVING")
+        yield SqlMistake("grouping", start_of(aggregate) or start_of(where), message, "move the condition to HAVING")
     # Whether MySQL minds depends on the server's sql_mode.
     if dialect == "mysql":
         return
@@ -46,7 +46,7 @@ def find_misgrouped(select: exp.Select, scope: Scope, dialect: str, variables: C
                 parts = [part.name.lower() for part in column.parts]
                 if not exempt & set(parts):
                     message = f"the column {column.name} is neither grouped nor aggregated"
-                    yield Fault("grouping", start_of(column), message, grouping_help(column.name))
+                    yield SqlMistake("grouping", start_of(column), message, grouping_help(column.name))
                     return
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dagtest_sqlglot import Dialect, exp
 
-from dagtest.sql.fault import Fault, Unchecked
+from dagtest.sql.fault import SqlMistake, Unchecked
 from dagtest.sql.text.foreign import ENGINES
 from dagtest.sql.text.lexer import Token
 from dagtest.sql.text.statements import Statement
@@ -46,7 +46,7 @@ class _Repair(NamedTuple):
     advice: str
 
 
-def parse_statement(statement: Statement, dialect: str) -> exp.Expr | Fault | Unchecked:
+def parse_statement(statement: Statement, dialect: str) -> exp.Expr | SqlMistake | Unchecked:
     """Offsets in the tree count from the statement's start."""
     text = _readable(statement, dialect)
     tree = parse(text, dialect)
@@ -74,17 +74,17 @@ def _readable(statement: Statement, dialect: str) -> str:
     return f"INSERT {text[7:]}" if statement.verb == "REPLACE" else text
 
 
-def _aliased_value(tree: exp.Expr, statement: Statement, dialect: str) -> Fault | None:
+def _aliased_value(tree: exp.Expr, statement: Statement, dialect: str) -> SqlMistake | None:
     """sqlglot reads the second of `VALUES (1 a)` as an alias."""
     if dialect in ("mysql", "postgres") and isinstance(tree, exp.Insert) and isinstance(tree.expression, exp.Values):
         for value in (value for row in tree.expression.expressions for value in row.expressions):
             if isinstance(value, exp.Alias):
                 offset = statement.start + (start_of(value.args["alias"]) or start_of(value))
-                return Fault("syntax", offset, f"syntax error at {value.alias!r}", "is a comma missing before it?")
+                return SqlMistake("syntax", offset, f"syntax error at {value.alias!r}", "is a comma missing before it?")
     return None
 
 
-def _mistake(statement: Statement, text: str, offset: int, dialect: str) -> Fault | None:
+def _mistake(statement: Statement, text: str, offset: int, dialect: str) -> SqlMistake | None:
     """Be sure: either one small repair makes the statement parse, or it holds nothing but the plainest SQL."""
     tokens = statement.tokens
     # sqlglot reports running out of stack as a syntax error.
@@ -97,11 +97,11 @@ def _mistake(statement: Statement, text: str, offset: int, dialect: str) -> Faul
     for token, replacement, advice in islice(repairs, _MAX_REPAIRS):
         repaired = text[: token.start - statement.start] + replacement + text[token.end - statement.start :]
         if not isinstance(parse(repaired, dialect), int):
-            return Fault("syntax", token.start, f"syntax error at {token.text!r}", advice)
+            return SqlMistake("syntax", token.start, f"syntax error at {token.text!r}", advice)
     # At a ) sqlglot has judged a function's arguments, which it knows for some engines only.
     is_sure = is_placed and tokens[stop].key not in (")", ".") and not _RARE.search(statement.outline)
     if is_sure and all(_is_common(token, dialect) for token in tokens):
-        return Fault("syntax", tokens[stop].start, f"syntax error at or near {tokens[stop].text!r}")
+        return SqlMistake("syntax", tokens[stop].start, f"syntax error at or near {tokens[stop].text!r}")
     return None
 
 

@@ -7,7 +7,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.model.suggest import did_you_mean
 from dagtest.sql.advice import unknown_column
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.schemas.known import Known
 from dagtest.sql.text.made_up import is_made_up
 from dagtest.sql.trees.correlation import find_outer_column
@@ -28,7 +28,7 @@ class Resolver:
     def __init__(self, dialect: str, lookup: Lookup, variables: Collection[str] = ()) -> None:
         self.dialect, self._lookup, self._variables = dialect, lookup, variables
         self._has_paths = dialect in ("bigquery", "redshift")
-        self.faults: list[Fault] = []
+        self.faults: list[SqlMistake] = []
         self.tables: list[Known] = []
 
     def query(self, node: exp.Expr, outer: Scope) -> Names:
@@ -67,7 +67,7 @@ class Resolver:
             elif first and other and len(first) != len(other):
                 message = f"the queries of this {operation.key.upper()} have {len(first)} and {len(other)} columns"
                 advice = "give each query the same columns, in the same order"
-                self.faults.append(Fault("invalid", start_of(operation.expression), message, advice, "names"))
+                self.faults.append(SqlMistake("invalid", start_of(operation.expression), message, advice, "names"))
         return first
 
     def _select(self, select: exp.Select, scope: Scope) -> Names:
@@ -178,14 +178,14 @@ class Resolver:
                 aliases = [source.alias for level in scope.chain() for source in level.sources]
                 message = f"{first}.{rest[0]}: no table in FROM is called {first}"
                 advice = did_you_mean(first, aliases) or f"the tables here are {', '.join(aliases) or 'none'}"
-                self.faults.append(Fault("unknown-name", start_of(column), message, advice))
+                self.faults.append(SqlMistake("unknown-name", start_of(column), message, advice))
         elif first.lower() not in self._variables and not (self.dialect == "redshift" and len(rest) > 1):
             self._bare_name(first, column, scope, unusable_aliases)
 
     def _bare_name(self, name: str, column: exp.Column, scope: Scope, unusable_aliases: Iterable[str]) -> None:
         if len(owners := scope.owners(name.lower())) > 1:
             message = f"the column {name} is ambiguous: {owners[0].label} and {owners[1].label} both have it"
-            self.faults.append(Fault("unknown-name", start_of(column), message, f"write {owners[0].alias}.{name}"))
+            self.faults.append(SqlMistake("unknown-name", start_of(column), message, f"write {owners[0].alias}.{name}"))
         elif not scope.may_have(name.lower()):
             self.require(name, column, [source for level in scope.chain() for source in level.sources])
             if name.lower() in unusable_aliases:

@@ -12,7 +12,7 @@ RELATIONS = ("TABLE", "VIEW")
 _TOUCHING = (exp.Query, exp.DML, exp.Create, exp.Drop, exp.Alter, exp.TruncateTable)
 
 
-class Touch(NamedTuple):
+class TableUse(NamedTuple):
     parts: tuple[str, ...]
     mode: Mode
     offset: int
@@ -27,14 +27,14 @@ def parts_of(table: exp.Expr) -> tuple[str, ...]:
     return tuple(piece for part in table.parts for piece in part.name.split("."))
 
 
-def touches(tree: exp.Expr) -> list[Touch]:
+def touches(tree: exp.Expr) -> list[TableUse]:
     """In the order of the text, without WITH names."""
     if not isinstance(tree, _TOUCHING) or _is_of_other_object(tree):
         return []
     nodes = list(tree.find_all(exp.Table, exp.DML, exp.Into))
     written = {id(table): mode for node in (tree, *nodes) for table, mode in _targets(node)}
     found = [
-        Touch(
+        TableUse(
             parts,
             written.get(id(node), "read"),
             start_of(node.this),

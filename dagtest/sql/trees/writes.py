@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dagtest_sqlglot import exp
 
 from dagtest.sql.advice import duplicate_column, is_slip
-from dagtest.sql.fault import Fault
+from dagtest.sql.fault import SqlMistake
 from dagtest.sql.trees.columns import COMMON_TYPES
 from dagtest.sql.trees.parsing import start_of
 from dagtest.sql.trees.queries import Resolver
@@ -41,13 +41,13 @@ def _create(tree: exp.Create, resolver: Resolver, scope: Scope) -> Names:
     return names
 
 
-def _misspelt_types(definitions: Sequence[exp.Expr]) -> Iterator[Fault]:
+def _misspelt_types(definitions: Sequence[exp.Expr]) -> Iterator[SqlMistake]:
     """sqlglot takes any word that it does not know for the user's own type."""
     for definition in definitions:
         data_type = definition.args.get("kind")
         written = data_type.text("kind") if data_type else ""
         if meant := next((name for name in COMMON_TYPES if is_slip(written.upper(), name)), None):
-            yield Fault("type", start_of(definition), f"there is no type {written}", f"did you mean {meant}?")
+            yield SqlMistake("type", start_of(definition), f"there is no type {written}", f"did you mean {meant}?")
 
 
 def check_storable(query: exp.Query, names: Names, resolver: Resolver) -> None:
@@ -128,7 +128,7 @@ def _check_count(values: int, node: exp.Expr, listed: Sequence[exp.Expr], target
         return
     message = f"INSERT gives {values} value{'s' * (values != 1)} for {columns} column{'s' * (columns != 1)}"
     advice = "give one value for each listed column" if listed else f"the columns are {', '.join(target.names or ())}"
-    fault = Fault("invalid", start_of(node), f"{message} of {target.label}", advice)
+    fault = SqlMistake("invalid", start_of(node), f"{message} of {target.label}", advice)
     resolver.faults.append(fault if listed and isinstance(node, exp.Tuple) else fault._replace(needs="names"))
 
 
@@ -162,11 +162,11 @@ def _other_tables(tree: exp.Expr) -> list[exp.Expr]:
     return using if isinstance(using, list) else [using]
 
 
-def _qualified_targets(assignments: Sequence[exp.EQ], target: Source) -> Iterator[Fault]:
+def _qualified_targets(assignments: Sequence[exp.EQ], target: Source) -> Iterator[SqlMistake]:
     for column in (assignment.this for assignment in assignments):
         if isinstance(column, exp.Column) and column.table == target.alias and target.alias not in target.folded:
             message = f"Postgres does not take a table's name in SET, as in {column.table}.{column.name}"
-            yield Fault("foreign-syntax", start_of(column), message, f"write SET {column.name} = ...")
+            yield SqlMistake("foreign-syntax", start_of(column), message, f"write SET {column.name} = ...")
 
 
 def _merge_insert(action: exp.Insert, target: Source, resolver: Resolver, scope: Scope) -> None:

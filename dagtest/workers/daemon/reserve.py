@@ -15,7 +15,7 @@ from dagtest.sandbox.credentials import credential_paths
 from dagtest.sandbox.environment import is_kept
 from dagtest.workers.daemon.contact import RETURNED
 from dagtest.workers.import_scan import ImportScan
-from dagtest.workers.protocol import ENGINE, Begin, Request, Setup, WorkerError
+from dagtest.workers.protocol import ENGINE, Begin, JobRequest, Setup, WorkerError
 from dagtest.workers.surroundings import PER_COMMAND, per_command_environ
 from dagtest.workers.worker import OwnWorker
 
@@ -82,9 +82,9 @@ class Reserve:
         seconds = settings.limits.load_seconds
         if self._service == ENGINE:
             files = discover(settings, airflow_version()[0]).candidates
-            self._worker.send(Request(Preload(), seconds, ImportScan(settings).libraries(files)))
+            self._worker.send(JobRequest(Preload(), seconds, ImportScan(settings).libraries(files)))
         else:
-            self._worker.send(Request(Analyse([], warm_up_bigquery=True), seconds))
+            self._worker.send(JobRequest(Analyse([], warm_up_bigquery=True), seconds))
 
 
 def sandbox_inputs(settings: Settings) -> list[object]:

@@ -29,12 +29,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         with ExitStack() as cleanup:
-            Server(settings, version, cleanup).serve(IDLE_MINUTES * 60)
+            DaemonServer(settings, version, cleanup).serve(IDLE_MINUTES * 60)
     except (UsageError, WorkerError, OSError) as error:
         sys.exit(str(error))
 
 
-class Server:
+class DaemonServer:
     def __init__(self, settings: Settings, version: str, cleanup: ExitStack) -> None:
         self._settings, self._version = settings, version
         self._last_caller = cleanup.enter_context(ExitStack())

@@ -14,7 +14,7 @@ from dagtest.model.findings import NotChecked
 from dagtest.report import FORMATS
 from dagtest.report.graph import VIEWS, WRITERS
 from dagtest.report.words import one_line
-from dagtest.setup.plan import Plan
+from dagtest.setup.plan import SetupPlan
 from dagtest.setup.workflow import add_workflow
 
 TOOLS = Path(os.environ.get("DAGTEST_REPORT_TOOLS", ""))
@@ -47,7 +47,7 @@ def test_our_workflow_and_those_that_init_writes_pass_actionlint(tmp_path):
     (tmp_path / ".git").mkdir()
     (tmp_path / "data team").mkdir()
     (tmp_path / "data team" / "requirements.txt").write_text("dagtest @ https://host.test/d.whl")
-    plan = Plan()
+    plan = SetupPlan()
     add_workflow(plan, tmp_path, [])
     add_workflow(plan, tmp_path / "data team", [])
     plan.apply()

@@ -17,7 +17,7 @@ from dagtest.fakes.bigquery.files import typed
 from dagtest.fakes.bigquery.files.options import FileOptions, Record
 from dagtest.fakes.bigquery.files.typed import Converter
 from dagtest.fakes.bigquery.storage import cells, parsing
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.records import MAX_CELLS
@@ -93,7 +93,7 @@ def read(data: bytes, options: FileOptions, columns: Sequence[Column]) -> Iterat
     return typed.converted(records, _record_converter(root, columns, options))
 
 
-def write(table: Table, options: FileOptions) -> bytes:
+def write(table: WarehouseTable, options: FileOptions) -> bytes:
     kinds = _WRITTEN_AS | (_WRITTEN_AS_LOGICAL if options.use_avro_logical_types else {})
 
     def scalar(value: Any, column: Column) -> Any:

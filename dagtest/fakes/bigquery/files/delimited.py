@@ -13,7 +13,7 @@ from dagtest.fakes.bigquery.files import autodetect
 from dagtest.fakes.bigquery.files.options import BadRecord, FileOptions, Record
 from dagtest.fakes.bigquery.files.text import decode, exported_text
 from dagtest.fakes.bigquery.storage import cells, parsing
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Unsupported
 from dagtest.sql.googlesql.scope import Row
@@ -60,7 +60,7 @@ def read(data: bytes, options: FileOptions, columns: Sequence[Column]) -> Iterat
             yield number, tuple(row[place] for place in places) if places else row
 
 
-def write(table: Table, options: FileOptions) -> bytes:
+def write(table: WarehouseTable, options: FileOptions) -> bytes:
     if nested := next((column for column in table.columns if column.fields or column.mode == "REPEATED"), None):
         raise BigQueryError(f"Operation cannot be performed on a nested schema. Field: {nested.name}")
     records = [list(cells.as_dict(row, table.columns, exported_text).values()) for row in table.rows]

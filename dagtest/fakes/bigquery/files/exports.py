@@ -5,7 +5,7 @@ import gzip
 from dagtest.fakes.bigquery.errors import BigQueryError
 from dagtest.fakes.bigquery.files.formats import format_named
 from dagtest.fakes.bigquery.files.options import PARQUET, FileOptions
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.objects import BucketStore, NoBucketError
 
 _FIRST_NUMBER = "0" * 12
@@ -15,7 +15,7 @@ def first_file(uri: str) -> str:
     return uri.replace("*", _FIRST_NUMBER)
 
 
-def export(gcs: BucketStore, table: Table, uri: str, name: str, options: FileOptions) -> None:
+def export(gcs: BucketStore, table: WarehouseTable, uri: str, name: str, options: FileOptions) -> None:
     """All rows go in one file of the named format, which takes the first number of a wildcard."""
     bucket, _, key = uri.removeprefix("gs://").partition("/")
     if not uri.startswith("gs://") or not key or "*" in bucket or key.count("*") > 1:

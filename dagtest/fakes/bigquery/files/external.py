@@ -9,7 +9,7 @@ from dagtest.fakes.bigquery.files import hive
 from dagtest.fakes.bigquery.files.options import CSV, FileOptions
 from dagtest.fakes.bigquery.files.reading import detect_columns, fetch, read_files
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse, uri
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import may_be_same_object
@@ -17,7 +17,7 @@ from dagtest.sql import googlesql
 from dagtest.sql.googlesql import FILE_NAME, TableName
 
 
-def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: list[Json]) -> Table:
+def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: list[Json]) -> WarehouseTable:
     options = _options(config)
     if not options.source_uris:
         raise BigQueryError("An external table needs at least one source URI")
@@ -37,7 +37,9 @@ def external_table(warehouse: Warehouse, name: TableName, config: Json, fields: 
         fields = fields + [schemas.to_field(key) for key in keys if not schemas.find(fields, key.name)]
         named = config["hivePartitioningOptions"] | {"fields": [key.name for key in keys]}
         config = config | {"hivePartitioningOptions": named}
-    table = Table(name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}})
+    table = WarehouseTable(
+        name, {"type": "EXTERNAL", "externalDataConfiguration": config, "schema": {"fields": fields}}
+    )
     if is_guessed:
         # Its columns, or its partition keys, would come from files that are not here.
         warehouse.stage.assume(uri(name), f"{uri(name)} is empty, and its columns are guessed")
@@ -62,7 +64,7 @@ def _absent(warehouse: Warehouse, options: FileOptions) -> list[str]:
     ]
 
 
-def _read_once(warehouse: Warehouse, table: Table) -> None:
+def _read_once(warehouse: Warehouse, table: WarehouseTable) -> None:
     """BigQuery makes an external table without a look at its files, so a fault would wait for the first query."""
     try:
         read_external(warehouse, table, with_rows=True)
@@ -72,13 +74,13 @@ def _read_once(warehouse: Warehouse, table: Table) -> None:
         raise BigQueryError(f"The external table {table.name} is made, and no query can read it. {error}") from None
 
 
-def read_external(warehouse: Warehouse, table: Table, with_rows: bool) -> googlesql.Table:
+def read_external(warehouse: Warehouse, table: WarehouseTable, with_rows: bool) -> googlesql.CatalogTable:
     if not with_rows:
-        return googlesql.Table(table.columns, [FILE_NAME])
+        return googlesql.CatalogTable(table.columns, [FILE_NAME])
     options = _options(table.resource["externalDataConfiguration"])
     read = read_files(fetch(warehouse.gcs, options, has_schema=True), options, table.columns)
     reshape = schemas.reshaper([*read.columns, FILE_NAME], [*table.columns, FILE_NAME])
-    return googlesql.Table(table.columns, [FILE_NAME], list(map(reshape, read.rows)))
+    return googlesql.CatalogTable(table.columns, [FILE_NAME], list(map(reshape, read.rows)))
 
 
 def _options(config: Json) -> FileOptions:

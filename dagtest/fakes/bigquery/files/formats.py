@@ -6,7 +6,7 @@ from typing import Protocol
 from dagtest.fakes.bigquery.errors import invalid_value
 from dagtest.fakes.bigquery.files import delimited, json_lines
 from dagtest.fakes.bigquery.files.options import AVRO, CSV, JSON, PARQUET, FileOptions, Record
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Unsupported
 
@@ -24,7 +24,7 @@ class Format(Protocol):
 
     def read(self, data: bytes, options: FileOptions, columns: Sequence[Column], /) -> Iterator[Record]: ...
 
-    def write(self, table: Table, options: FileOptions, /) -> bytes: ...
+    def write(self, table: WarehouseTable, options: FileOptions, /) -> bytes: ...
 
 
 def format_named(name: str) -> Format:

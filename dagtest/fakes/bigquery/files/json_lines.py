@@ -10,7 +10,7 @@ from dagtest.fakes.bigquery.files import autodetect
 from dagtest.fakes.bigquery.files.options import BadRecord, FileOptions, Record
 from dagtest.fakes.bigquery.files.text import decode, exported_text
 from dagtest.fakes.bigquery.storage import cells, parsing
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.model.tables import Column
 
 CONVERSIONS: set[tuple[str, str]] = set()
@@ -35,7 +35,7 @@ def read(data: bytes, options: FileOptions, columns: Sequence[Column]) -> Iterat
             yield number, BadRecord(str(error))
 
 
-def write(table: Table, _: FileOptions) -> bytes:
+def write(table: WarehouseTable, _: FileOptions) -> bytes:
     records = (_without_nulls(cells.as_dict(row, table.columns, _exported), table.columns) for row in table.rows)
     lines = (json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records)
     return "".join(lines).translate(_ESCAPES).encode()

@@ -13,7 +13,7 @@ from dagtest.fakes.bigquery.files import typed
 from dagtest.fakes.bigquery.files.options import FileOptions, Record
 from dagtest.fakes.bigquery.files.typed import Converter
 from dagtest.fakes.bigquery.storage import cells
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.records import MAX_CELLS
@@ -63,7 +63,7 @@ def read(data: bytes, options: FileOptions, columns: Sequence[Column]) -> Iterat
     return typed.converted(records, convert)
 
 
-def write(table: Table, options: FileOptions) -> bytes:
+def write(table: WarehouseTable, options: FileOptions) -> bytes:
     records = [cells.as_dict(row, table.columns, lambda value, _: value) for row in table.rows]
     contents = pyarrow.Table.from_pylist(records, pyarrow.schema(map(_arrow_field, table.fields)))
     output = io.BytesIO()

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.bigquery.errors import invalid_query
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.sql.bigquery import legacy
-from dagtest.sql.googlesql import Node, Refused, Unsupported, parse
+from dagtest.sql.googlesql import Refused, SyntaxNode, Unsupported, parse
 
 _BACKTICKS = re.compile(r"\b(?:FROM|JOIN)\s+(`[^`]*`)", re.IGNORECASE)
 _BRACKETS = re.compile(r"(\bFROM\s+)\[([\w.:-]+)\]", re.IGNORECASE)
@@ -50,7 +50,7 @@ def from_legacy(sql: str) -> str:
     return standard
 
 
-def _means_the_same(node: Node) -> bool:
+def _means_the_same(node: SyntaxNode) -> bool:
     if node.kind == "FunctionCall" and node.function.dotted.upper() not in _SHARED_FUNCTIONS:
         return False
     if node.op in ("DIVIDE", "CONCAT_OP") or (node.kind == "Select" and node.distinct):
@@ -60,7 +60,7 @@ def _means_the_same(node: Node) -> bool:
     return bool(_SHARED_KINDS.fullmatch(node.kind))
 
 
-def check_readable(tables: Iterable[Table]) -> None:
+def check_readable(tables: Iterable[WarehouseTable]) -> None:
     for table in tables:
         if table.view_query is not None:
             raise invalid_query("Cannot reference a standard SQL view in a legacy SQL query.")

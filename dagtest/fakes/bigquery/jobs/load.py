@@ -11,10 +11,10 @@ from dagtest.fakes.bigquery.files import autodetect
 from dagtest.fakes.bigquery.files.formats import format_named
 from dagtest.fakes.bigquery.files.options import TYPED, File, FileOptions
 from dagtest.fakes.bigquery.files.reading import Read, detect_columns, fetch, read_files, unpacked
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.statements.changes import completed
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.bigquery.storage.tables import Table, split_decorator, table_name
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, split_decorator, table_name
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.bigquery.storage.writes import write, write_disposition
 from dagtest.fakes.google.conventions import Json
@@ -22,13 +22,13 @@ from dagtest.model.tables import Column
 from dagtest.sql.googlesql import Unsupported
 
 
-class Loaded(NamedTuple):
+class LoadedRows(NamedTuple):
     statistics: Json
     problems: list[str]
     """The bad records that the job allowed."""
 
 
-def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
+def load(session: QuerySession, config: Json, upload: bytes | None = None) -> LoadedRows:
     warehouse, options = session.warehouse, FileOptions.of(config)
     destination = table_name(config.get("destinationTable"), session.project)
     if destination.dataset == "_SESSION":
@@ -55,7 +55,7 @@ def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
 
     read = _read(warehouse, files, options, fields, old)
     fields = [schemas.find(fields, column.name) or schemas.to_field(column) for column in read.columns]
-    new = Table(name, {"schema": {"fields": fields}}, [row[:-1] for row in read.rows])
+    new = WarehouseTable(name, {"schema": {"fields": fields}}, [row[:-1] for row in read.rows])
     write(warehouse, destination, _with_defaults(session, kept, new) if kept else new, config, "load")
     if not old:
         warehouse.contents.tables[name] = warehouse.table(name).having(**properties)
@@ -66,7 +66,7 @@ def load(session: Session, config: Json, upload: bytes | None = None) -> Loaded:
         "outputBytes": new.size,
         "badRecords": len(read.problems),
     }
-    return Loaded({key: str(count) for key, count in counts.items()}, read.problems)
+    return LoadedRows({key: str(count) for key, count in counts.items()}, read.problems)
 
 
 def _files(warehouse: Warehouse, options: FileOptions, upload: bytes | None, has_schema: bool) -> list[File]:
@@ -77,7 +77,9 @@ def _files(warehouse: Warehouse, options: FileOptions, upload: bytes | None, has
     return fetch(warehouse.gcs, options, has_schema)
 
 
-def _read(warehouse: Warehouse, files: list[File], options: FileOptions, fields: list[Json], old: Table | None) -> Read:
+def _read(
+    warehouse: Warehouse, files: list[File], options: FileOptions, fields: list[Json], old: WarehouseTable | None
+) -> Read:
     try:
         return read_files(files, options, schemas.to_columns(fields))
     except BigQueryError:
@@ -87,7 +89,7 @@ def _read(warehouse: Warehouse, files: list[File], options: FileOptions, fields:
 
 
 def _detected_fields(
-    warehouse: Warehouse, files: list[File], options: FileOptions, table: Table | None, is_append: bool
+    warehouse: Warehouse, files: list[File], options: FileOptions, table: WarehouseTable | None, is_append: bool
 ) -> list[Json]:
     """The files' own schema, which must then fit that of a table that keeps its own."""
     columns = detect_columns(files, options)
@@ -135,7 +137,7 @@ class _Fitter(NamedTuple):
         return True
 
 
-def _with_defaults(session: Session, old: Table, new: Table) -> Table:
+def _with_defaults(session: QuerySession, old: WarehouseTable, new: WarehouseTable) -> WarehouseTable:
     absent = [
         one for one in old.fields if one.get("defaultValueExpression") and not schemas.find(new.fields, one["name"])
     ]

@@ -11,15 +11,15 @@ from dagtest.fakes.bigquery.fields import refuse_options
 from dagtest.fakes.bigquery.files.external import external_table
 from dagtest.fakes.bigquery.jobs.legacy import check_readable, from_legacy, job_is_legacy
 from dagtest.fakes.bigquery.jobs.parameters import read_parameters
-from dagtest.fakes.bigquery.queries.session import Outcome, Session, located
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession, located
 from dagtest.fakes.bigquery.statements.script import CONTROL_KINDS, run_script, statements_of
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.results import result_table
-from dagtest.fakes.bigquery.storage.tables import Table, table_name, table_reference
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, table_name, table_reference
 from dagtest.fakes.bigquery.storage.writes import write
 from dagtest.fakes.google.conventions import Json
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported
+from dagtest.sql.googlesql import Refused, SyntaxNode, TableName, Unsupported
 from dagtest.sql.googlesql.names import DML
 
 _DDL = ("Create", "Alter", "Drop")
@@ -32,14 +32,14 @@ _ONLY_FOR_QUERIES = {
 
 class QueryResult(NamedTuple):
     statistics: Json
-    table: Table | None = None
-    children: Sequence[tuple[Node, Outcome]] = ()
+    table: WarehouseTable | None = None
+    children: Sequence[tuple[SyntaxNode, QueryOutcome]] = ()
     """The statements of a script."""
     target: Json | None = None
     """The table that a DML statement changed."""
 
 
-def run_query(session: Session, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
+def run_query(session: QuerySession, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
     # Clients read the query back from the job, and expect text.
     sql = config["query"] = _text(config.get("query"), session.warehouse.stage)
     if activity := session.warehouse.stage.activity:
@@ -70,7 +70,7 @@ def _text(query: object, stage: Stage) -> str:
     return query
 
 
-def _configure(session: Session, config: Json) -> None:
+def _configure(session: QuerySession, config: Json) -> None:
     refuse_options(config, "continuous", "userDefinedFunctionResources")
     if default := config.get("defaultDataset"):
         session.use_dataset(f"{default.get('projectId') or session.project}.{default.get('datasetId')}")
@@ -84,7 +84,7 @@ def _configure(session: Session, config: Json) -> None:
         session.warehouse.store(table, "create")
 
 
-def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
+def _run(session: QuerySession, sql: str, config: Json, anonymous: TableName, dry_run: bool) -> QueryResult:
     statements = statements_of(sql)
     *preamble, last = statements
     is_script = last.kind in CONTROL_KINDS or not all(map(_is_temporary_function, preamble))
@@ -94,7 +94,7 @@ def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run
         raise Refused("Use of CREATE TEMPORARY TABLE requires a script or session", last.start)
 
     if dry_run:
-        steps, final = [], Outcome("SCRIPT") if is_script else _plan(session, statements)
+        steps, final = [], QueryOutcome("SCRIPT") if is_script else _plan(session, statements)
     else:
         steps = run_script(session, sql)
         final = _key_result([outcome for _, outcome in steps], config)
@@ -106,17 +106,17 @@ def _run(session: Session, sql: str, config: Json, anonymous: TableName, dry_run
         # Such a job's result is all of its destination, earlier rows too.
         table = replace(session.warehouse.partition(name), name=anonymous)
 
-    statistics = _statistics(session, Outcome("SCRIPT") if is_script else final, table, dry_run)
+    statistics = _statistics(session, QueryOutcome("SCRIPT") if is_script else final, table, dry_run)
     if is_script:
         return QueryResult(statistics, table, steps)
     return QueryResult(statistics, table, target=_dml_target(session, last))
 
 
-def _is_temporary_function(statement: Node) -> bool:
+def _is_temporary_function(statement: SyntaxNode) -> bool:
     return statement.kind == "CreateFunctionStatement" and statement.scope == "TEMPORARY"
 
 
-def _check_destination(config: Json, last: Node, is_script: bool) -> None:
+def _check_destination(config: Json, last: SyntaxNode, is_script: bool) -> None:
     if last.kind == "QueryStatement" and not is_script:
         return
     for key, words in _ONLY_FOR_QUERIES.items():
@@ -128,7 +128,7 @@ def _check_destination(config: Json, last: Node, is_script: bool) -> None:
             raise invalid_query(f"Cannot set {words} in jobs with {'DML' if last.kind in DML else 'DDL'} statements")
 
 
-def _plan(session: Session, statements: Sequence[Node]) -> Outcome:
+def _plan(session: QuerySession, statements: Sequence[SyntaxNode]) -> QueryOutcome:
     *functions, statement = statements
     session.temporary_routines |= {one.function_declaration.name.dotted.lower(): one for one in functions}
     columns = session.analyse(statement)
@@ -136,20 +136,20 @@ def _plan(session: Session, statements: Sequence[Node]) -> Outcome:
         if (table := session.warehouse.find(session.name(path.dotted))) and role == "read":
             session.scanning(table, statement)
     if statement.kind == "QueryStatement":
-        return Outcome("SELECT", googlesql.Table(columns))
-    return Outcome("_".join(re.findall("[A-Z][a-z]*", statement.kind.removesuffix("Statement"))).upper())
+        return QueryOutcome("SELECT", googlesql.CatalogTable(columns))
+    return QueryOutcome("_".join(re.findall("[A-Z][a-z]*", statement.kind.removesuffix("Statement"))).upper())
 
 
-def _key_result(outcomes: Sequence[Outcome], config: Json) -> Outcome:
+def _key_result(outcomes: Sequence[QueryOutcome], config: Json) -> QueryOutcome:
     """The statement whose result is the job's."""
     selects = [outcome for outcome in outcomes if outcome.statement_type == "SELECT"]
     if selects and (config.get("scriptOptions") or {}).get("keyResultStatement") == "FIRST_SELECT":
         return selects[0]
     answers = [outcome for outcome in outcomes if not outcome.statement_type.endswith(("TRANSACTION", "ASSERT"))]
-    return (answers or outcomes or [Outcome("SCRIPT")])[-1]
+    return (answers or outcomes or [QueryOutcome("SCRIPT")])[-1]
 
 
-def _statistics(session: Session, outcome: Outcome, table: Table | None, dry_run: bool) -> Json:
+def _statistics(session: QuerySession, outcome: QueryOutcome, table: WarehouseTable | None, dry_run: bool) -> Json:
     size = str(sum(one.size for one in session.referenced.values()))
     return {
         "statementType": outcome.statement_type,
@@ -162,5 +162,5 @@ def _statistics(session: Session, outcome: Outcome, table: Table | None, dry_run
     }
 
 
-def _dml_target(session: Session, statement: Node) -> Json | None:
+def _dml_target(session: QuerySession, statement: SyntaxNode) -> Json | None:
     return table_reference(session.name(statement.target_path.dotted)) if statement.kind in DML else None

@@ -9,13 +9,13 @@ from dagtest.fakes.bigquery.fields import camel_cased, check_choices, check_labe
 from dagtest.fakes.bigquery.jobs import transfers
 from dagtest.fakes.bigquery.jobs.load import load
 from dagtest.fakes.bigquery.jobs.query import QueryResult, run_query
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.rewrites import USER
 from dagtest.fakes.bigquery.storage.results import result_table
-from dagtest.fakes.bigquery.storage.tables import Table, table_reference
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, table_reference
 from dagtest.fakes.bigquery.storage.warehouse import DEFAULT_LOCATION, HIDDEN, Warehouse
 from dagtest.fakes.google.conventions import Json, flag
-from dagtest.sql.googlesql import Node, TableName
+from dagtest.sql.googlesql import SyntaxNode, TableName
 
 _KINDS = ("query", "load", "extract", "copy")
 _JOB_ID = re.compile(r"[\w-]{1,1024}", re.ASCII)
@@ -37,7 +37,7 @@ class Job:
     statistics: Json
     error: BigQueryError | None = None
     warnings: list[str] = field(default_factory=list)
-    result: Table | None = None
+    result: WarehouseTable | None = None
     running_reports: int = 0
     """How many more times it is said to be running."""
 
@@ -89,7 +89,7 @@ class Jobs:
         self.warehouse = warehouse
         self.all: dict[tuple[str, str], Job] = {}
         self.planned_failures: list[BigQueryError] = []
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, QuerySession] = {}
 
     def find(self, project: str, job_id: str, location: str | None) -> Job:
         if not (job := self.all.get((project, job_id))):
@@ -136,7 +136,7 @@ class Jobs:
         return Job(project, job_id, reference.get("location"), config, times | {"totalSlotMs": _COSTS["totalSlotMs"]})
 
     def _run(self, job: Job, kind: str, upload: bytes | None) -> None:
-        config, session = job.config[kind], Session(self.warehouse, job.project)
+        config, session = job.config[kind], QuerySession(self.warehouse, job.project)
         check_choices(config)
         if kind == "query":
             self._query(job, self._session(session, job))
@@ -149,7 +149,7 @@ class Jobs:
         else:
             job.statistics[kind] = transfers.copy(session, config)
 
-    def _session(self, new: Session, job: Job) -> Session:
+    def _session(self, new: QuerySession, job: Job) -> QuerySession:
         """A session keeps its temporary tables, variables and transaction from job to job."""
         config = job.config["query"]
         settings = {setting.get("key"): setting.get("value") for setting in config.get("connectionProperties") or ()}
@@ -163,7 +163,7 @@ class Jobs:
         job.statistics["sessionInfo"] = {"sessionId": settings["session_id"]}
         return self._sessions[settings["session_id"]]
 
-    def _query(self, job: Job, session: Session) -> None:
+    def _query(self, job: Job, session: QuerySession) -> None:
         session.start_job()
         session.system |= dict.fromkeys(("current_job_id", "script.job_id"), job.id) | {"location": job.shown_location}
         try:
@@ -175,7 +175,9 @@ class Jobs:
         for number, (statement, outcome) in enumerate(result.children):
             self._add_child(job, f"script_{job.id}_{number}", session, statement, outcome)
 
-    def _add_child(self, parent: Job, job_id: str, session: Session, statement: Node, outcome: Outcome) -> None:
+    def _add_child(
+        self, parent: Job, job_id: str, session: QuerySession, statement: SyntaxNode, outcome: QueryOutcome
+    ) -> None:
         config = {"jobType": "QUERY", "query": {"query": statement.text}}
         child = self._new_job(parent.project, {"jobId": job_id, "location": parent.location}, config)
         script = {"evaluationKind": "STATEMENT", "stackFrames": [{"text": statement.text}]}
@@ -209,5 +211,5 @@ def _kind(config: Json) -> str:
     return kinds[0]
 
 
-def _anonymous(session: Session) -> TableName:
+def _anonymous(session: QuerySession) -> TableName:
     return TableName(session.project, HIDDEN, f"anon{uuid.uuid4().hex}")

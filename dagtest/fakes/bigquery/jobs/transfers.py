@@ -7,18 +7,24 @@ from dagtest.fakes.bigquery.fields import choices, refuse_options
 from dagtest.fakes.bigquery.files.exports import export, first_file
 from dagtest.fakes.bigquery.files.options import CSV, TYPED, FileOptions
 from dagtest.fakes.bigquery.jobs.load import load
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.statements import options
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.results import result_table
-from dagtest.fakes.bigquery.storage.tables import LAYOUT_KEYS, Table, split_decorator, table_name, table_reference
+from dagtest.fakes.bigquery.storage.tables import (
+    LAYOUT_KEYS,
+    WarehouseTable,
+    split_decorator,
+    table_name,
+    table_reference,
+)
 from dagtest.fakes.bigquery.storage.writes import write
 from dagtest.fakes.google.conventions import Json, flag
 from dagtest.model.obstacles import Obstacle
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 
 
-def extract(session: Session, config: Json) -> Json:
+def extract(session: QuerySession, config: Json) -> Json:
     refuse_options(config, "sourceModel")
     table = _source_table(session, config.get("sourceTable"))
     uris = config.get("destinationUris") or config.get("destinationUri") or ""
@@ -29,7 +35,7 @@ def extract(session: Session, config: Json) -> Json:
     return {"destinationUriFileCounts": ["1"] * len(uris), "inputBytes": str(table.size)}
 
 
-def copy(session: Session, config: Json) -> Json:
+def copy(session: QuerySession, config: Json) -> Json:
     warehouse, references = session.warehouse, config.get("sourceTables") or [config.get("sourceTable")]
     first, *others = (_source_table(session, reference) for reference in references)
     if any((table.columns, table.layout) != (first.columns, first.layout) for table in others):
@@ -47,7 +53,7 @@ def copy(session: Session, config: Json) -> Json:
     return {"copiedRows": str(len(source.rows)), "copiedLogicalBytes": str(source.size)}
 
 
-def load_data(session: Session, statement: Node) -> Outcome:
+def load_data(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     if statement.load_data_partitions_clause:
         raise Unsupported("LOAD DATA into chosen partitions")
     name = session.name(statement.name.dotted, temporary=bool(statement.is_temp_table))
@@ -66,10 +72,10 @@ def load_data(session: Session, statement: Node) -> Outcome:
     if old and not fields and not overwrites and FileOptions.of(config).format not in TYPED:
         config = {"sourceColumnMatch": "NAME"} | config | {"schema": {"fields": old.fields}}
     load(session, config)
-    return Outcome("LOAD_DATA")
+    return QueryOutcome("LOAD_DATA")
 
 
-def export_data(session: Session, statement: Node) -> Outcome:
+def export_data(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     config = options.file_config(options.option_values(session, statement.items("options_list")))
     for option, key in ("uri", "uri"), ("format", "sourceFormat"):
         if not config.get(key):
@@ -84,10 +90,12 @@ def export_data(session: Session, statement: Node) -> Outcome:
     table = result_table(session.temporary, session.query(statement.query), anonymous=False)
     file_options = FileOptions.of({"printHeader": False, "useAvroLogicalTypes": True} | config)
     export(gcs, table, uri, file_options.format, file_options)
-    return Outcome("EXPORT_DATA", None, {"exportDataStatistics": {"fileCount": "1", "rowCount": str(len(table.rows))}})
+    return QueryOutcome(
+        "EXPORT_DATA", None, {"exportDataStatistics": {"fileCount": "1", "rowCount": str(len(table.rows))}}
+    )
 
 
-def _source_table(session: Session, reference: Json | None) -> Table:
+def _source_table(session: QuerySession, reference: Json | None) -> WarehouseTable:
     table = session.warehouse.partition(table_name(reference, session.project), may_guess=True)
     table.require("TABLE", "SNAPSHOT")
     session.warehouse.read(table, len(table.rows))

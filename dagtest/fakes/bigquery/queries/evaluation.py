@@ -10,26 +10,34 @@ from typing import TYPE_CHECKING, TypeVar
 from dagtest.fakes.bigquery.queries.sources import source
 from dagtest.fakes.bigquery.rewrites import rewriter
 from dagtest.fakes.bigquery.rewrites.hoisting import MIN_ROWS, Hoister
-from dagtest.fakes.bigquery.rewrites.pruning import Usage, left_to_right
+from dagtest.fakes.bigquery.rewrites.pruning import ColumnUsage, left_to_right
 from dagtest.fakes.bigquery.rewrites.windows import RunningAggregates
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, Scope, Table, UnknownRoutine, UnknownTable, Unsupported
+from dagtest.sql.googlesql import (
+    CatalogScope,
+    CatalogTable,
+    Refused,
+    SyntaxNode,
+    UnknownRoutine,
+    UnknownTable,
+    Unsupported,
+)
 from dagtest.sql.googlesql.edits import Pieces, Rewrite, first_of
 from dagtest.sql.googlesql.errors import Failed
 from dagtest.sql.googlesql.evaluator import Evaluator
 from dagtest.sql.googlesql.names import INFORMATION_SCHEMA
 
 if TYPE_CHECKING:
-    from dagtest.fakes.bigquery.queries.session import Session
+    from dagtest.fakes.bigquery.queries.session import QuerySession
 
 T = TypeVar("T")
 
 
 class Evaluation:
-    def __init__(self, session: Session, node: Node) -> None:
+    def __init__(self, session: QuerySession, node: SyntaxNode) -> None:
         self._session, self._node = session, node
-        self._contents: dict[str, Table | None] = {}
+        self._contents: dict[str, CatalogTable | None] = {}
 
     def analyse(self, wanted: Column | None = None) -> list[Column]:
         session = self._session
@@ -39,7 +47,7 @@ class Evaluation:
             )
             return googlesql.analyse(self._node, scope, wanted)
 
-    def contents(self, written: str) -> Table | None:
+    def contents(self, written: str) -> CatalogTable | None:
         if written not in self._contents:
             with self._explaining():
                 self._contents[written] = source(self._session, self._session.name(written), with_rows=True)
@@ -61,7 +69,7 @@ class Evaluation:
             raise
 
     def _shortcuts(self) -> list[Rewrite]:
-        def run(form: Pieces) -> Table:
+        def run(form: Pieces) -> CatalogTable:
             return self._attempt(lambda evaluator: evaluator.query(self._node, form, {}), hoister, windows)
 
         hoister, windows = Hoister(self._node, self._session.variables, run), RunningAggregates(self._node, run)
@@ -71,14 +79,14 @@ class Evaluation:
 
     def _attempt(self, action: Callable[[Evaluator], T], *extra: Rewrite) -> T:
         session = self._session
-        usage = Usage(self._node, session.routine)
+        usage = ColumnUsage(self._node, session.routine)
         rules = rewriter(session.callbacks), usage.prune, *extra
 
-        def table(written: str) -> Table | None:
+        def table(written: str) -> CatalogTable | None:
             contents = self.contents(written)
             return contents and usage.narrow(contents)
 
-        def routine(written: str) -> Node | None:
+        def routine(written: str) -> SyntaxNode | None:
             definition = session.routine(written)
             return definition and session.callbacks.in_sql(definition)
 
@@ -89,8 +97,10 @@ class Evaluation:
         with self._explaining():
             return session.callbacks.settle(self._node, evaluate)
 
-    def _scope(self, table: Callable[[str], Table | None], routine: Callable[[str], Node | None]) -> Scope:
-        return Scope(table, routine, self._session.variables, self._session.parameters, self._session.system)
+    def _scope(
+        self, table: Callable[[str], CatalogTable | None], routine: Callable[[str], SyntaxNode | None]
+    ) -> CatalogScope:
+        return CatalogScope(table, routine, self._session.variables, self._session.parameters, self._session.system)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
@@ -36,13 +36,15 @@ def serves(name: TableName) -> bool:
     return name.table.upper().startswith(f"{INFORMATION_SCHEMA}.") or name.table in ("__TABLES__", "__TABLES_SUMMARY__")
 
 
-def view(warehouse: Warehouse, name: TableName) -> googlesql.Table:
+def view(warehouse: Warehouse, name: TableName) -> googlesql.CatalogTable:
     if not (found := _VIEWS.get(name.table.upper().rpartition(".")[2])):
         raise Unsupported(f"the view {name.table}")
     words = (word.partition(":") for word in found.heading.split())
     columns = [Column(column, kind or "STRING") for column, _, kind in words]
     records = (record for dataset in _datasets(warehouse, name) for record in found.records(warehouse, dataset))
-    return googlesql.Table(columns, rows=[tuple(record.get(column.name) for column in columns) for record in records])
+    return googlesql.CatalogTable(
+        columns, rows=[tuple(record.get(column.name) for column in columns) for record in records]
+    )
 
 
 def _datasets(warehouse: Warehouse, name: TableName) -> list[TableName]:
@@ -63,7 +65,7 @@ def _in_region(datasets: list[TableName], region: str, locations: Mapping[TableN
     return [dataset for dataset in datasets if locations[dataset].lower() == region]
 
 
-def _of_tables(heading: str, records: Callable[[Table], Records], key: str = _TABLE_KEY) -> _View:
+def _of_tables(heading: str, records: Callable[[WarehouseTable], Records], key: str = _TABLE_KEY) -> _View:
     """A view whose rows start with the three parts of a table's name."""
 
     def all_records(warehouse: Warehouse, dataset: TableName) -> Records:
@@ -106,7 +108,7 @@ def _schemata(warehouse: Warehouse, dataset: TableName) -> Records:
     }
 
 
-def _tables(table: Table) -> Records:
+def _tables(table: WarehouseTable) -> Records:
     yield {
         "table_type": _TABLE_TYPES.get(table.kind, table.kind),
         "is_insertable_into": _yes(table.kind == "TABLE"),
@@ -115,7 +117,7 @@ def _tables(table: Table) -> Records:
     }
 
 
-def _columns(table: Table) -> Records:
+def _columns(table: WarehouseTable) -> Records:
     clustering = table.resource.get("clustering", {}).get("fields", ())
     clustering_positions = {name.lower(): position for position, name in enumerate(clustering, 1)}
     hidden = [(None, field) for field in schemas.to_fields(table.pseudo_columns[:1])]
@@ -148,7 +150,7 @@ def _field_paths(fields: Sequence[Json], above: Sequence[str] = ()) -> Records:
         yield from _field_paths(field.get("fields") or (), path)
 
 
-def _option_values(table: Table) -> Iterator[tuple[str, str, str]]:
+def _option_values(table: WarehouseTable) -> Iterator[tuple[str, str, str]]:
     resource = table.resource
     for option, key in ("description", "description"), ("friendly_name", "friendlyName"):
         if resource.get(key):
@@ -166,12 +168,12 @@ def _option_values(table: Table) -> Iterator[tuple[str, str, str]]:
         yield "require_partition_filter", "BOOL", "true"
 
 
-def _options(table: Table) -> Records:
+def _options(table: WarehouseTable) -> Records:
     for name, kind, value in _option_values(table):
         yield {"option_name": name, "option_type": kind, "option_value": value}
 
 
-def _partitions(table: Table) -> Records:
+def _partitions(table: WarehouseTable) -> Records:
     counts = Counter(map(table.partition_id, table.rows))
     if table.kind == "TABLE" and not table.partition_column:
         counts[None] = len(table.rows)
@@ -187,13 +189,13 @@ def _partitions(table: Table) -> Records:
         }
 
 
-def _views(table: Table) -> Records:
+def _views(table: WarehouseTable) -> Records:
     if table.kind == "VIEW":
         is_standard = not table.resource["view"].get("useLegacySql")
         yield {"view_definition": table.view_query, "use_standard_sql": _yes(is_standard)}
 
 
-def _summary(table: Table) -> Records:
+def _summary(table: WarehouseTable) -> Records:
     yield {
         "creation_time": int(table.resource["creationTime"]),
         "last_modified_time": int(table.resource["lastModifiedTime"]),

@@ -13,12 +13,12 @@ from dagtest.fakes.bigquery.queries.evaluation import Evaluation
 from dagtest.fakes.bigquery.queries.partition_filter import check_partition_filter
 from dagtest.fakes.bigquery.queries.stand_ins import supply_tables
 from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.bigquery.storage.warehouse import HIDDEN, Contents, Warehouse
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported, Value
+from dagtest.sql.googlesql import Refused, SyntaxNode, TableName, Unsupported, Value
 from dagtest.sql.googlesql.analyser import coerced
 from dagtest.sql.googlesql.edits import Pieces, fill
 from dagtest.sql.googlesql.names import SESSION_PREFIX
@@ -26,15 +26,15 @@ from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.types import type_sql
 
 
-class Outcome(NamedTuple):
+class QueryOutcome(NamedTuple):
     """What one statement gave."""
 
     statement_type: str
-    result: googlesql.Table | None = None
+    result: googlesql.CatalogTable | None = None
     statistics: Json = {}
 
 
-class Session:
+class QuerySession:
     def __init__(self, warehouse: Warehouse, project: str, dataset: str | None = None) -> None:
         self.warehouse, self.project = warehouse, project
         self.parameters: Mapping[str, Value] | Sequence[Value] = ()
@@ -42,10 +42,10 @@ class Session:
         self.system: dict[str, Any] = {"project_id": project, "time_zone": "UTC", "location": "US"}
         self.use_dataset(dataset)
         self.temporary = TableName(project, f"{HIDDEN}_{uuid.uuid4().hex}", "")
-        self.temporary_routines: dict[str, Node] = {}
+        self.temporary_routines: dict[str, SyntaxNode] = {}
         self.before_transaction: Contents | None = None
         self.open_views: tuple[TableName, ...] = ()
-        self.running: list[Node] = []
+        self.running: list[SyntaxNode] = []
         """The statement, and the queries of the views that it is reading."""
         self.callbacks = Callbacks()
         self.now = warehouse.now()
@@ -54,7 +54,7 @@ class Session:
 
     def start_job(self) -> None:
         self._deadline: float | None = None
-        self.referenced: dict[TableName, Table] = {}
+        self.referenced: dict[TableName, WarehouseTable] = {}
 
     def start_statement(self) -> None:
         self.seconds_left()
@@ -93,12 +93,12 @@ class Session:
             if project != outer:
                 self.system["dataset_project_id"] = outer
 
-    def inside_routine(self) -> "Session":
+    def inside_routine(self) -> "QuerySession":
         inner = copy(self)
         inner.parameters, inner.variables = (), {}
         return inner
 
-    def inside_view(self, name: TableName) -> "Session":
+    def inside_view(self, name: TableName) -> "QuerySession":
         inner = self.inside_routine()
         inner.temporary_routines = {}
         inner.system = self.system | {"dataset_project_id": name.project, "dataset_id": None}
@@ -129,7 +129,7 @@ class Session:
     def exists(self, name: TableName) -> bool:
         return name in self.warehouse.contents.tables
 
-    def define(self, table: Table, replacing: bool) -> None:
+    def define(self, table: WarehouseTable, replacing: bool) -> None:
         old = self.warehouse.find(table.name)
         if any(source.assumed for source in self.referenced.values()) and table.kind == "TABLE":
             # It may have taken all the columns of a table, of which only some are known.
@@ -139,7 +139,7 @@ class Session:
         tables = self.warehouse.contents.tables
         tables[table.name] = tables.pop(table.name)
 
-    def routine(self, written: str) -> Node | None:
+    def routine(self, written: str) -> SyntaxNode | None:
         if "." not in written and (local := self.temporary_routines.get(written.lower())):
             return local
         try:
@@ -147,32 +147,32 @@ class Session:
         except Refused:
             return None
 
-    def reading(self, table: Table, rows: int) -> None:
+    def reading(self, table: WarehouseTable, rows: int) -> None:
         self.warehouse.read(table, rows)
         self.scanning(table, *self.running)
 
-    def scanning(self, table: Table, *statements: Node) -> None:
+    def scanning(self, table: WarehouseTable, *statements: SyntaxNode) -> None:
         self.referenced[table.name] = table
         check_partition_filter(table, statements)
         if any(field.get("collation") for field in table.fields):
             raise Unsupported(f"{table.name} has a column with a collation")
 
-    def analyse(self, node: Node) -> list[Column]:
+    def analyse(self, node: SyntaxNode) -> list[Column]:
         return Evaluation(self, node).analyse()
 
-    def query(self, node: Node, form: Pieces = (), **tables: googlesql.Table) -> googlesql.Table:
+    def query(self, node: SyntaxNode, form: Pieces = (), **tables: googlesql.CatalogTable) -> googlesql.CatalogTable:
         """Run a query, or a form made of a statement's parts and of more tables."""
         result = Evaluation(self, node).run(lambda evaluator: evaluator.query(node, form or [node], tables))
         if not form and _may_be_value_table(result) and self.analyse(node) != result.columns:
             fields = result.columns[0].fields
-            return googlesql.Table(fields, rows=[record or (None,) * len(fields) for (record,) in result.rows])
+            return googlesql.CatalogTable(fields, rows=[record or (None,) * len(fields) for (record,) in result.rows])
         return result
 
-    def insertion(self, node: Node, form: Pieces, target: googlesql.Table) -> list[Row]:
+    def insertion(self, node: SyntaxNode, form: Pieces, target: googlesql.CatalogTable) -> list[Row]:
         """Run a form that inserts into `_target`, and give the new rows."""
         return Evaluation(self, node).run(lambda evaluator: evaluator.insert(node, form, "_target", target))
 
-    def value(self, expression: Node, wanted: Column | None = None) -> Value:
+    def value(self, expression: SyntaxNode, wanted: Column | None = None) -> Value:
         """Evaluate an expression, coercing it as an assignment does."""
         if expression.kind == "StringLiteral" and (not wanted or type_sql(wanted) == "STRING"):
             return Value(Column("", "STRING"), expression.string_value)
@@ -186,7 +186,7 @@ class Session:
         return Value(wanted or result.columns[0], result.rows[0][0])
 
 
-def _may_be_value_table(result: googlesql.Table) -> bool:
+def _may_be_value_table(result: googlesql.CatalogTable) -> bool:
     """The evaluator gives SELECT AS STRUCT as one column, just as it gives SELECT STRUCT(...)."""
     first, *others = result.columns
     return not others and bool(first.fields) and first.mode != "REPEATED" and not first.name

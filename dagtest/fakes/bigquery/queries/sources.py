@@ -9,18 +9,18 @@ from dagtest.fakes.bigquery.errors import invalid_query, label
 from dagtest.fakes.bigquery.files.external import read_external
 from dagtest.fakes.bigquery.queries import information_schema
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, split_decorator
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import TABLE_SUFFIX, Refused, TableName, Unsupported
 
 if TYPE_CHECKING:
-    from dagtest.fakes.bigquery.queries.session import Session
+    from dagtest.fakes.bigquery.queries.session import QuerySession
 
 MAX_VIEW_DEPTH = 100
 
 
-def source(session: Session, name: TableName, with_rows: bool) -> googlesql.Table | None:
+def source(session: QuerySession, name: TableName, with_rows: bool) -> googlesql.CatalogTable | None:
     warehouse = session.warehouse
     if information_schema.serves(name):
         return information_schema.view(warehouse, name)
@@ -37,13 +37,13 @@ def source(session: Session, name: TableName, with_rows: bool) -> googlesql.Tabl
     elif not table.fields:
         raise invalid_query(f"Table {label(name)} does not have a schema.")
     else:
-        contents = googlesql.Table(table.columns, table.pseudo_columns, table.rows)
+        contents = googlesql.CatalogTable(table.columns, table.pseudo_columns, table.rows)
     if with_rows:
         session.reading(table, len(contents.rows))
     return contents
 
 
-def _view(session: Session, view: Table, with_rows: bool) -> googlesql.Table:
+def _view(session: QuerySession, view: WarehouseTable, with_rows: bool) -> googlesql.CatalogTable:
     if view.resource.get("view", {}).get("useLegacySql"):
         raise invalid_query("Cannot reference a legacy SQL view in a standard SQL query.")
     if view.name in session.open_views or len(session.open_views) >= MAX_VIEW_DEPTH:
@@ -51,7 +51,7 @@ def _view(session: Session, view: Table, with_rows: bool) -> googlesql.Table:
     inner = session.inside_view(view.name)
     try:
         query = googlesql.parse(view.view_query or "")[0]
-        contents = inner.query(query) if with_rows else googlesql.Table(inner.analyse(query))
+        contents = inner.query(query) if with_rows else googlesql.CatalogTable(inner.analyse(query))
     except Refused as refusal:
         if refusal.offset is None:
             raise
@@ -64,7 +64,7 @@ def _view(session: Session, view: Table, with_rows: bool) -> googlesql.Table:
     return contents._replace(columns=schemas.to_columns([new | {"name": old["name"]} for old, new in named]))
 
 
-def _wildcard(session: Session, pattern: TableName, with_rows: bool) -> googlesql.Table:
+def _wildcard(session: QuerySession, pattern: TableName, with_rows: bool) -> googlesql.CatalogTable:
     """The table that was created last gives the schema."""
     warehouse, prefix = session.warehouse, pattern.table[:-1]
     tables = [warehouse.table(name) for name in warehouse.names(pattern) if name.table.startswith(prefix)]
@@ -84,7 +84,7 @@ def _wildcard(session: Session, pattern: TableName, with_rows: bool) -> googlesq
         reshape = schemas.reshaper(table.columns + table.pseudo_columns, wanted)
         rows += [(*reshape(row), table.name.table[len(prefix) :]) for row in table.rows]
         session.reading(table, len(table.rows))
-    return googlesql.Table(newest.columns, (*newest.pseudo_columns, TABLE_SUFFIX), rows)
+    return googlesql.CatalogTable(newest.columns, (*newest.pseudo_columns, TABLE_SUFFIX), rows)
 
 
 def _conflict(columns: Sequence[Column], others: Sequence[Column]) -> str | None:

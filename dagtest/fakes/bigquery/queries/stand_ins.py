@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from dagtest.fakes.bigquery.queries import information_schema
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused
+from dagtest.sql.googlesql import Refused, SyntaxNode
 
 if TYPE_CHECKING:
-    from dagtest.fakes.bigquery.queries.session import Session
+    from dagtest.fakes.bigquery.queries.session import QuerySession
 
 
-def supply_tables(session: Session, node: Node) -> None:
+def supply_tables(session: QuerySession, node: SyntaxNode) -> None:
     """Those with a real schema come first, so that no column of theirs is guessed to be another table's."""
     warehouse = session.warehouse
     if warehouse.stage.settings is None or node.kind in ("CreateProcedureStatement", "CreateSchemaStatement"):

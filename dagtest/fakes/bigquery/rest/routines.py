@@ -1,6 +1,6 @@
 """The `routines` methods, which speak of the same definitions as CREATE FUNCTION and its kin."""
 
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.rest.common import body_of, page, tagged
 from dagtest.fakes.bigquery.statements.options import option_values
 from dagtest.fakes.bigquery.statements.routines import ROUTINE_TYPES
@@ -10,7 +10,7 @@ from dagtest.fakes.bigquery.storage.warehouse import Warehouse, dataset_of
 from dagtest.fakes.google.conventions import Json, without_nulls
 from dagtest.fakes.web.messages import Request
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, TableName, Unsupported, declared_type
+from dagtest.sql.googlesql import SyntaxNode, TableName, Unsupported, declared_type
 from dagtest.sql.googlesql.syntax import quote
 from dagtest.sql.googlesql.types import element, type_sql
 
@@ -22,7 +22,7 @@ def get(warehouse: Warehouse, _: Request, name: TableName) -> Json:
         raise warehouse.missing("Routine", name)
     body = definition.query or definition.body or next(iter(definition.items("sql_function_body")), None)
     parameters = (definition.function_declaration or definition).items("parameters")
-    options = option_values(Session(warehouse, name.project), definition.items("options_list"))
+    options = option_values(QuerySession(warehouse, name.project), definition.items("options_list"))
     resource = {
         "routineReference": {"projectId": name.project, "datasetId": name.dataset, "routineId": name.table},
         "routineType": _API_TYPES[ROUTINE_TYPES[definition.kind]],
@@ -74,7 +74,7 @@ def _define(warehouse: Warehouse, verb: str, name: TableName, body: Json) -> Non
     ending, options = _body_sql(kind, language, body.get("definitionBody") or ""), _options_sql(body)
     clauses = f"{ending} {options}" if kind == "FUNCTION" else f"{options} {ending}"
     head = f"{verb} {kind.replace('_', ' ')} {quote(str(name))}({parameters})"
-    run_script(Session(warehouse, name.project), f"{head} {_returns_sql(body)} {clauses}")
+    run_script(QuerySession(warehouse, name.project), f"{head} {_returns_sql(body)} {clauses}")
 
 
 def _argument_sql(argument: Json) -> str:
@@ -116,7 +116,7 @@ def _type_sql(described: Json | None) -> str:
     return described["typeKind"]
 
 
-def _argument(parameter: Node) -> Json:
+def _argument(parameter: SyntaxNode) -> Json:
     mode = parameter.procedure_parameter_mode
     argument = {"name": parameter.name.dotted} | ({"mode": mode} if mode not in (None, "NOT_SET") else {})
     if not parameter.type:
@@ -124,7 +124,7 @@ def _argument(parameter: Node) -> Json:
     return argument | {"dataType": _described(declared_type(parameter.type))}
 
 
-def _table_described(schema: Node) -> Json:
+def _table_described(schema: SyntaxNode) -> Json:
     return {
         "columns": [{"name": one.name.dotted, "type": _described(declared_type(one.type))} for one in schema.columns]
     }

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from dagtest.fakes.bigquery.errors import BigQueryError, label
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.rest.common import body_of, page
 from dagtest.fakes.bigquery.statements.changes import completed
 from dagtest.fakes.bigquery.storage import cells, parsing, schemas
-from dagtest.fakes.bigquery.storage.tables import Table, split_decorator
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, split_decorator
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.bigquery.storage.writes import fitted
 from dagtest.fakes.google.conventions import Json, flag
@@ -18,7 +18,7 @@ from dagtest.sql.googlesql import TableName, Unsupported
 from dagtest.sql.googlesql.scope import Row
 
 
-def page_of_rows(table: Table, query: Mapping[str, Any]) -> Json:
+def page_of_rows(table: WarehouseTable, query: Mapping[str, Any]) -> Json:
     rows, more = page(table.rows, query, "pageToken")
     whole_timestamps = _wants_whole_timestamps(query)
     listed = [cells.wire_row(row, table.columns, whole_timestamps) for row in rows]
@@ -64,11 +64,11 @@ def _wants_whole_timestamps(query: Mapping[str, Any]) -> bool:
     return flag(options, "useInt64Timestamp") or options.get("timestampOutputFormat") == "INT64"
 
 
-def _streamed_to(warehouse: Warehouse, name: TableName, suffix: str | None) -> Table:
+def _streamed_to(warehouse: Warehouse, name: TableName, suffix: str | None) -> WarehouseTable:
     table = warehouse.table(name)
     if suffix:
         shard = name._replace(table=name.table + suffix)
-        table = warehouse.find(shard) or Table(shard, table.resource)
+        table = warehouse.find(shard) or WarehouseTable(shard, table.resource)
     if table.kind != "TABLE":
         raise BigQueryError(f"Cannot add rows to a table of type {table.kind}.")
     if not table.fields:
@@ -77,7 +77,7 @@ def _streamed_to(warehouse: Warehouse, name: TableName, suffix: str | None) -> T
 
 
 def _streamed(
-    warehouse: Warehouse, table: Table, record: Json, ignore_unknown: bool, partition: str | None
+    warehouse: Warehouse, table: WarehouseTable, record: Json, ignore_unknown: bool, partition: str | None
 ) -> list[Row]:
     named = {key.lower() for key in record}
     given = [
@@ -94,7 +94,7 @@ def _streamed(
     rows = [parsing.from_object(record, given, ignore_unknown)]
     plain = table.having(timePartitioning=None) if table.pseudo_columns else table
     if len(given) < len(table.columns):
-        rows = completed(Session(warehouse, table.name.project), plain, given, rows)
+        rows = completed(QuerySession(warehouse, table.name.project), plain, given, rows)
     return fitted(warehouse, table, plain.holding(rows), partition)
 
 
@@ -102,7 +102,7 @@ def _row_error(reason: str, message: str) -> Json:
     return {"reason": reason, "location": "", "debugInfo": "", "message": message}
 
 
-def _grown_buffer(warehouse: Warehouse, table: Table, rows: list[Row]) -> Json:
+def _grown_buffer(warehouse: Warehouse, table: WarehouseTable, rows: list[Row]) -> Json:
     now = warehouse.milliseconds()
     buffer = table.streaming_buffer(now) or {"oldestEntryTime": now}
     more = {"estimatedRows": len(rows), "estimatedBytes": table.holding(rows).size}

@@ -6,12 +6,12 @@ from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label
 from dagtest.fakes.bigquery.fields import refuse_options
 from dagtest.fakes.bigquery.files.external import external_table
 from dagtest.fakes.bigquery.jobs.legacy import from_legacy, is_legacy
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.rest.common import body_of, page, tagged, updated, writable
 from dagtest.fakes.bigquery.statements.script import statements_of
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.results import storable
-from dagtest.fakes.bigquery.storage.tables import Table, split_decorator, table_name, table_reference
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, split_decorator, table_name, table_reference
 from dagtest.fakes.bigquery.storage.warehouse import DEFAULT_LOCATION, Warehouse, dataset_of
 from dagtest.fakes.bigquery.storage.writes import evolved
 from dagtest.fakes.google.conventions import Json, flag, patched, without_nulls
@@ -56,7 +56,7 @@ def insert(warehouse: Warehouse, request: Request, dataset: TableName) -> Json:
     if name in warehouse.contents.tables:
         raise already_exists("Table", name)
     warehouse.ensure_dataset(name)
-    warehouse.store(_defined(warehouse, Table(name, patched({}, writable(request)))), "create")
+    warehouse.store(_defined(warehouse, WarehouseTable(name, patched({}, writable(request)))), "create")
     return get(warehouse, request, name)
 
 
@@ -93,7 +93,7 @@ def delete(warehouse: Warehouse, _: Request, decorated: TableName) -> None:
     warehouse.overwrite(others, table.rows, "modify")
 
 
-def _defined(warehouse: Warehouse, table: Table) -> Table:
+def _defined(warehouse: Warehouse, table: WarehouseTable) -> WarehouseTable:
     """Check a resource that a client sent, and derive the schema of a view or of files."""
     fields = schemas.accept_fields(table.resource.get("schema"))
     if config := table.resource.get("externalDataConfiguration"):
@@ -119,7 +119,7 @@ def _renamed(derived: list[Json], stated: list[Json]) -> list[Json]:
     return [field | {"name": given["name"]} for field, given in zip(derived, stated, strict=True)]
 
 
-def _view_fields(warehouse: Warehouse, view: Table, key: str) -> list[Json]:
+def _view_fields(warehouse: Warehouse, view: WarehouseTable, key: str) -> list[Json]:
     sql = view.view_query or ""
     refuse_options(view.resource[key], "privacyPolicy", "userDefinedFunctionResources")
     if key == "view" and is_legacy(sql, view.resource[key].get("useLegacySql")):
@@ -128,6 +128,6 @@ def _view_fields(warehouse: Warehouse, view: Table, key: str) -> list[Json]:
     query, *others = statements_of(sql)
     if others or query.kind != "QueryStatement":
         raise BigQueryError("Only SELECT statements are allowed in view queries")
-    columns = storable(Session(warehouse, view.name.project).inside_view(view.name).analyse(query))
+    columns = storable(QuerySession(warehouse, view.name.project).inside_view(view.name).analyse(query))
     check_storable(columns)
     return schemas.to_fields(columns)

@@ -5,7 +5,7 @@ from functools import partial
 
 from dagtest.fakes.bigquery.rewrites import approximate, formats, joins, recursion, text, with_clauses
 from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, Rewrite, first_of
 from dagtest.sql.googlesql.names import SAFE_PREFIX
 
@@ -13,7 +13,7 @@ USER = "dagtest@example.com"
 
 
 def rewriter(callbacks: Callbacks) -> Rewrite:
-    by_function: dict[str, Callable[[Node, str], Pieces | None]] = {
+    by_function: dict[str, Callable[[SyntaxNode, str], Pieces | None]] = {
         **dict.fromkeys(approximate.TEMPLATES, approximate.exact),
         **dict.fromkeys(formats.FUNCTIONS, formats.portable_format),
         **dict.fromkeys(("NORMALIZE", "NORMALIZE_AND_CASEFOLD"), partial(text.normalize, callbacks)),
@@ -22,7 +22,7 @@ def rewriter(callbacks: Callbacks) -> Rewrite:
         "SESSION_USER": lambda call, _: None if call.arguments else [f"'{USER}'"],
     }
 
-    def rewrite(node: Node) -> Pieces | None:
+    def rewrite(node: SyntaxNode) -> Pieces | None:
         if node.kind == "FunctionCall":
             name = SAFE_PREFIX.sub("", node.function.dotted).upper()
             return by_function[name](node, name) if name in by_function else None
@@ -31,21 +31,21 @@ def rewriter(callbacks: Callbacks) -> Rewrite:
     return rewrite
 
 
-def _needs_suffix_list(_: Node, name: str) -> Pieces:
+def _needs_suffix_list(_: SyntaxNode, name: str) -> Pieces:
     """The module has no list of public suffixes, and crashes for want of it."""
     raise Unsupported(f"the function {name}")
 
 
-def _whole_sample(_: Node) -> Pieces:
+def _whole_sample(_: SyntaxNode) -> Pieces:
     """BigQuery samples blocks, and a small table is one block."""
     return [""]
 
 
-def _privacy(clause: Node) -> Pieces:
+def _privacy(clause: SyntaxNode) -> Pieces:
     raise Unsupported(f"SELECT WITH {clause.identifier.dotted.upper()}")
 
 
-def _time_travel(_: Node) -> Pieces:
+def _time_travel(_: SyntaxNode) -> Pieces:
     raise Unsupported("FOR SYSTEM_TIME AS OF needs a table's history")
 
 

@@ -1,7 +1,7 @@
 """Approximate aggregates as exact ones, which agree with BigQuery on data of a test's size."""
 
 from dagtest.fakes.bigquery.rewrites.callbacks import UNSUPPORTED
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill
 
 # A sketch is this mark and the distinct values' fingerprints. It is not in BigQuery's format.
@@ -60,7 +60,7 @@ _MAKE_SKETCHES = ("HLL_COUNT.INIT", "HLL_COUNT.MERGE_PARTIAL")
 _PASS_SKETCHES_ON = ("IF", "IFNULL", "COALESCE", *TEMPLATES)
 
 
-def exact(call: Node, name: str) -> Pieces | None:
+def exact(call: SyntaxNode, name: str) -> Pieces | None:
     (counts, template), arguments = TEMPLATES[name], call.arguments or []
     if len(arguments) not in counts or call.having_modifier or call.where_expr:
         return None
@@ -74,7 +74,7 @@ def exact(call: Node, name: str) -> Pieces | None:
     )
 
 
-def _reads_bytes(node: Node) -> bool:
+def _reads_bytes(node: SyntaxNode) -> bool:
     if node.kind == "FunctionCall":
         return node.function.dotted.upper() not in _PASS_SKETCHES_ON
     return node.kind == "CastExpression"

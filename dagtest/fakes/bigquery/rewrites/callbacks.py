@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from dagtest.fakes.bigquery.rewrites.javascript import javascript_function
 from dagtest.fakes.bigquery.storage.cells import literal, string_literal
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Unsupported, declared_type, parse
+from dagtest.sql.googlesql import SyntaxNode, Unsupported, declared_type, parse
 from dagtest.sql.googlesql.errors import Failed
 from dagtest.sql.googlesql.syntax import quote
 
@@ -43,7 +43,7 @@ class Callbacks:
         ask = f"ERROR({asker} || TO_HEX(CAST({question} AS BYTES)))"
         return f"CASE {question} WHEN '' THEN {literal(None, result)} {cases}ELSE {ask} END"
 
-    def in_sql(self, definition: Node) -> Node:
+    def in_sql(self, definition: SyntaxNode) -> SyntaxNode:
         """A JavaScript function's definition, as a SQL function."""
         if not definition.language or definition.language.dotted.lower() != "js" or definition.is_aggregate:
             return definition
@@ -53,7 +53,7 @@ class Callbacks:
         body = self.lookup(definition.text, names, javascript_function(definition, result), result)
         return parse(f"CREATE FUNCTION f{parameters.text} AS ({body})")[0]
 
-    def settle(self, statement: Node, evaluate: Callable[[], T]) -> T:
+    def settle(self, statement: SyntaxNode, evaluate: Callable[[], T]) -> T:
         self._used = False
         for _ in range(MAX_CALLS):
             try:

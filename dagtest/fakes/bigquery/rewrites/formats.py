@@ -4,7 +4,7 @@ import re
 
 from dagtest.fakes.bigquery.rewrites.callbacks import UNSUPPORTED
 from dagtest.fakes.bigquery.storage.cells import string_literal
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 
 FUNCTIONS = [f"{verb}_{kind}" for verb in ("PARSE", "FORMAT") for kind in ("DATE", "DATETIME", "TIME", "TIMESTAMP")]
@@ -21,7 +21,7 @@ _REPLACEMENTS: dict[str, dict[str, str | None]] = {
 }
 
 
-def portable_format(call: Node, name: str) -> Pieces | None:
+def portable_format(call: SyntaxNode, name: str) -> Pieces | None:
     if not call.arguments:
         return None
     (given, *rest), replacements = call.arguments, _REPLACEMENTS[name.partition("_")[0]]

@@ -15,7 +15,7 @@ from dagtest.fakes.bigquery.rewrites.lookups import (
     json_literal,
 )
 from dagtest.fakes.bigquery.storage.cells import literal
-from dagtest.sql.googlesql import Node, Refused, Table, Unsupported
+from dagtest.sql.googlesql import CatalogTable, Refused, SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.names import aliases, starts_with_alias
 from dagtest.sql.googlesql.types import type_sql
@@ -35,21 +35,23 @@ _IN = """CASE WHEN FALSE THEN ({value}) IN (SELECT CAST(NULL AS {type}))
 class _Correlation(NamedTuple):
     """The WHERE of a subquery: each of `inner` equals its match in `outer`, and all of `filters` hold."""
 
-    inner: list[Node]
-    outer: list[Node]
-    filters: list[Node]
+    inner: list[SyntaxNode]
+    outer: list[SyntaxNode]
+    filters: list[SyntaxNode]
 
 
 class Hoister:
     """A rewrite. `run` evaluates a form made of the statement's parts."""
 
-    def __init__(self, statement: Node, variables: Collection[str], run: Callable[[Pieces], Table]) -> None:
+    def __init__(
+        self, statement: SyntaxNode, variables: Collection[str], run: Callable[[Pieces], CatalogTable]
+    ) -> None:
         self._run = run
-        self._done: dict[Node, Pieces | None] = {}
+        self._done: dict[SyntaxNode, Pieces | None] = {}
         subqueries = statement.walk("ExpressionSubquery", "InExpression")
         self.candidates = {node for node in subqueries if node.query and _is_candidate(node, variables)}
 
-    def __call__(self, node: Node) -> Pieces | None:
+    def __call__(self, node: SyntaxNode) -> Pieces | None:
         if node in self.candidates and node not in self._done:
             self._done[node] = None
             # It may need the outer row after all, or fail where it would never be reached.
@@ -57,7 +59,7 @@ class Hoister:
                 self._done[node] = self._computed(node)
         return self._done.get(node)
 
-    def _computed(self, node: Node) -> Pieces | None:
+    def _computed(self, node: SyntaxNode) -> Pieces | None:
         if node.kind == "InExpression":
             return self._in(node)
         if correlation := _correlation(node):
@@ -65,7 +67,7 @@ class Hoister:
         result = self._run(in_context(node, ["SELECT ", node]))
         return [literal(result.rows[0][0], result.columns[0])]
 
-    def _in(self, test: Node) -> Pieces | None:
+    def _in(self, test: SyntaxNode) -> Pieces | None:
         members = self._run(in_context(test, fill(_MEMBERS, query=test.query)))
         if not are_equal_as_json(members.columns[:1]):
             return None
@@ -79,14 +81,14 @@ class Hoister:
         )
         return ["(NOT " if test.is_not else "(", *found, ")"]
 
-    def _exists(self, subquery: Node, correlation: _Correlation) -> Pieces | None:
+    def _exists(self, subquery: SyntaxNode, correlation: _Correlation) -> Pieces | None:
         keys = fill("SELECT {key} {rows}", key=_key(correlation.inner), rows=_matchable(subquery, correlation))
         members = self._run(in_context(subquery, fill(_MEMBERS, query=keys)))
         if not are_equal_as_json(members.columns[0].fields):
             return None
         return _is_member(_key(correlation.outer), members)
 
-    def _scalar(self, subquery: Node, correlation: _Correlation) -> Pieces | None:
+    def _scalar(self, subquery: SyntaxNode, correlation: _Correlation) -> Pieces | None:
         value, rows = subquery.query.query_expr.select_list.children[0].expression, _matchable(subquery, correlation)
         # Only an aggregate gives a row from none, and that is its answer to a key with no match.
         unmatched = self._run(
@@ -113,7 +115,7 @@ class Hoister:
         )
 
 
-def _matchable(subquery: Node, correlation: _Correlation) -> Pieces:
+def _matchable(subquery: SyntaxNode, correlation: _Correlation) -> Pieces:
     """FROM and WHERE for the rows that some outer row could match."""
     present = [fill("({key}) IS NOT NULL", key=key) for key in correlation.inner]
     filters = [fill("({condition})", condition=condition) for condition in correlation.filters]
@@ -127,17 +129,17 @@ def _matchable(subquery: Node, correlation: _Correlation) -> Pieces:
     )
 
 
-def _key(parts: Sequence[Node]) -> Pieces:
+def _key(parts: Sequence[SyntaxNode]) -> Pieces:
     """A struct, also of one part."""
     return ["(", *joined(", ", parts), ", TRUE)"]
 
 
-def _is_member(value: Node | Pieces, members: Table) -> Pieces:
+def _is_member(value: SyntaxNode | Pieces, members: CatalogTable) -> Pieces:
     entries = json_literal({member: 1 for _, member in members.rows})
     return ["(", *fill(_ENTRY, entries=entries, type=type_sql(members.columns[0]), key=value), " IS NOT NULL)"]
 
 
-def _is_candidate(node: Node, variables: Collection[str]) -> bool:
+def _is_candidate(node: SyntaxNode, variables: Collection[str]) -> bool:
     """A column of the outer query could hide a variable, so a subquery that may name one stays in its place."""
     if any(path.names[0].dotted.lower() in variables for path in node.query.walk("PathExpression")):
         return False
@@ -148,13 +150,13 @@ def _is_candidate(node: Node, variables: Collection[str]) -> bool:
     return _outer_paths(node.query) <= set(correlation.outer if correlation else ())
 
 
-def _outer_paths(query: Node) -> set[Node]:
+def _outer_paths(query: SyntaxNode) -> set[SyntaxNode]:
     own = {name for clause in query.walk("FromClause") for name in aliases(clause)}
     qualified = (path for path in query.walk("PathExpression") if len(path.names) > 1)
     return {path for path in qualified if path.names[0].dotted.lower() not in own and starts_with_alias(path)}
 
 
-def _correlation(subquery: Node) -> _Correlation | None:
+def _correlation(subquery: SyntaxNode) -> _Correlation | None:
     if subquery.kind != "ExpressionSubquery" or not _is_plain_filter(subquery):
         return None
     outer, correlation = _outer_paths(subquery.query), _Correlation([], [], [])
@@ -168,7 +170,7 @@ def _correlation(subquery: Node) -> _Correlation | None:
     return correlation if correlation.outer else None
 
 
-def _is_plain_filter(subquery: Node) -> bool:
+def _is_plain_filter(subquery: SyntaxNode) -> bool:
     """Whether its WHERE alone decides which rows count."""
     select = subquery.query.query_expr
     clauses = {clause.kind for clause in select.children}
@@ -181,7 +183,7 @@ def _is_plain_filter(subquery: Node) -> bool:
     return is_scalar and not select.distinct and not any(select.select_list.walk("AnalyticFunctionCall"))
 
 
-def _conjuncts(condition: Node) -> Iterator[Node]:
+def _conjuncts(condition: SyntaxNode) -> Iterator[SyntaxNode]:
     if condition.kind != "AndExpr":
         yield condition
         return

@@ -6,7 +6,7 @@ from typing import Any
 
 from dagtest.fakes.bigquery.storage import parsing
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Unsupported, declared_type
+from dagtest.sql.googlesql import SyntaxNode, Unsupported, declared_type
 from dagtest.sql.googlesql.errors import Failed
 from dagtest.sql.googlesql.types import element, type_sql
 
@@ -17,7 +17,7 @@ _PROGRAM = """JSON.stringify([(function ({names}) {{
 }})({arguments})], (key, value) => typeof value == "number" && !isFinite(value) ? String(value) : value)"""
 
 
-def javascript_function(definition: Node, result: Column) -> Callable[[dict[str, Any]], Any]:
+def javascript_function(definition: SyntaxNode, result: Column) -> Callable[[dict[str, Any]], Any]:
     name = definition.function_declaration.name.dotted
     declared = definition.function_declaration.items("parameters")
     if not all(parameter.type for parameter in declared):

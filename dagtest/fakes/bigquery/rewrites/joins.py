@@ -1,6 +1,6 @@
 """Joins on which NULL matches NULL. The evaluator hashes plain equalities, and else compares every pair of rows."""
 
-from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill
 
 # Equal values have equal keys, whatever their types: numbers are read as floats, a midnight loses its time, and
@@ -11,7 +11,7 @@ _KEY = r"""COALESCE(
   '')"""
 
 
-def hashed_match(condition: Node) -> Pieces | None:
+def hashed_match(condition: SyntaxNode) -> Pieces | None:
     equality = _null_safe_equality(condition)
     if not equality or not _decides_join(condition):
         return None
@@ -21,7 +21,7 @@ def hashed_match(condition: Node) -> Pieces | None:
     return fill("({left} = {right} AND ({condition}))", left=left, right=right, condition=condition)
 
 
-def _null_safe_equality(condition: Node) -> Node | None:
+def _null_safe_equality(condition: SyntaxNode) -> SyntaxNode | None:
     """The comparison in `a IS NOT DISTINCT FROM b` or in `a = b OR (a IS NULL AND b IS NULL)`."""
     if condition.op == "DISTINCT" and condition.is_not:
         return condition
@@ -34,10 +34,10 @@ def _null_safe_equality(condition: Node) -> Node | None:
     return equality if tested >= {equality.lhs.text, equality.rhs.text} else None
 
 
-def _is_null_test(test: Node) -> bool:
+def _is_null_test(test: SyntaxNode) -> bool:
     return test.op == "IS" and not test.is_not and test.rhs.kind == "NullLiteral"
 
 
-def _decides_join(condition: Node) -> bool:
+def _decides_join(condition: SyntaxNode) -> bool:
     owner = next(outer for outer in condition.ancestors() if outer.kind != "AndExpr")
     return owner.kind in ("OnClause", "MergeStatement")

@@ -6,7 +6,7 @@ from typing import Any
 
 from dagtest.fakes.bigquery.storage import cells
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 
 _EQUAL_AS_JSON = ("INTEGER", "STRING", "BYTES", "BOOLEAN", "DATE", "DATETIME", "TIMESTAMP")
@@ -30,7 +30,7 @@ def as_text(value: Any, column: Column) -> str | None:
     return None if value is None else cells.text(value, column)
 
 
-def in_context(node: Node, form: Pieces) -> Pieces:
+def in_context(node: SyntaxNode, form: Pieces) -> Pieces:
     """Put a query within the WITH clauses that `node` can see."""
     for query in node.ancestors():
         if visible := [entry for entry in query.items("with_clause") if entry.end <= node.start]:
@@ -38,7 +38,7 @@ def in_context(node: Node, form: Pieces) -> Pieces:
     return form
 
 
-def has_plain_context(node: Node) -> bool:
+def has_plain_context(node: SyntaxNode) -> bool:
     """Whether `in_context` gives it every name that it can see."""
     return not any(
         (query.with_clause and query.with_clause.recursive)

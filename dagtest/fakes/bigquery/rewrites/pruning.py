@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import compress
 
-from dagtest.sql.googlesql import Node, Table
+from dagtest.sql.googlesql import CatalogTable, SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.names import SAFE_PREFIX
 from dagtest.sql.googlesql.syntax import quote
@@ -17,8 +17,8 @@ _NO_LIMIT = 2**62
 """A LIMIT keeps the evaluator from moving filters into a subquery."""
 
 
-class Usage:
-    def __init__(self, statement: Node, is_routine: Callable[[str], object]) -> None:
+class ColumnUsage:
+    def __init__(self, statement: SyntaxNode, is_routine: Callable[[str], object]) -> None:
         self._source = statement.source
         self._mentions = Counter(name.id_string.lower() for name in statement.walk("Identifier"))
         calls = (call.function or call.name for call in statement.walk("FunctionCall", "TVF"))
@@ -26,14 +26,14 @@ class Usage:
         self._is_whole = not any(is_routine(SAFE_PREFIX.sub("", call.dotted)) for call in calls)
         self._by_name_only = self._is_whole and _names_every_column(statement)
 
-    def narrow(self, table: Table) -> Table:
+    def narrow(self, table: CatalogTable) -> CatalogTable:
         """Leave out the columns that are never named, which is quicker and lets a table hold GEOGRAPHY values."""
         return _narrowed(table, [not self._ignores(column.name) for column in table.columns])
 
     def _ignores(self, column: str, definitions: int = 0) -> bool:
         return self._by_name_only and self._mentions[column.lower()] == definitions
 
-    def prune(self, node: Node) -> Pieces | None:
+    def prune(self, node: SyntaxNode) -> Pieces | None:
         """Keep the type of an unused column or WITH query, and compute nothing."""
         owner = node.parent if node.source is self._source else None
         if owner and owner.kind == "AliasedQuery" and node is owner.query:
@@ -45,9 +45,9 @@ class Usage:
         return None
 
 
-def narrow_to_form(table: Table, alias: str, form: Pieces) -> Table:
+def narrow_to_form(table: CatalogTable, alias: str, form: Pieces) -> CatalogTable:
     """Leave out the columns that a form, which has the table under this quoted alias and no star, does not name."""
-    nodes = [piece for piece in form if isinstance(piece, Node)]
+    nodes = [piece for piece in form if isinstance(piece, SyntaxNode)]
     if any(quote(path.dotted).lower() == alias.lower() for node in nodes for path in node.walk("PathExpression")):
         return table
     names = (quote(name.id_string) for node in nodes for name in node.walk("Identifier"))
@@ -55,17 +55,17 @@ def narrow_to_form(table: Table, alias: str, form: Pieces) -> Table:
     return _narrowed(table, [quote(column.name).lower() in text for column in table.columns])
 
 
-def _narrowed(table: Table, used: list[bool]) -> Table:
+def _narrowed(table: CatalogTable, used: list[bool]) -> CatalogTable:
     if all(used):
         return table
     # A table needs a column.
     used[0] |= not any(used)
     kept = used + [True] * len(table.pseudo_columns)
     rows = [tuple(compress(row, kept)) for row in table.rows]
-    return Table(list(compress(table.columns, used)), table.pseudo_columns, rows)
+    return CatalogTable(list(compress(table.columns, used)), table.pseudo_columns, rows)
 
 
-def _names_every_column(statement: Node) -> bool:
+def _names_every_column(statement: SyntaxNode) -> bool:
     """False if columns can be used without being named: by a star, or as part of a whole row."""
     tables, values = set(), set()
     for node in statement.walk():
@@ -78,7 +78,7 @@ def _names_every_column(statement: Node) -> bool:
     return not tables & values
 
 
-def _is_optional(column: Node) -> bool:
+def _is_optional(column: SyntaxNode) -> bool:
     """Whether its value has no bearing on which rows its query gives, and that query only feeds another."""
     _, select, query, *outer = column.ancestors()
     if select.kind != "Select" or query.kind != "Query" or not outer or query.pipe_operator_list:
@@ -89,7 +89,7 @@ def _is_optional(column: Node) -> bool:
     return not any(any(clause.walk("IntLiteral", "GroupByAll")) for clause in clauses)
 
 
-def left_to_right(node: Node) -> Pieces | None:
+def left_to_right(node: SyntaxNode) -> Pieces | None:
     """Let a condition guard those after it and those outside its subquery, as it does in BigQuery.
 
     The evaluator computes every operand of AND and OR, and merges filters. This is slower, so it is a second try.

@@ -1,6 +1,6 @@
 """BigQuery's limit on the iterations of a recursive WITH query. The evaluator has none."""
 
-from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.names import aliases, self_references
 
@@ -14,7 +14,7 @@ _COUNTED = f"""(WITH RECURSIVE {{name}} AS (
   ) SELECT * EXCEPT (_iteration) FROM {{name}})"""
 
 
-def count_iterations(query: Node) -> Pieces | None:
+def count_iterations(query: SyntaxNode) -> Pieces | None:
     """Only the usual form is counted: a base term, and a plain SELECT that has the query itself in its FROM."""
     entry, union = query.parent, query.query_expr
     if not entry or entry.kind != "AliasedQuery" or len(query.children) > 1 or len(union.inputs or ()) != 2:
@@ -30,7 +30,7 @@ def count_iterations(query: Node) -> Pieces | None:
     )
 
 
-def _can_carry_count(step: Node, reference: Node) -> bool:
+def _can_carry_count(step: SyntaxNode, reference: SyntaxNode) -> bool:
     """The count is one more column, which a star or a whole row would pass on."""
     table = next(reference.ancestors())
     if step is not next(outer for outer in table.ancestors() if outer.kind in ("Select", "Query")):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from dagtest.fakes.bigquery.rewrites.callbacks import Callbacks
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.errors import Failed
 
@@ -17,7 +17,7 @@ _FORMS: tuple[Literal["NFC", "NFD", "NFKC", "NFKD"], ...] = ("NFC", "NFD", "NFKC
 _NORMALIZED = "WITH(_text AS STRUCT<s STRING>(({text})).s, IF(REGEXP_CONTAINS(_text, r'[^{plain}]'), {asked}, {same}))"
 
 
-def normalize(callbacks: Callbacks, call: Node, name: str) -> Pieces | None:
+def normalize(callbacks: Callbacks, call: SyntaxNode, name: str) -> Pieces | None:
     if not call.arguments:
         return None
     text, *rest = call.arguments
@@ -40,7 +40,7 @@ def normalize(callbacks: Callbacks, call: Node, name: str) -> Pieces | None:
     )
 
 
-def base32(callbacks: Callbacks, call: Node, name: str) -> Pieces | None:
+def base32(callbacks: Callbacks, call: SyntaxNode, name: str) -> Pieces | None:
     takes, gives, compute = _BASE32[name]
     if len(call.arguments or ()) != 1 or call.function.dotted.upper() != name:
         return None
@@ -55,7 +55,7 @@ def _from_base32(text: str) -> bytes:
         raise Failed("Failed to decode invalid base32 string") from None
 
 
-def collated_comparison(comparison: Node) -> Pieces | None:
+def collated_comparison(comparison: SyntaxNode) -> Pieces | None:
     """Equality under `und:ci` needs no collation tables."""
     operands = [comparison.lhs, *(comparison.items("in_list") or [comparison.rhs])]
     is_equality = comparison.op in (None, "EQ", "NE", "NE2", "LIKE") and None not in operands
@@ -66,7 +66,7 @@ def collated_comparison(comparison: Node) -> Pieces | None:
     return [*left, f" {negation}{'LIKE' if comparison.op == 'LIKE' else 'IN'} (", *joined(", ", right), ")"]
 
 
-def _ignores_case(operand: Node) -> bool:
+def _ignores_case(operand: SyntaxNode) -> bool:
     is_collate = operand.kind == "FunctionCall" and operand.function.dotted.upper() == "COLLATE"
     return is_collate and len(operand.children) == 3 and operand.children[2].string_value == "und:ci"
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery.rewrites.lookups import as_text, has_plain_context, in_context, json_literal
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Refused, Table, Unsupported
+from dagtest.sql.googlesql import CatalogTable, Refused, SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.types import type_sql
 from dagtest.sql.googlesql.values import DECIMALS
@@ -37,14 +37,14 @@ class _Place(NamedTuple):
 
 class _Window(NamedTuple):
     name: str
-    partition: list[Node]
-    steps: list[Node]
+    partition: list[SyntaxNode]
+    steps: list[SyntaxNode]
     """What orders the steps within a partition."""
     by_row: bool
     """Whether each row is a step of its own, also among ties."""
     lag: int
     """By how many steps the frame ends before the row."""
-    function: Node
+    function: SyntaxNode
 
     @property
     def number(self) -> Pieces:
@@ -62,26 +62,26 @@ class _Window(NamedTuple):
 class RunningAggregates:
     """A rewrite. `run` evaluates a form made of the statement's parts."""
 
-    def __init__(self, statement: Node, run: Callable[[Pieces], Table]) -> None:
+    def __init__(self, statement: SyntaxNode, run: Callable[[Pieces], CatalogTable]) -> None:
         self._run = run
-        self._done: dict[Node, Pieces | None] = {}
+        self._done: dict[SyntaxNode, Pieces | None] = {}
         is_random = any(call.function.dotted.upper() in _RANDOM for call in statement.walk("FunctionCall"))
         calls = () if is_random else statement.walk("AnalyticFunctionCall")
         self.candidates = {call: window for call in calls if (window := _window(call))}
 
-    def __call__(self, node: Node) -> Pieces | None:
+    def __call__(self, node: SyntaxNode) -> Pieces | None:
         if node in self.candidates and node not in self._done:
             select = _select(node)
             windows = {call: window for call, window in self.candidates.items() if _select(call) is select}
             # The first query holds the SELECT's list, and so these very calls.
             self._done |= {call: fill(_SHARE, function=window.function) for call, window in windows.items()}
-            results: dict[Node, Pieces] = {}
+            results: dict[SyntaxNode, Pieces] = {}
             with suppress(Refused, Unsupported):
                 results = self._computed(select, windows)
             self._done |= {call: results.get(call) for call in windows}
         return self._done.get(node)
 
-    def _computed(self, select: Node, windows: dict[Node, _Window]) -> dict[Node, Pieces]:
+    def _computed(self, select: SyntaxNode, windows: dict[SyntaxNode, _Window]) -> dict[SyntaxNode, Pieces]:
         names = [f"_place{index}" for index in range(len(windows))]
         places = [[*window.place, f" AS {name}"] for name, window in zip(names, windows.values(), strict=True)]
         clauses = select.from_clause, select.where_clause, select.group_by, select.having, select.window_clause
@@ -134,15 +134,15 @@ def _rounded(total: Any, column: Column) -> Any:
     return float(quotient) if column.type == "FLOAT" else quotient
 
 
-def _over(function: str, order: list[Node]) -> Pieces:
+def _over(function: str, order: list[SyntaxNode]) -> Pieces:
     return [f"{function}() OVER (ORDER BY ", *(joined(", ", order) or ["TRUE"]), ")"]
 
 
-def _select(call: Node) -> Node:
+def _select(call: SyntaxNode) -> SyntaxNode:
     return next(outer for outer in call.ancestors() if outer.kind == "Select")
 
 
-def _window(call: Node) -> _Window | None:
+def _window(call: SyntaxNode) -> _Window | None:
     function = call.function
     if not function or function.function.dotted.upper() not in _COMBINE or function.distinct:
         return None
@@ -163,7 +163,7 @@ def _window(call: Node) -> _Window | None:
     return _Window(name, partition, order, by_row, 0, function) if ending == "CURRENT_ROW" else None
 
 
-def _can_run_alone(call: Node) -> bool:
+def _can_run_alone(call: SyntaxNode) -> bool:
     """In a subquery it may need the outer row. In QUALIFY, its names may be aliases, which the list cannot see."""
     around = list(call.ancestors())
     clause = next((outer for outer in around if outer.parent and outer.parent.kind in ("Select", "Query")), None)
@@ -175,7 +175,7 @@ def _can_run_alone(call: Node) -> bool:
     return clause.kind == "SelectList" or aliases.isdisjoint(name.dotted.lower() for name in call.walk("Identifier"))
 
 
-def _specification(own: Node, select: Node) -> tuple[list[Node], list[Node], Node | None]:
+def _specification(own: SyntaxNode, select: SyntaxNode) -> tuple[list[SyntaxNode], list[SyntaxNode], SyntaxNode | None]:
     """PARTITION BY, ORDER BY and the frame, with those of the named windows that it builds on."""
     named = {one.name.dotted.lower(): one.window_spec for one in select.items("window_clause")}
     chain = [own]

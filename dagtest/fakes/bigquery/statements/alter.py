@@ -6,13 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from dagtest.fakes.bigquery.errors import already_exists, invalid_query, label
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.statements import options
 from dagtest.fakes.bigquery.statements.create import dataset_name, with_primary_key
 from dagtest.fakes.bigquery.storage import schemas
-from dagtest.fakes.bigquery.storage.tables import Table, table_reference
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, table_reference
 from dagtest.fakes.google.conventions import Json
-from dagtest.sql.googlesql import Node, Refused, Unsupported
+from dagtest.sql.googlesql import Refused, SyntaxNode, Unsupported
 from dagtest.sql.googlesql.scope import Row
 
 _WIDER_TYPES = {
@@ -30,13 +30,13 @@ _DROPPED_KINDS = {
 }
 
 
-def drop(session: Session, statement: Node) -> Outcome:
+def drop(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     warehouse, kind = session.warehouse, statement.schema_object_kind or statement.kind
     if kind == "kSchema":
         dataset = dataset_name(session, statement.name)
         if dataset in warehouse.contents.datasets or not statement.is_if_exists:
             warehouse.drop_dataset(dataset, with_contents=statement.drop_mode == "CASCADE")
-        return Outcome("DROP_SCHEMA")
+        return QueryOutcome("DROP_SCHEMA")
     if kind not in _DROPPED_KINDS:
         raise Unsupported(f"DROP {kind[1:].upper()}")
     statement_type, *kinds = _DROPPED_KINDS[kind]
@@ -50,10 +50,10 @@ def drop(session: Session, statement: Node) -> Outcome:
             table.require(*kinds)
         warehouse.drop(name)
     statistics = {"ddlOperationPerformed": "SKIP" if skip else "DROP", "ddlTargetTable": table_reference(name)}
-    return Outcome(statement_type, None, statistics)
+    return QueryOutcome(statement_type, None, statistics)
 
 
-def alter_schema(session: Session, statement: Node) -> Outcome:
+def alter_schema(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     name, datasets = dataset_name(session, statement.path), session.warehouse.contents.datasets
     if name in datasets or not statement.is_if_exists:
         session.warehouse.ensure_dataset(name)
@@ -61,12 +61,12 @@ def alter_schema(session: Session, statement: Node) -> Outcome:
             if action.kind != "SetOptionsAction":
                 raise Unsupported(f"ALTER SCHEMA {action.text}")
             datasets[name] = options.properties(session, action.items("options_list"), datasets[name])
-    return Outcome("ALTER_SCHEMA")
+    return QueryOutcome("ALTER_SCHEMA")
 
 
-def alter_table(session: Session, statement: Node) -> Outcome:
+def alter_table(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     name, warehouse = session.name(statement.path.dotted), session.warehouse
-    outcome = Outcome("ALTER_TABLE" if statement.kind == "AlterTableStatement" else "ALTER_VIEW")
+    outcome = QueryOutcome("ALTER_TABLE" if statement.kind == "AlterTableStatement" else "ALTER_VIEW")
     if statement.is_if_exists and not session.exists(name):
         return outcome
     table = warehouse.table(name)
@@ -87,11 +87,11 @@ def alter_table(session: Session, statement: Node) -> Outcome:
     return outcome
 
 
-def _set_options(session: Session, table: Table, action: Node) -> Table:
+def _set_options(session: QuerySession, table: WarehouseTable, action: SyntaxNode) -> WarehouseTable:
     return replace(table, resource=options.properties(session, action.items("options_list"), table.resource))
 
 
-def _rename(session: Session, table: Table, action: Node) -> Table:
+def _rename(session: QuerySession, table: WarehouseTable, action: SyntaxNode) -> WarehouseTable:
     *qualifiers, new = action.new_name.dotted.split(".")
     name = table.name._replace(table=new)
     if qualifiers and session.name(action.new_name.dotted) != name:
@@ -101,7 +101,7 @@ def _rename(session: Session, table: Table, action: Node) -> Table:
     return replace(table, name=name)
 
 
-def _add_column(session: Session, table: Table, action: Node) -> Table:
+def _add_column(session: QuerySession, table: WarehouseTable, action: SyntaxNode) -> WarehouseTable:
     (field,) = options.declared_fields(session, [action.column_definition])
     if schemas.find(table.require("TABLE").fields, field["name"]):
         if action.is_if_not_exists:
@@ -110,7 +110,7 @@ def _add_column(session: Session, table: Table, action: Node) -> Table:
     return table.with_fields(schemas.accept_fields({"fields": [*table.fields, field]}))
 
 
-def _alter_column(session: Session, table: Table, action: Node) -> Table:
+def _alter_column(session: QuerySession, table: WarehouseTable, action: SyntaxNode) -> WarehouseTable:
     name = action.column_name.dotted
     if action.kind != "AlterColumnOptionsAction":
         table.require("TABLE")
@@ -132,7 +132,7 @@ def _alter_column(session: Session, table: Table, action: Node) -> Table:
     return table.having(schema={"fields": fields})
 
 
-def _widened(table: Table, position: int, widen: Callable[[Any], object]) -> Table:
+def _widened(table: WarehouseTable, position: int, widen: Callable[[Any], object]) -> WarehouseTable:
     def converted(row: Row) -> Row:
         cell = None if row[position] is None else widen(row[position])
         return (*row[:position], cell, *row[position + 1 :])
@@ -140,7 +140,7 @@ def _widened(table: Table, position: int, widen: Callable[[Any], object]) -> Tab
     return table.holding(map(converted, table.rows))
 
 
-def _set_type(session: Session, field: Json, action: Node) -> Json:
+def _set_type(session: QuerySession, field: Json, action: SyntaxNode) -> Json:
     new = options.declared_field(session, field["name"], action.schema)
     if field["type"] == "RECORD" or field["mode"] == "REPEATED":
         raise Unsupported("changing the type of a STRUCT or ARRAY column")
@@ -155,28 +155,28 @@ def _set_type(session: Session, field: Json, action: Node) -> Json:
     return field | dict.fromkeys(_SIZES) | new | {"mode": field["mode"]}
 
 
-def _set_default(session: Session, field: Json, action: Node) -> Json:
+def _set_default(session: QuerySession, field: Json, action: SyntaxNode) -> Json:
     # Evaluating it shows whether it fits the column.
     session.value(action.default_expression, schemas.to_columns([field])[0])
     return field | {"defaultValueExpression": action.default_expression.text}
 
 
-def _set_column_options(session: Session, field: Json, action: Node) -> Json:
+def _set_column_options(session: QuerySession, field: Json, action: SyntaxNode) -> Json:
     return options.properties(session, action.items("options_list"), field)
 
 
-def _drop_not_null(_: Session, field: Json, action: Node) -> Json:
+def _drop_not_null(_: QuerySession, field: Json, action: SyntaxNode) -> Json:
     if field["mode"] != "REQUIRED":
         raise Refused(f"Column {field['name']} does not have a NOT NULL constraint", action.start)
     return field | {"mode": "NULLABLE"}
 
 
-_ACTIONS: dict[str, Callable[[Session, Table, Node], Table]] = {
+_ACTIONS: dict[str, Callable[[QuerySession, WarehouseTable, SyntaxNode], WarehouseTable]] = {
     "SetOptionsAction": _set_options,
     "RenameToClause": _rename,
     "AddColumnAction": _add_column,
 }
-_COLUMN_ACTIONS: dict[str, Callable[[Session, Json, Node], Json | None]] = {
+_COLUMN_ACTIONS: dict[str, Callable[[QuerySession, Json, SyntaxNode], Json | None]] = {
     "DropColumnAction": lambda *_: None,
     "RenameColumnAction": lambda _, field, action: field | {"name": action.new_column_name.dotted},
     "AlterColumnTypeAction": _set_type,

@@ -9,14 +9,14 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dagtest.fakes.bigquery.errors import invalid_query
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.constraints import conform
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, Unsupported
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.syntax import quote
@@ -33,11 +33,11 @@ class Assignments(NamedTuple):
 
     paths: list[Path]
     columns: list[Column]
-    values: list[Node]
+    values: list[SyntaxNode]
 
 
 class Changes:
-    def __init__(self, session: Session, statement: Node) -> None:
+    def __init__(self, session: QuerySession, statement: SyntaxNode) -> None:
         self.session, self.statement = session, statement
         self.table = session.warehouse.table(session.name(statement.target_path.dotted))
         if self.table.kind != "TABLE":
@@ -48,10 +48,10 @@ class Changes:
         self._inserted: dict[tuple[Column, ...], list[Row]] = {}
         self._replaced: dict[int, Row | None] = {}
 
-    def scanned(self, numbers: Iterable[int] | None = None) -> googlesql.Table:
+    def scanned(self, numbers: Iterable[int] | None = None) -> googlesql.CatalogTable:
         table = self.table
         self.session.scanning(table, self.statement)
-        return numbered(googlesql.Table(table.columns, table.pseudo_columns, table.rows), numbers)
+        return numbered(googlesql.CatalogTable(table.columns, table.pseudo_columns, table.rows), numbers)
 
     def _path(self, names: Iterable[str]) -> tuple[Path, Column]:
         columns, indexes = self.columns, []
@@ -63,13 +63,13 @@ class Changes:
             columns = column.fields
         return indexes, column
 
-    def inserted_columns(self, listed: Sequence[Node]) -> Sequence[Column]:
+    def inserted_columns(self, listed: Sequence[SyntaxNode]) -> Sequence[Column]:
         if self.table.pseudo_columns and not listed:
             message = "Omitting INSERT target column list is unsupported for ingestion-time partitioned table"
             raise invalid_query(f"{message} {self.table.name}")
         return [self._path([name.dotted])[1] for name in listed] or self.table.columns
 
-    def assignments(self, items: Sequence[Node]) -> Assignments:
+    def assignments(self, items: Sequence[SyntaxNode]) -> Assignments:
         assignments = Assignments([], [], [])
         for place, value in ((item.set_value.path, item.set_value.value) for item in items):
             if place.kind != "PathExpression":
@@ -82,9 +82,9 @@ class Changes:
             assignments.values.append(value)
         return assignments
 
-    def struct(self, columns: Sequence[Column], values: Sequence[Node | str]) -> Pieces:
+    def struct(self, columns: Sequence[Column], values: Sequence[SyntaxNode | str]) -> Pieces:
         cells = (
-            self.default(column) if isinstance(value, Node) and value.kind == "DefaultLiteral" else value
+            self.default(column) if isinstance(value, SyntaxNode) and value.kind == "DefaultLiteral" else value
             for column, value in zip(columns, values, strict=True)
         )
         casts = (
@@ -115,7 +115,7 @@ class Changes:
             raise invalid_query("UPDATE/MERGE must match at most one source row for each target row")
         self._replaced[number] = row
 
-    def commit(self, statement_type: str) -> Outcome:
+    def commit(self, statement_type: str) -> QueryOutcome:
         table = self.table
         updated = {number: row for number, row in self._replaced.items() if row is not None}
         after = self._replaced | dict(zip(updated, self._stored(updated.values()), strict=True))
@@ -132,7 +132,7 @@ class Changes:
         counts = {"insertedRowCount": inserted, "updatedRowCount": len(updated), "deletedRowCount": deleted}
         total = sum(counts.values())
         stats = {key: str(count) for key, count in counts.items() if count}
-        return Outcome(statement_type, None, {"numDmlAffectedRows": str(total), "dmlStats": stats})
+        return QueryOutcome(statement_type, None, {"numDmlAffectedRows": str(total), "dmlStats": stats})
 
     def _stored(self, rows: Iterable[Row]) -> list[Row]:
         if self.table.pseudo_columns:
@@ -147,13 +147,13 @@ class Changes:
         return cells
 
 
-def numbered(table: googlesql.Table, numbers: Iterable[int] | None = None) -> googlesql.Table:
+def numbered(table: googlesql.CatalogTable, numbers: Iterable[int] | None = None) -> googlesql.CatalogTable:
     """The table, or some of its rows, with a pseudo-column that tells which row is which."""
     rows = [(*table.rows[number], number) for number in (range(len(table.rows)) if numbers is None else numbers)]
-    return googlesql.Table(table.columns, (*table.pseudo_columns, ROW_NUMBER), rows)
+    return googlesql.CatalogTable(table.columns, (*table.pseudo_columns, ROW_NUMBER), rows)
 
 
-def completed(session: Session, table: Table, given: Sequence[Column], rows: Sequence[Row]) -> list[Row]:
+def completed(session: QuerySession, table: WarehouseTable, given: Sequence[Column], rows: Sequence[Row]) -> list[Row]:
     """Rows of the table's width, where the columns that are not given hold their defaults."""
     omitted = (field for field in table.fields if schemas.position(given, field["name"]) is None)
     defaulted = [field for field in omitted if field.get("defaultValueExpression")]
@@ -164,14 +164,14 @@ def completed(session: Session, table: Table, given: Sequence[Column], rows: Seq
     return list(map(schemas.reshaper(given, table.columns + table.pseudo_columns), rows))
 
 
-def _defaults(session: Session, fields: Sequence[Json], count: int) -> Sequence[Row]:
+def _defaults(session: QuerySession, fields: Sequence[Json], count: int) -> Sequence[Row]:
     """Each row gets its own, as a default may be GENERATE_UUID()."""
     cells = (
         f"CAST({field['defaultValueExpression']} AS {type_sql(column)})"
         for field, column in zip(fields, schemas.to_columns(fields), strict=True)
     )
     query = googlesql.parse(f"SELECT {', '.join(cells)}")[0]
-    counted = googlesql.Table([ROW_NUMBER], rows=[(number,) for number in range(count)])
+    counted = googlesql.CatalogTable([ROW_NUMBER], rows=[(number,) for number in range(count)])
     return session.query(query, [query, " FROM _rows"], _rows=counted).rows
 
 

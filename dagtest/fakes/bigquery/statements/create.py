@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from dagtest.fakes.bigquery.errors import already_exists, invalid_query
 from dagtest.fakes.bigquery.files.external import external_table
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.statements import options
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.constraints import conform
 from dagtest.fakes.bigquery.storage.results import storable
-from dagtest.fakes.bigquery.storage.tables import Table, table_reference
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable, table_reference
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node, Refused, TableName, Unsupported
+from dagtest.sql.googlesql import Refused, SyntaxNode, TableName, Unsupported
 from dagtest.sql.googlesql.names import split_name
 
-Builder = Callable[[Session, Node, TableName], Table]
+Builder = Callable[[QuerySession, SyntaxNode, TableName], WarehouseTable]
 
 
-def create(session: Session, statement: Node) -> Outcome:
+def create(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     statement_type, build = _BUILDERS[statement.kind]
     if statement.kind == "CreateTableStatement" and statement.query:
         statement_type += "_AS_SELECT"
@@ -40,10 +40,10 @@ def create(session: Session, statement: Node) -> Outcome:
         session.define(table, replacing=bool(statement.is_or_replace))
     operation = "REPLACE" if statement.is_or_replace else "SKIP"
     statistics = {"ddlOperationPerformed": operation if old else "CREATE", "ddlTargetTable": table_reference(name)}
-    return Outcome(statement_type, None, statistics)
+    return QueryOutcome(statement_type, None, statistics)
 
 
-def _check_replacement(old: Table, new: Table) -> None:
+def _check_replacement(old: WarehouseTable, new: WarehouseTable) -> None:
     if old.inferred:
         return
     old.require(new.kind)
@@ -54,7 +54,7 @@ def _check_replacement(old: Table, new: Table) -> None:
         )
 
 
-def _table(session: Session, statement: Node, name: TableName) -> Table:
+def _table(session: QuerySession, statement: SyntaxNode, name: TableName) -> WarehouseTable:
     if origin := statement.copy_data_source or statement.clone_data_source:
         return _copied(session, origin, name)
     if statement.like_table_name:
@@ -63,7 +63,7 @@ def _table(session: Session, statement: Node, name: TableName) -> Table:
     else:
         columns = session.analyse(statement)
         fields = options.declared_fields(session, statement.items("table_element_list"))
-        table = Table(name, {"schema": {"fields": fields or schemas.to_fields(storable(columns))}})
+        table = WarehouseTable(name, {"schema": {"fields": fields or schemas.to_fields(storable(columns))}})
     table = table.having(**options.layout(statement, table.columns))
     for element in statement.items("table_element_list"):
         table = with_primary_key(table, element)
@@ -73,14 +73,14 @@ def _table(session: Session, statement: Node, name: TableName) -> Table:
     if not statement.query:
         return table
     if statement.table_element_list or statement.like_table_name:
-        rows = session.insertion(statement, ["INSERT _target ", statement.query], googlesql.Table(table.columns))
+        rows = session.insertion(statement, ["INSERT _target ", statement.query], googlesql.CatalogTable(table.columns))
     else:
         rows = list(session.query(statement.query).rows)
     pseudo = table.pseudo_cells(session.warehouse.now())
     return table.holding(conform((row + pseudo for row in rows), table.fields))
 
 
-def with_primary_key(table: Table, clause: Node) -> Table:
+def with_primary_key(table: WarehouseTable, clause: SyntaxNode) -> WarehouseTable:
     """Keep the key that a column's definition or a constraint declares, if any. BigQuery does not enforce it."""
     if clause.kind == "ColumnDefinition" and any(clause.walk("PrimaryKeyColumnAttribute")):
         columns = [clause.name.dotted]
@@ -89,7 +89,7 @@ def with_primary_key(table: Table, clause: Node) -> Table:
     return table.having(tableConstraints={"primaryKey": {"columns": columns}}) if columns else table
 
 
-def _copied(session: Session, origin: Node, name: TableName) -> Table:
+def _copied(session: QuerySession, origin: SyntaxNode, name: TableName) -> WarehouseTable:
     if origin.for_system_time:
         raise Unsupported("FOR SYSTEM_TIME AS OF needs a table's history")
     table = session.warehouse.table(session.name(origin.path_expr.dotted)).require("TABLE", "SNAPSHOT")
@@ -97,26 +97,26 @@ def _copied(session: Session, origin: Node, name: TableName) -> Table:
     return replace(table.having(creationTime=None, type=None), name=name)
 
 
-def _snapshot(session: Session, statement: Node, name: TableName) -> Table:
+def _snapshot(session: QuerySession, statement: SyntaxNode, name: TableName) -> WarehouseTable:
     return _copied(session, statement.clone_data_source, name).having(type="SNAPSHOT")
 
 
-def _view(session: Session, statement: Node, name: TableName) -> Table:
+def _view(session: QuerySession, statement: SyntaxNode, name: TableName) -> WarehouseTable:
     if not statement.query:
         raise Unsupported("replicas of materialized views")
     fields = schemas.to_fields(storable(session.inside_view(name).analyse(statement)))
     resource = {"schema": {"fields": fields}}
     if statement.kind == "CreateMaterializedViewStatement":
-        return Table(
+        return WarehouseTable(
             name, resource | {"type": "MATERIALIZED_VIEW", "materializedView": {"query": statement.query.text}}
         )
     view = {"query": statement.query.text, "useLegacySql": False}
     if statement.column_with_options_list:
         view["useExplicitColumnNames"] = True
-    return Table(name, resource | {"type": "VIEW", "view": view})
+    return WarehouseTable(name, resource | {"type": "VIEW", "view": view})
 
 
-def _external(session: Session, statement: Node, name: TableName) -> Table:
+def _external(session: QuerySession, statement: SyntaxNode, name: TableName) -> WarehouseTable:
     config = options.file_config(options.option_values(session, statement.items("options_list")))
     fields = options.declared_fields(session, statement.items("table_element_list"))
     if clause := statement.with_partition_columns_clause:
@@ -125,19 +125,19 @@ def _external(session: Session, statement: Node, name: TableName) -> Table:
     return external_table(session.warehouse, name, config | {"autodetect": not fields}, fields)
 
 
-def dataset_name(session: Session, path: Node) -> TableName:
+def dataset_name(session: QuerySession, path: SyntaxNode) -> TableName:
     *project, dataset = split_name(path.dotted)
     return TableName(".".join(project) or session.default_project, dataset, "")
 
 
-def create_schema(session: Session, statement: Node) -> Outcome:
+def create_schema(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     name, contents = dataset_name(session, statement.name), session.warehouse.contents
     skip = statement.is_if_not_exists and name in contents.datasets
     if statement.collate:
         raise Unsupported("a dataset with a default collation")
     if not skip:
         session.warehouse.create_dataset(name, options.properties(session, statement.items("options_list"), {}))
-    return Outcome("CREATE_SCHEMA", None, {"ddlOperationPerformed": "SKIP" if skip else "CREATE"})
+    return QueryOutcome("CREATE_SCHEMA", None, {"ddlOperationPerformed": "SKIP" if skip else "CREATE"})
 
 
 _BUILDERS: dict[str, tuple[str, Builder]] = {

@@ -5,12 +5,12 @@ from textwrap import shorten
 
 from dagtest.fakes.bigquery.errors import invalid_query
 from dagtest.fakes.bigquery.jobs import transfers
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.queries.stand_ins import supply_tables
 from dagtest.fakes.bigquery.statements import alter, create, dml, merge, routines
 from dagtest.model.tables import Column
 from dagtest.sql.bigquery.messages import unknown_name
-from dagtest.sql.googlesql import Node, Refused, Unsupported
+from dagtest.sql.googlesql import Refused, SyntaxNode, Unsupported
 from dagtest.sql.googlesql.refusals import check_in_transaction, check_syntax
 
 BOOLEAN = Column("", "BOOLEAN")
@@ -25,12 +25,12 @@ _WITHOUT_EFFECT = {
 }
 
 
-def execute(session: Session, statement: Node) -> Outcome:
+def execute(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     check_syntax(statement)
     if session.before_transaction:
         check_in_transaction(statement, session.is_temporary)
     if statement.kind in _WITHOUT_EFFECT:
-        return Outcome(_WITHOUT_EFFECT[statement.kind])
+        return QueryOutcome(_WITHOUT_EFFECT[statement.kind])
     if statement.kind not in _HANDLERS:
         raise Unsupported(f"the statement {shorten(statement.text, 40, placeholder=' ...')}")
     supply_tables(session, statement)
@@ -45,35 +45,35 @@ def execute(session: Session, statement: Node) -> Outcome:
     return outcome
 
 
-def _assert(session: Session, statement: Node) -> Outcome:
+def _assert(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     if not session.value(statement.expr, BOOLEAN).data:
         raise invalid_query(statement.description.string_value if statement.description else "Assertion failed")
-    return Outcome("ASSERT")
+    return QueryOutcome("ASSERT")
 
 
-def _drop(session: Session, statement: Node) -> Outcome:
+def _drop(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     return (routines.drop_routine if statement.schema_object_kind == "kProcedure" else alter.drop)(session, statement)
 
 
-def _begin(session: Session, _: Node) -> Outcome:
+def _begin(session: QuerySession, _: SyntaxNode) -> QueryOutcome:
     if session.before_transaction:
         raise invalid_query("Transactions cannot be nested")
     session.before_transaction = session.warehouse.contents.copy()
-    return Outcome("BEGIN_TRANSACTION")
+    return QueryOutcome("BEGIN_TRANSACTION")
 
 
-def _end(session: Session, statement: Node) -> Outcome:
+def _end(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     word = statement.kind.removesuffix("Statement").upper()
     if not session.before_transaction:
         raise invalid_query(f"Cannot {word.lower()} without an active transaction")
     if word == "ROLLBACK":
         session.roll_back()
     session.before_transaction = None
-    return Outcome(f"{word}_TRANSACTION")
+    return QueryOutcome(f"{word}_TRANSACTION")
 
 
-_HANDLERS: dict[str, Callable[[Session, Node], Outcome]] = {
-    "QueryStatement": lambda session, statement: Outcome("SELECT", session.query(statement)),
+_HANDLERS: dict[str, Callable[[QuerySession, SyntaxNode], QueryOutcome]] = {
+    "QueryStatement": lambda session, statement: QueryOutcome("SELECT", session.query(statement)),
     "InsertStatement": dml.insert,
     "UpdateStatement": dml.update,
     "DeleteStatement": dml.delete,

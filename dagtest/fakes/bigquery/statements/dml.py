@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.rewrites.pruning import narrow_to_form
 from dagtest.fakes.bigquery.statements.changes import ROW_NUMBER, Changes
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.types import type_sql
 
 
-def insert(session: Session, statement: Node) -> Outcome:
+def insert(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     changes = Changes(session, statement)
     listed = statement.items("column_list")
     positions = [schemas.position(changes.columns, name.dotted) for name in listed]
@@ -32,26 +32,26 @@ def _new_rows(changes: Changes, given: Sequence[Column]) -> Sequence[Row]:
     if query and not query.query_expr.select_as and _types(session.analyse(query)) == _types(given):
         return session.query(statement, [query]).rows
     source = [query] if query else ["VALUES ", *_values(changes, given, statement.items("rows"))]
-    return session.insertion(statement, ["INSERT _target ", *source], googlesql.Table(given))
+    return session.insertion(statement, ["INSERT _target ", *source], googlesql.CatalogTable(given))
 
 
 def _types(columns: Sequence[Column]) -> list[str]:
     return [type_sql(column) for column in columns]
 
 
-def _values(changes: Changes, given: Sequence[Column], rows: Sequence[Node]) -> Pieces:
-    def cells(row: Node) -> Iterable[Node | str]:
+def _values(changes: Changes, given: Sequence[Column], rows: Sequence[SyntaxNode]) -> Pieces:
+    def cells(row: SyntaxNode) -> Iterable[SyntaxNode | str]:
         for index, value in enumerate(row.children):
             yield changes.default(given[index]) if value.kind == "DefaultLiteral" and index < len(given) else value
 
     return joined(", ", (["(", *joined(", ", cells(row)), ")"] for row in rows))
 
 
-def update(session: Session, statement: Node) -> Outcome:
+def update(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     session.analyse(statement)
     changes = Changes(session, statement)
     paths, columns, values = changes.assignments(statement.items("update_item_list"))
-    tables: list[str | Node] = [f"_target AS {changes.alias}"]
+    tables: list[str | SyntaxNode] = [f"_target AS {changes.alias}"]
     if statement.from_clause:
         # After a join the target comes last, so that it stays out of it.
         others = statement.from_clause.table_expression
@@ -68,7 +68,7 @@ def update(session: Session, statement: Node) -> Outcome:
     return changes.commit("UPDATE")
 
 
-def delete(session: Session, statement: Node) -> Outcome:
+def delete(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     changes = Changes(session, statement)
     form = [f"SELECT {ROW_NUMBER.name} FROM _target AS {changes.alias} WHERE ", statement.where]
     for (number,) in _affected(changes, form):
@@ -81,8 +81,8 @@ def _affected(changes: Changes, form: Pieces) -> Sequence[Row]:
     return changes.session.query(changes.statement, form, _target=target).rows
 
 
-def truncate(session: Session, statement: Node) -> Outcome:
+def truncate(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     session.analyse(statement)
     table = Changes(session, statement).table
     session.warehouse.overwrite(table.holding(()), table.rows)
-    return Outcome("TRUNCATE_TABLE", None, {"numDmlAffectedRows": str(len(table.rows))})
+    return QueryOutcome("TRUNCATE_TABLE", None, {"numDmlAffectedRows": str(len(table.rows))})

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dagtest.fakes.bigquery.errors import BigQueryError
-from dagtest.sql.googlesql import Node, line_and_column
+from dagtest.sql.googlesql import SyntaxNode, line_and_column
 
 
 class Frame(NamedTuple):
@@ -16,16 +16,16 @@ class Frame(NamedTuple):
     location: str | None
 
 
-class Call(NamedTuple):
-    statement: Node
+class ScriptCall(NamedTuple):
+    statement: SyntaxNode
     procedure: str
-    body: Node
+    body: SyntaxNode
 
 
-class Failure(NamedTuple):
+class ScriptFailure(NamedTuple):
     error: BigQueryError
-    statement: Node
-    calls: Sequence[Call]
+    statement: SyntaxNode
+    calls: Sequence[ScriptCall]
     """Those that led to the statement, outermost first."""
 
     def variables(self) -> dict[str, object]:
@@ -41,7 +41,7 @@ class Failure(NamedTuple):
         }
 
 
-def _frame(statement: Node, within: Call | None) -> Frame:
+def _frame(statement: SyntaxNode, within: ScriptCall | None) -> Frame:
     """Within a procedure, places count from its BEGIN."""
     start = within.body.start if within and statement.source is within.body.source else 0
     line, column = line_and_column(statement.source[start:], statement.start - start)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dagtest.fakes.bigquery.queries.evaluation import Evaluation
-from dagtest.fakes.bigquery.queries.session import Outcome, Session
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession
 from dagtest.fakes.bigquery.rewrites.pruning import narrow_to_form
 from dagtest.fakes.bigquery.statements.changes import ROW_NUMBER, Changes, numbered
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
-from dagtest.sql.googlesql import Node
+from dagtest.sql.googlesql import SyntaxNode
 from dagtest.sql.googlesql.edits import Pieces, fill, joined
 from dagtest.sql.googlesql.scope import Row
 from dagtest.sql.googlesql.syntax import quote
@@ -27,7 +27,7 @@ _QUERIES = {
 
 
 class _Clause(NamedTuple):
-    condition: Node | None
+    condition: SyntaxNode | None
     values: Pieces
     """A STRUCT of what the clause computes."""
     apply: Callable[[int, Row], None]
@@ -36,19 +36,19 @@ class _Clause(NamedTuple):
     """The columns of the source that the values are, if they are nothing more."""
 
 
-def merge(session: Session, statement: Node) -> Outcome:
+def merge(session: QuerySession, statement: SyntaxNode) -> QueryOutcome:
     session.analyse(statement)
     return _Merge(session, statement).run()
 
 
 class _Merge:
-    def __init__(self, session: Session, statement: Node) -> None:
+    def __init__(self, session: QuerySession, statement: SyntaxNode) -> None:
         self._session, self._statement = session, statement
         self._changes = Changes(session, statement)
         self._source = _source(session, statement)
         self._source_alias = _source_alias(statement.table_expression, self._source)
 
-    def run(self) -> Outcome:
+    def run(self) -> QueryOutcome:
         condition, changes = self._statement.merge_condition, self._changes
         never_matches = condition.kind == "BooleanLiteral" and not condition.value
         pairs = [] if never_matches else self._matched()
@@ -81,7 +81,7 @@ class _Merge:
             clause.apply(target, tuple(row[position] for position in clause.copied or ()))
 
     def _evaluate(
-        self, match_type: str, clauses: Sequence[_Clause], **tables: googlesql.Table
+        self, match_type: str, clauses: Sequence[_Clause], **tables: googlesql.CatalogTable
     ) -> list[tuple[int, int]]:
         """Apply the first fitting clause to each row. Gives the numbers of their target and source rows."""
         if not all(table.rows for table in tables.values()):
@@ -106,7 +106,7 @@ class _Merge:
     def _clauses(self, match_type: str) -> list[_Clause]:
         return [self._clause(when) for when in self._statement.items("when_clauses") if when.match_type == match_type]
 
-    def _clause(self, when: Node) -> _Clause:
+    def _clause(self, when: SyntaxNode) -> _Clause:
         changes, action, condition = self._changes, when.action, when.search_condition
         if action.action_type == "DELETE":
             return _Clause(condition, ["STRUCT(TRUE)"], lambda number, _: changes.delete(number), copied=())
@@ -115,7 +115,7 @@ class _Merge:
             copied = self._copied(columns, [self._source_position(value) for value in values])
             return _Clause(condition, changes.struct(columns, values), partial(changes.update, paths), copied)
         given = changes.inserted_columns(action.items("insert_column_list"))
-        cells: Sequence[Node | str]
+        cells: Sequence[SyntaxNode | str]
         if listed := action.items("insert_row"):
             cells, copied = listed, self._copied(given, [self._source_position(value) for value in listed])
         else:
@@ -123,7 +123,7 @@ class _Merge:
             copied = self._copied(given, range(len(cells)))
         return _Clause(condition, changes.struct(given, cells), lambda _, row: changes.insert(given, [row]), copied)
 
-    def _source_position(self, value: Node) -> int | None:
+    def _source_position(self, value: SyntaxNode) -> int | None:
         if value.kind != "PathExpression":
             return None
         *table, name = (quote(part.dotted).lower() for part in value.names)
@@ -146,7 +146,7 @@ def _only_copies(clauses: Sequence[_Clause]) -> bool:
     return bool(clauses) and not clauses[0].condition and clauses[0].copied is not None
 
 
-def _source(session: Session, statement: Node) -> googlesql.Table:
+def _source(session: QuerySession, statement: SyntaxNode) -> googlesql.CatalogTable:
     using = statement.table_expression
     if using.path_expr and (table := Evaluation(session, statement).contents(using.path_expr.dotted)):
         return table
@@ -155,7 +155,7 @@ def _source(session: Session, statement: Node) -> googlesql.Table:
     return source._replace(columns=list(named))
 
 
-def _source_alias(using: Node, source: googlesql.Table) -> str:
+def _source_alias(using: SyntaxNode, source: googlesql.CatalogTable) -> str:
     name = using.alias or (using.path_expr and using.path_expr.children[-1])
     # The alias of an array of plain values names the value, and not a row.
     if not name or (using.unnest_expr and source.columns[0].name == name.dotted):
@@ -165,7 +165,7 @@ def _source_alias(using: Node, source: googlesql.Table) -> str:
 
 def _choice(clauses: Sequence[_Clause]) -> Pieces:
     """A CASE that gives a struct with a field for each clause, where only the first that applies is not NULL."""
-    branches: list[str | Node] = []
+    branches: list[str | SyntaxNode] = []
     for clause in clauses:
         # IF(FALSE, x, NULL) is a NULL of the type of x.
         cells = (one.values if one is clause else ["IF(FALSE, ", *one.values, ", NULL)"] for one in clauses)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dagtest.fakes.bigquery.fields import camel_case
-from dagtest.fakes.bigquery.queries.session import Session
+from dagtest.fakes.bigquery.queries.session import QuerySession
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.cells import microseconds
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Unsupported, declared_type
+from dagtest.sql.googlesql import SyntaxNode, Unsupported, declared_type
 from dagtest.sql.googlesql.partitions import partitioning
 
 
@@ -42,7 +42,7 @@ _PROPERTIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 }
 
 
-def option_values(session: Session, options: Sequence[Node]) -> dict[str, Any]:
+def option_values(session: QuerySession, options: Sequence[SyntaxNode]) -> dict[str, Any]:
     """A bare word, as in `format = CSV`, is its own value."""
     values = {}
     for option in options:
@@ -52,7 +52,7 @@ def option_values(session: Session, options: Sequence[Node]) -> dict[str, Any]:
     return values
 
 
-def properties(session: Session, options: Sequence[Node], resource: Json) -> Json:
+def properties(session: QuerySession, options: Sequence[SyntaxNode], resource: Json) -> Json:
     """The resource with these options set. NULL removes one."""
     resource = dict(resource)
     for name, value in option_values(session, options).items():
@@ -67,7 +67,7 @@ def properties(session: Session, options: Sequence[Node], resource: Json) -> Jso
     return {key: value for key, value in resource.items() if value is not None}
 
 
-def declared_field(session: Session, name: str, schema: Node) -> Json:
+def declared_field(session: QuerySession, name: str, schema: SyntaxNode) -> Json:
     if schema.generated_column_info:
         raise Unsupported("generated columns")
     field = schemas.to_field(declared_type(schema, name))
@@ -87,11 +87,11 @@ def declared_field(session: Session, name: str, schema: Node) -> Json:
     return properties(session, schema.items("options_list"), field)
 
 
-def declared_fields(session: Session, elements: Sequence[Node]) -> list[Json]:
+def declared_fields(session: QuerySession, elements: Sequence[SyntaxNode]) -> list[Json]:
     return [declared_field(session, one.name.dotted, one.schema) for one in elements if one.kind == "ColumnDefinition"]
 
 
-def layout(statement: Node, columns: Sequence[Column]) -> Json:
+def layout(statement: SyntaxNode, columns: Sequence[Column]) -> Json:
     """The partitioning and clustering that a statement asks for."""
     resource: Json = {}
     if statement.partition_by:

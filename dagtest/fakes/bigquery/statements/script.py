@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from dagtest.fakes.bigquery.errors import BigQueryError, invalid_query
-from dagtest.fakes.bigquery.queries.session import Outcome, Session, located
+from dagtest.fakes.bigquery.queries.session import QueryOutcome, QuerySession, located
 from dagtest.fakes.bigquery.statements.dispatch import BOOLEAN, execute
-from dagtest.fakes.bigquery.statements.failures import Call, Failure
+from dagtest.fakes.bigquery.statements.failures import ScriptCall, ScriptFailure
 from dagtest.fakes.bigquery.statements.variables import Variables
 from dagtest.fakes.bigquery.storage.cells import literal
 from dagtest.model.tables import Column
-from dagtest.sql.googlesql import Node, Refused, Unsupported, Value, check_script, declared_type, parse
+from dagtest.sql.googlesql import Refused, SyntaxNode, Unsupported, Value, check_script, declared_type, parse
 from dagtest.sql.googlesql.scripts import LOOPS, label_of
 
 MAX_CALL_DEPTH = 50
@@ -21,12 +21,12 @@ _STRING = Column("", "STRING")
 class _Jump(Exception):
     """BREAK, CONTINUE or RETURN, on its way to the block that it leaves."""
 
-    def __init__(self, statement: Node) -> None:
+    def __init__(self, statement: SyntaxNode) -> None:
         self.kind, self.label = statement.kind, label_of(statement)
 
 
 @contextmanager
-def _left_by_label(block: Node) -> Iterator[None]:
+def _left_by_label(block: SyntaxNode) -> Iterator[None]:
     try:
         yield
     except _Jump as jump:
@@ -34,7 +34,7 @@ def _left_by_label(block: Node) -> Iterator[None]:
             raise
 
 
-def statements_of(sql: str) -> Sequence[Node]:
+def statements_of(sql: str) -> Sequence[SyntaxNode]:
     try:
         statements = parse(sql)
         check_script(statements)
@@ -45,7 +45,7 @@ def statements_of(sql: str) -> Sequence[Node]:
     return statements
 
 
-def run_script(session: Session, sql: str) -> list[tuple[Node, Outcome]]:
+def run_script(session: QuerySession, sql: str) -> list[tuple[SyntaxNode, QueryOutcome]]:
     """Run statements to their end, and give those that were SQL, not control flow."""
     script = _Script(session)
     script.run_body(statements_of(sql))
@@ -53,34 +53,34 @@ def run_script(session: Session, sql: str) -> list[tuple[Node, Outcome]]:
 
 
 class _Script:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QuerySession) -> None:
         self.session, self.variables = session, Variables(session)
-        self.outcomes: list[tuple[Node, Outcome]] = []
-        self._handling: list[Failure] = []
-        self._failure: Failure | None = None
-        self._calls: list[Call] = []
+        self.outcomes: list[tuple[SyntaxNode, QueryOutcome]] = []
+        self._handling: list[ScriptFailure] = []
+        self._failure: ScriptFailure | None = None
+        self._calls: list[ScriptCall] = []
         session.system |= {"script.creation_time": session.warehouse.now()}
         self._count_work()
 
-    def run_body(self, statements: Sequence[Node]) -> None:
+    def run_body(self, statements: Sequence[SyntaxNode]) -> None:
         with suppress(_Jump):
             self._run(statements)
 
-    def _run(self, statements: Sequence[Node]) -> None:
+    def _run(self, statements: Sequence[SyntaxNode]) -> None:
         for statement in statements:
             self.session.start_statement()
             try:
                 self._step(statement)
             except Refused as refusal:
-                self._failure = Failure(located(refusal, statement.source), statement, tuple(self._calls))
+                self._failure = ScriptFailure(located(refusal, statement.source), statement, tuple(self._calls))
                 raise self._failure.error from None
             except BigQueryError as error:
                 # An error passes through the statements around the one that failed.
                 if not self._failure or self._failure.error is not error:
-                    self._failure = Failure(error, statement, tuple(self._calls))
+                    self._failure = ScriptFailure(error, statement, tuple(self._calls))
                 raise
 
-    def _step(self, statement: Node) -> None:
+    def _step(self, statement: SyntaxNode) -> None:
         if statement.kind in _STEPS:
             _STEPS[statement.kind](self, statement)
             return
@@ -94,10 +94,10 @@ class _Script:
         system |= {"script.num_child_jobs": jobs, "script.slot_ms": 0}
         system["last_job_id"] = f"script_{system.get('script.job_id')}_{jobs - 1}" if jobs else None
 
-    def _holds(self, condition: Node) -> bool:
+    def _holds(self, condition: SyntaxNode) -> bool:
         return bool(self.session.value(condition, BOOLEAN).data)
 
-    def _block(self, block: Node) -> None:
+    def _block(self, block: SyntaxNode) -> None:
         try:
             with self.variables.scoped(), _left_by_label(block):
                 self._run(block.items("statement_list_node"))
@@ -108,7 +108,7 @@ class _Script:
                 self._run(block.items("handler_list")[0].items("statement_list"))
 
     @contextmanager
-    def _handling_of(self, failure: Failure) -> Iterator[None]:
+    def _handling_of(self, failure: ScriptFailure) -> Iterator[None]:
         system, described = self.session.system, failure.variables()
         outer = {key: system.get(key) for key in described}
         system.update(described)
@@ -119,32 +119,32 @@ class _Script:
             self._handling.pop()
             system.update(outer)
 
-    def _raise(self, statement: Node) -> None:
+    def _raise(self, statement: SyntaxNode) -> None:
         if statement.message:
             raise invalid_query(self.session.value(statement.message, _STRING).data or "")
         self._failure = self._handling[-1]
         raise self._failure.error
 
-    def _if(self, statement: Node) -> None:
+    def _if(self, statement: SyntaxNode) -> None:
         branches = [(statement.condition, statement.then_list)]
         branches += [(clause.condition, clause.body) for clause in statement.items("elseif_clauses")]
         chosen = next((body for condition, body in branches if self._holds(condition)), statement.else_list)
         self._run(chosen.children if chosen else ())
 
-    def _case(self, statement: Node) -> None:
+    def _case(self, statement: SyntaxNode) -> None:
         subject = statement.expression and self.session.value(statement.expression)
 
-        def applies(condition: Node) -> bool:
+        def applies(condition: SyntaxNode) -> bool:
             if not subject:
                 return self._holds(condition)
-            form: list[str | Node] = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
+            form: list[str | SyntaxNode] = [f"SELECT {literal(subject.data, subject.type)} = (", condition, ")"]
             return self.session.query(condition, form).rows[0][0]
 
         clauses = statement.items("when_then_clauses")
         chosen = next((clause.body for clause in clauses if applies(clause.condition)), statement.else_list)
         self._run(chosen.children if chosen else ())
 
-    def _loop(self, loop: Node) -> None:
+    def _loop(self, loop: SyntaxNode) -> None:
         with self.variables.scoped():
             for _ in self._turns(loop):
                 try:
@@ -156,7 +156,7 @@ class _Script:
                         return
                 self.session.start_statement()
 
-    def _turns(self, loop: Node) -> Iterator[None]:
+    def _turns(self, loop: SyntaxNode) -> Iterator[None]:
         if loop.query:
             result = self.session.query(loop.query)
             for row in result.rows:
@@ -169,10 +169,10 @@ class _Script:
             if loop.until_clause and self._holds(loop.until_clause.condition):
                 return
 
-    def _jump(self, statement: Node) -> None:
+    def _jump(self, statement: SyntaxNode) -> None:
         raise _Jump(statement)
 
-    def _execute_immediate(self, statement: Node) -> None:
+    def _execute_immediate(self, statement: SyntaxNode) -> None:
         sql = self.session.value(statement.sql, _STRING).data
         if sql is None:
             raise Refused("EXECUTE IMMEDIATE sql string cannot be NULL", statement.sql.start)
@@ -188,7 +188,7 @@ class _Script:
             result = self.outcomes.pop()[1].result if len(self.outcomes) > done else None
             self.variables.assign_row(statement.into_clause.items("identifiers"), result)
 
-    def _call(self, call: Node) -> None:
+    def _call(self, call: SyntaxNode) -> None:
         session, name = self.session, call.procedure_name.dotted
         if name.upper() == "BQ.REFRESH_MATERIALIZED_VIEW":
             return
@@ -210,7 +210,7 @@ class _Script:
             if mode in ("OUT", "INOUT"):
                 outputs[key] = self.variables.declared(argument)
         full_name = session.permanent_name(name)
-        self._calls.append(Call(call, str(full_name), procedure.body))
+        self._calls.append(ScriptCall(call, str(full_name), procedure.body))
         try:
             with self.variables.replaced(local, ()), session.in_project(full_name.project):
                 self.run_body(procedure.body.items("statement_list_node"))
@@ -220,7 +220,7 @@ class _Script:
             self.variables.assign(variable, local[key])
 
 
-_STEPS: dict[str, Callable[[_Script, Node], None]] = {
+_STEPS: dict[str, Callable[[_Script, SyntaxNode], None]] = {
     "BeginEndBlock": _Script._block,
     "IfStatement": _Script._if,
     "CaseStatement": _Script._case,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.constraints import conform
-from dagtest.fakes.bigquery.storage.tables import Table
+from dagtest.fakes.bigquery.storage.tables import WarehouseTable
 from dagtest.model.tables import Column
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import TableName
@@ -37,7 +37,7 @@ def distinct(columns: Sequence[Column]) -> list[Column]:
     return renamed
 
 
-def result_table(name: TableName, result: googlesql.Table, anonymous: bool) -> Table:
+def result_table(name: TableName, result: googlesql.CatalogTable, anonymous: bool) -> WarehouseTable:
     columns = storable(result.columns)
     if anonymous:
         columns = distinct(columns)
@@ -46,4 +46,4 @@ def result_table(name: TableName, result: googlesql.Table, anonymous: bool) -> T
     else:
         googlesql.check_storable(columns)
     fields = schemas.to_fields(columns)
-    return Table(name, {"schema": {"fields": fields}}, conform(result.rows, fields))
+    return WarehouseTable(name, {"schema": {"fields": fields}}, conform(result.rows, fields))

@@ -27,7 +27,7 @@ _BUFFER_MILLISECONDS = 60_000
 
 
 @dataclass(frozen=True)
-class Table:
+class WarehouseTable:
     """Never changed in place, so that transactions, snapshots and resets only copy references."""
 
     name: TableName
@@ -112,20 +112,20 @@ class Table:
             parts.append(f"clustering({','.join(clustering).lower()})")
         return " ".join(parts) or "none"
 
-    def require(self, *kinds: str) -> "Table":
+    def require(self, *kinds: str) -> "WarehouseTable":
         if self.kind not in kinds:
             message = f"{label(self.name)} is not allowed for this operation because it currently has type {self.kind}."
             raise BigQueryError(message)
         return self
 
-    def holding(self, rows: Iterable[Row]) -> "Table":
+    def holding(self, rows: Iterable[Row]) -> "WarehouseTable":
         return replace(self, rows=tuple(rows))
 
-    def having(self, **properties: Any) -> "Table":
+    def having(self, **properties: Any) -> "WarehouseTable":
         """A property that is None is removed."""
         return replace(self, resource=without_nulls(self.resource | properties))
 
-    def with_fields(self, fields: list[Json]) -> "Table":
+    def with_fields(self, fields: list[Json]) -> "WarehouseTable":
         """Change the schema, keeping cells by their columns' names."""
         if fields == self.fields:
             return self
@@ -165,12 +165,12 @@ class Table:
             f"(add its CREATE TABLE to the fixtures, as bigquery/{'/'.join(self.name)}.sql)"
         )
 
-    def partitions_summary(self) -> "Table":
+    def partitions_summary(self) -> "WarehouseTable":
         """What the client's `list_partitions` reads."""
         self._require_partitions()
         columns = [Column(name, "STRING") for name in ("project_id", "dataset_id", "table_id", "partition_id")]
         rows = [(*self.name, partition) for partition in sorted(set(map(self.partition_id, self.rows)), key=str)]
-        return Table(self.name, {"schema": {"fields": schemas.to_fields(columns)}}, rows)
+        return WarehouseTable(self.name, {"schema": {"fields": schemas.to_fields(columns)}}, rows)
 
     def _require_partitions(self) -> None:
         if self.inferred and not self.partition_column:

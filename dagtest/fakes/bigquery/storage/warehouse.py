@@ -12,14 +12,14 @@ from dagtest.fakes.activity import REFUSED_WRITE, ColumnsOf, Stage
 from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label, not_found
 from dagtest.fakes.bigquery.storage import parsing, schemas
 from dagtest.fakes.bigquery.storage.cells import microseconds
-from dagtest.fakes.bigquery.storage.tables import TABLE_ID, Table, split_decorator
+from dagtest.fakes.bigquery.storage.tables import TABLE_ID, WarehouseTable, split_decorator
 from dagtest.fakes.google.conventions import Json
 from dagtest.fakes.objects import BucketStore
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
 from dagtest.model.tables import Column, Mode
 from dagtest.repo.fixtures.records import MAX_CELLS
-from dagtest.sql.googlesql import Node, TableName, Unsupported
+from dagtest.sql.googlesql import SyntaxNode, TableName, Unsupported
 from dagtest.sql.googlesql.scope import Row
 
 HIDDEN = "_dagtest"
@@ -36,9 +36,9 @@ class Contents:
     """Datasets have an empty `table` in their names."""
 
     datasets: dict[TableName, Json] = field(default_factory=dict)
-    tables: dict[TableName, Table | Callable[[], Table]] = field(default_factory=dict)
+    tables: dict[TableName, WarehouseTable | Callable[[], WarehouseTable]] = field(default_factory=dict)
     """A fixture's table is read when it is first used."""
-    routines: dict[TableName, Node] = field(default_factory=dict)
+    routines: dict[TableName, SyntaxNode] = field(default_factory=dict)
     assumed: set[TableName] = field(default_factory=set)
     """Datasets that nobody created: a task wrote to them, so they are taken to exist in production."""
     dropped: set[TableName] = field(default_factory=set)
@@ -132,14 +132,16 @@ class Warehouse:
     def names(self, dataset: TableName) -> list[TableName]:
         return sorted(name for name in self.contents.tables if name[:2] == dataset[:2])
 
-    def find(self, name: TableName) -> Table | None:
+    def find(self, name: TableName) -> WarehouseTable | None:
         self._check_location(name)
         table = self.contents.tables.get(name)
         if callable(table):
             table = self.contents.tables[name] = table()
         return table
 
-    def supply(self, name: TableName, sql: str | None = None, columns_of: ColumnsOf = lambda _: None) -> Table | None:
+    def supply(
+        self, name: TableName, sql: str | None = None, columns_of: ColumnsOf = lambda _: None
+    ) -> WarehouseTable | None:
         """Find a table, or stand in for it: by the repository's schema or, given the SQL that uses it, by a guess."""
         table = self.find(name)
         if table and (sql is None or not table.assumed):
@@ -155,7 +157,9 @@ class Warehouse:
             table = table.with_fields(fields)
         else:
             stamps = dict.fromkeys(("creationTime", "lastModifiedTime"), self.milliseconds())
-            table = Table(name, {"schema": {"fields": fields}} | stamps, inferred=True, assumed=not stand_in.origin)
+            table = WarehouseTable(
+                name, {"schema": {"fields": fields}} | stamps, inferred=True, assumed=not stand_in.origin
+            )
         if stand_in.origin:
             rows = self.generated_rows(name, table.columns)
             table = table.holding(parsing.from_python(row, table.columns) for row in rows)
@@ -170,17 +174,17 @@ class Warehouse:
         self.stage.note(f"the rows of {uri(name)} were generated from its schema")
         return self.stage.generate_rows(uri(name), columns)
 
-    def destination(self, name: TableName, appends: bool) -> Table | None:
+    def destination(self, name: TableName, appends: bool) -> WarehouseTable | None:
         """What a job finds where it writes. Its own columns are better than guessed ones."""
         table = self.supply(name) if appends else self.find(name)
         return None if table and table.assumed else table
 
-    def table(self, name: TableName, may_guess: bool = False) -> Table:
+    def table(self, name: TableName, may_guess: bool = False) -> WarehouseTable:
         if table := self.supply(name) or (may_guess and self.supply(name, "")):
             return table
         raise self.missing("Table", name)
 
-    def partition(self, decorated: TableName, may_guess: bool = False) -> Table:
+    def partition(self, decorated: TableName, may_guess: bool = False) -> WarehouseTable:
         """A table, or the part of it that a decorator names."""
         name, partition = split_decorator(decorated)
         table = self.table(name, may_guess)
@@ -198,12 +202,12 @@ class Warehouse:
         has_dataset = dataset_of(name) in self.contents.datasets
         return not_found(kind, name) if has_dataset else not_found("Dataset", dataset_of(name))
 
-    def read(self, table: Table, rows: int) -> None:
+    def read(self, table: WarehouseTable, rows: int) -> None:
         touch = Touch(uri(table.name), "read", rows)
         if (activity := self.stage.activity) and _is_visible(table.name) and touch not in activity.touches:
             activity.touches.append(touch)
 
-    def store(self, table: Table, mode: Mode, *, added: int = 0, changed: int = 0, removed: int = 0) -> None:
+    def store(self, table: WarehouseTable, mode: Mode, *, added: int = 0, changed: int = 0, removed: int = 0) -> None:
         name = table.name
         if len(table.rows) * len(table.fields) > MAX_CELLS:
             raise Unsupported(f"{name} would have more than the limit of {MAX_CELLS:,} cells")
@@ -222,7 +226,7 @@ class Warehouse:
             rows = len(table.rows) if table.holds_rows else None
             self.stage.activity.touches.append(Touch(uri(name), mode, rows, added, changed, removed))
 
-    def overwrite(self, table: Table, before: Sequence[Row], mode: Mode = "replace") -> None:
+    def overwrite(self, table: WarehouseTable, before: Sequence[Row], mode: Mode = "replace") -> None:
         """Store a table whose rows take the place of others, counting those that differ."""
         kept = (_tally(before) & _tally(table.rows)).total() if before and table.rows else 0
         self.store(table, mode, added=len(table.rows) - kept, removed=len(before) - kept)
@@ -235,7 +239,7 @@ class Warehouse:
         if self.stage.activity and _is_visible(name):
             self.stage.activity.touches.append(Touch(uri(name), "drop"))
 
-    def guessed_types(self, table: Table) -> str:
+    def guessed_types(self, table: WarehouseTable) -> str:
         """What to say when a failure may be due to the guess."""
         return (
             f"the column types of {table.name} were guessed from its rows; "

@@ -7,7 +7,7 @@ from dagtest.fakes.bigquery.errors import BigQueryError, already_exists, label
 from dagtest.fakes.bigquery.fields import choices
 from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.constraints import conform
-from dagtest.fakes.bigquery.storage.tables import ID_LENGTHS, LAYOUT_KEYS, Table, split_decorator
+from dagtest.fakes.bigquery.storage.tables import ID_LENGTHS, LAYOUT_KEYS, WarehouseTable, split_decorator
 from dagtest.fakes.bigquery.storage.warehouse import Warehouse
 from dagtest.fakes.google.conventions import Json
 from dagtest.model.obstacles import Obstacle
@@ -18,7 +18,7 @@ from dagtest.sql.googlesql.scope import Row
 JobKind = Literal["query", "load", "copy"]
 
 
-def write(warehouse: Warehouse, destination: TableName, new: Table, config: Json, job: JobKind) -> None:
+def write(warehouse: Warehouse, destination: TableName, new: WarehouseTable, config: Json, job: JobKind) -> None:
     """Write the rows of `new`."""
     name, partition = split_decorator(destination)
     disposition = write_disposition(config, job)
@@ -57,7 +57,7 @@ def write_disposition(config: Json, job: JobKind) -> str:
     return next(iter(choices(config, "writeDisposition")), "WRITE_APPEND" if job == "load" else "WRITE_EMPTY")
 
 
-def evolved(warehouse: Warehouse, old: Table, fields: list[Json], rules: schemas.Evolution) -> list[Json]:
+def evolved(warehouse: Warehouse, old: WarehouseTable, fields: list[Json], rules: schemas.Evolution) -> list[Json]:
     """The table's schema once it has taken these fields. A type that was only guessed is not held against a task."""
     try:
         return rules.merge(old.fields, fields)
@@ -67,7 +67,7 @@ def evolved(warehouse: Warehouse, old: Table, fields: list[Json], rules: schemas
         raise
 
 
-def fitted(warehouse: Warehouse, table: Table, new: Table, partition: str | None) -> list[Row]:
+def fitted(warehouse: Warehouse, table: WarehouseTable, new: WarehouseTable, partition: str | None) -> list[Row]:
     """The rows of `new` as `table` stores them, all in the given partition if there is one."""
     if partition is not None:
         table.check_decorator(partition)
@@ -82,7 +82,7 @@ def fitted(warehouse: Warehouse, table: Table, new: Table, partition: str | None
     return conform(rows, table.fields)
 
 
-def _rules(old: Table, config: Json, job: JobKind) -> schemas.Evolution:
+def _rules(old: WarehouseTable, config: Json, job: JobKind) -> schemas.Evolution:
     updates = choices(config, "schemaUpdateOptions")
     return schemas.Evolution(
         "Invalid schema update." if job == "query" else schemas.mismatch_with(label(old.name)),
@@ -92,8 +92,8 @@ def _rules(old: Table, config: Json, job: JobKind) -> schemas.Evolution:
     )
 
 
-def _created(name: TableName, new: Table, layout: Json, partition: str | None) -> Table:
-    table = Table(name, {"schema": {"fields": new.fields}} | layout)
+def _created(name: TableName, new: WarehouseTable, layout: Json, partition: str | None) -> WarehouseTable:
+    table = WarehouseTable(name, {"schema": {"fields": new.fields}} | layout)
     if partition is None or table.partition_column:
         return table
     # The table probably exists in production, where it may be partitioned by a column instead.
@@ -101,7 +101,7 @@ def _created(name: TableName, new: Table, layout: Json, partition: str | None) -
     return replace(table.having(timePartitioning={"type": unit}), inferred=True)
 
 
-def _writable(warehouse: Warehouse, old: Table, layout: Json) -> Table:
+def _writable(warehouse: Warehouse, old: WarehouseTable, layout: Json) -> WarehouseTable:
     """A job that states a layout must state the table's own, if that is known."""
     stated = old.require("TABLE").having(**layout)
     if old.inferred:

@@ -6,7 +6,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.catalog.listing import lists, visible_tables
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.tables import Field, Name, Row, Table
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.oids import internal_type_name
@@ -20,12 +20,12 @@ COLUMNS = (
 
 
 @lists("information_schema.schemata", "catalog_name schema_name")
-def _schemata(session: Session) -> Iterator[Row]:
+def _schemata(session: DatabaseSession) -> Iterator[Row]:
     return ((session.database, name) for name in sorted(session.store.state.schemas))
 
 
 @lists("information_schema.tables", f"{TABLES} engine table_rows:int data_length:int index_length:int", [MYSQL])
-def _tables_with_sizes(session: Session) -> Iterator[Row]:
+def _tables_with_sizes(session: DatabaseSession) -> Iterator[Row]:
     """The sizes are those of any small table."""
     for row in tables(session):
         table = session.store.state.unusable.get(Name(*row[1:3])) or row[3] == "VIEW" or session.table(row[1:3])
@@ -33,34 +33,34 @@ def _tables_with_sizes(session: Session) -> Iterator[Row]:
 
 
 @lists("information_schema.partitions", "table_schema table_name partition_name", [MYSQL])
-def _partitions(session: Session) -> Iterator[Row]:
+def _partitions(session: DatabaseSession) -> Iterator[Row]:
     return ((*table.name, name) for table in visible_tables(session) for name in table.partitions or [None])
 
 
 @lists("information_schema.tables", TABLES, POSTGRES_FAMILY)
-def tables(session: Session) -> Iterator[Row]:
+def tables(session: DatabaseSession) -> Iterator[Row]:
     for table in visible_tables(session):
         if not table.materialized:
             yield *_place(table, session), "VIEW" if table.is_view else "BASE TABLE"
 
 
 @lists("information_schema.views", "table_catalog table_schema table_name")
-def _views(session: Session) -> Iterator[Row]:
+def _views(session: DatabaseSession) -> Iterator[Row]:
     return (_place(table, session) for table in visible_tables(session) if table.is_view)
 
 
 @lists("information_schema.columns", COLUMNS)
-def columns(session: Session) -> Iterator[Row]:
+def columns(session: DatabaseSession) -> Iterator[Row]:
     for table in visible_tables(session):
         for position, field in enumerate(table.fields, 1):
             yield *_place(table, session), field.name, position, *_column(table, field, session)
 
 
-def _place(table: Table, session: Session) -> Row:
+def _place(table: Table, session: DatabaseSession) -> Row:
     return "def" if session.flavour is MYSQL else session.database, *table.name
 
 
-def _column(table: Table, field: Field, session: Session) -> Row:
+def _column(table: Table, field: Field, session: DatabaseSession) -> Row:
     _, spelt, nullable, key, default, extra = describe(table, field, session)
     type_, is_enum = field.type, field.type.labels and session.flavour is not MYSQL
     length = type_.size if type_.kind == "text" else None
@@ -72,7 +72,7 @@ def _column(table: Table, field: Field, session: Session) -> Row:
     )
 
 
-def _digits(type_: t.SqlType, session: Session) -> tuple[int | None, int | None]:
+def _digits(type_: t.SqlType, session: DatabaseSession) -> tuple[int | None, int | None]:
     """Precision and scale. Postgres counts the precision of integers and floats in bits."""
     match type_.kind:
         case "decimal":
@@ -86,7 +86,7 @@ def _digits(type_: t.SqlType, session: Session) -> tuple[int | None, int | None]
     return None, None
 
 
-def describe(table: Table, field: Field, session: Session) -> Row:
+def describe(table: Table, field: Field, session: DatabaseSession) -> Row:
     """A row of MySQL's DESCRIBE."""
     nullable, extra = "NO" if field.required else "YES", "auto_increment" if field.sequence else ""
     return field.name, mysql_type(field.type), nullable, _role(table, field), default_text(field, session), extra
@@ -101,7 +101,7 @@ def _role(table: Table, field: Field) -> str:
     return "MUL" if keys else ""
 
 
-def default_text(field: Field, session: Session) -> str | None:
+def default_text(field: Field, session: DatabaseSession) -> str | None:
     if field.default is None:
         return f"nextval('{str(field.sequence).removeprefix('public.')}'::regclass)" if field.serial else None
     if session.flavour is MYSQL and field.default.is_string:
@@ -122,7 +122,7 @@ def mysql_type(type_: t.SqlType) -> str:
     return f"{type_.name}({type_.scale})" if type_.scale and type_.kind in ("int", "timestamp", "time") else str(type_)
 
 
-def _constraints(session: Session) -> Iterator[tuple[Table, str, str, tuple[str, ...]]]:
+def _constraints(session: DatabaseSession) -> Iterator[tuple[Table, str, str, tuple[str, ...]]]:
     for table in visible_tables(session):
         for key in table.keys:
             if key.unique and not key.index_only:
@@ -134,7 +134,7 @@ def _constraints(session: Session) -> Iterator[tuple[Table, str, str, tuple[str,
 @lists(
     "information_schema.table_constraints", "constraint_schema constraint_name table_schema table_name constraint_type"
 )
-def _table_constraints(session: Session) -> Iterator[Row]:
+def _table_constraints(session: DatabaseSession) -> Iterator[Row]:
     return ((table.name.schema, name, *table.name, kind) for table, name, kind, _ in _constraints(session))
 
 
@@ -142,7 +142,7 @@ def _table_constraints(session: Session) -> Iterator[Row]:
     "information_schema.key_column_usage",
     "constraint_schema constraint_name table_schema table_name column_name ordinal_position:int",
 )
-def _key_column_usage(session: Session) -> Iterator[Row]:
+def _key_column_usage(session: DatabaseSession) -> Iterator[Row]:
     for table, name, _, names in _constraints(session):
         yield from ((table.name.schema, name, *table.name, column, at) for at, column in enumerate(names, 1))
 
@@ -152,7 +152,7 @@ def _key_column_usage(session: Session) -> Iterator[Row]:
     "table_schema table_name non_unique:int index_name seq_in_index:int column_name",
     [MYSQL],
 )
-def _statistics(session: Session) -> Iterator[Row]:
+def _statistics(session: DatabaseSession) -> Iterator[Row]:
     for table in visible_tables(session):
         for key in table.keys:
             yield from ((*table.name, int(not key.unique), key.name, *column) for column in enumerate(key.columns, 1))

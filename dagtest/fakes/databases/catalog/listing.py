@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from dagtest.fakes.databases.flavour import ALL, POSTGRES_FAMILY, Flavour
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Name, Row, Table
 from dagtest.fakes.databases.values import types as t
 
 USER = "dagtest"
-Rows = Callable[[Session], Iterable[Row]]
+Rows = Callable[[DatabaseSession], Iterable[Row]]
 
 _TYPES = {
     "": t.TEXT,
@@ -36,7 +36,7 @@ def lists(name: str, columns: str, flavours: Sequence[Flavour] = ()) -> Callable
     return register
 
 
-def system_table(parts: Sequence[str], session: Session) -> Table | None:
+def system_table(parts: Sequence[str], session: DatabaseSession) -> Table | None:
     name = Name(parts[-2].lower() if len(parts) > 1 else "pg_catalog", parts[-1].lower())
     if (name, session.flavour) not in _TABLES:
         return None
@@ -48,6 +48,6 @@ def system_table(parts: Sequence[str], session: Session) -> Table | None:
     return Table(name, fields, rows=dict(enumerate(rows(session))), any_case=True)
 
 
-def visible_tables(session: Session) -> list[Table]:
+def visible_tables(session: DatabaseSession) -> list[Table]:
     lasting = (table for table in session.workspace.tables() if table.name.schema != TEMPORARY)
     return sorted(lasting, key=lambda table: table.name)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dagtest.fakes.databases.catalog.information_schema import default_text
 from dagtest.fakes.databases.catalog.listing import USER, lists, visible_tables
 from dagtest.fakes.databases.flavour import POSTGRES
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Row, Table
 from dagtest.fakes.databases.values.oids import ARRAY_OIDS, TYPE_OIDS, type_modifier, type_oid
 
@@ -33,33 +33,33 @@ def _numbers(table: Table, columns: tuple[str, ...]) -> list[int]:
     return [at + 1 for at in table.positions(columns)]
 
 
-def _fields(session: Session) -> Iterator[tuple[int, int, Field]]:
+def _fields(session: DatabaseSession) -> Iterator[tuple[int, int, Field]]:
     for table in session.workspace.tables():
         yield from ((oid_of(*table.name), number, field) for number, field in enumerate(table.fields, 1))
 
 
 @lists("pg_catalog.pg_tables", "schemaname tablename tableowner")
-def _tables(session: Session) -> Iterator[Row]:
+def _tables(session: DatabaseSession) -> Iterator[Row]:
     return ((*table.name, USER) for table in visible_tables(session) if table.query is None)
 
 
 @lists("pg_catalog.pg_views", "schemaname viewname viewowner")
-def _views(session: Session) -> Iterator[Row]:
+def _views(session: DatabaseSession) -> Iterator[Row]:
     return ((*table.name, USER) for table in visible_tables(session) if table.is_view)
 
 
 @lists("pg_catalog.pg_matviews", "schemaname matviewname matviewowner", [POSTGRES])
-def _materialized_views(session: Session) -> Iterator[Row]:
+def _materialized_views(session: DatabaseSession) -> Iterator[Row]:
     return ((*table.name, USER) for table in visible_tables(session) if table.materialized)
 
 
 @lists("pg_catalog.pg_indexes", "schemaname tablename indexname", [POSTGRES])
-def _index_names(session: Session) -> Iterator[Row]:
+def _index_names(session: DatabaseSession) -> Iterator[Row]:
     return ((*table.name, key.name) for table in visible_tables(session) for key in table.keys)
 
 
 @lists("pg_catalog.pg_namespace", "oid:int nspname")
-def _namespaces(session: Session) -> Iterator[Row]:
+def _namespaces(session: DatabaseSession) -> Iterator[Row]:
     used = {*session.store.state.schemas, *(table.name.schema for table in session.workspace.tables())}
     return ((oid_of(name), name) for name in ("pg_catalog", *sorted(used)))
 
@@ -68,7 +68,7 @@ def _namespaces(session: Session) -> Iterator[Row]:
     "pg_catalog.pg_class",
     "oid:int relname relnamespace:int relkind relpersistence relam:int reloptions:texts reltablespace:int",
 )
-def _classes(session: Session) -> Iterator[Row]:
+def _classes(session: DatabaseSession) -> Iterator[Row]:
     for table in session.workspace.tables():
         kind = _RELATION_KINDS[table.kind]
         namespace, persistence = oid_of(table.name.schema), "t" if table.name.schema == TEMPORARY else "p"
@@ -84,7 +84,7 @@ def _classes(session: Session) -> Iterator[Row]:
     "oid:int typname typnamespace:int typarray:int typtype typdelim typcollation:int typbasetype:int typtypmod:int"
     " typnotnull:bool typdefault",
 )
-def _types(session: Session) -> Iterator[Row]:
+def _types(session: DatabaseSession) -> Iterator[Row]:
     for name, oid in TYPE_OIDS.items():
         yield oid, name, oid_of("pg_catalog"), ARRAY_OIDS.get(oid, 0), "b", ",", 0, 0, -1, False, None
     for name in session.store.state.enums:
@@ -92,7 +92,7 @@ def _types(session: Session) -> Iterator[Row]:
 
 
 @lists("pg_catalog.pg_enum", "oid:int enumtypid:int enumsortorder:int enumlabel")
-def _labels(session: Session) -> Iterator[Row]:
+def _labels(session: DatabaseSession) -> Iterator[Row]:
     for name, labels in session.store.state.enums.items():
         yield from ((number, oid_of("type", name), number, label) for number, label in enumerate(labels, 1))
 
@@ -106,7 +106,7 @@ def field_type(field: Field) -> tuple[int, int]:
     "attrelid:int attnum:int attname atttypid:int atttypmod:int attnotnull:bool atthasdef:bool attgenerated attidentity"
     " attcollation:int attisdropped:bool",
 )
-def _attributes(session: Session) -> Iterator[Row]:
+def _attributes(session: DatabaseSession) -> Iterator[Row]:
     for table, number, field in _fields(session):
         has_default = default_text(field, session) is not None
         yield table, number, field.name, *field_type(field), field.required, has_default, "", _identity(field), 0, False
@@ -119,7 +119,7 @@ def _identity(field: Field) -> str:
 
 
 @lists("pg_catalog.pg_attrdef", "adrelid:int adnum:int adbin")
-def _defaults(session: Session) -> Iterator[Row]:
+def _defaults(session: DatabaseSession) -> Iterator[Row]:
     return (
         (table, number, text) for table, number, field in _fields(session) if (text := default_text(field, session))
     )
@@ -130,7 +130,7 @@ def _defaults(session: Session) -> Iterator[Row]:
     "indexrelid:int indrelid:int indisunique:bool indisprimary:bool indkey:vector indoption:vector indclass:vector"
     " indcollation:vector indnkeyatts:int indisvalid:bool indnullsnotdistinct:bool indpred indexprs",
 )
-def _indexes(session: Session) -> Iterator[Row]:
+def _indexes(session: DatabaseSession) -> Iterator[Row]:
     for table in session.workspace.tables():
         for key in table.keys:
             oids, zeros = (oid_of(*table.name, key.name), oid_of(*table.name)), [0] * len(key.columns)
@@ -142,7 +142,7 @@ def _indexes(session: Session) -> Iterator[Row]:
     "pg_catalog.pg_constraint",
     "oid:int conname conrelid:int contype conindid:int confrelid:int conkey:ints contypid:int definition",
 )
-def constraints(session: Session) -> Iterator[Row]:
+def constraints(session: DatabaseSession) -> Iterator[Row]:
     """The last column is what pg_get_constraintdef gives."""
     for table in session.workspace.tables():
         for name, kind, parent, columns, text in _constraints_of(table, session):
@@ -151,7 +151,7 @@ def constraints(session: Session) -> Iterator[Row]:
             yield oid, name, oid_of(*table.name), kind, index, parent, _numbers(table, columns), 0, text
 
 
-def _constraints_of(table: Table, session: Session) -> Iterator[tuple[str, str, int, tuple[str, ...], str]]:
+def _constraints_of(table: Table, session: DatabaseSession) -> Iterator[tuple[str, str, int, tuple[str, ...], str]]:
     for key in (key for key in table.keys if key.unique and not key.index_only):
         text = f"{'PRIMARY KEY' if key.primary else 'UNIQUE'} ({', '.join(key.columns)})"
         yield key.name, "p" if key.primary else "u", 0, key.columns, text

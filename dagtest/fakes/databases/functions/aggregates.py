@@ -17,11 +17,11 @@ from dagtest.fakes.databases.translate.calendar import date_arithmetic
 from dagtest.fakes.databases.translate.coercion import as_condition, as_number, cast, typed
 from dagtest.fakes.databases.translate.comparing import sortable
 from dagtest.fakes.databases.translate.ordering import order_by
-from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all
-from dagtest.fakes.databases.translate.terms import Context, Term, native
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import comparison_key
-from dagtest.fakes.databases.values.intervals import Interval, read_interval
+from dagtest.fakes.databases.values.intervals import IntervalValue, read_interval
 from dagtest.fakes.databases.values.show import EXACT, rounded
 
 
@@ -94,7 +94,7 @@ def _take_modifiers(call: Call) -> tuple[exp.Expr | None, bool]:
     return order, distinct
 
 
-def _outer_uses(scope: Scope) -> int:
+def _outer_uses(scope: QueryScope) -> int:
     return sum(len(level.bare) for level in scope.chain() if level is not scope)
 
 
@@ -125,7 +125,7 @@ def count(call: Call) -> Term:
     return Term(apply("count", f"CASE WHEN {known} THEN row({row}) END"), t.BIGINT)
 
 
-def _distinct_key(term: Term, context: Context) -> Term:
+def _distinct_key(term: Term, context: StatementContext) -> Term:
     """DuckDB 1 does not apply its default collation inside an aggregate."""
     if context.flavour is REDSHIFT and term.kind == "text":
         return native(f"rtrim({term.sql}, ' ')", term.type)
@@ -159,9 +159,9 @@ def _total(apply: Aggregate, term: Term, call: Call) -> Term:
     return native(apply("sum", term), replace(result, unsigned=False))
 
 
-def _add_intervals(texts: list[str | None]) -> Interval | None:
+def _add_intervals(texts: list[str | None]) -> IntervalValue | None:
     intervals = [read_interval(text) for text in texts if text is not None]
-    return reduce(Interval.plus, intervals) if intervals else None
+    return reduce(IntervalValue.plus, intervals) if intervals else None
 
 
 @rule("sum", windowed=True)

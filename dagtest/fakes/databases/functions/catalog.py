@@ -9,7 +9,7 @@ from dagtest.fakes.databases.catalog.pg_catalog import constraints, field_type, 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.storage.tables import Counter, Name
 from dagtest.fakes.databases.translate.coercion import typed
@@ -38,7 +38,7 @@ def _named(call: Call) -> Name:
     return call.context.session.resolve(_name_parts(call.terms[0].value))
 
 
-def _shown_names(session: Session) -> dict[Name, str]:
+def _shown_names(session: DatabaseSession) -> dict[Name, str]:
     names = (table.name for table in session.workspace.tables())
     return {name: name.table if session.resolve([name.table]) == name else str(name) for name in names}
 

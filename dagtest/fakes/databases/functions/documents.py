@@ -11,8 +11,8 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast, typed
-from dagtest.fakes.databases.translate.scope import Entry, Scope
-from dagtest.fakes.databases.translate.terms import Context, Term, column
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.documents import json_text, members, read_json, show_json
 from dagtest.fakes.databases.values.show import show
@@ -20,7 +20,7 @@ from dagtest.fakes.databases.values.show import show
 ABSENT: Any = object()
 
 
-def as_json(term: Term, context: Context) -> Term:
+def as_json(term: Term, context: StatementContext) -> Term:
     """A value as the text of a JSON value; SQL's null becomes JSON's."""
     term = typed(term, context)
     return context.call(_as_json, [term], t.JSON, term.type, context.flavour, takes_nulls=True)
@@ -81,7 +81,7 @@ def _extract(as_text: bool, one_step: bool, document: str, *path: Any) -> str | 
     return json_text(document) if as_text else document
 
 
-def whole_row(node: exp.Expr, scope: Scope) -> list[Entry]:
+def whole_row(node: exp.Expr, scope: QueryScope) -> list[Entry]:
     """The columns of the table that a bare name stands for, if it does."""
     if not isinstance(node, exp.Column) or (node.table and not node.is_star):
         return []

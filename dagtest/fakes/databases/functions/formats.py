@@ -12,7 +12,7 @@ from dagtest.fakes.databases.functions.registry import Call, bound, rule
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, EPOCH, Interval
+from dagtest.fakes.databases.values.intervals import DAY, EPOCH, IntervalValue
 from dagtest.fakes.databases.values.show import rounded
 
 _STRFTIME = {
@@ -49,7 +49,7 @@ def _moment_text(moment: datetime, layout: str) -> str:
     return "".join(_field_text(moment, field, unpadded) if field else text for text, unpadded, field in _pieces(layout))
 
 
-def _clock_text(span: Interval, layout: str) -> str:
+def _clock_text(span: IntervalValue, layout: str) -> str:
     if not 0 <= span.micros < DAY or {field.upper() for _, _, field in _pieces(layout)} - {"", "HH24", "MI", "SS"}:
         raise UnsupportedError(f"the format {layout!r} for this interval")
     return _moment_text(EPOCH + timedelta(microseconds=span.micros), layout)

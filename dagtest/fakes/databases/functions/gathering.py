@@ -11,7 +11,7 @@ from dagtest.fakes.databases.functions.documents import as_json, whole_row
 from dagtest.fakes.databases.functions.registry import Call, rule
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.comparing import sortable
-from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import comparison_key, inheriting
 from dagtest.fakes.databases.values.documents import read_json, show_json
@@ -39,13 +39,13 @@ def joined_text(call: Call) -> Term:
     return context.call(_cut, [joined], text, int(context.session.settings["group_concat_max_len"]))
 
 
-def _listed(apply: Aggregate, term: Term, context: Context) -> Term:
+def _listed(apply: Aggregate, term: Term, context: StatementContext) -> Term:
     """The values in order. DuckDB cannot order distinct ones by another expression, so the caller thins them."""
     order = apply.order or (f" ORDER BY {_sort_key(apply.terms[0], context)}" if apply.distinct else "")
     return native(replace(apply, distinct="", order=order)("list", term), t.array(term.type))
 
 
-def _sort_key(term: Term, context: Context) -> str:
+def _sort_key(term: Term, context: StatementContext) -> str:
     return (term if term.kind == "json" else sortable(term, context)).sql
 
 

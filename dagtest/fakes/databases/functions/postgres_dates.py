@@ -23,7 +23,7 @@ from dagtest.fakes.databases.values.intervals import (
     MINUTE,
     SECOND,
     UNITS,
-    Interval,
+    IntervalValue,
     micros_of,
     time_of_day,
     unit_named,
@@ -45,7 +45,7 @@ _MOMENT_PARTS: dict[str, Callable[[datetime], Any]] = {
     "minute": lambda moment: moment.minute,
     "second": lambda moment: Decimal(time_of_day(moment) % MINUTE) / SECOND,
 }
-_INTERVAL_PARTS: dict[str, Callable[[Interval], Any]] = {
+_INTERVAL_PARTS: dict[str, Callable[[IntervalValue], Any]] = {
     "year": lambda span: Decimal(span.months) // 12,
     "month": lambda span: Decimal(span.months) % 12,
     "day": lambda span: span.days,
@@ -131,7 +131,7 @@ def date_bin(call: Call) -> Term:
     return call.context.call(_binned, terms, t.TIMESTAMP if naive else t.TIMESTAMPTZ)
 
 
-def _binned(stride: Interval, moment: datetime, origin: datetime) -> datetime:
+def _binned(stride: IntervalValue, moment: datetime, origin: datetime) -> datetime:
     if stride.months:
         raise Fault.UNSUPPORTED("timestamps cannot be binned into intervals containing months or years")
     return moment - (moment - origin) % timedelta(days=stride.days, microseconds=stride.micros)
@@ -144,14 +144,14 @@ def age(call: Call) -> Term:
     return call.context.call(_age, terms if len(terms) == 2 else [midnight, *terms], t.INTERVAL)
 
 
-def _age(end: datetime, start: datetime) -> Interval:
+def _age(end: datetime, start: datetime) -> IntervalValue:
     if end < start:
         return _age(start, end).times(-1)
     borrowed, micros = divmod(time_of_day(end) - time_of_day(start), DAY)
     months, days = (end.year - start.year) * 12 + end.month - start.month, end.day - start.day + borrowed
     if days < 0:
         months, days = months - 1, days + calendar.monthrange(start.year, start.month)[1]
-    return Interval(months, days, micros)
+    return IntervalValue(months, days, micros)
 
 
 @scalar("make_date", "int int int", t.DATE, [POSTGRES])
@@ -170,8 +170,8 @@ def make_interval(call: Call) -> Term:
     return call.context.call(_interval_of, bound(call, "float*"), t.INTERVAL, units)
 
 
-def _interval_of(units: tuple[str, ...], *amounts: float) -> Interval:
-    total = Interval()
+def _interval_of(units: tuple[str, ...], *amounts: float) -> IntervalValue:
+    total = IntervalValue()
     for unit, amount in zip(units, amounts, strict=True):
         total = total.plus(UNITS[unit].times(amount))
     return total

@@ -9,7 +9,7 @@ from dagtest.fakes.databases.functions.registry import Call, argument, rule, sca
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, UNITS, Interval, micros_of, shifted
+from dagtest.fakes.databases.values.intervals import DAY, UNITS, IntervalValue, micros_of, shifted
 from dagtest.fakes.databases.values.zones import convert_zone
 
 
@@ -58,7 +58,7 @@ def year_of(day: date) -> int:
 
 @scalar("add_months", "moment int", t.TIMESTAMP, [REDSHIFT])
 def add_months(moment: datetime, months: int) -> datetime:
-    result = shifted(moment, Interval(months))
+    result = shifted(moment, IntervalValue(months))
     at_end = moment.day == calendar.monthrange(moment.year, moment.month)[1]
     return result.replace(day=calendar.monthrange(result.year, result.month)[1]) if at_end else result
 

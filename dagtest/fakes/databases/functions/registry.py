@@ -11,9 +11,9 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import ALL, Flavour
 from dagtest.fakes.databases.translate.coercion import as_number, cast, converts_implicitly, typed, with_padding
-from dagtest.fakes.databases.translate.scope import Scope, translate_all
+from dagtest.fakes.databases.translate.scope import QueryScope, translate_all
 from dagtest.fakes.databases.translate.strictness import check_json_kind, is_too_wide
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.types import SqlType
 
@@ -34,14 +34,14 @@ ANY_NUMBER = 1000
 class Call:
     name: str
     nodes: list[exp.Expr]
-    scope: Scope
+    scope: QueryScope
     window: exp.Expr | None = None
     filter: exp.Expr | None = None
     within_group: exp.Expr | None = None
     ignore_nulls: bool = False
 
     @property
-    def context(self) -> Context:
+    def context(self) -> StatementContext:
         return self.scope.context
 
     @cached_property
@@ -115,7 +115,7 @@ def scalar(
     return register
 
 
-def argument(term: Term, kind: str, context: Context) -> Term | None:
+def argument(term: Term, kind: str, context: StatementContext) -> Term | None:
     """The term as a parameter of this kind, if the server would convert it."""
     if kind == "any":
         return typed(term, context)

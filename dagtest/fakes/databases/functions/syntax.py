@@ -5,7 +5,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.functions.registry import Call, resolve
 from dagtest.fakes.databases.translate.rowsets import ROWSETS, rowset_columns
-from dagtest.fakes.databases.translate.scope import Scope, allow_only, translates, unsupported
+from dagtest.fakes.databases.translate.scope import QueryScope, allow_only, translates, unsupported
 from dagtest.fakes.databases.translate.terms import Term, column
 
 _DISGUISES: dict[type[exp.Expr], tuple[str, tuple[str, ...]]] = {
@@ -50,7 +50,7 @@ _TRIMS = {"LEADING": "trim_leading", "TRAILING": "trim_trailing"}
     *_DISGUISES,
     parts=None,
 )
-def function_call(node: exp.Expr, scope: Scope) -> Term:
+def function_call(node: exp.Expr, scope: QueryScope) -> Term:
     call = Call("", [], scope)
     node = _without_modifiers(node, call)
     if isinstance(node, exp.Unnest) or (isinstance(node, exp.Anonymous) and node.name.lower() in ROWSETS):
@@ -77,7 +77,7 @@ def _without_modifiers(node: exp.Expr, call: Call) -> exp.Expr:
     return _without_modifiers(node.this, call)
 
 
-def _name_and_arguments(node: exp.Expr, scope: Scope) -> tuple[str, list[exp.Expr]]:
+def _name_and_arguments(node: exp.Expr, scope: QueryScope) -> tuple[str, list[exp.Expr]]:
     match node:
         case exp.Anonymous():
             return node.name.lower(), list(node.expressions)
@@ -97,7 +97,7 @@ def _name_and_arguments(node: exp.Expr, scope: Scope) -> tuple[str, list[exp.Exp
     return name, [node.args[part] for part in parts if node.args.get(part)]
 
 
-def _rows_in_select_list(node: exp.Expr, scope: Scope) -> Term:
+def _rows_in_select_list(node: exp.Expr, scope: QueryScope) -> Term:
     if not scope.allows_windows:
         raise UnsupportedError("a set-returning function outside FROM and the select list")
     items, *others = rowset_columns(node, scope).values()

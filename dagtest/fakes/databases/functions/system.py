@@ -8,7 +8,7 @@ from dagtest.fakes.databases.catalog.listing import USER
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.variables import VERSIONS
@@ -46,7 +46,7 @@ def from_last_statement(call: Call) -> Term:
     return constant(getattr(call.context.session, call.name), t.BIGINT)
 
 
-def _remember_id(session: Session, value: int) -> int:
+def _remember_id(session: DatabaseSession, value: int) -> int:
     session.last_insert_id = value
     return value
 

@@ -9,13 +9,13 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, RE
 from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, bound, rule, scalar
 from dagtest.fakes.databases.limits import MAX_TEXT_LENGTH
 from dagtest.fakes.databases.translate.coercion import cast
-from dagtest.fakes.databases.translate.terms import Context, Term, native
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import inheriting
 from dagtest.fakes.databases.values.show import show
 
 
-def _texts(terms: list[Term], context: Context) -> list[str]:
+def _texts(terms: list[Term], context: StatementContext) -> list[str]:
     return [cast(term, t.TEXT, context).sql for term in terms]
 
 

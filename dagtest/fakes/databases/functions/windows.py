@@ -9,7 +9,7 @@ from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.functions.registry import Call, rule
 from dagtest.fakes.databases.translate.coercion import cast, typed, unify
 from dagtest.fakes.databases.translate.ordering import order_by
-from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.scope import QueryScope, allow_only, translate, translate_all, unsupported
 from dagtest.fakes.databases.translate.strictness import check_equality
 from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
@@ -34,7 +34,7 @@ def over(call: Call) -> str:
         return f" OVER ({partition}{order_by(parts['order'], scope)}{_frame(parts['spec'], scope)})"
 
 
-def _inherited(window: exp.Expr, part: str, scope: Scope) -> Any:
+def _inherited(window: exp.Expr, part: str, scope: QueryScope) -> Any:
     base = window.args.get("alias")
     if window.args.get(part) or base is None:
         return window.args.get(part)
@@ -43,7 +43,7 @@ def _inherited(window: exp.Expr, part: str, scope: Scope) -> Any:
     return _inherited(scope.windows[base.name.lower()], part, scope)
 
 
-def _frame(spec: exp.Expr | None, scope: Scope) -> str:
+def _frame(spec: exp.Expr | None, scope: QueryScope) -> str:
     if spec is None:
         return ""
     allow_only(spec, "kind", "start", "start_side", "end", "end_side")
@@ -51,7 +51,7 @@ def _frame(spec: exp.Expr | None, scope: Scope) -> str:
     return f" {spec.text('kind')} BETWEEN {start} AND {end}"
 
 
-def _edge(edge: exp.Expr | str | None, scope: Scope) -> str:
+def _edge(edge: exp.Expr | str | None, scope: QueryScope) -> str:
     if not isinstance(edge, exp.Expr):
         return edge or "CURRENT ROW"
     if isinstance(edge, exp.Interval) and scope.context.mysql:

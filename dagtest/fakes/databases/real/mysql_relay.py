@@ -14,7 +14,7 @@ from dagtest.fakes.databases.recording import note_missing, note_statement, reco
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.wire.mysql import PREPARE, QUERY, USE, WITH_DATABASE
 from dagtest.fakes.databases.wire.mysql_values import read_counted, string_literal
-from dagtest.fakes.databases.wire.stream import Body, Stream
+from dagtest.fakes.databases.wire.stream import MessageBody, Stream
 from dagtest.fakes.listeners import HOST
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
@@ -96,7 +96,7 @@ class MySqlRelay:
     def _sign_in(self, client: Stream, server: Stream) -> str:
         _write(client, *_read(server))
         sequence, request = _read(client)
-        body = Body(request)
+        body = MessageBody(request)
         (flags,) = body.unpack("<I28x")
         body.text()
         read_counted(body)

@@ -7,11 +7,11 @@ from dagtest.fakes.databases.flavour import POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.statements.select import select
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("DECLARE", "query", POSTGRES_FAMILY)
-def declare(reader: Reader, scope: Scope) -> Result:
+def declare(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("DECLARE")
     name = reader.name()
@@ -24,7 +24,7 @@ def declare(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("FETCH", "session", POSTGRES_FAMILY)
-def fetch(reader: Reader, scope: Scope) -> Result:
+def fetch(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("FETCH FORWARD", "FETCH NEXT", "FETCH")
     count = _read_count(reader)
     reader.accept("FROM", "IN")
@@ -41,13 +41,13 @@ def _read_count(reader: Reader) -> int | None:
 
 
 @statement("CLOSE", "session", POSTGRES_FAMILY)
-def close(reader: Reader, scope: Scope) -> Result:
+def close(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("CLOSE")
     del scope.context.session.cursors[_read_name(reader, scope)]
     return Result("CLOSE CURSOR")
 
 
-def _read_name(reader: Reader, scope: Scope) -> str:
+def _read_name(reader: Reader, scope: QueryScope) -> str:
     name = reader.name()
     reader.finish()
     if name not in scope.context.session.cursors:

@@ -3,17 +3,17 @@
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Row
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.values.types import TEXT
 
 _OPTIONS = ("FULL", "ANALYZE", "VERBOSE", "FREEZE", "SORT ONLY", "DELETE ONLY", "REINDEX", "RECLUSTER")
 
 
 @statement("VACUUM, ANALYZE", "definition", POSTGRES_FAMILY)
-def maintain(reader: Reader, scope: Scope) -> Result:
+def maintain(reader: Reader, scope: QueryScope) -> Result:
     verb = reader.expect("VACUUM", "ANALYZE")
     if verb == "VACUUM":
         scope.context.session.require_no_transaction(verb)
@@ -30,14 +30,14 @@ def maintain(reader: Reader, scope: Scope) -> Result:
     return Result(verb)
 
 
-def _check_columns(reader: Reader, scope: Scope) -> None:
+def _check_columns(reader: Reader, scope: QueryScope) -> None:
     table = scope.context.table(reader.dotted_name())
     if reader.sees("("):
         table.positions(reader.enclosed(reader.name))
 
 
 @statement("ANALYZE, OPTIMIZE", "definition", [MYSQL])
-def maintain_and_report(reader: Reader, scope: Scope) -> Result:
+def maintain_and_report(reader: Reader, scope: QueryScope) -> Result:
     operation = reader.take().text.lower()
     reader.expect("TABLE")
     tables = [scope.context.table(parts) for parts in reader.several(reader.dotted_name)]
@@ -46,7 +46,7 @@ def maintain_and_report(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("LOCK", "definition", POSTGRES_FAMILY)
-def lock(reader: Reader, scope: Scope) -> Result:
+def lock(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     if reader.flavour is POSTGRES and not (session.in_transaction or session.in_script):
         raise Fault.NO_TRANSACTION("LOCK TABLE")
@@ -56,7 +56,7 @@ def lock(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("COMMENT", "definition", POSTGRES_FAMILY)
-def comment(reader: Reader, scope: Scope) -> Result:
+def comment(reader: Reader, scope: QueryScope) -> Result:
     if reader.accept("COMMENT ON COLUMN") and not scope.context.session.loading_fixtures:
         *table, column = reader.dotted_name()
         if not table:
@@ -68,7 +68,7 @@ def comment(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("GRANT, REVOKE", "definition", POSTGRES_FAMILY)
-def grant(reader: Reader, scope: Scope) -> Result:
+def grant(reader: Reader, scope: QueryScope) -> Result:
     verb, is_about_roles = reader.word(), reader.word(1) == "ASSUMEROLE"
     while not (reader.done or reader.accept("ON")):
         reader.skip()
@@ -78,7 +78,7 @@ def grant(reader: Reader, scope: Scope) -> Result:
     return Result(verb)
 
 
-def _check_tables(reader: Reader, session: Session) -> None:
+def _check_tables(reader: Reader, session: DatabaseSession) -> None:
     """No row or column of them is used, so a task needs no fixture for them."""
     for parts in reader.several(reader.dotted_name):
         name = session.resolve(parts)
@@ -91,5 +91,5 @@ def _check_tables(reader: Reader, session: Session) -> None:
 @statement("DEALLOCATE", "definition")
 @statement("ALTER DEFAULT", "definition", POSTGRES_FAMILY)
 @statement("LISTEN, UNLISTEN, NOTIFY, REINDEX, CLUSTER", "definition", [POSTGRES])
-def without_effect(reader: Reader, scope: Scope) -> Result:
+def without_effect(reader: Reader, scope: QueryScope) -> Result:
     return Result(reader.word())

@@ -9,8 +9,8 @@ from dagtest.fakes.databases.flavour import ALL, REDSHIFT, Flavour
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.redshift.undocumented import refuse_undocumented
 from dagtest.fakes.databases.storage.tables import Row
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Origin
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import ColumnOrigin
 from dagtest.fakes.databases.values.types import SqlType
 from dagtest.sql.text.foreign import find_foreign
 from dagtest.sql.text.statements import Statement
@@ -28,11 +28,11 @@ class Result:
     types: list[SqlType] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     insert_id: int = 0
-    origins: list[Origin | None] = field(default_factory=list)
+    origins: list[ColumnOrigin | None] = field(default_factory=list)
     """Of a query's columns; empty for any other statement."""
 
 
-Run = Callable[[Reader, Scope], Result]
+Run = Callable[[Reader, QueryScope], Result]
 _STATEMENTS: dict[Flavour, dict[str, tuple[Run, Effect]]] = {flavour: {} for flavour in ALL}
 
 

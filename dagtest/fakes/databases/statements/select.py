@@ -13,13 +13,13 @@ from dagtest.fakes.databases.statements.files.outfile import into_file
 from dagtest.fakes.databases.statements.registry import Result, find_statement, statement
 from dagtest.fakes.databases.storage.tables import Table
 from dagtest.fakes.databases.translate.queries import common_tables, query
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.translate.sources import given_rows, table_parts
 from dagtest.fakes.databases.translate.terms import Relation, column
 
 
 @statement("SELECT, VALUES, (", "query")
-def select(reader: Reader, scope: Scope) -> Result:
+def select(reader: Reader, scope: QueryScope) -> Result:
     if (
         scope.context.mysql
         and re.search(r"(?i)\bINTO\s+OUTFILE\b", reader.text)
@@ -60,7 +60,7 @@ def _read_variables(into: exp.Expr | None, reader: Reader) -> list[str]:
 
 
 @statement("WITH", "query")
-def with_common_tables(reader: Reader, scope: Scope) -> Result:
+def with_common_tables(reader: Reader, scope: QueryScope) -> Result:
     if reader.flavour is POSTGRES and _has_writing_part(reader):
         reader.expect("WITH")
         reader.several(lambda: _run_common_table(reader, scope))
@@ -82,7 +82,7 @@ def _has_writing_part(reader: Reader) -> bool:
     return any(first == "(" and second in ("INSERT", "UPDATE", "DELETE") for first, second in pairwise(words))
 
 
-def _run_common_table(reader: Reader, scope: Scope) -> None:
+def _run_common_table(reader: Reader, scope: QueryScope) -> None:
     """When one part of a WITH writes, each part is run once, in order, and its rows are kept."""
     name = reader.name()
     reader.expect("AS")

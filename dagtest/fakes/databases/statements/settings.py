@@ -4,11 +4,11 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.statements.transactions import read_transaction_modes
 from dagtest.fakes.databases.storage.tables import TEMPORARY
-from dagtest.fakes.databases.translate.scope import Scope, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, translate
 from dagtest.fakes.databases.variables import DEFAULT_SETTINGS, Setting, check_setting
 
 _TRANSACTION_MODES = ("TRANSACTION", "SESSION TRANSACTION")
@@ -16,7 +16,7 @@ _SWITCHES: dict[str, Setting] = {"on": 1, "true": 1, "off": 0, "false": 0}
 
 
 @statement("USE", "session", [MYSQL])
-def use(reader: Reader, scope: Scope) -> Result:
+def use(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("USE")
     scope.context.session.use(reader.name())
     reader.finish()
@@ -24,7 +24,7 @@ def use(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("SET", "session", [MYSQL])
-def set_variables(reader: Reader, scope: Scope) -> Result:
+def set_variables(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("SET")
     if reader.accept("NAMES", "CHARACTER SET", "CHARSET"):
         check_setting("client_encoding", reader.take().text.removesuffix("mb4").removesuffix("mb3"))
@@ -34,7 +34,7 @@ def set_variables(reader: Reader, scope: Scope) -> Result:
     return Result("SET")
 
 
-def _set_variable(reader: Reader, scope: Scope) -> None:
+def _set_variable(reader: Reader, scope: QueryScope) -> None:
     context, session = scope.context, scope.context.session
     marks = reader.accept("@@", "@ @", "@")
     if marks != "@":
@@ -59,7 +59,7 @@ def _set_variable(reader: Reader, scope: Scope) -> None:
 
 
 @statement("SET", "session", POSTGRES_FAMILY)
-def set_parameter(reader: Reader, scope: Scope) -> Result:
+def set_parameter(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("SET")
     if reader.sees("ROLE", "LOCAL ROLE", "SESSION AUTHORIZATION"):
@@ -91,7 +91,7 @@ def _read_word(reader: Reader) -> str:
     return reader.accept("-") + reader.take().text
 
 
-def set_setting(session: Session, name: str, value: str, *, local: bool = False) -> None:
+def set_setting(session: DatabaseSession, name: str, value: str, *, local: bool = False) -> None:
     """One of Postgres's settings, from SET or from the options of a connection."""
     if name == "search_path":
         schemas = [schema.strip(' "') for schema in value.split(",")]
@@ -105,7 +105,7 @@ def set_setting(session: Session, name: str, value: str, *, local: bool = False)
 
 
 @statement("RESET, DISCARD", "session", POSTGRES_FAMILY)
-def reset(reader: Reader, scope: Scope) -> Result:
+def reset(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     verb, name = reader.expect("RESET", "DISCARD"), ".".join(reader.dotted_name())
     for setting in ["search_path", *session.settings] if name == "all" else [name]:

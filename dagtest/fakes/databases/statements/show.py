@@ -11,10 +11,10 @@ from dagtest.fakes.databases.catalog.listing import visible_tables
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Field, ForeignKey, Row, Table
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION
 from dagtest.fakes.databases.values.types import BIGINT, TEXT
 
@@ -34,7 +34,7 @@ def _like_part(part: re.Match[str]) -> str:
 
 
 @statement("SHOW", "session", POSTGRES_FAMILY)
-def show_parameter(reader: Reader, scope: Scope) -> Result:
+def show_parameter(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("SHOW")
     phrases = {"TRANSACTION ISOLATION LEVEL": "transaction_isolation", "TIME ZONE": "timezone"}
@@ -46,12 +46,12 @@ def show_parameter(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("DESCRIBE, DESC", "session", [MYSQL])
-def describe_table(reader: Reader, scope: Scope) -> Result:
+def describe_table(reader: Reader, scope: QueryScope) -> Result:
     reader.take()
     return _columns(reader, scope.context.session)
 
 
-def _columns(reader: Reader, session: Session) -> Result:
+def _columns(reader: Reader, session: DatabaseSession) -> Result:
     # SQLAlchemy asks in this way whether a table exists, so an absent one is no gap.
     table = session.table(reader.dotted_name(), probing=True)
     rows = (describe(table, field, session) for field in table.fields)
@@ -59,7 +59,7 @@ def _columns(reader: Reader, session: Session) -> Result:
 
 
 @statement("SHOW", "session", [MYSQL])
-def show(reader: Reader, scope: Scope) -> Result:
+def show(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("SHOW SESSION", "SHOW GLOBAL", "SHOW")
     kinds = ("TABLES", "FULL TABLES", "DATABASES", "SCHEMAS", "COLUMNS FROM", "CREATE TABLE", "VARIABLES", "WARNINGS")
@@ -85,7 +85,7 @@ def show(reader: Reader, scope: Scope) -> Result:
     return _listing(["Level", "Code", "Message"], [], reader)
 
 
-def _tables(reader: Reader, session: Session, *, with_kinds: bool) -> Result:
+def _tables(reader: Reader, session: DatabaseSession, *, with_kinds: bool) -> Result:
     schema = reader.name() if reader.accept("FROM", "IN") else session.default_schema
     tables = [table for table in visible_tables(session) if table.name.schema == schema]
     heading = f"Tables_in_{schema}" + (f" ({reader.tokens[-1].text})" if reader.sees("LIKE") else "")

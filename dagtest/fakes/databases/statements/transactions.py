@@ -3,9 +3,9 @@
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 _MODES = (
     "ISOLATION LEVEL", "SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED", "READ UNCOMMITTED", "READ ONLY",
@@ -14,7 +14,7 @@ _MODES = (
 _VERBS = ("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "TRUNCATE", "WITH")
 
 
-def read_transaction_modes(reader: Reader, session: Session, *, local: bool) -> None:
+def read_transaction_modes(reader: Reader, session: DatabaseSession, *, local: bool) -> None:
     """Isolation levels change nothing, since the fake runs one statement at a time."""
     while mode := reader.accept(*_MODES):
         if mode in ("READ ONLY", "READ WRITE"):
@@ -22,7 +22,7 @@ def read_transaction_modes(reader: Reader, session: Session, *, local: bool) -> 
 
 
 @statement("BEGIN, START", "session")
-def begin(reader: Reader, scope: Scope) -> Result:
+def begin(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("START TRANSACTION", "BEGIN TRANSACTION", "BEGIN WORK", "BEGIN")
     if reader.sees(*_VERBS) and not reader.sees(*_MODES):
@@ -37,7 +37,7 @@ def begin(reader: Reader, scope: Scope) -> Result:
 
 @statement("COMMIT, ROLLBACK", "session")
 @statement("END, ABORT", "session", POSTGRES_FAMILY)
-def end(reader: Reader, scope: Scope) -> Result:
+def end(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     commit = reader.expect("COMMIT", "END", "ROLLBACK", "ABORT") in ("COMMIT", "END") and not session.aborted
     reader.accept("WORK", "TRANSACTION")
@@ -54,7 +54,7 @@ def end(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("SAVEPOINT, RELEASE", "session", [MYSQL, POSTGRES])
-def savepoint(reader: Reader, scope: Scope) -> Result:
+def savepoint(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     if not session.in_transaction and session.flavour is POSTGRES:
         raise Fault.NO_TRANSACTION("SAVEPOINT")
@@ -66,7 +66,7 @@ def savepoint(reader: Reader, scope: Scope) -> Result:
     return Result("SAVEPOINT")
 
 
-def _savepoint(reader: Reader, session: Session) -> int:
+def _savepoint(reader: Reader, session: DatabaseSession) -> int:
     name = reader.name()
     found = [at for at, (own, _) in enumerate(session.savepoints) if own == name]
     if not found:

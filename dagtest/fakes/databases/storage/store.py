@@ -12,7 +12,7 @@ from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import Flavour
 from dagtest.fakes.databases.recording import record
 from dagtest.fakes.databases.storage.duck import Duck
-from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, LoadError, Name, Table
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, Name, RowError, Table
 from dagtest.fakes.objects import BucketStore
 from dagtest.model.runs import Touch
 
@@ -34,7 +34,7 @@ class State:
     """The functions that the fixtures define. One may have the name of another server's built-in one."""
     domains: dict[str, str] = field(default_factory=dict)
     """The base type of each domain that the fixtures define."""
-    load_errors: list[LoadError] = field(default_factory=list)
+    load_errors: list[RowError] = field(default_factory=list)
 
     def copy(self) -> "State":
         return State(**{name: part.copy() for name, part in vars(self).items()})
@@ -78,7 +78,7 @@ class Store:
             self.state.counters[sequence] = replace(counter, next=value + counter.step)
 
 
-class Checkpoint(NamedTuple):
+class Savepoint(NamedTuple):
     changes: dict[Name, Table | None]
     touches: int = 0
     undos: int = 0
@@ -89,7 +89,7 @@ class _Undo(NamedTuple):
     on_commit_too: bool
 
 
-class Workspace:
+class WorkingCopy:
     """Reads see what is committed, under this connection's own changes."""
 
     def __init__(self, store: Store) -> None:
@@ -126,17 +126,17 @@ class Workspace:
         self.on_rollback(partial(_assign, objects, name, objects.get(name)), on_commit_too=local)
         _assign(objects, name, value)
 
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(dict(self._changes), len(self._touches), len(self._undos))
+    def checkpoint(self) -> Savepoint:
+        return Savepoint(dict(self._changes), len(self._touches), len(self._undos))
 
-    def restore(self, checkpoint: Checkpoint) -> None:
+    def restore(self, checkpoint: Savepoint) -> None:
         self._changes = dict(checkpoint.changes)
         del self._touches[checkpoint.touches :]
         while len(self._undos) > checkpoint.undos:
             self._undos.pop().run()
 
     def rollback(self) -> None:
-        self.restore(Checkpoint({}))
+        self.restore(Savepoint({}))
 
     def commit(self) -> None:
         changes, touches = self._changes, list(self._touches)

@@ -161,7 +161,7 @@ class Table:
         return (key for key in self.foreign_keys if key.parent == parent)
 
 
-class LoadError(NamedTuple):
+class RowError(NamedTuple):
     """A record that Redshift's COPY refused, as a row of stl_load_errors."""
 
     query: int

@@ -15,8 +15,8 @@ from dagtest.fakes.databases.translate.calendar import date_arithmetic
 from dagtest.fakes.databases.translate.coercion import as_number, cast
 from dagtest.fakes.databases.translate.mysql_intervals import mysql_shift
 from dagtest.fakes.databases.translate.number_types import MYSQL_DIVISION_DIGITS, postgres_quotient_digits, result_type
-from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, translates, unsupported
-from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all, translates, unsupported
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.fitting import fit
 from dagtest.fakes.databases.values.show import EXACT, rounded
@@ -39,7 +39,7 @@ _NATIVE_PRODUCT_SCALE = 12
 
 
 @translates(*_SYMBOLS, parts="this expression typed safe")
-def binary_operator(node: exp.Binary, scope: Scope) -> Term:
+def binary_operator(node: exp.Binary, scope: QueryScope) -> Term:
     symbol = _SYMBOLS[type(node)]
     if scope.context.mysql and symbol in "+-" and isinstance(node.expression, exp.Interval):
         return mysql_shift(translate(node.this, scope), node.expression, -1 if symbol == "-" else 1, scope)
@@ -54,7 +54,7 @@ def binary_operator(node: exp.Binary, scope: Scope) -> Term:
 
 
 @translates(exp.Neg)
-def minus(node: exp.Neg, scope: Scope) -> Term:
+def minus(node: exp.Neg, scope: QueryScope) -> Term:
     term = translate(node.this, scope)
     if scope.context.mysql and (term := as_number(term, scope.context)).kind == "int" and term.type.unsigned:
         term = cast(term, t.decimal(0) if term.constant else t.BIGINT, scope.context)
@@ -64,7 +64,7 @@ def minus(node: exp.Neg, scope: Scope) -> Term:
 
 
 @translates(*_BITWISE)
-def bitwise(node: exp.Expr, scope: Scope) -> Term:
+def bitwise(node: exp.Expr, scope: QueryScope) -> Term:
     context, terms = scope.context, translate_all(list(node.iter_expressions()), scope)
     shifts = isinstance(node, exp.BitwiseLeftShift | exp.BitwiseRightShift)
     if any(term.kind != "int" for term in terms) or (shifts and not context.mysql):
@@ -79,7 +79,7 @@ def _on_unsigned(apply: Callable[..., int], *values: int) -> int:
     return apply(*(value % _WORD for value in values)) % _WORD
 
 
-def arithmetic(left: Term, symbol: str, right: Term, context: Context) -> Term:
+def arithmetic(left: Term, symbol: str, right: Term, context: StatementContext) -> Term:
     if context.mysql:
         left, right = as_number(left, context), as_number(right, context)
     elif left.kind in UNTYPED and right.kind in NUMBERS:
@@ -100,7 +100,7 @@ def arithmetic(left: Term, symbol: str, right: Term, context: Context) -> Term:
     return term.retyped(replace(result, scale=scale + MYSQL_DIVISION_DIGITS if symbol == "/" else scale))
 
 
-def _applied(left: Term, symbol: str, right: Term, result: SqlType, context: Context) -> Term:
+def _applied(left: Term, symbol: str, right: Term, result: SqlType, context: StatementContext) -> Term:
     if _runs_natively(left, symbol, right, result):
         sql = f"{left.sql} {symbol} {right.sql}"
         # Narrowing the result makes DuckDB report an overflow where the server would.

@@ -10,8 +10,8 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import refuse_reserved
 from dagtest.fakes.databases.translate.coercion import as_condition, cast, unify
 from dagtest.fakes.databases.translate.comparing import compare
-from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, translates, unsupported
-from dagtest.fakes.databases.translate.terms import VARIES, Context, Term, column, constant, truth
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all, translates, unsupported
+from dagtest.fakes.databases.translate.terms import VARIES, StatementContext, Term, column, constant, truth
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.fitting import has_raw_bytes, integer_range
 
@@ -22,7 +22,7 @@ _BARE_CALLS = {
 }
 
 
-def number(text: str, context: Context) -> Term:
+def number(text: str, context: StatementContext) -> Term:
     if context.mysql and "e" in text.lower():
         return constant(float(text), t.DOUBLE)
     value = Decimal(text)
@@ -37,31 +37,31 @@ def number(text: str, context: Context) -> Term:
     return constant(value, replace(t.decimal(scale), size=precision))
 
 
-def string(text: str, context: Context) -> Term:
+def string(text: str, context: StatementContext) -> Term:
     if context.mysql and has_raw_bytes(text):
         return constant(text.encode(errors="surrogateescape"), t.BYTES)
     return constant(text, t.TEXT if context.mysql else t.UNKNOWN)
 
 
 @translates(exp.Literal, parts="this is_string")
-def literal(node: exp.Literal, scope: Scope) -> Term:
+def literal(node: exp.Literal, scope: QueryScope) -> Term:
     return string(node.this, scope.context) if node.is_string else number(node.this, scope.context)
 
 
 @translates(exp.National, exp.RawString, exp.ByteString, parts="this is_bytes")
-def quoted_otherwise(node: exp.Expr, scope: Scope) -> Term:
+def quoted_otherwise(node: exp.Expr, scope: QueryScope) -> Term:
     return string(node.name, scope.context)
 
 
 @translates(exp.Concat, parts="expressions coalesce")
-def adjacent_strings(node: exp.Concat, scope: Scope) -> Term:
+def adjacent_strings(node: exp.Concat, scope: QueryScope) -> Term:
     if not all(part.is_string for part in node.expressions):
         raise unsupported(node, scope)
     return string("".join(part.name for part in node.expressions), scope.context)
 
 
 @translates(exp.HexString, parts=None)
-def hexadecimal(node: exp.HexString, scope: Scope) -> Term:
+def hexadecimal(node: exp.HexString, scope: QueryScope) -> Term:
     """It is a binary string or a number, as its surroundings want. Only the first is known here."""
     stands_alone = node.parent is None or isinstance(node.parent, exp.Select | exp.Alias | exp.Introducer)
     digested = isinstance(node.parent, exp.Anonymous) and node.parent.name.lower() in ("hex", "length", "md5")
@@ -71,14 +71,14 @@ def hexadecimal(node: exp.HexString, scope: Scope) -> Term:
 
 
 @translates(exp.BitString)
-def bits(node: exp.BitString, scope: Scope) -> Term:
+def bits(node: exp.BitString, scope: QueryScope) -> Term:
     if not scope.context.mysql or isinstance(node.parent, exp.Select | exp.Alias | exp.Func):
         raise unsupported(node, scope)
     return constant(int(node.name, 2), t.BIGINT)
 
 
 @translates(exp.Introducer)
-def character_set_introducer(node: exp.Introducer, scope: Scope) -> Term:
+def character_set_introducer(node: exp.Introducer, scope: QueryScope) -> Term:
     charset, term = node.name.lower(), translate(node.expression, scope)
     if charset == "_binary":
         return cast(term, t.BYTES, scope.context)
@@ -88,22 +88,22 @@ def character_set_introducer(node: exp.Introducer, scope: Scope) -> Term:
 
 
 @translates(exp.Null)
-def null(node: exp.Null, scope: Scope) -> Term:
+def null(node: exp.Null, scope: QueryScope) -> Term:
     return constant(None, t.NULL)
 
 
 @translates(exp.Boolean)
-def boolean(node: exp.Boolean, scope: Scope) -> Term:
+def boolean(node: exp.Boolean, scope: QueryScope) -> Term:
     return constant(node.this, t.BOOL)
 
 
 @translates(exp.Paren)
-def parentheses(node: exp.Paren, scope: Scope) -> Term:
+def parentheses(node: exp.Paren, scope: QueryScope) -> Term:
     return translate(node.this, scope)
 
 
 @translates(exp.Column, parts="this table db catalog")
-def column_reference(node: exp.Column, scope: Scope) -> Term:
+def column_reference(node: exp.Column, scope: QueryScope) -> Term:
     if not isinstance(node.this, exp.Identifier):
         raise unsupported(node, scope)
     if node.db and not scope.has_source(scope.name(node.args["table"])):
@@ -116,7 +116,7 @@ def column_reference(node: exp.Column, scope: Scope) -> Term:
 
 
 @translates(exp.Parameter)
-def parameter_or_user_variable(node: exp.Parameter, scope: Scope) -> Term:
+def parameter_or_user_variable(node: exp.Parameter, scope: QueryScope) -> Term:
     context = scope.context
     if context.mysql:
         value, type_ = context.session.variables.get(node.name.lower(), (None, t.NULL))
@@ -131,7 +131,7 @@ def parameter_or_user_variable(node: exp.Parameter, scope: Scope) -> Term:
 
 
 @translates(exp.PropertyEQ)
-def variable_assignment(node: exp.PropertyEQ, scope: Scope) -> Term:
+def variable_assignment(node: exp.PropertyEQ, scope: QueryScope) -> Term:
     """With rows, the result depends on an order of evaluation that MySQL leaves undefined. Only counting is plain."""
     session, select, value = scope.context.session, node.parent_select, node.expression
     if isinstance(node.this, exp.Parameter) and not any(level.entries for level in scope.chain()):
@@ -155,14 +155,14 @@ def variable_assignment(node: exp.PropertyEQ, scope: Scope) -> Term:
 
 
 @translates(exp.JSONArrayContains)
-def member_of(node: exp.JSONArrayContains, scope: Scope) -> Term:
+def member_of(node: exp.JSONArrayContains, scope: QueryScope) -> Term:
     wanted = exp.Anonymous(this="json_array", expressions=[node.this.copy()])
     found = exp.Anonymous(this="json_contains", expressions=[node.expression.copy(), wanted])
     return translate(exp.If(this=node.this.copy().is_(exp.Null()), true=exp.Null(), false=found), scope)
 
 
 @translates(exp.SessionParameter, parts="this kind")
-def system_variable(node: exp.SessionParameter, scope: Scope) -> Term:
+def system_variable(node: exp.SessionParameter, scope: QueryScope) -> Term:
     value = scope.context.session.settings.get(node.name.lower())
     if value is None:
         raise UnsupportedError(f"the variable @@{node.name}")
@@ -170,7 +170,7 @@ def system_variable(node: exp.SessionParameter, scope: Scope) -> Term:
 
 
 @translates(exp.Case, parts="this ifs default")
-def case(node: exp.Case, scope: Scope) -> Term:
+def case(node: exp.Case, scope: QueryScope) -> Term:
     context, branches = scope.context, node.args["ifs"]
     tests = translate_all([branch.this for branch in branches], scope)
     if node.this:
@@ -181,14 +181,14 @@ def case(node: exp.Case, scope: Scope) -> Term:
 
 
 @translates(exp.If, parts="this true false")
-def mysql_if(node: exp.If, scope: Scope) -> Term:
+def mysql_if(node: exp.If, scope: QueryScope) -> Term:
     if not scope.context.mysql or node.args.get("false") is None:
         raise unsupported(node, scope)
     test, *results = translate_all([node.this, node.args["true"], node.args["false"]], scope)
     return choice([test], results, scope.context)
 
 
-def choice(tests: list[Term], results: list[Term], context: Context) -> Term:
+def choice(tests: list[Term], results: list[Term], context: StatementContext) -> Term:
     """The last result is taken when no test holds."""
     *chosen, otherwise = unify(results, "CASE", context)
     pairs = zip(tests, chosen, strict=True)
@@ -197,7 +197,7 @@ def choice(tests: list[Term], results: list[Term], context: Context) -> Term:
 
 
 @translates(exp.Array, parts="expressions value_constructor")
-def array(node: exp.Array, scope: Scope) -> Term:
+def array(node: exp.Array, scope: QueryScope) -> Term:
     if scope.context.flavour is not POSTGRES:
         raise unsupported(node, scope)
     if not node.expressions:
@@ -209,7 +209,7 @@ def array(node: exp.Array, scope: Scope) -> Term:
 
 
 @translates(exp.Bracket, parts="this expressions source_offset")
-def subscript(node: exp.Bracket, scope: Scope) -> Term:
+def subscript(node: exp.Bracket, scope: QueryScope) -> Term:
     items, *indexes = translate_all([node.this, *node.expressions], scope)
     if items.kind != "array" or [index.kind for index in indexes] != ["int"]:
         raise unsupported(node, scope)

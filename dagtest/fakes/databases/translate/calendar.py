@@ -10,23 +10,23 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.translate.coercion import cast
-from dagtest.fakes.databases.translate.scope import Scope, translates, unsupported
+from dagtest.fakes.databases.translate.scope import QueryScope, translates, unsupported
 from dagtest.fakes.databases.translate.strictness import is_too_wide
-from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, Interval, micros_of, shifted
+from dagtest.fakes.databases.values.intervals import DAY, IntervalValue, micros_of, shifted
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS
 
 
 @translates(exp.Interval, parts="this unit")
-def interval_literal(node: exp.Interval, scope: Scope) -> Term:
+def interval_literal(node: exp.Interval, scope: QueryScope) -> Term:
     unit = node.text("unit").lower()
     if scope.context.mysql or (unit and not re.fullmatch(r"\s*[+-]?\d+\s*", node.name)):
         raise unsupported(node, scope)
     return cast(constant(f"{node.name} {unit}", t.UNKNOWN), t.INTERVAL, scope.context)
 
 
-def date_arithmetic(left: Term, symbol: str, right: Term, context: Context) -> Term:
+def date_arithmetic(left: Term, symbol: str, right: Term, context: StatementContext) -> Term:
     """Postgres's operators on anything but two numbers."""
     if symbol in "+*" and (left.kind in NUMBERS or (left.kind in ("interval", "time") and right.kind in MOMENTS)):
         left, right = right, left
@@ -71,24 +71,24 @@ def _add_days(sign: int, day: date, days: int) -> date:
     return day + timedelta(days=sign * days)
 
 
-def _shift(sign: int, moment: datetime, interval: Interval) -> datetime:
+def _shift(sign: int, moment: datetime, interval: IntervalValue) -> datetime:
     return shifted(moment, interval.times(sign))
 
 
-def _elapsed(later: datetime, earlier: datetime) -> Interval:
+def _elapsed(later: datetime, earlier: datetime) -> IntervalValue:
     micros = micros_of(later - earlier)
-    return Interval(0, *divmod(abs(micros), DAY)).times(-1 if micros < 0 else 1)
+    return IntervalValue(0, *divmod(abs(micros), DAY)).times(-1 if micros < 0 else 1)
 
 
-def _add(sign: int, left: Interval, right: Interval) -> Interval:
+def _add(sign: int, left: IntervalValue, right: IntervalValue) -> IntervalValue:
     return left.plus(right.times(sign))
 
 
-def _turn_clock(sign: int, clock: int, interval: Interval) -> int:
+def _turn_clock(sign: int, clock: int, interval: IntervalValue) -> int:
     return (clock + sign * interval.micros) % DAY
 
 
-def _scale(symbol: str, interval: Interval, factor: Decimal) -> Interval:
+def _scale(symbol: str, interval: IntervalValue, factor: Decimal) -> IntervalValue:
     if symbol == "/" and not factor:
         raise Fault.DIVISION_BY_ZERO()
     return interval.times(factor if symbol == "*" else round(1 / factor, 24) + Decimal("1e-24"))

@@ -8,8 +8,8 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.translate.coercion import cast, typed
-from dagtest.fakes.databases.translate.scope import Scope, translate, translates
-from dagtest.fakes.databases.translate.terms import Context, Term, column
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, translates
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import DUCKDB_COLLATION, can_hold, check_charset, collated
 from dagtest.fakes.databases.values.show import rounded
@@ -21,7 +21,7 @@ _MYSQL_TARGETS = (
 )  # fmt: skip
 
 
-def declared_type(spelling: str, context: Context) -> t.SqlType:
+def declared_type(spelling: str, context: StatementContext) -> t.SqlType:
     name = spelling.rpartition(".")[2].strip('"').lower()
     if labels := context.session.store.state.enums.get(name):
         return t.SqlType("text", name, labels=labels)
@@ -29,7 +29,7 @@ def declared_type(spelling: str, context: Context) -> t.SqlType:
 
 
 @translates(exp.Cast, parts="this to")
-def explicit_cast(node: exp.Cast, scope: Scope) -> Term:
+def explicit_cast(node: exp.Cast, scope: QueryScope) -> Term:
     context, term = scope.context, translate(node.this, scope)
     spelling = node.to.meta.get("text") or node.to.sql(context.flavour.value)
     if context.mysql:
@@ -51,7 +51,7 @@ def _truncated(digits: int, value: Decimal) -> Decimal:
     return rounded(value, digits, ROUND_DOWN)
 
 
-def _mysql_cast(term: Term, to: exp.Expr, spelling: str, context: Context) -> Term:
+def _mysql_cast(term: Term, to: exp.Expr, spelling: str, context: StatementContext) -> Term:
     charset = to.text("kind") if to.this == exp.DType.CHARACTER_SET else ""
     if charset.lower() == "binary":
         return cast(term, t.BYTES, context)
@@ -83,7 +83,7 @@ def _recollated(term: Term, type_: t.SqlType) -> Term:
 
 
 @translates(exp.Collate)
-def collate(node: exp.Collate, scope: Scope) -> Term:
+def collate(node: exp.Collate, scope: QueryScope) -> Term:
     name, term = node.expression.name.lower(), typed(translate(node.this, scope), scope.context)
     if scope.context.mysql:
         return _recollated(term, collated(replace(term.type, binary=False), name))

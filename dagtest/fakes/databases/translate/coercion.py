@@ -6,7 +6,7 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault, StrictModeError, only_in_postgres
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import physical
-from dagtest.fakes.databases.translate.terms import Context, Term, column, constant, native, truth
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column, constant, native, truth
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import inheriting
@@ -16,7 +16,7 @@ from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, UNTYPED, SqlT
 from dagtest.fakes.databases.values.zones import convert_zone
 
 
-def cast(term: Term, target: SqlType, context: Context) -> Term:
+def cast(term: Term, target: SqlType, context: StatementContext) -> Term:
     source = term.type
     if source == target:
         return term
@@ -34,7 +34,7 @@ def cast(term: Term, target: SqlType, context: Context) -> Term:
     return context.call(convert.cast, [term], target, context.flavour, source, target)
 
 
-def _cast_constant(term: Term, target: SqlType, context: Context) -> Term:
+def _cast_constant(term: Term, target: SqlType, context: StatementContext) -> Term:
     if target == t.NUMERIC and term.kind != "float":
         digits = -read(str(term.value), target, context.flavour).as_tuple().exponent
         target = t.decimal(min(max(digits, 0), t.MAX_SCALE))
@@ -60,12 +60,12 @@ def _is_lossless(source: SqlType, target: SqlType) -> bool:
     return source.kind in MOMENTS and target.kind in MOMENTS and target.scale in (None, t.MAX_FRACTION)
 
 
-def typed(term: Term, context: Context) -> Term:
+def typed(term: Term, context: StatementContext) -> Term:
     """A literal that nothing gave a type is text."""
     return cast(term, t.TEXT, context) if term.kind in UNTYPED else term
 
 
-def in_zone(term: Term, context: Context, *, from_utc: bool) -> Term:
+def in_zone(term: Term, context: StatementContext, *, from_utc: bool) -> Term:
     """MySQL keeps a TIMESTAMP in UTC, and shows it in the session's zone."""
     if (zone := context.session.zone) is None:
         return term
@@ -75,14 +75,14 @@ def in_zone(term: Term, context: Context, *, from_utc: bool) -> Term:
     )
 
 
-def with_padding(term: Term, context: Context) -> Term:
+def with_padding(term: Term, context: StatementContext) -> Term:
     """Postgres's patterns, and a few functions, see the spaces that fill a CHAR(n)."""
     if context.flavour is POSTGRES and term.type.padded and term.type.size:
         return native(f"rpad({term.sql}, {term.type.size}, ' ')", t.TEXT)
     return term
 
 
-def as_shown(term: Term, context: Context) -> Term:
+def as_shown(term: Term, context: StatementContext) -> Term:
     """Drop the extra digits that MySQL carries through a computation."""
     scale = term.type.scale
     if term.kind == "decimal" and scale is not None and scale < term.type.stored:
@@ -90,7 +90,7 @@ def as_shown(term: Term, context: Context) -> Term:
     return term
 
 
-def as_number(term: Term, context: Context) -> Term:
+def as_number(term: Term, context: StatementContext) -> Term:
     """MySQL computes with anything."""
     if term.kind in (*MOMENTS, "time"):
         return cast(term, t.decimal(term.type.scale) if term.type.scale else t.BIGINT, context)
@@ -111,7 +111,7 @@ def _number_without_warning(text: str) -> float:
         return float(error.fallback)
 
 
-def as_condition(term: Term, context: Context) -> Term:
+def as_condition(term: Term, context: StatementContext) -> Term:
     if term.kind in ("bool", *UNTYPED):
         return cast(term, t.BOOL, context)
     if context.mysql or (context.flavour is REDSHIFT and term.kind == "int"):
@@ -119,7 +119,7 @@ def as_condition(term: Term, context: Context) -> Term:
     raise only_in_postgres(context.flavour, Fault.MISMATCH(f"a condition must be type boolean, not {term.type.name}"))
 
 
-def converts_implicitly(source: SqlType, target: SqlType, context: Context) -> bool:
+def converts_implicitly(source: SqlType, target: SqlType, context: StatementContext) -> bool:
     if context.mysql or source.kind in UNTYPED:
         return True
     for ladder in (NUMBERS, MOMENTS):
@@ -130,7 +130,7 @@ def converts_implicitly(source: SqlType, target: SqlType, context: Context) -> b
     return context.flavour is REDSHIFT and target.kind == "text" and source.kind in (*NUMBERS, *MOMENTS)
 
 
-def check_assignable(source: SqlType, target: SqlType, name: str, context: Context) -> None:
+def check_assignable(source: SqlType, target: SqlType, name: str, context: StatementContext) -> None:
     if context.flavour is POSTGRES:
         fits = _postgres_assigns(source, target, context)
     else:
@@ -141,7 +141,7 @@ def check_assignable(source: SqlType, target: SqlType, name: str, context: Conte
         raise only_in_postgres(context.flavour, Fault.MISMATCH(message))
 
 
-def _postgres_assigns(source: SqlType, target: SqlType, context: Context) -> bool:
+def _postgres_assigns(source: SqlType, target: SqlType, context: StatementContext) -> bool:
     if target.labels:
         return source.kind in UNTYPED or source.labels == target.labels
     kinds = {source.kind, target.kind}
@@ -149,7 +149,7 @@ def _postgres_assigns(source: SqlType, target: SqlType, context: Context) -> boo
     return related or target.kind == "text" or converts_implicitly(source, target, context)
 
 
-def common_type(types: Sequence[SqlType], context: Context) -> SqlType | None:
+def common_type(types: Sequence[SqlType], context: StatementContext) -> SqlType | None:
     """The type of a CASE, COALESCE or UNION over these types; None if Postgres has none."""
     known = list(dict.fromkeys(type_ for type_ in types if type_.kind not in UNTYPED))
     kinds = {type_.kind for type_ in known}
@@ -171,7 +171,7 @@ def common_type(types: Sequence[SqlType], context: Context) -> SqlType | None:
     return max(known, key=lambda type_: type_.scale or 0).unbounded() if len(kinds) == 1 else None
 
 
-def _common_moment(types: list[SqlType], context: Context) -> SqlType:
+def _common_moment(types: list[SqlType], context: StatementContext) -> SqlType:
     widest = max(types, key=lambda type_: MOMENTS.index(type_.kind))
     if widest.kind == "date":
         return widest
@@ -184,7 +184,7 @@ def _widest_scale(types: Sequence[SqlType]) -> int | None:
     return None if None in scales else max(scale or 0 for scale in scales)
 
 
-def _common_number(types: list[SqlType], with_literal: bool, context: Context) -> SqlType:
+def _common_number(types: list[SqlType], with_literal: bool, context: StatementContext) -> SqlType:
     kinds = {type_.kind for type_ in types}
     if "float" in kinds:
         narrow = all(type_.size == 32 for type_ in types if type_.kind == "float" or context.mysql)
@@ -200,7 +200,7 @@ def _common_number(types: list[SqlType], with_literal: bool, context: Context) -
     return t.decimal(_widest_scale([type_ for type_ in types if type_.kind == "decimal"]), stored)
 
 
-def unify(terms: Sequence[Term], what: str, context: Context) -> list[Term]:
+def unify(terms: Sequence[Term], what: str, context: StatementContext) -> list[Term]:
     target = common_type([term.type for term in terms], context)
     if target is None:
         names = " and ".join(dict.fromkeys(term.type.name for term in terms if term.kind not in UNTYPED))

@@ -10,7 +10,7 @@ from typing import Any
 from dagtest.fakes.databases.errors import Fault, SqlError, StrictModeError, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.translate.coercion import as_number, cast, common_type, unify
-from dagtest.fakes.databases.translate.terms import Context, Term, constant, native
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION, charset_of, ignores_trailing_spaces
@@ -20,7 +20,7 @@ from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, UNTYPED, SqlT
 _EQUALITIES = ("=", "<>")
 
 
-def compare(left: list[Term], operator: str, right: list[Term], context: Context) -> str:
+def compare(left: list[Term], operator: str, right: list[Term], context: StatementContext) -> str:
     """The SQL of a comparison. Rows compare column by column."""
     if len(left) != len(right):
         raise Fault.SUBQUERY_WIDTH(len(left))
@@ -34,7 +34,7 @@ def compare(left: list[Term], operator: str, right: list[Term], context: Context
     return f"({decided} OR ({tied} AND {compare(left[1:], operator, right[1:], context)}))"
 
 
-def comparable(terms: Sequence[Term], operator: str, context: Context) -> list[Term]:
+def comparable(terms: Sequence[Term], operator: str, context: StatementContext) -> list[Term]:
     """Convert the operands of a comparison to the type in which the server compares them."""
     if "json" in _kinds(terms):
         return _json_operands(terms, operator, context)
@@ -58,7 +58,7 @@ def _kinds(terms: Sequence[Term]) -> set[str]:
     return {term.kind for term in terms if term.kind not in UNTYPED}
 
 
-def _redshift_operands(terms: Sequence[Term], context: Context) -> Sequence[Term]:
+def _redshift_operands(terms: Sequence[Term], context: StatementContext) -> Sequence[Term]:
     kinds = _kinds(terms)
     if "text" in kinds and kinds & {*MOMENTS}:
         return [cast(term, t.TIMESTAMP, context) if term.kind == "text" else term for term in terms]
@@ -70,7 +70,7 @@ def _redshift_operands(terms: Sequence[Term], context: Context) -> Sequence[Term
     return terms
 
 
-def _mysql_operands(terms: Sequence[Term], context: Context) -> Sequence[Term]:
+def _mysql_operands(terms: Sequence[Term], context: StatementContext) -> Sequence[Term]:
     kinds = _kinds(terms)
     _check_collations([term.type for term in terms if term.kind == "text" and term.origin], context)
     if any(term.type.name == "year" for term in terms) and any(map(_is_short_year, terms)):
@@ -92,7 +92,7 @@ def _mysql_operands(terms: Sequence[Term], context: Context) -> Sequence[Term]:
     return terms
 
 
-def _check_collations(columns: Sequence[SqlType], context: Context) -> None:
+def _check_collations(columns: Sequence[SqlType], context: StatementContext) -> None:
     """Of one character set, MySQL prefers a _bin collation, and cannot choose between any others."""
     names = sorted({type_.collation or DEFAULT_COLLATION for type_ in columns})
     if len(names) > 1 and len(set(map(charset_of, columns))) == 1 and not any(type_.binary for type_ in columns):
@@ -110,7 +110,7 @@ def _is_digits(term: Term) -> bool:
     return isinstance(term.value, str) and term.value.isascii() and term.value.isdecimal()
 
 
-def _mysql_moment(term: Term, target: SqlType, context: Context) -> Term:
+def _mysql_moment(term: Term, target: SqlType, context: StatementContext) -> Term:
     if term.kind == "text" and not term.constant:
         return context.call(_moment_or_zero, [term], target, target)
     if not term.constant:
@@ -133,7 +133,7 @@ def _moment_or_zero(target: SqlType, text: str) -> Any:
         raise StrictModeError(error, error.fallback or (0 if target.kind == "time" else datetime.min)) from None
 
 
-def _json_operands(terms: Sequence[Term], operator: str, context: Context) -> list[Term]:
+def _json_operands(terms: Sequence[Term], operator: str, context: StatementContext) -> list[Term]:
     """MySQL compares a JSON value with text as with a JSON string, and with a number as with a JSON number."""
     others = _kinds(terms) - {"json"}
     if context.mysql and others and others <= {*NUMBERS}:
@@ -156,7 +156,7 @@ def _comparable_json(kind: str, value: Any) -> str:
     return show_json(document.normalize() if isinstance(document, Decimal) else document)
 
 
-def _json_number(term: Term, context: Context) -> Term:
+def _json_number(term: Term, context: StatementContext) -> Term:
     return context.call(_as_number, [term], t.DOUBLE) if term.kind == "json" else cast(term, t.DOUBLE, context)
 
 
@@ -168,7 +168,7 @@ def _as_number(document: str) -> float:
     return float(value) if type(value) in (int, Decimal) else math.inf
 
 
-def sortable(term: Term, context: Context) -> Term:
+def sortable(term: Term, context: StatementContext) -> Term:
     """Postgres sorts text as the en_US locale does, which is the default of its hosted and packaged servers."""
     if term.kind == "json":
         raise UnsupportedError("sorting JSON values")

@@ -6,7 +6,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
-from dagtest.fakes.databases.translate.scope import Entry, Scope, allow_only, translate, unsupported
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, allow_only, translate, unsupported
 from dagtest.fakes.databases.translate.strictness import check_equality
 from dagtest.fakes.databases.translate.terms import Term
 
@@ -21,7 +21,7 @@ _GROUPINGS: dict[type[exp.Expr], str] = {
 _PARTS = ("expressions", "rollup", "cube", "grouping_sets")
 
 
-def group_items(group: exp.Expr, key: Callable[[exp.Expr], Term], scope: Scope) -> list[str]:
+def group_items(group: exp.Expr, key: Callable[[exp.Expr], Term], scope: QueryScope) -> list[str]:
     """DuckDB's GROUP BY list. Each key is also noted in the scope."""
     allow_only(group, *_PARTS)
     keys: list[str] = []
@@ -49,12 +49,12 @@ def has_rollup(select: exp.Expr) -> bool:
     return bool(group and group.find(exp.Rollup))
 
 
-def rollup_order(scope: Scope) -> str:
+def rollup_order(scope: QueryScope) -> str:
     """MySQL makes a rollup by sorting, so each total follows its groups. Reports rely on that."""
     return " ORDER BY " + ", ".join(f"grouping({key}), {key} NULLS FIRST" for key in scope.group_keys)
 
 
-def dependent_columns(select: exp.Expr, bare: list[Entry], scope: Scope) -> list[str]:
+def dependent_columns(select: exp.Expr, bare: list[Entry], scope: QueryScope) -> list[str]:
     """The ungrouped columns, if the keys determine them all. DuckDB wants them in its GROUP BY."""
     if not bare:
         return []
@@ -70,7 +70,7 @@ def dependent_columns(select: exp.Expr, bare: list[Entry], scope: Scope) -> list
     return list(dict.fromkeys(entry.term.sql for entry in bare))
 
 
-def _determined(select: exp.Expr, scope: Scope) -> set[str]:
+def _determined(select: exp.Expr, scope: QueryScope) -> set[str]:
     """Postgres knows that a primary key determines its row. MySQL also follows unique keys and equalities."""
     mysql, known = scope.context.mysql, set(scope.group_keys)
     rules = [] if scope.context.flavour is REDSHIFT else list(_key_rules(scope))
@@ -81,7 +81,7 @@ def _determined(select: exp.Expr, scope: Scope) -> set[str]:
     return known
 
 
-def _key_rules(scope: Scope) -> Iterator[_Dependency]:
+def _key_rules(scope: QueryScope) -> Iterator[_Dependency]:
     for source in {entry.source for entry in scope.entries}:
         if source and (table := source.table):
             columns = {entry.name: entry.term.sql for entry in scope.entries if entry.source == source}
@@ -91,7 +91,7 @@ def _key_rules(scope: Scope) -> Iterator[_Dependency]:
                     yield {columns[name] for name in key.columns}, set(columns.values())
 
 
-def _equality_rules(select: exp.Expr, scope: Scope) -> Iterator[_Dependency]:
+def _equality_rules(select: exp.Expr, scope: QueryScope) -> Iterator[_Dependency]:
     joins = select.args.get("joins") or []
     where = select.args.get("where")
     conditions = [*(join.args.get("on") for join in joins), where and where.this]

@@ -10,11 +10,11 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.translate.coercion import as_number, cast
-from dagtest.fakes.databases.translate.scope import Scope, translate, unsupported
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, unsupported
+from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import UNITS, Interval, shifted, unit_named
+from dagtest.fakes.databases.values.intervals import UNITS, IntervalValue, shifted, unit_named
 
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _DATE_UNITS = ("year", "quarter", "month", "week", "day", "year_month")
@@ -40,7 +40,7 @@ def finest(*digits: int | None) -> int | None:
     return None if None in digits else max(count or 0 for count in digits)
 
 
-def mysql_shift(start: Term, interval: exp.Expr, sign: int, scope: Scope) -> Term:
+def mysql_shift(start: Term, interval: exp.Expr, sign: int, scope: QueryScope) -> Term:
     """A date stays a date unless the unit has a time, and text stays text."""
     context, unit = scope.context, unit_named(interval.text("unit"))
     if not unit and interval.this.is_string and re.fullmatch(r"\d+ ?[a-zA-Z]+", interval.name):
@@ -57,20 +57,20 @@ def mysql_shift(start: Term, interval: exp.Expr, sign: int, scope: Scope) -> Ter
     return cast(result, t.DATE, context) if start.kind == "date" and unit in _DATE_UNITS else result
 
 
-def _span(amount: Term, unit: str, sign: int, context: Context) -> Term:
+def _span(amount: Term, unit: str, sign: int, context: StatementContext) -> Term:
     if unit in _COMPOUND_UNITS:
         return context.call(_compound, [cast(amount, t.TEXT, context)], t.INTERVAL, _COMPOUND_UNITS[unit], sign)
     number = as_number(amount, context) if unit == "second" else cast(amount, t.BIGINT, context)
     return context.call(_multiple, [number], t.INTERVAL, UNITS[unit].times(sign))
 
 
-def _multiple(step: Interval, count: float | Decimal) -> Interval:
+def _multiple(step: IntervalValue, count: float | Decimal) -> IntervalValue:
     return step.times(count)
 
 
-def _compound(fields: tuple[str, ...], sign: int, text: str) -> Interval:
+def _compound(fields: tuple[str, ...], sign: int, text: str) -> IntervalValue:
     """Numbers that are left out are those of the largest units."""
-    numbers, total = re.findall(r"\d+", text), Interval()
+    numbers, total = re.findall(r"\d+", text), IntervalValue()
     if len(numbers) > len(fields):
         raise UnsupportedError(f"the interval '{text}'")
     for field, number in zip(reversed(fields), reversed(numbers), strict=False):
@@ -78,14 +78,14 @@ def _compound(fields: tuple[str, ...], sign: int, text: str) -> Interval:
     return total.times(-sign if text.lstrip().startswith("-") else sign)
 
 
-def shift(moment: datetime, span: Interval) -> datetime:
+def shift(moment: datetime, span: IntervalValue) -> datetime:
     try:
         return shifted(moment, span)
     except (ValueError, OverflowError):
         raise StrictModeError(Fault.DATE_OVERFLOW()) from None
 
 
-def _shift_text(whole_days: bool, text: str, span: Interval) -> str:
+def _shift_text(whole_days: bool, text: str, span: IntervalValue) -> str:
     try:
         start = convert.cast(MYSQL, t.TEXT, t.TIMESTAMP, text)
     except StrictModeError as error:

@@ -4,7 +4,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.parsing import refuse_reserved
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values.oids import internal_type_name
 
@@ -20,7 +20,7 @@ _REDSHIFT_CALLS = {
 _MYSQL_LONGEST_NAME = 255
 
 
-def output_name(node: exp.Expr, term: Term, scope: Scope) -> str:
+def output_name(node: exp.Expr, term: Term, scope: QueryScope) -> str:
     if isinstance(node, exp.Alias):
         if not node.args["alias"].quoted:
             refuse_reserved(node.alias, scope.context.flavour)
@@ -44,7 +44,7 @@ def _mysql_name(node: exp.Expr) -> str:
     return str(node.meta.get("text") or node.sql("mysql"))
 
 
-def _fallback(node: exp.Expr, term: Term, scope: Scope) -> str:
+def _fallback(node: exp.Expr, term: Term, scope: QueryScope) -> str:
     if isinstance(node, exp.Cast | exp.Interval):
         return internal_type_name(term.type.item)
     if isinstance(node, exp.Boolean) and scope.context.flavour is REDSHIFT:
@@ -52,7 +52,7 @@ def _fallback(node: exp.Expr, term: Term, scope: Scope) -> str:
     return "case" if isinstance(node, exp.Case) else "?column?"
 
 
-def _postgres_name(node: exp.Expr | None, scope: Scope) -> str | None:
+def _postgres_name(node: exp.Expr | None, scope: QueryScope) -> str | None:
     match node:
         case exp.Alias():
             return scope.name(node.args["alias"])

@@ -8,7 +8,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.comparing import position_in_enum, sortable
-from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, allow_only, translate
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 _DUCKDB_LARGEST_LIMIT = 2**61
 
 
-def order_by(order: exp.Expr | None, scope: Scope, key: Callable[[exp.Expr], Term] | None = None) -> str:
+def order_by(order: exp.Expr | None, scope: QueryScope, key: Callable[[exp.Expr], Term] | None = None) -> str:
     if order is None:
         return ""
     items = []
@@ -39,7 +39,7 @@ def at_position(key: exp.Expr, items: Sequence[T]) -> T | None:
     return items[int(key.name) - 1]
 
 
-def limit_and_offset(node: exp.Expr, scope: Scope) -> str:
+def limit_and_offset(node: exp.Expr, scope: QueryScope) -> str:
     sql, limit, offset = "", node.args.get("limit"), node.args.get("offset")
     if scope.context.mysql and (isinstance(limit, exp.Fetch) or (offset and not limit)):
         raise Fault.SYNTAX("MySQL has only LIMIT count OFFSET start")
@@ -55,11 +55,15 @@ def limit_and_offset(node: exp.Expr, scope: Scope) -> str:
     return sql
 
 
-def row_count(node: exp.Expr, scope: Scope) -> str:
+def row_count(node: exp.Expr, scope: QueryScope) -> str:
     context = scope.context
     if context.mysql and not (isinstance(node, exp.Literal) and node.is_int):
         raise Fault.SYNTAX("LIMIT and OFFSET take a whole number")
-    count = int(node.name) if context.mysql else context.value(cast(translate(node, Scope(context)), t.BIGINT, context))
+    count = (
+        int(node.name)
+        if context.mysql
+        else context.value(cast(translate(node, QueryScope(context)), t.BIGINT, context))
+    )
     if count is not None and count < 0:
         raise Fault.BAD_ARGUMENT("LIMIT and OFFSET must not be negative")
     return "NULL" if count is None else str(min(count, _DUCKDB_LARGEST_LIMIT))

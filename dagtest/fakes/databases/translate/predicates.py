@@ -8,35 +8,35 @@ from dagtest.fakes.databases.storage.physical import quoted
 from dagtest.fakes.databases.translate.coercion import as_condition, cast, converts_implicitly, typed, with_padding
 from dagtest.fakes.databases.translate.comparing import comparable, compare
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope, translate, translate_all, translates, unsupported
-from dagtest.fakes.databases.translate.terms import Context, Term, column, truth
+from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all, translates, unsupported
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column, truth
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import DUCKDB_FOLDING
 
 _OPERATORS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 
 
-def _condition(node: exp.Expr, scope: Scope) -> str:
+def _condition(node: exp.Expr, scope: QueryScope) -> str:
     return as_condition(translate(node, scope), scope.context).sql
 
 
 @translates(exp.And, exp.Or)
-def connective(node: exp.Connector, scope: Scope) -> Term:
+def connective(node: exp.Connector, scope: QueryScope) -> Term:
     return truth(f" {node.key} ".join(_condition(operand, scope) for operand in node.flatten()))
 
 
 @translates(exp.Xor)
-def exclusive_or(node: exp.Xor, scope: Scope) -> Term:
+def exclusive_or(node: exp.Xor, scope: QueryScope) -> Term:
     return truth(f"{_condition(node.this, scope)} <> {_condition(node.expression, scope)}")
 
 
 @translates(exp.Not)
-def negation(node: exp.Not, scope: Scope) -> Term:
+def negation(node: exp.Not, scope: QueryScope) -> Term:
     return truth(f"NOT {_condition(node.this, scope)}")
 
 
 @translates(exp.Is, parts="this expression negate")
-def is_test(node: exp.Is, scope: Scope) -> Term:
+def is_test(node: exp.Is, scope: QueryScope) -> Term:
     verb = "IS NOT" if node.args.get("negate") else "IS"
     if isinstance(node.expression, exp.Null):
         return truth(f"{translate(node.this, scope).sql} {verb} NULL")
@@ -45,13 +45,13 @@ def is_test(node: exp.Is, scope: Scope) -> Term:
     return truth(f"{_condition(node.this, scope)} {verb} {node.expression.this}")
 
 
-def _row(node: exp.Expr, scope: Scope) -> list[Term]:
+def _row(node: exp.Expr, scope: QueryScope) -> list[Term]:
     is_row = isinstance(node, exp.Tuple) or (isinstance(node, exp.Anonymous) and node.name.upper() == "ROW")
     return translate_all(node.expressions if is_row else [node], scope)
 
 
 @translates(*_OPERATORS)
-def comparison(node: exp.Binary, scope: Scope) -> Term:
+def comparison(node: exp.Binary, scope: QueryScope) -> Term:
     operator, left = _OPERATORS[type(node)], _row(node.this, scope)
     if isinstance(node.expression, exp.Any | exp.All):
         return _quantified(left, operator, node.expression.this, isinstance(node.expression, exp.All), scope)
@@ -61,7 +61,7 @@ def comparison(node: exp.Binary, scope: Scope) -> Term:
 
 
 @translates(exp.NullSafeEQ, exp.NullSafeNEQ)
-def null_safe_comparison(node: exp.Binary, scope: Scope) -> Term:
+def null_safe_comparison(node: exp.Binary, scope: QueryScope) -> Term:
     if scope.context.mysql and isinstance(node, exp.NullSafeNEQ):
         raise Fault.SYNTAX("MySQL has no IS DISTINCT FROM; write NOT (a <=> b)")
     sides = zip(_row(node.this, scope), _row(node.expression, scope), strict=True)
@@ -71,13 +71,13 @@ def null_safe_comparison(node: exp.Binary, scope: Scope) -> Term:
 
 
 @translates(exp.Between, parts="this low high")
-def between(node: exp.Between, scope: Scope) -> Term:
+def between(node: exp.Between, scope: QueryScope) -> Term:
     value, low, high = (_row(node.args[part], scope) for part in ("this", "low", "high"))
     return truth(f"{compare(value, '>=', low, scope.context)} AND {compare(value, '<=', high, scope.context)}")
 
 
 @translates(exp.In, parts="this expressions query")
-def membership(node: exp.In, scope: Scope) -> Term:
+def membership(node: exp.In, scope: QueryScope) -> Term:
     left = _row(node.this, scope)
     if subquery := node.args.get("query") or next(filter(_is_values, node.expressions), None):
         return _quantified(left, "=", subquery, False, scope)
@@ -94,7 +94,7 @@ def _is_values(node: exp.Expr) -> bool:
     return isinstance(node, exp.Values)
 
 
-def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, scope: Scope) -> Term:
+def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, scope: QueryScope) -> Term:
     context, alias = scope.context, "q"
     if isinstance(source.unnest(), exp.Query | exp.Values):
         if context.mysql and source.unnest().args.get("limit"):
@@ -113,7 +113,9 @@ def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, 
     )
 
 
-def _over_rows(left: list[Term], operator: str, right: list[Term], rows: str, every: bool, context: Context) -> str:
+def _over_rows(
+    left: list[Term], operator: str, right: list[Term], rows: str, every: bool, context: StatementContext
+) -> str:
     if len(left) == len(right) == 1:
         value, item = comparable([*left, *right], operator, context)
         return f"{value.sql} {operator} {'ALL' if every else 'ANY'} (SELECT {item.sql} FROM {rows})"
@@ -124,14 +126,14 @@ def _over_rows(left: list[Term], operator: str, right: list[Term], rows: str, ev
 
 
 @translates(exp.Exists)
-def exists(node: exp.Exists, scope: Scope) -> Term:
+def exists(node: exp.Exists, scope: QueryScope) -> Term:
     if isinstance(node.this, exp.Select) and not node.this.expressions and scope.context.flavour is POSTGRES:
         node.this.append("expressions", exp.Null())
     return truth(f"EXISTS ({query(node.this, scope).sql})")
 
 
 @translates(exp.Subquery, exp.Select, parts=None)
-def scalar_subquery(node: exp.Expr, scope: Scope) -> Term:
+def scalar_subquery(node: exp.Expr, scope: QueryScope) -> Term:
     relation = query(node, scope)
     if len(relation.terms) != 1:
         if isinstance(node.parent, exp.Predicate):
@@ -141,7 +143,7 @@ def scalar_subquery(node: exp.Expr, scope: Scope) -> Term:
 
 
 @translates(exp.Like, exp.ILike, exp.Escape, parts="this expression negate")
-def like(node: exp.Expr, scope: Scope) -> Term:
+def like(node: exp.Expr, scope: QueryScope) -> Term:
     context, escape = scope.context, "\\"
     if isinstance(node, exp.Escape):
         escape, node = node.expression.name, node.this

@@ -9,20 +9,20 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.translate.coercion import as_shown, cast, typed, unify
 from dagtest.fakes.databases.translate.ordering import at_position, limit_and_offset, order_by
-from dagtest.fakes.databases.translate.scope import Entry, Scope, allow_only, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, allow_only, translate, translate_all, unsupported
 from dagtest.fakes.databases.translate.select import TAIL, Select
 from dagtest.fakes.databases.translate.strictness import check_equality, check_recursion
-from dagtest.fakes.databases.translate.terms import Context, Relation, Term, column, select_list
+from dagtest.fakes.databases.translate.terms import Relation, StatementContext, Term, column, select_list
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.types import SqlType
 
 
-def query(node: exp.Expr, outer: Scope) -> Relation:
+def query(node: exp.Expr, outer: QueryScope) -> Relation:
     nested = outer.entries or outer.parent or outer.common_tables or outer.subquery_aliases
-    return query_in(node, outer.child() if nested else Scope(outer.context))
+    return query_in(node, outer.child() if nested else QueryScope(outer.context))
 
 
-def query_in(node: exp.Expr, scope: Scope) -> Relation:
+def query_in(node: exp.Expr, scope: QueryScope) -> Relation:
     """For a caller that asks the query's own scope what it came to hold."""
     with scope.context.own_aliases():
         prefix = common_tables(node.args.get("with_"), scope)
@@ -30,7 +30,7 @@ def query_in(node: exp.Expr, scope: Scope) -> Relation:
     return replace(relation, sql=f"{prefix}SELECT * FROM ({relation.sql})") if prefix else relation
 
 
-def _body(node: exp.Expr, scope: Scope) -> Relation:
+def _body(node: exp.Expr, scope: QueryScope) -> Relation:
     match node:
         case exp.Select():
             return Select(node, scope, query).relation()
@@ -44,7 +44,7 @@ def _body(node: exp.Expr, scope: Scope) -> Relation:
     raise unsupported(node, scope)
 
 
-def common_tables(with_: exp.Expr | None, scope: Scope) -> str:
+def common_tables(with_: exp.Expr | None, scope: QueryScope) -> str:
     """Bring a WITH clause into scope, and give the SQL that goes before the query."""
     if with_ is None:
         return ""
@@ -54,7 +54,7 @@ def common_tables(with_: exp.Expr | None, scope: Scope) -> str:
     return f"WITH RECURSIVE {definitions} " if recursive else f"WITH {definitions} "
 
 
-def _common_table(cte: exp.Expr, recursive: bool, scope: Scope) -> str:
+def _common_table(cte: exp.Expr, recursive: bool, scope: QueryScope) -> str:
     name, alias, body = scope.name(cte.args["alias"].this), scope.context.alias(), cte.this.unnest()
     given = [scope.name(part) for part in cte.args["alias"].columns]
     if name in scope.common_tables:
@@ -71,7 +71,7 @@ def _references(node: exp.Expr, name: str) -> list[exp.Table]:
     return [table for table in node.find_all(exp.Table) if table.name == name and not table.db]
 
 
-def _anchor(union: exp.Expr, scope: Scope) -> Relation:
+def _anchor(union: exp.Expr, scope: QueryScope) -> Relation:
     """The first branch decides the types. In MySQL that includes the length of a text literal."""
     allow_only(union, "this", "expression", "distinct")
     first = query(union.this, scope)
@@ -83,7 +83,7 @@ def _anchor(union: exp.Expr, scope: Scope) -> Relation:
     return _converted(first, terms)
 
 
-def _recursion(anchor: Relation, union: exp.Expr, scope: Scope) -> str:
+def _recursion(anchor: Relation, union: exp.Expr, scope: QueryScope) -> str:
     context, inner = scope.context, scope.child()
     step = query_in(union.expression, inner)
     if inner.aggregated:
@@ -111,14 +111,14 @@ def _converted(relation: Relation, terms: list[Term]) -> Relation:
     return Relation(sql, relation.names, [Term(term.sql, term.type) for term in terms])
 
 
-def _aligned(rows: Sequence[Sequence[Term]], what: str, context: Context) -> list[list[Term]]:
+def _aligned(rows: Sequence[Sequence[Term]], what: str, context: StatementContext) -> list[list[Term]]:
     if len({len(row) for row in rows}) > 1:
         raise Fault.SET_WIDTH()
     columns = [unify([as_shown(term, context) for term in terms], what, context) for terms in zip(*rows, strict=True)]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
+def _set_operation(node: exp.SetOperation, scope: QueryScope) -> Relation:
     allow_only(node, "this", "expression", "distinct", *TAIL)
     first, branches = node.this, [node.expression]
     # A long chain of one operator is taken as a whole, to keep the nesting flat.
@@ -140,7 +140,7 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     return replace(sides[0], sql=f" {_operator(node)} ".join(f"({side.sql})" for side in sides))
 
 
-def _values(node: exp.Values, scope: Scope) -> Relation:
+def _values(node: exp.Values, scope: QueryScope) -> Relation:
     if scope.context.flavour is not POSTGRES:
         raise UnsupportedError("VALUES as a table")
     rows = _aligned([translate_all(row.expressions, scope) for row in node.expressions], "VALUES", scope.context)
@@ -150,7 +150,7 @@ def _values(node: exp.Values, scope: Scope) -> Relation:
     return Relation(sql, [f"column{at + 1}" for at in width], [Term("", term.type) for term in rows[0]])
 
 
-def _sorted(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
+def _sorted(relation: Relation, node: exp.Expr, scope: QueryScope) -> Relation:
     """The ORDER BY and LIMIT of anything but a plain SELECT see only its result."""
     if not any(node.args.get(part) for part in ("order", "limit", "offset")):
         return relation

@@ -11,7 +11,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.limits import MAX_ROWS
 from dagtest.fakes.databases.translate.casts import declared_type
 from dagtest.fakes.databases.translate.coercion import cast, unify
-from dagtest.fakes.databases.translate.scope import Scope, allow_only, translate, translate_all, unsupported
+from dagtest.fakes.databases.translate.scope import QueryScope, allow_only, translate, translate_all, unsupported
 from dagtest.fakes.databases.translate.strictness import check_json_kind
 from dagtest.fakes.databases.translate.terms import Relation, Term, column, constant, select_list
 from dagtest.fakes.databases.values import types as t
@@ -23,7 +23,7 @@ from dagtest.fakes.databases.values.json_paths import found_at, steps_of
 _Columns = dict[str, Term]
 
 
-def _series(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+def _series(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     context, arguments = scope.context, translate_all(node.expressions, scope)
     if len(arguments) == 2:
         arguments.append(constant(1, t.SMALLINT))
@@ -55,22 +55,22 @@ def _stepped(value: Any, last: Any, step: Any) -> list[Any]:
     return values
 
 
-def _unnest(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+def _unnest(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     arguments = translate_all(node.expressions, scope)
     return {name: arguments[0]} if [term.kind for term in arguments] == ["array"] else {}
 
 
-def _subscripts(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+def _subscripts(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     items = translate(node.expressions[0], scope)
     return {name: Term(f"range(1, len({items.sql}) + 1)", t.array(t.INT))} if items.kind == "array" else {}
 
 
-def _split(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+def _split(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     arguments = [argument.copy() for argument in node.expressions]
     return {name: translate(exp.Anonymous(this=name.replace("table", "array"), expressions=arguments), scope)}
 
 
-def _json_members(name: str, node: exp.Expr, scope: Scope) -> _Columns:
+def _json_members(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     context, arguments = scope.context, translate_all(node.expressions, scope)
     if [term.kind for term in arguments] not in (["json"], ["unknown"]):
         return {}
@@ -100,7 +100,7 @@ def _values(container: type, as_text: bool, document: str) -> list[str | None]:
 
 
 _JSON_FORMS = ("array_elements", "array_elements_text", "each", "each_text", "object_keys")
-ROWSETS: dict[str, Callable[[str, exp.Expr, Scope], _Columns]] = {
+ROWSETS: dict[str, Callable[[str, exp.Expr, QueryScope], _Columns]] = {
     "generate_series": _series,
     "generate_subscripts": _subscripts,
     "unnest": _unnest,
@@ -110,7 +110,7 @@ ROWSETS: dict[str, Callable[[str, exp.Expr, Scope], _Columns]] = {
 }
 
 
-def rowset_columns(node: exp.Expr, scope: Scope) -> _Columns:
+def rowset_columns(node: exp.Expr, scope: QueryScope) -> _Columns:
     name = "unnest" if isinstance(node, exp.Unnest) else node.name.lower()
     columns = ROWSETS[name](name, node, scope)
     if not columns or scope.context.flavour is not POSTGRES:
@@ -118,7 +118,7 @@ def rowset_columns(node: exp.Expr, scope: Scope) -> _Columns:
     return columns
 
 
-def rowset(node: exp.Expr, scope: Scope) -> Relation:
+def rowset(node: exp.Expr, scope: QueryScope) -> Relation:
     columns = rowset_columns(node, scope)
     if node.args.get("offset") or (node.parent and node.parent.args.get("ordinality")):
         columns["ordinality"] = Term(f"range(1, len({next(iter(columns.values())).sql}) + 1)", t.array(t.BIGINT))
@@ -126,7 +126,7 @@ def rowset(node: exp.Expr, scope: Scope) -> Relation:
     return Relation(f"SELECT {listed}", list(columns), [column("", items.type.item) for items in columns.values()])
 
 
-def json_table(node: exp.JSONTable, scope: Scope) -> Relation:
+def json_table(node: exp.JSONTable, scope: QueryScope) -> Relation:
     """MySQL's. A column is null where its path finds nothing."""
     allow_only(node, "this", "path", "schema")
     context, columns = scope.context, node.args["schema"].expressions

@@ -11,14 +11,14 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.limits import MAX_TRANSLATED_LENGTH
 from dagtest.fakes.databases.parsing import identifier
 from dagtest.fakes.databases.storage.tables import Table
-from dagtest.fakes.databases.translate.terms import Context, Relation, Term
+from dagtest.fakes.databases.translate.terms import Relation, StatementContext, Term
 from dagtest.fakes.databases.values.types import BIGINT
 
 _SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "oid")
 
 
 @dataclass(frozen=True)
-class Source:
+class RowSource:
     """A table or subquery in a FROM clause."""
 
     name: str
@@ -37,7 +37,7 @@ class Entry:
 
     name: str
     term: Term
-    source: Source | None
+    source: RowSource | None
     any_case: bool = False
     qualified_only: bool = False
     starred: bool = True
@@ -48,11 +48,11 @@ class Entry:
 
 
 @dataclass
-class Scope:
+class QueryScope:
     """The names that one level of a query can see, and what the clause being translated allows."""
 
-    context: Context
-    parent: "Scope | None" = None
+    context: StatementContext
+    parent: "QueryScope | None" = None
     entries: list[Entry] = field(default_factory=list)
     common_tables: dict[str, Relation] = field(default_factory=dict)
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
@@ -70,11 +70,11 @@ class Scope:
     bare: list[Entry] = field(default_factory=list)
     """Columns used outside any aggregate or grouping expression."""
 
-    def child(self) -> "Scope":
-        return Scope(self.context, self)
+    def child(self) -> "QueryScope":
+        return QueryScope(self.context, self)
 
-    def chain(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
+    def chain(self) -> Iterator["QueryScope"]:
+        scope: QueryScope | None = self
         while scope:
             yield scope
             scope = scope.parent
@@ -154,8 +154,8 @@ class Scope:
         return any(entry.matches(name) and entry.term.sql in self.group_keys for entry in self.entries)
 
 
-Rule = TypeVar("Rule", bound=Callable[[Any, Scope], Term])
-_RULES: dict[type[exp.Expr], tuple[Callable[[Any, Scope], Term], list[str] | None]] = {}
+Rule = TypeVar("Rule", bound=Callable[[Any, QueryScope], Term])
+_RULES: dict[type[exp.Expr], tuple[Callable[[Any, QueryScope], Term], list[str] | None]] = {}
 
 
 def translates(*nodes: type[exp.Expr], parts: str | None = "this expression") -> Callable[[Rule], Rule]:
@@ -168,7 +168,7 @@ def translates(*nodes: type[exp.Expr], parts: str | None = "this expression") ->
     return register
 
 
-def translate(node: exp.Expr, scope: Scope) -> Term:
+def translate(node: exp.Expr, scope: QueryScope) -> Term:
     if type(node) not in _RULES:
         raise unsupported(node, scope)
     rule, parts = _RULES[type(node)]
@@ -184,11 +184,11 @@ def translate(node: exp.Expr, scope: Scope) -> Term:
     return replace(term, origin=None) if term.origin and not isinstance(node, exp.Column | exp.Paren) else term
 
 
-def translate_all(nodes: Sequence[exp.Expr], scope: Scope) -> list[Term]:
+def translate_all(nodes: Sequence[exp.Expr], scope: QueryScope) -> list[Term]:
     return [translate(node, scope) for node in nodes]
 
 
-def unsupported(node: exp.Expr, scope: Scope) -> UnsupportedError:
+def unsupported(node: exp.Expr, scope: QueryScope) -> UnsupportedError:
     return UnsupportedError(repr(node.sql(scope.context.flavour.value)[:80]))
 
 

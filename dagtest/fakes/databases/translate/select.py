@@ -10,8 +10,8 @@ from dagtest.fakes.databases.translate.coercion import as_condition, as_shown, t
 from dagtest.fakes.databases.translate.grouping import dependent_columns, group_items, has_rollup, rollup_order
 from dagtest.fakes.databases.translate.naming import output_name
 from dagtest.fakes.databases.translate.ordering import at_position, limit_and_offset, order_by
-from dagtest.fakes.databases.translate.scope import Entry, Scope, allow_only, translate, unsupported
-from dagtest.fakes.databases.translate.sources import Query, Sources
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, allow_only, translate, unsupported
+from dagtest.fakes.databases.translate.sources import Query, SourceTranslator
 from dagtest.fakes.databases.translate.strictness import check_alias, check_equality
 from dagtest.fakes.databases.translate.terms import Relation, Term, constant_row, select_list
 
@@ -21,7 +21,7 @@ _CLAUSES = ("expressions", "from_", "joins", "where", "group", "having", "qualif
 _HINTS = ("locks", "hint", "operation_modifiers")
 
 
-def projections(nodes: Sequence[exp.Expr], scope: Scope) -> tuple[list[str], list[Term]]:
+def projections(nodes: Sequence[exp.Expr], scope: QueryScope) -> tuple[list[str], list[Term]]:
     names, terms = [], []
     for node in nodes:
         if isinstance(node, exp.Star) or (isinstance(node, exp.Column) and node.is_star):
@@ -40,7 +40,7 @@ def projections(nodes: Sequence[exp.Expr], scope: Scope) -> tuple[list[str], lis
     return names, terms
 
 
-def _starred(node: exp.Expr, scope: Scope) -> list[Entry]:
+def _starred(node: exp.Expr, scope: QueryScope) -> list[Entry]:
     allow_only(node if isinstance(node, exp.Star) else node.this)
     if isinstance(node, exp.Star):
         entries = [entry for entry in scope.entries if not entry.qualified_only]
@@ -52,7 +52,7 @@ def _starred(node: exp.Expr, scope: Scope) -> list[Entry]:
 
 
 class Select:
-    def __init__(self, node: exp.Select, scope: Scope, query: Query) -> None:
+    def __init__(self, node: exp.Select, scope: QueryScope, query: Query) -> None:
         allow_only(node, *_CLAUSES, *_HINTS, *TAIL)
         if not node.expressions or (node.args.get("qualify") and scope.context.flavour is not REDSHIFT):
             raise unsupported(node, scope)
@@ -101,7 +101,7 @@ class Select:
         from_ = self.node.args.get("from_")
         if from_ is None or (self.context.mysql and from_.name.lower() == "dual"):
             return ""
-        return Sources(self.scope, self._query).joined(from_.this, self.node.args.get("joins") or ())
+        return SourceTranslator(self.scope, self._query).joined(from_.this, self.node.args.get("joins") or ())
 
     def _condition(self, part: str) -> str:
         clause = self.node.args.get(part)

@@ -13,32 +13,32 @@ from dagtest.fakes.databases.storage.tables import Row, Table
 from dagtest.fakes.databases.translate.coercion import as_condition, in_zone, typed, unify
 from dagtest.fakes.databases.translate.comparing import compare
 from dagtest.fakes.databases.translate.rowsets import ROWSETS, json_table, rowset
-from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, allow_only, translate, unsupported
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, RowSource, allow_only, translate, unsupported
 from dagtest.fakes.databases.translate.strictness import check_full_join
-from dagtest.fakes.databases.translate.terms import Context, Origin, Relation, Term, column, select_list
+from dagtest.fakes.databases.translate.terms import ColumnOrigin, Relation, StatementContext, Term, column, select_list
 from dagtest.fakes.databases.values.types import SqlType
 
-Query = Callable[[exp.Expr, Scope], Relation]
+Query = Callable[[exp.Expr, QueryScope], Relation]
 
 
-def table_parts(node: exp.Expr, scope: Scope) -> list[str]:
+def table_parts(node: exp.Expr, scope: QueryScope) -> list[str]:
     return [scope.name(part) for key in ("catalog", "db", "this") if (part := node.args.get(key))]
 
 
-def table_entries(table: Table, source: Source, context: Context) -> list[Entry]:
+def table_entries(table: Table, source: RowSource, context: StatementContext) -> list[Entry]:
     entries = []
     for at, field in enumerate(table.fields):
-        term = column(f"{source.alias}.c{at}", field.type, Origin(source.name, field))
+        term = column(f"{source.alias}.c{at}", field.type, ColumnOrigin(source.name, field))
         if field.type.name == "timestamp":
             term = in_zone(term, context, from_utc=True)
         entries.append(Entry(field.name, term, source, table.any_case))
     return entries
 
 
-def scan(table: Table, name: str, scope: Scope) -> str:
+def scan(table: Table, name: str, scope: QueryScope) -> str:
     """Bring a stored table into scope. InnoDB returns rows in key order, the others as they were inserted."""
     context = scope.context
-    source = Source(name, context.alias(), table)
+    source = RowSource(name, context.alias(), table)
     scope.entries += table_entries(table, source, context)
     keys = [f"c{at}, " for at in table.positions(table.primary_key)] if context.mysql else []
     return f"(SELECT * FROM {context.session.store.duck.mirror(table)} ORDER BY {''.join(keys)}id) {source.alias}"
@@ -48,12 +48,12 @@ def given_rows(types: Sequence[SqlType], rows: Iterable[Row], alias: str) -> str
     return f"({rows_query(enumerate(rows), types)}) {alias}"
 
 
-class Sources:
+class SourceTranslator:
     """Adds the columns of each source to a scope, and gives the SQL that reads them."""
 
-    def __init__(self, scope: Scope, query: Query) -> None:
+    def __init__(self, scope: QueryScope, query: Query) -> None:
         self._scope, self._query = scope, query
-        self._context: Context = scope.context
+        self._context: StatementContext = scope.context
 
     def joined(self, first: exp.Expr, joins: Sequence[exp.Expr] = ()) -> str:
         start = len(self._scope.entries)
@@ -108,7 +108,7 @@ class Sources:
     def _using(self, names: list[str], side: str, start: int, middle: int) -> str:
         """Each named column appears once, before all others."""
         entries, context = self._scope.entries, self._context
-        halves = [Scope(context, entries=entries[start:middle]), Scope(context, entries=entries[middle:])]
+        halves = [QueryScope(context, entries=entries[start:middle]), QueryScope(context, entries=entries[middle:])]
         merged, tests = [], []
         for name in names:
             left, right = (half.find(name) for half in halves)
@@ -149,7 +149,9 @@ class Sources:
         named = node if node.args.get("alias") else inner
         if not named.alias and self._context.mysql:
             raise Fault.NO_ALIAS()
-        outer = scope if isinstance(node, exp.Lateral) else Scope(self._context, scope.parent, [], scope.common_tables)
+        outer = (
+            scope if isinstance(node, exp.Lateral) else QueryScope(self._context, scope.parent, [], scope.common_tables)
+        )
         return self._derived(self._query(inner.this if isinstance(inner, exp.Subquery) else inner, outer), named)
 
     def _table(self, node: exp.Table) -> str:
@@ -163,7 +165,7 @@ class Sources:
         if common := next((level.common_tables[parts[0]] for level in levels if parts[0] in level.common_tables), None):
             return self._derived(common, node)
         if table := system_table(parts, context.session):
-            source, context.saw_system_tables = Source(self._new_name(node), context.alias()), True
+            source, context.saw_system_tables = RowSource(self._new_name(node), context.alias()), True
             self._scope.entries += table_entries(table, source, context)
             return given_rows([field.type for field in table.fields], table.rows.values(), source.alias)
         table = context.table(node.meta.get("resolved", parts), reading=True)
@@ -179,7 +181,7 @@ class Sources:
         return scan(table, self._new_name(node), self._scope)
 
     def _view(self, view: Table, definition: exp.Expr) -> Relation:
-        relation, width = self._query(definition, Scope(self._context)), len(view.fields)
+        relation, width = self._query(definition, QueryScope(self._context)), len(view.fields)
         if (listed := definition.meta.get("late_names")) is not None:
             return Relation(relation.sql, [*listed, *relation.names[len(listed) :]], relation.terms)
         if relation.names[:width] != list(definition.meta["names"]):
@@ -217,7 +219,7 @@ class Sources:
 
     def _derived(self, relation: Relation, node: exp.Expr, given: Sequence[str] = ()) -> str:
         context = self._context
-        source, given = Source(self._new_name(node), context.alias()), given or self._listed_names(node)
+        source, given = RowSource(self._new_name(node), context.alias()), given or self._listed_names(node)
         names = [*given, *relation.names[len(given) :]]
         if len(names) != len(relation.terms):
             raise Fault.MISMATCH(f"{source.name} has {len(relation.terms)} columns, but {len(names)} are named")
@@ -226,7 +228,7 @@ class Sources:
         terms: list[Term] = [typed(term, context) for term in relation.columns("r")]
         any_case = context.flavour is not POSTGRES or context.saw_guessed_types
         for at, (name, term) in enumerate(zip(names, terms, strict=True)):
-            origin = Origin(source.name, term.origin.field if term.origin else None)
+            origin = ColumnOrigin(source.name, term.origin.field if term.origin else None)
             self._scope.entries.append(
                 Entry(name, column(f"{source.alias}.c{at}", term.type, origin), source, any_case)
             )
@@ -240,7 +242,7 @@ def _is_join(node: exp.Expr) -> bool:
     return isinstance(node, exp.Table | exp.Subquery)
 
 
-def check_distinct_names(names: Sequence[str], context: Context) -> None:
+def check_distinct_names(names: Sequence[str], context: StatementContext) -> None:
     seen = set()
     for name in names:
         key = name.lower() if context.mysql else name

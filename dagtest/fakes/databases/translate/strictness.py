@@ -8,30 +8,30 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.translate.coercion import common_type
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import ignores_trailing_spaces
 
 _BARE_UNIT = re.compile(r"(?<!\bAS)(?<!\s)\s+(year|month|day|hour|minute|second)$", re.IGNORECASE)
 
 
-def _knows_types(context: Context) -> bool:
+def _knows_types(context: StatementContext) -> bool:
     return context.flavour is POSTGRES and not context.saw_guessed_types
 
 
-def is_too_wide(term: Term, context: Context) -> bool:
+def is_too_wide(term: Term, context: StatementContext) -> bool:
     """Most functions and operators take an integer, and a bigint is never narrowed to one."""
     return _knows_types(context) and term.type == t.BIGINT
 
 
-def check_json_kind(name: str, term: Term, context: Context) -> None:
+def check_json_kind(name: str, term: Term, context: StatementContext) -> None:
     """Neither of json and jsonb becomes the other. The operators that are not arrows take only jsonb."""
     wanted = "json" if name.startswith("json_") else "jsonb"
     if _knows_types(context) and term.kind == "json" and term.type.name != wanted and not name.startswith(("-", "#")):
         raise Fault.NO_FUNCTION(f"{name}({term.type.name})")
 
 
-def check_equality(terms: Sequence[Term], context: Context) -> None:
+def check_equality(terms: Sequence[Term], context: StatementContext) -> None:
     """For DISTINCT, GROUP BY, PARTITION BY and UNION. DuckDB tells 'a' from 'a ' there, which some servers do not."""
     if any(
         term.kind == "text" and (context.flavour is REDSHIFT or ignores_trailing_spaces(term.type)) for term in terms
@@ -44,7 +44,7 @@ def check_equality(terms: Sequence[Term], context: Context) -> None:
         raise Fault.NO_OPERATOR("json = json; use jsonb")
 
 
-def check_full_join(condition: exp.Expr, context: Context) -> None:
+def check_full_join(condition: exp.Expr, context: StatementContext) -> None:
     condition = condition.unnest()
     parts = condition.flatten() if isinstance(condition, exp.And) else [condition]
     if context.flavour is POSTGRES and condition.find(exp.Column) and not any(map(_may_be_equality, parts)):
@@ -58,7 +58,7 @@ def _may_be_equality(condition: exp.Expr) -> bool:
     return not isinstance(condition, exp.NullSafeEQ | exp.NEQ | exp.LT | exp.LTE | exp.GT | exp.GTE | exp.Between)
 
 
-def check_recursion(first: t.SqlType, later: t.SqlType, context: Context) -> None:
+def check_recursion(first: t.SqlType, later: t.SqlType, context: StatementContext) -> None:
     """A column of a recursive query keeps the type of its first term, with any length."""
     if not _knows_types(context) or later.kind in t.UNTYPED:
         return
@@ -69,6 +69,6 @@ def check_recursion(first: t.SqlType, later: t.SqlType, context: Context) -> Non
         raise UnsupportedError(f"a recursive column of type {first}, which Postgres may refuse; cast it")
 
 
-def check_alias(item: exp.Alias, context: Context) -> None:
+def check_alias(item: exp.Alias, context: StatementContext) -> None:
     if context.flavour is POSTGRES and (word := _BARE_UNIT.search(item.meta.get("text", ""))):
         raise Fault.SYNTAX(f"write AS before the name {word[1]}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.duck import PythonFunction
 from dagtest.fakes.databases.storage.physical import exporting, literal, physical
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Name, Row, Table
@@ -19,7 +19,7 @@ VARIES: Any = object()
 
 
 @dataclass(frozen=True)
-class Origin:
+class ColumnOrigin:
     """The column that a term merely names. MySQL tells its clients, and CREATE TABLE ... AS copies it."""
 
     source: str
@@ -33,7 +33,7 @@ class Term:
     sql: str
     type: SqlType
     value: Any = VARIES
-    origin: Origin | None = None
+    origin: ColumnOrigin | None = None
 
     @property
     def constant(self) -> bool:
@@ -57,7 +57,7 @@ def constant(value: Any, type_: SqlType) -> Term:
     return Term(_collated(literal(value, type_), type_), type_, value)
 
 
-def column(sql: str, type_: SqlType, origin: Origin | None = None) -> Term:
+def column(sql: str, type_: SqlType, origin: ColumnOrigin | None = None) -> Term:
     return Term(_collated(sql, type_), type_, origin=origin)
 
 
@@ -106,10 +106,10 @@ def select_list(terms: Sequence[Term]) -> str:
     return ", ".join(f"{term.sql} AS c{at}" for at, term in enumerate(terms))
 
 
-class Context:
+class StatementContext:
     """What all the parts of one statement share."""
 
-    def __init__(self, session: Session, parameters: Sequence[Term] = ()) -> None:
+    def __init__(self, session: DatabaseSession, parameters: Sequence[Term] = ()) -> None:
         self.session, self.flavour, self.parameters = session, session.flavour, parameters
         self.mysql = self.flavour is MYSQL
         self.strict = False

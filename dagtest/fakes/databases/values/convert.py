@@ -12,7 +12,7 @@ from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour
 from dagtest.fakes.databases.values.collation import can_hold, codec_of
 from dagtest.fakes.databases.values.documents import read_json, show_json
 from dagtest.fakes.databases.values.fitting import fit, has_raw_bytes
-from dagtest.fakes.databases.values.intervals import DAY, Interval, time_of_day
+from dagtest.fakes.databases.values.intervals import DAY, IntervalValue, time_of_day
 from dagtest.fakes.databases.values.read import leading_number, read
 from dagtest.fakes.databases.values.show import DOUBLE_DIGITS, SINGLE_DIGITS, bit_field, show
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, SqlType
@@ -87,7 +87,7 @@ def _changed(value: Any, source: SqlType, target: SqlType, flavour: Flavour) -> 
         case ("decimal" | "float", "bool") | ("bool", "decimal" | "float") if flavour is not MYSQL:
             raise Fault.NO_FUNCTION(f"to cast {source.name} to {target.name}")
         case "time", "interval":
-            return Interval(micros=value)
+            return IntervalValue(micros=value)
         case "interval", "time":
             return value.micros % DAY
         case old, new if old == new or {old, new} <= {*NUMBERS, "bool"}:

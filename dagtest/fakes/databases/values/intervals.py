@@ -17,19 +17,19 @@ DAYS_A_MONTH = 30
 """Where an interval has no calendar to go by."""
 
 
-class Interval(NamedTuple):
+class IntervalValue(NamedTuple):
     months: int = 0
     days: int = 0
     micros: int = 0
 
-    def times(self, factor: float | Decimal) -> "Interval":
+    def times(self, factor: float | Decimal) -> "IntervalValue":
         """Fractions spill downwards, with the rounding of Postgres."""
         months = self.months * Decimal(factor)
         days = round(self.days * Decimal(factor) + round(months % 1 * DAYS_A_MONTH, 6), 12)
-        return Interval(int(months), int(days), round(self.micros * Decimal(factor) + days % 1 * DAY))
+        return IntervalValue(int(months), int(days), round(self.micros * Decimal(factor) + days % 1 * DAY))
 
-    def plus(self, other: "Interval") -> "Interval":
-        return Interval(self.months + other.months, self.days + other.days, self.micros + other.micros)
+    def plus(self, other: "IntervalValue") -> "IntervalValue":
+        return IntervalValue(self.months + other.months, self.days + other.days, self.micros + other.micros)
 
 
 _SPELLINGS = {
@@ -46,16 +46,16 @@ _SPELLINGS = {
 }
 _UNIT_NAMES = {alias: unit for unit, aliases in _SPELLINGS.items() for alias in (unit, *aliases.split())}
 UNITS = {
-    "microsecond": Interval(micros=1),
-    "millisecond": Interval(micros=1000),
-    "second": Interval(micros=SECOND),
-    "minute": Interval(micros=MINUTE),
-    "hour": Interval(micros=HOUR),
-    "day": Interval(days=1),
-    "week": Interval(days=7),
-    "month": Interval(months=1),
-    "quarter": Interval(months=3),
-    "year": Interval(months=12),
+    "microsecond": IntervalValue(micros=1),
+    "millisecond": IntervalValue(micros=1000),
+    "second": IntervalValue(micros=SECOND),
+    "minute": IntervalValue(micros=MINUTE),
+    "hour": IntervalValue(micros=HOUR),
+    "day": IntervalValue(days=1),
+    "week": IntervalValue(days=7),
+    "month": IntervalValue(months=1),
+    "quarter": IntervalValue(months=3),
+    "year": IntervalValue(months=12),
 }
 _PART = re.compile(r"\s*(?:([+-]?)(\d+):(\d\d?)(?::(\d\d?(?:\.\d+)?))?|([+-]?\s*[\d.]+)\s*([a-z]+)),?")
 
@@ -64,8 +64,8 @@ def unit_named(name: str) -> str:
     return _UNIT_NAMES.get(name.lower(), name.lower())
 
 
-def read_interval(text: str) -> Interval:
-    words, total, position = text.lower().strip().removesuffix(" ago"), Interval(), 0
+def read_interval(text: str) -> IntervalValue:
+    words, total, position = text.lower().strip().removesuffix(" ago"), IntervalValue(), 0
     if not any(map(str.isdigit, words)):
         raise Fault.BAD_DATE("interval", text)
     while position < len(words):
@@ -77,12 +77,12 @@ def read_interval(text: str) -> Interval:
             total = total.plus(UNITS[unit_named(unit)].times(Decimal(amount.replace(" ", ""))))
         else:
             micros = int(hours) * HOUR + int(minutes) * MINUTE + round(Decimal(seconds or 0) * SECOND)
-            total = total.plus(Interval(micros=-micros if sign == "-" else micros))
+            total = total.plus(IntervalValue(micros=-micros if sign == "-" else micros))
         position = part.end()
     return total.times(-1) if text.lower().rstrip().endswith(" ago") else total
 
 
-def show_interval(value: Interval) -> str:
+def show_interval(value: IntervalValue) -> str:
     """A positive part that follows a negative one shows its sign."""
     years = int(value.months / 12)
     parts, plus = [], ""
@@ -109,7 +109,7 @@ def show_clock(micros: int, digits: int | None) -> str:
     return f"{sign}{hours:02}:{minutes:02}:{seconds:02}.{shown}".removesuffix(".")
 
 
-def shifted(moment: datetime, interval: Interval) -> datetime:
+def shifted(moment: datetime, interval: IntervalValue) -> datetime:
     """The day is clamped to the end of a shorter month."""
     if interval.months:
         year, month = divmod(moment.year * 12 + moment.month - 1 + interval.months, 12)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dagtest.fakes.databases.errors import SqlError
 from dagtest.fakes.databases.execution import execute, statements_of
 from dagtest.fakes.databases.flavour import REDSHIFT
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.physical import quoted
 from dagtest.fakes.databases.storage.store import Store
@@ -41,7 +41,7 @@ class DataApi:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._executions: dict[str, _Execution] = {}
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, DatabaseSession] = {}
 
     def answer(self, operation: str, request: Json) -> tuple[int, Json]:
         with self._store.lock:
@@ -92,14 +92,14 @@ class DataApi:
             session.close()
         return reply | {"Status": whole["Status"], "HasResultSet": whole["HasResultSet"]}
 
-    def _session(self, request: Json, reply: Json) -> Session:
+    def _session(self, request: Json, reply: Json) -> DatabaseSession:
         """The id of a session that lasts is added to the reply."""
         if "SessionId" in request:
             if request["SessionId"] not in self._sessions:
                 raise _ApiError("ValidationException", "Session is not available")
             reply["SessionId"] = request["SessionId"]
             return self._sessions[request["SessionId"]]
-        session = Session(self._store, request.get("Database", ""))
+        session = DatabaseSession(self._store, request.get("Database", ""))
         if request.get("SessionKeepAliveSeconds"):
             reply["SessionId"] = str(uuid.uuid4())
             self._sessions[reply["SessionId"]] = session
@@ -126,7 +126,7 @@ class DataApi:
         return description
 
 
-def _run(text: str, session: Session) -> Result | str:
+def _run(text: str, session: DatabaseSession) -> Result | str:
     result = Result("")
     try:
         for statement in statements_of(text, session):
@@ -139,7 +139,7 @@ def _run(text: str, session: Session) -> Result | str:
     return result
 
 
-def _run_batch(texts: list[str], session: Session, *, atomic: bool) -> list[_Outcome]:
+def _run_batch(texts: list[str], session: DatabaseSession, *, atomic: bool) -> list[_Outcome]:
     if not atomic:
         return [_run(text, session) for text in texts]
     outcomes: list[_Outcome] = [None] * len(texts)

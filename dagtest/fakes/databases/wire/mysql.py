@@ -8,14 +8,14 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute, fail, statements_of
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES, MAX_MESSAGE_BYTES
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.values.types import TEXT
 from dagtest.fakes.databases.variables import VERSIONS
 from dagtest.fakes.databases.wire import mysql_values as values
 from dagtest.fakes.databases.wire.mysql_prepared import Prepared
-from dagtest.fakes.databases.wire.stream import Body, Stream
+from dagtest.fakes.databases.wire.stream import MessageBody, Stream
 from dagtest.model.errors import InputError
 
 _FOUND_ROWS, WITH_DATABASE, _LOCAL_FILES, _MULTI_STATEMENTS = 1 << 1, 1 << 3, 1 << 7, 1 << 16
@@ -31,7 +31,7 @@ _LONGEST_PACKET = (1 << 24) - 1
 class MySqlConnection:
     def __init__(self, connection: socket.socket, store: Store) -> None:
         self._stream, self._store = Stream(connection), store
-        self._session = Session(store, client=self)
+        self._session = DatabaseSession(store, client=self)
         self._sequence, self._flags = 0, 0
         self._prepared: dict[int, Prepared] = {}
         self._ids = itertools.count(1)
@@ -63,13 +63,13 @@ class MySqlConnection:
         self._start_session(body.text() if self._flags & WITH_DATABASE else "")
 
     def _start_session(self, database: str) -> None:
-        self._session = Session(self._store, database, self)
+        self._session = DatabaseSession(self._store, database, self)
         self._session.counts_found_rows = bool(self._flags & _FOUND_ROWS)
         with self._store.lock:
             self._store.state.schemas.update(filter(None, [database]))
         self._ok(Result(""))
 
-    def _command(self, command: int, body: Body) -> None:
+    def _command(self, command: int, body: MessageBody) -> None:
         if command == QUERY:
             self._query(body.read().decode(errors="surrogateescape"), binary=False)
         elif command == USE:
@@ -133,14 +133,14 @@ class MySqlConnection:
         if count:
             self._end()
 
-    def _receive(self) -> Body:
+    def _receive(self) -> MessageBody:
         header = self._stream.read(4)
         size, self._sequence = int.from_bytes(header[:3], "little"), header[3] + 1
         if size >= min(MAX_MESSAGE_BYTES, _LONGEST_PACKET):
             self._error(UnsupportedError(f"statements of more than {MAX_MESSAGE_BYTES >> 20} MB"))
             self._stream.flush()
             raise ConnectionAbortedError
-        return Body(self._stream.read(size))
+        return MessageBody(self._stream.read(size))
 
     def _send(self, payload: bytes) -> None:
         for start in range(0, len(payload) + 1, _LONGEST_PACKET):

@@ -4,7 +4,7 @@ import itertools
 
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.wire.mysql_values import parameter_literal, string_literal
-from dagtest.fakes.databases.wire.stream import Body
+from dagtest.fakes.databases.wire.stream import MessageBody
 from dagtest.sql.text.lexer import tokenize
 
 
@@ -19,7 +19,7 @@ class Prepared:
     def add_long_data(self, at: int, data: bytes) -> None:
         self._long_data[at] = self._long_data.get(at, b"") + data
 
-    def bound(self, body: Body) -> str:
+    def bound(self, body: MessageBody) -> str:
         """The statement with the values of one execution. A client sends their types only when they change."""
         nulls = int.from_bytes(body.read((self.parameter_count + 7) // 8), "little")
         if self.parameter_count and body.read(1) == b"\1":

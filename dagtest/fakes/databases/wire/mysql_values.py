@@ -7,11 +7,11 @@ from typing import Any
 
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.storage.tables import Row
-from dagtest.fakes.databases.translate.terms import Origin
+from dagtest.fakes.databases.translate.terms import ColumnOrigin
 from dagtest.fakes.databases.values.intervals import DAY, HOUR, MINUTE, SECOND, clock_parts, show_clock
 from dagtest.fakes.databases.values.show import bit_field, show
 from dagtest.fakes.databases.values.types import SqlType
-from dagtest.fakes.databases.wire.stream import Body
+from dagtest.fakes.databases.wire.stream import MessageBody
 
 UTF8 = 255
 _BINARY = 63
@@ -43,7 +43,7 @@ def counted(data: bytes) -> bytes:
     return integer(len(data)) + data
 
 
-def read_counted(body: Body) -> bytes:
+def read_counted(body: MessageBody) -> bytes:
     (size,) = body.unpack("B")
     if size in _INTEGER_SIZES:
         size = int.from_bytes(body.read(_INTEGER_SIZES[size]), "little")
@@ -54,7 +54,7 @@ def _code(type_: SqlType) -> int:
     return _CODES.get(type_.name) or _KIND_CODES.get(type_.kind, _VARCHAR)
 
 
-def column_definition(name: str, type_: SqlType, origin: Origin | None = None) -> bytes:
+def column_definition(name: str, type_: SqlType, origin: ColumnOrigin | None = None) -> bytes:
     """Clients tell two columns of one name apart by their tables, and exports take their schema from the flags."""
     text, code = type_.kind in ("text", "json"), _code(type_)
     flags = _UNSIGNED_FLAG * type_.unsigned | _BINARY_FLAG * (not text)
@@ -104,7 +104,7 @@ def _binary(value: Any, type_: SqlType) -> bytes:
     return _text(value, type_)
 
 
-def parameter_literal(body: Body, code: int, unsigned: bool) -> str:
+def parameter_literal(body: MessageBody, code: int, unsigned: bool) -> str:
     """Read a bound value, and write it as SQL."""
     if packing := _PACKED.get(code):
         (number,) = body.unpack("<" + (packing.upper() if unsigned and packing not in "fd" else packing))

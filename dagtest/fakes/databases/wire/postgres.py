@@ -10,7 +10,7 @@ from typing import NoReturn, TypeVar
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute, fail, statements_of
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES, MAX_MESSAGE_BYTES
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.statements.settings import set_setting
 from dagtest.fakes.databases.storage.store import Store
@@ -26,7 +26,7 @@ from dagtest.fakes.databases.wire.postgres_messages import (
     with_length,
 )
 from dagtest.fakes.databases.wire.postgres_values import encode, parameter
-from dagtest.fakes.databases.wire.stream import Body, Stream
+from dagtest.fakes.databases.wire.stream import MessageBody, Stream
 from dagtest.model.errors import InputError
 from dagtest.model.obstacles import Obstacle
 from dagtest.sql.text.statements import Statement
@@ -59,7 +59,7 @@ class _Portal:
 class PostgresConnection:
     def __init__(self, connection: socket.socket, store: Store) -> None:
         self._stream, self._store = Stream(connection), store
-        self._session = Session(store, client=self)
+        self._session = DatabaseSession(store, client=self)
         self._prepared: dict[str, _Prepared] = {}
         self._portals: dict[str, _Portal] = {}
 
@@ -110,11 +110,11 @@ class PostgresConnection:
         self._send(b"K", struct.pack("!ii", 1, 1))
         self._ready()
 
-    def _receive(self) -> tuple[bytes, Body]:
+    def _receive(self) -> tuple[bytes, MessageBody]:
         kind, size = read_header(self._stream)
         if not 0 <= size <= MAX_MESSAGE_BYTES:
             self._refuse(UnsupportedError(f"messages of more than {MAX_MESSAGE_BYTES >> 20} MB"))
-        return kind, Body(self._stream.read(size))
+        return kind, MessageBody(self._stream.read(size))
 
     def _refuse(self, error: SqlError) -> NoReturn:
         self._error(error)
@@ -135,7 +135,7 @@ class PostgresConnection:
         text = error.message(flavour).replace("\0", "")
         self._send(b"E", f"SERROR\0VERROR\0C{error.state(flavour)}\0M{text}\0\0".encode(errors="replace"))
 
-    def _query(self, body: Body) -> None:
+    def _query(self, body: MessageBody) -> None:
         statements = statements_of(body.text(), self._session)
         self._session.in_script = len(statements) > 1
         if not statements:
@@ -147,12 +147,12 @@ class PostgresConnection:
             self._send_rows(portal, 0)
         self._sync(body)
 
-    def _sync(self, body: Body) -> None:
+    def _sync(self, body: MessageBody) -> None:
         if not self._session.in_transaction:
             with self._store.lock:
                 self._session.workspace.commit()
 
-    def _parse(self, body: Body) -> None:
+    def _parse(self, body: MessageBody) -> None:
         name, statements = body.text(), statements_of(body.text(), self._session)
         if len(statements) > 1:
             raise Fault.MANY_COMMANDS()
@@ -162,7 +162,7 @@ class PostgresConnection:
         self._prepared[name] = _Prepared(statement, oids + [0] * (count - len(oids)))
         self._send(b"1")
 
-    def _bind(self, body: Body) -> None:
+    def _bind(self, body: MessageBody) -> None:
         name, prepared = body.text(), self._named(self._prepared, body.text())
         formats, (count,) = read_counted(body, "h"), body.unpack("!H")
         if count != len(prepared.oids):
@@ -174,7 +174,7 @@ class PostgresConnection:
         self._portals[name] = _Portal(prepared.statement, parameters, read_counted(body, "h"))
         self._send(b"2")
 
-    def _describe(self, body: Body) -> None:
+    def _describe(self, body: MessageBody) -> None:
         kind, name = body.read(1), body.text()
         if kind != b"P":
             self._describe_rows(self._describe_prepared(self._named(self._prepared, name)), [])
@@ -198,14 +198,14 @@ class PostgresConnection:
         self._send(b"t", struct.pack(f"!H{len(oids)}i", len(oids), *(oid or TYPE_OIDS["text"] for oid in oids)))
         return result
 
-    def _execute(self, body: Body) -> None:
+    def _execute(self, body: MessageBody) -> None:
         portal = self._named(self._portals, body.text())
         if portal.statement is None:
             self._send(b"I")
         else:
             self._send_rows(portal, body.unpack("!i")[0])
 
-    def _close(self, body: Body) -> None:
+    def _close(self, body: MessageBody) -> None:
         (self._prepared if body.read(1) == b"S" else self._portals).pop(body.text(), None)
         self._send(b"3")
 

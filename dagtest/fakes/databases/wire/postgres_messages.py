@@ -3,7 +3,7 @@
 import struct
 
 from dagtest.fakes.databases.limits import MAX_MESSAGE_BYTES
-from dagtest.fakes.databases.wire.stream import Body, Stream
+from dagtest.fakes.databases.wire.stream import MessageBody, Stream
 
 PROTOCOL = 3 << 16
 _CANCEL_REQUEST = 80877102
@@ -26,7 +26,7 @@ def read_startup(stream: Stream) -> tuple[int, dict[str, str]]:
         size, version = struct.unpack("!ii", stream.read(8))
         if version == _CANCEL_REQUEST or not 8 <= size <= MAX_MESSAGE_BYTES:
             raise ConnectionAbortedError
-        body = Body(stream.read(size - 8))
+        body = MessageBody(stream.read(size - 8))
         if version not in _ENCRYPTION_REQUESTS:
             break
         stream.send(b"N")
@@ -36,13 +36,13 @@ def read_startup(stream: Stream) -> tuple[int, dict[str, str]]:
     return version, options
 
 
-def read_counted(body: Body, code: str) -> list[int]:
+def read_counted(body: MessageBody, code: str) -> list[int]:
     """A list of numbers that follows its length."""
     (count,) = body.unpack("!H")
     return list(body.unpack(f"!{count}{code}"))
 
 
-def read_value(body: Body) -> bytes | None:
+def read_value(body: MessageBody) -> bytes | None:
     (size,) = body.unpack("!i")
     return None if size < 0 else body.read(size)
 

@@ -11,12 +11,12 @@ from dagtest.fakes.databases.flavour import POSTGRES, Flavour
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
-from dagtest.fakes.databases.values.intervals import Interval, micros_of
+from dagtest.fakes.databases.values.intervals import IntervalValue, micros_of
 from dagtest.fakes.databases.values.oids import TYPE_OIDS, TYPES_BY_OID, type_oid
 from dagtest.fakes.databases.values.show import rounded, show, shown_decimal
 from dagtest.fakes.databases.values.types import SqlType
 from dagtest.fakes.databases.wire.postgres_messages import read_value, with_length
-from dagtest.fakes.databases.wire.stream import Body
+from dagtest.fakes.databases.wire.stream import MessageBody
 
 _EPOCH = datetime(2000, 1, 1)
 _NEGATIVE = 0x4000
@@ -92,7 +92,7 @@ def _decode(data: bytes, type_: SqlType) -> Any:
         case "timestamp" | "timestamptz":
             return _EPOCH + timedelta(microseconds=struct.unpack("!q", data)[0])
         case "interval":
-            return Interval(*reversed(struct.unpack("!qii", data)))
+            return IntervalValue(*reversed(struct.unpack("!qii", data)))
         case "uuid":
             return str(uuid.UUID(bytes=data))
         case "decimal":
@@ -107,7 +107,7 @@ def _decode(data: bytes, type_: SqlType) -> Any:
 
 
 def _decode_array(data: bytes, item: SqlType) -> list[Any]:
-    body = Body(data)
+    body = MessageBody(data)
     dimensions, _has_nulls, _item_oid = body.unpack("!3i")
     if dimensions > 1:
         raise UnsupportedError("arrays of several dimensions")

@@ -34,7 +34,7 @@ class Stream:
             self._unsent.clear()
 
 
-class Body(io.BytesIO):
+class MessageBody(io.BytesIO):
     """The fields of one message."""
 
     def unpack(self, layout: str) -> tuple[Any, ...]:

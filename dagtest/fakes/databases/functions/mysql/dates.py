@@ -14,7 +14,7 @@ from dagtest.fakes.databases.translate.mysql_intervals import mysql_shift, shift
 from dagtest.fakes.databases.translate.scope import translate
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, UNITS, Interval, micros_of
+from dagtest.fakes.databases.values.intervals import DAY, UNITS, IntervalValue, micros_of
 from dagtest.fakes.databases.values.moments import full_year
 
 _DAYS_IN_YEAR_0 = 365
@@ -82,7 +82,7 @@ def timestampdiff(call: Call) -> Term:
     return call.context.call(_whole_steps, bound(call, "moment moment"), t.BIGINT, step)
 
 
-def _whole_steps(step: Interval, start: datetime, end: datetime) -> int:
+def _whole_steps(step: IntervalValue, start: datetime, end: datetime) -> int:
     if end < start:
         return -_whole_steps(step, end, start)
     if not step.months:
@@ -126,7 +126,7 @@ def last_day(day: date) -> date:
 def makedate(year: int, day: int) -> date | None:
     if day <= 0 or year < 0:
         return None
-    return shift(datetime(full_year(year) if year < 100 else year, 1, 1), Interval(days=day - 1)).date()
+    return shift(datetime(full_year(year) if year < 100 else year, 1, 1), IntervalValue(days=day - 1)).date()
 
 
 @scalar("from_days", "int", t.DATE, [MYSQL])

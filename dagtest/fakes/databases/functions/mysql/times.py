@@ -13,7 +13,7 @@ from dagtest.fakes.databases.translate.mysql_intervals import finest, fraction_d
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import HOUR, MINUTE, SECOND, Interval, clock_parts, micros_of
+from dagtest.fakes.databases.values.intervals import HOUR, MINUTE, SECOND, IntervalValue, clock_parts, micros_of
 from dagtest.fakes.databases.values.moments import MYSQL_LONGEST_TIME, is_time
 from dagtest.fakes.databases.values.show import rounded
 
@@ -71,7 +71,7 @@ def _is_duration(term: Term) -> bool:
 
 
 def _later(sign: int, moment: datetime, micros: int = 0) -> datetime:
-    return shift(moment, Interval(micros=sign * micros))
+    return shift(moment, IntervalValue(micros=sign * micros))
 
 
 def _longer(sign: int, micros: int, more: int) -> int:

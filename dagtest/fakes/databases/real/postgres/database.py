@@ -24,7 +24,7 @@ from dagtest.fakes.databases.real.postgres.link import (
     query_of,
     read_message,
 )
-from dagtest.fakes.databases.real.postgres.repository import Repository
+from dagtest.fakes.databases.real.postgres.repository import RepositoryDdl
 from dagtest.fakes.databases.real.postgres.server import Server
 from dagtest.fakes.databases.real.postgres.session import PostgresSession
 from dagtest.fakes.databases.real.postgres.supplies import Supplies
@@ -71,7 +71,7 @@ class RealPostgres:
     def _opened(self, database: str, facts: Facts) -> tuple[Supplies, Definitions]:
         tables = Tables(self._server.connect(database, SESSION_OPTIONS), self._stage, facts)
         definitions = Definitions(self._server, database, tables)
-        return Supplies(tables, Repository(tables, definitions), self._server.version), definitions
+        return Supplies(tables, RepositoryDdl(tables, definitions), self._server.version), definitions
 
     def _loaded(self, database: str) -> Supplies:
         self._server.create_database(database)

@@ -42,7 +42,7 @@ _EXTENSIONS = {
 
 
 @dataclass
-class Step:
+class DdlStep:
     statement: Statement
     path: Path
     line: int
@@ -65,7 +65,7 @@ class Definitions:
         self._server, self._database, self._tables, self._link = server, database, tables, tables.link
         self._file: tuple[Path, str] | None = None
 
-    def run(self, step: Step) -> bool:
+    def run(self, step: DdlStep) -> bool:
         """Tells whether the step is dealt with. If not, it holds the refusal."""
         statement, sql = step.statement, step.sql
         if statement.verb not in ("INSERT", "COPY") and statement.find(_IGNORED) is not None:
@@ -87,7 +87,7 @@ class Definitions:
                 return False
             provided.add(missing)
 
-    def _enter(self, step: Step) -> None:
+    def _enter(self, step: DdlStep) -> None:
         if step.search_path is not None or self._file != (step.path, step.schema):
             path = f"{name_of(step.schema)}, public" if step.search_path is None else step.search_path
             self._link.run(f"SELECT set_config('search_path', {literal(path)}, false)")
@@ -119,7 +119,7 @@ class Definitions:
             return False
         return True
 
-    def simplify(self, step: Step) -> bool:
+    def simplify(self, step: DdlStep) -> bool:
         """Let a refused CREATE TABLE do without its foreign keys, or with text for a type that is missing."""
         subject, before = subject_of(step.statement, POSTGRES), step.sql
         missing = step.refusal and find_missing(step.refusal)
@@ -134,10 +134,10 @@ class Definitions:
             step.simpler = without_foreign_keys(step.simpler or step.statement.without_comments())
         return step.sql != before
 
-    def name_in(self, step: Step, parts: list[str]) -> Name:
+    def name_in(self, step: DdlStep, parts: list[str]) -> Name:
         return Name(*(step.schema, *parts)[-2:])
 
-    def is_mistake(self, step: Step) -> bool:
+    def is_mistake(self, step: DdlStep) -> bool:
         """Whether any server would refuse the statement."""
         refusal = step.refusal
         assert refusal is not None
@@ -146,7 +146,7 @@ class Definitions:
         excused = lacks_column or refusal.state.startswith(_NOT_MISTAKES)
         return not (excused or find_limit(refusal, step.statement, self._server.version))
 
-    def set_aside(self, step: Step) -> None:
+    def set_aside(self, step: DdlStep) -> None:
         """A statement that cannot be run costs only its own object, and only when that is used."""
         subject, facts = subject_of(step.statement, POSTGRES), self._tables.facts
         if subject is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from dagtest.fakes.databases.dumps import dumps_in, fixture_name
 from dagtest.fakes.databases.flavour import POSTGRES
-from dagtest.fakes.databases.real.postgres.definitions import Definitions, Step
+from dagtest.fakes.databases.real.postgres.definitions import DdlStep, Definitions
 from dagtest.fakes.databases.real.postgres.link import name_of
 from dagtest.fakes.databases.real.postgres.tables import Tables
 from dagtest.fakes.databases.storage.tables import Name
@@ -19,7 +19,7 @@ def load_fixtures(folder: Path | None, tables: Tables, definitions: Definitions)
     """A statement that needs an object of a later file waits for it. One that cannot run costs only its own object."""
     files = {fixture_name(name, POSTGRES): file for name, file in find_tables(folder, "postgres").items()}
     steps = [
-        Step(statement, path, line, schema, data)
+        DdlStep(statement, path, line, schema, data)
         for schema, path, statements in dumps_in(folder, POSTGRES)
         for statement, line, data in statements
     ]
@@ -41,7 +41,7 @@ def load_fixtures(folder: Path | None, tables: Tables, definitions: Definitions)
     tables.refresh_views(tables.names("m"))
 
 
-def _run(steps: list[Step], definitions: Definitions) -> list[Step]:
+def _run(steps: list[DdlStep], definitions: Definitions) -> list[DdlStep]:
     """Go round until no more can be run, and give the rest."""
     while True:
         refused = []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dagtest.fakes.databases.wire.postgres_messages import PROTOCOL, message, read_header, read_value
-from dagtest.fakes.databases.wire.stream import Body, Stream
+from dagtest.fakes.databases.wire.stream import MessageBody, Stream
 from dagtest.fakes.listeners import HOST
 
 Message = tuple[bytes, bytes]
@@ -34,7 +34,7 @@ class Refusal(Exception):
         return b"E", "".join(f"{code}{text}\0" for code, text in self.fields.items()).encode() + b"\0"
 
 
-class Link:
+class ServerLink:
     def __init__(self, port: int, password: str, options: dict[str, str]) -> None:
         self._socket = socket.socket()
         self._socket.settimeout(None)
@@ -66,7 +66,7 @@ class Link:
                 greeting.append((kind, body))
         return greeting
 
-    def __enter__(self) -> "Link":
+    def __enter__(self) -> "ServerLink":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -151,7 +151,7 @@ def checked(answers: list[Message]) -> list[Message]:
 
 def rows_in(answers: Sequence[Message]) -> list[Row]:
     rows = []
-    for body in (Body(data) for kind, data in answers if kind == b"D"):
+    for body in (MessageBody(data) for kind, data in answers if kind == b"D"):
         cells = [read_value(body) for _ in range(body.unpack("!H")[0])]
         rows.append([None if cell is None else cell.decode(errors="replace") for cell in cells])
     return rows

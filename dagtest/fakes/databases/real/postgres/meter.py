@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dagtest.fakes.databases.real.postgres.link import Link
+from dagtest.fakes.databases.real.postgres.link import ServerLink
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.model.tables import Mode
 from dagtest.sql.text.statements import Statement
@@ -46,16 +46,16 @@ class Measurement(NamedTuple):
     """It begins and ends in one."""
 
 
-def start_measuring(statement: Statement, link: Link, in_transaction: bool) -> Measurement:
+def start_measuring(statement: Statement, link: ServerLink, in_transaction: bool) -> Measurement:
     return Measurement(statement, _reading(link, in_transaction), in_transaction)
 
 
-def _reading(link: Link, in_transaction: bool) -> Reading:
+def _reading(link: ServerLink, in_transaction: bool) -> Reading:
     text = link.value(f"SELECT pg_catalog.dagtest_counts({int(not in_transaction)})")
     return {Name(schema, table): Counts(*rest) for schema, table, *rest in json.loads(text)}
 
 
-def effects_of(measurement: Measurement, link: Link) -> list[Effect]:
+def effects_of(measurement: Measurement, link: ServerLink) -> list[Effect]:
     """Reads come first. Partitions count as their table."""
     statement, before, after = measurement.statement, measurement.before, _reading(link, measurement.in_transaction)
     effects = [Effect(name, "drop") for name, old in before.items() if name not in after and old.root == old.oid]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dagtest.fakes.databases.ddl_search import find_ddl
 from dagtest.fakes.databases.dumps import subject_of
 from dagtest.fakes.databases.flavour import POSTGRES
-from dagtest.fakes.databases.real.postgres.definitions import Definitions, Step, without_foreign_keys
+from dagtest.fakes.databases.real.postgres.definitions import DdlStep, Definitions, without_foreign_keys
 from dagtest.fakes.databases.real.postgres.diagnosis import Missing, find_missing
 from dagtest.fakes.databases.real.postgres.link import Refusal, name_of
 from dagtest.fakes.databases.real.postgres.reshaping import reshaping, widely_usable
@@ -18,7 +18,7 @@ from dagtest.fakes.databases.values.plain import optional
 _ADDS_FOREIGN_KEY = re.compile(r"^ ALTER (?:(?!ADD )\S+ )*ADD (?:CONSTRAINT \S+ )?FOREIGN KEY ")
 
 
-class Repository:
+class RepositoryDdl:
     def __init__(self, tables: Tables, definitions: Definitions) -> None:
         self._tables, self._definitions, self._stage, self._facts = tables, definitions, tables.stage, tables.facts
         self._tried: set[tuple[str, Name]] = set()
@@ -66,7 +66,7 @@ class Repository:
         for found in steps:
             subject = subject_of(found.statement, POSTGRES)
             if is_made or (subject and subject.role == "creates"):
-                is_made |= self._run(Step(*found))
+                is_made |= self._run(DdlStep(*found))
         self._under_way.pop()
         self._definitions.finish()
         if kind != "table" or not is_made:
@@ -83,7 +83,7 @@ class Repository:
         elif kind == "m":
             self._tables.refresh_views([name])
 
-    def _run(self, step: Step) -> bool:
+    def _run(self, step: DdlStep) -> bool:
         """Foreign keys are left out: the tables that they point to would be empty."""
         statement = step.statement
         if statement.find(_ADDS_FOREIGN_KEY) is not None:
@@ -104,7 +104,7 @@ class Repository:
                 return False
         return True
 
-    def _mend(self, step: Step, refusal: Refusal) -> bool:
+    def _mend(self, step: DdlStep, refusal: Refusal) -> bool:
         missing, sql = find_missing(refusal), step.sql
         try:
             if missing and self.supply(missing, [step.schema, POSTGRES.default_schema], sql):

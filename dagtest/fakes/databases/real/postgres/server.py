@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal, name_of
+from dagtest.fakes.databases.real.postgres.link import Refusal, ServerLink, literal, name_of
 from dagtest.fakes.databases.real.process import ServerError, ServerProcess
 from dagtest.fakes.databases.real.programs import OLDEST_POSTGRES, find_postgres, postgres_install_line
 from dagtest.fakes.listeners import HOST
@@ -82,11 +82,11 @@ class Server:
         (data / "password").write_text(password)
         (data / "pg_hba.conf").write_text(f"host all all {HOST}/32 password\n")
 
-    def connect(self, database: str, options: dict[str, str] | None = None) -> Link:
-        return Link(self._port, self._password, (options or {}) | {"user": USER, "database": database})
+    def connect(self, database: str, options: dict[str, str] | None = None) -> ServerLink:
+        return ServerLink(self._port, self._password, (options or {}) | {"user": USER, "database": database})
 
-    def _as_superuser(self, database: str) -> Link:
-        return Link(self._port, self._password, {"user": _SUPERUSER, "database": database})
+    def _as_superuser(self, database: str) -> ServerLink:
+        return ServerLink(self._port, self._password, {"user": _SUPERUSER, "database": database})
 
     def create_database(self, name: str, template: str = "template1") -> None:
         """Any database of that name is dropped, with its connections."""

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from dagtest.fakes.databases.real.postgres.link import (
     SYNC,
-    Link,
     Message,
     Refusal,
+    ServerLink,
     execution_of,
     literal,
     query_of,
@@ -19,7 +19,7 @@ from dagtest.fakes.databases.real.postgres.rewriting import rewritten
 from dagtest.fakes.databases.real.postgres.supplies import Supplies
 from dagtest.fakes.databases.real.postgres.tables import clock_setting
 from dagtest.fakes.databases.recording import note_statement, record_sql
-from dagtest.fakes.databases.wire.stream import Body
+from dagtest.fakes.databases.wire.stream import MessageBody
 from dagtest.sql.text.statements import Statement, split
 
 Continuation = Callable[[list[Message]], list[Message]]
@@ -34,7 +34,7 @@ _MAX_REPAIRS = 100
 
 
 class PostgresSession:
-    def __init__(self, link: Link, supplies: Supplies, sessions: set["PostgresSession"], database: str) -> None:
+    def __init__(self, link: ServerLink, supplies: Supplies, sessions: set["PostgresSession"], database: str) -> None:
         self.link, self._supplies, self._sessions, self._database = link, supplies, sessions, database
         self._stage = supplies.stage
         self.opened_by = self._stage.activity
@@ -53,7 +53,7 @@ class PostgresSession:
         with self.lock:
             if len(batch) > 1 or batch[0][0] != b"Q":
                 return self._extended(batch, go_on)
-            sql = Body(batch[0][1]).text()
+            sql = MessageBody(batch[0][1]).text()
             if self._loop and self._loop[0] == _VALUES.sub("", sql) and not self._supplies.failures:
                 record_sql(sql, self._stage)
                 return self._repeat([query_of(rewritten(sql, self._database))], self._loop[1])
@@ -101,7 +101,7 @@ class PostgresSession:
         """Give the messages to send, and collect the statements that they prepare or run."""
         changed: list[Message] = []
         for kind, data in batch:
-            body = Body(data)
+            body = MessageBody(data)
             if kind == b"P":
                 name, sql = body.text(), body.text()
                 self._prepared.pop(name, None)
@@ -194,7 +194,7 @@ class PostgresSession:
         if guarded:
             link.run("SAVEPOINT dagtest")
         # A statement stays prepared when its transaction is rolled back.
-        names = [Body(data).text() for batch in batches for kind, data in batch if kind == b"P"]
+        names = [MessageBody(data).text() for batch in batches for kind, data in batch if kind == b"P"]
         link.ask([*((b"C", b"S" + name.encode() + b"\0") for name in names), SYNC])
         for batch in batches:
             if refusal_in(answers := link.ask(batch)):

@@ -12,9 +12,9 @@ from dagtest.fakes.databases.real.postgres.diagnosis import (
     find_missing,
     needs_true_types,
 )
-from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal
+from dagtest.fakes.databases.real.postgres.link import Refusal, ServerLink, literal
 from dagtest.fakes.databases.real.postgres.meter import Effect
-from dagtest.fakes.databases.real.postgres.repository import Repository
+from dagtest.fakes.databases.real.postgres.repository import RepositoryDdl
 from dagtest.fakes.databases.real.postgres.reshaping import reshaping
 from dagtest.fakes.databases.real.postgres.rewriting import rewritten
 from dagtest.fakes.databases.real.postgres.tables import Tables, candidates
@@ -26,14 +26,14 @@ from dagtest.sql.text.statements import Statement
 
 
 class Supplies:
-    def __init__(self, tables: Tables, repository: Repository, version: str) -> None:
+    def __init__(self, tables: Tables, repository: RepositoryDdl, version: str) -> None:
         self.tables, self.repository, self.stage, self._version = tables, repository, tables.stage, version
         self._facts = tables.facts
         self.failures: list[str] = []
         self.lock = threading.RLock()
         """For dagtest's own connection."""
 
-    def prepare(self, statement: Statement, link: Link, uncommitted: Sequence[Effect]) -> None:
+    def prepare(self, statement: Statement, link: ServerLink, uncommitted: Sequence[Effect]) -> None:
         """Generate the rows that a statement is about to read, and let it define a table that had only rows."""
         with self.lock:
             self.stage.note(f"used a real Postgres {self._version}")
@@ -43,7 +43,7 @@ class Supplies:
             if unfilled and self.stage.generate_rows and statement.verb not in ("ALTER", "DROP", "GRANT", "COMMENT"):
                 self._generate(unfilled, statement.text)
 
-    def _adopt(self, statement: Statement, link: Link) -> None:
+    def _adopt(self, statement: Statement, link: ServerLink) -> None:
         subject = subject_of(statement, POSTGRES)
         if subject and " SELECT " not in statement.outline:
             name = candidates(".".join(subject.parts), [link.value("SELECT current_schema()")])[0]

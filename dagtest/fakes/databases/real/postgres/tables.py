@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dagtest.fakes.activity import Stage
 from dagtest.fakes.databases.flavour import POSTGRES
-from dagtest.fakes.databases.real.postgres.link import Link, Refusal, literal, name_of
+from dagtest.fakes.databases.real.postgres.link import Refusal, ServerLink, literal, name_of
 from dagtest.fakes.databases.real.postgres.values import to_literal
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.fakes.databases.values.oids import TYPES_BY_OID
@@ -72,7 +72,7 @@ class Facts:
     """Why a table lacks one of its triggers, keys, columns or rows."""
 
 
-class Field(NamedTuple):
+class ServerField(NamedTuple):
     column: Column
     computed: bool
     sequence: str | None
@@ -101,7 +101,7 @@ def clock_setting(stage: Stage) -> str:
 
 
 class Tables:
-    def __init__(self, link: Link, stage: Stage, facts: Facts) -> None:
+    def __init__(self, link: ServerLink, stage: Stage, facts: Facts) -> None:
         self.link, self.stage, self.facts = link, stage, facts
 
     def kind(self, name: Name) -> str | None:
@@ -115,14 +115,14 @@ class Tables:
         )
         return [Name(str(schema), str(table)) for schema, table in found]
 
-    def fields(self, name: Name) -> list[Field]:
+    def fields(self, name: Name) -> list[ServerField]:
         fields = []
         for column, oid, required, computed, sequence, default, length, scale, labels in self.link.run(
             _FIELDS.format(_id(name))
         ):
             type_ = decimal(int(scale)) if scale else TYPES_BY_OID.get(int(str(oid)), TEXT)
             plain, size = to_column(str(column), type_, required == "t"), int(length) if length else None
-            fields.append(Field(plain, computed == "t", sequence, default == "t", size, json.loads(str(labels))))
+            fields.append(ServerField(plain, computed == "t", sequence, default == "t", size, json.loads(str(labels))))
         return fields
 
     def columns_of(self, dotted: str) -> list[Column] | None:
@@ -229,13 +229,13 @@ class Tables:
                 self._insert(name, fields, [fitted])
         self._restart_sequences(name, fields)
 
-    def _insert(self, name: Name, fields: Sequence[Field], rows: Sequence[Mapping[str, Any]]) -> None:
+    def _insert(self, name: Name, fields: Sequence[ServerField], rows: Sequence[Mapping[str, Any]]) -> None:
         given = [own for own in fields if not own.computed]
         columns = ", ".join(name_of(own.column.name) for own in given)
         values = ", ".join(f"({', '.join(own.cell(row) for own in given)})" for row in rows)
         self.link.run(f"INSERT INTO {name_of(*name)} ({columns}) OVERRIDING SYSTEM VALUE VALUES {values}")
 
-    def _restart_sequences(self, name: Name, fields: Sequence[Field]) -> None:
+    def _restart_sequences(self, name: Name, fields: Sequence[ServerField]) -> None:
         for own in fields:
             if own.sequence and own.column.type == "INTEGER":
                 start = f"(SELECT seqstart FROM pg_sequence WHERE seqrelid = {literal(own.sequence)}::regclass)"

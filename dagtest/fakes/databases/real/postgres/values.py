@@ -10,7 +10,7 @@ from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.real.postgres.link import Message, literal, rows_in
 from dagtest.fakes.databases.values.oids import TYPE_OIDS, TYPES_BY_OID
 from dagtest.fakes.databases.values.plain import from_plain, to_plain
-from dagtest.fakes.databases.wire.stream import Body
+from dagtest.fakes.databases.wire.stream import MessageBody
 
 _READERS: dict[str, Callable[[str], Any]] = {
     "int2": int, "int4": int, "int8": int, "float4": float, "float8": float, "numeric": Decimal,
@@ -20,7 +20,7 @@ _READERS_BY_OID = {TYPE_OIDS[name]: reader for name, reader in _READERS.items()}
 
 
 def dicts_in(answers: Sequence[Message]) -> list[dict[str, Any]]:
-    body = Body(next((data for kind, data in answers if kind == b"T"), bytes(2)))
+    body = MessageBody(next((data for kind, data in answers if kind == b"T"), bytes(2)))
     columns = [(body.text(), body.unpack("!6xI8x")[0]) for _ in range(body.unpack("!H")[0])]
     return [
         {name: None if text is None else _plain(text, oid) for (name, oid), text in zip(columns, row, strict=True)}

@@ -13,8 +13,8 @@ from dagtest.fakes.databases.statements.ddl.validation import validated
 from dagtest.fakes.databases.statements.redshift.append import append
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Counter, Table
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 _WITHOUT_EFFECT = {
     MYSQL: ("DISABLE KEYS", "ENABLE KEYS", "ENGINE", "COMMENT", "ALGORITHM", "LOCK"),
@@ -25,7 +25,7 @@ _WITHOUT_EFFECT = {
 
 @statement("ALTER TABLE", "definition")
 @statement("ALTER VIEW, ALTER MATERIALIZED", "definition", [POSTGRES])
-def alter(reader: Reader, scope: Scope) -> Result:
+def alter(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
     result = Result(reader.expect("ALTER TABLE", "ALTER VIEW", "ALTER MATERIALIZED VIEW"))
     lenient = reader.flavour is POSTGRES and reader.accept("IF EXISTS")
@@ -49,7 +49,7 @@ def alter(reader: Reader, scope: Scope) -> Result:
     return result
 
 
-def _alter(table: Table, reader: Reader, context: Context) -> None:
+def _alter(table: Table, reader: Reader, context: StatementContext) -> None:
     alteration = _Alteration(table, reader, context)
     reader.several(alteration.apply_next)
     reader.finish()

@@ -15,7 +15,7 @@ from dagtest.fakes.databases.statements.dml.writer import Writer
 from dagtest.fakes.databases.storage.tables import Field, Table
 from dagtest.fakes.databases.translate.coercion import check_assignable
 from dagtest.fakes.databases.translate.scope import translate
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 _ACTIONS = {
     MYSQL: ("SET DEFAULT", "DROP DEFAULT"),
@@ -25,7 +25,7 @@ _ACTIONS = {
 
 
 class ColumnChanges(Definition):
-    def __init__(self, table: Table, reader: Reader, context: Context) -> None:
+    def __init__(self, table: Table, reader: Reader, context: StatementContext) -> None:
         super().__init__(table, reader, context)
         self.rows = list(table.rows.values())
 

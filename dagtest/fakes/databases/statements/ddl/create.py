@@ -5,11 +5,11 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.ddl.create_table import create_table
 from dagtest.fakes.databases.statements.ddl.views import create_view
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("CREATE", "definition")
-def create(reader: Reader, scope: Scope) -> Result:
+def create(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("CREATE")
     replaces = bool(reader.accept("OR REPLACE"))
     while reader.accept("ALGORITHM =", "DEFINER =", "SQL SECURITY", "@"):

@@ -14,13 +14,13 @@ from dagtest.fakes.databases.statements.dml.writer import Writer
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Table
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 _LIKE_PARTS = frozenset({"DEFAULTS", "CONSTRAINTS", "INDEXES", "IDENTITY", "GENERATED", "COMMENTS", "STORAGE"})
 
 
-def create_table(reader: Reader, scope: Scope, temporary: bool) -> Result:
+def create_table(reader: Reader, scope: QueryScope, temporary: bool) -> Result:
     context, session = scope.context, scope.context.session
     lenient = reader.accept("IF NOT EXISTS")
     parts = reader.dotted_name()
@@ -56,7 +56,7 @@ def create_table(reader: Reader, scope: Scope, temporary: bool) -> Result:
     return Result("CREATE TABLE")
 
 
-def _create_as(table: Table, names: list[str], reader: Reader, scope: Scope) -> Result:
+def _create_as(table: Table, names: list[str], reader: Reader, scope: QueryScope) -> Result:
     if table.fields:
         raise UnsupportedError("CREATE TABLE with both column definitions and a query")
     relation = renamed(query(reader.query(), scope), names)
@@ -65,7 +65,7 @@ def _create_as(table: Table, names: list[str], reader: Reader, scope: Scope) -> 
     return create_from_query(table, relation, scope.context, empty=empty)
 
 
-def _adopt(defined: Table, guessed: Table, context: Context) -> None:
+def _adopt(defined: Table, guessed: Table, context: StatementContext) -> None:
     """CREATE TABLE IF NOT EXISTS tells the true types and keys of a table that a test gave only rows for.
 
     Rows that do not fit it stay as they were, as the table in production need not match the statement.

@@ -13,7 +13,7 @@ from dagtest.fakes.databases.statements.ddl.objects import read_counter
 from dagtest.fakes.databases.statements.ddl.table_options import with_table_collation
 from dagtest.fakes.databases.storage.tables import Check, Counter, Field, ForeignKey, Key, Name, Table
 from dagtest.fakes.databases.translate.casts import declared_type
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.collation import collated
 from dagtest.fakes.databases.values.types import MAX_DIGITS, SMALLINT, SqlType
 
@@ -29,7 +29,7 @@ _ACTIONS = ("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
 class Definition:
     """Reads parts of a definition into `table`."""
 
-    def __init__(self, table: Table, reader: Reader, context: Context) -> None:
+    def __init__(self, table: Table, reader: Reader, context: StatementContext) -> None:
         self.table, self.reader, self.context, self.flavour = table, reader, context, context.flavour
 
     def sees_constraint(self) -> bool:

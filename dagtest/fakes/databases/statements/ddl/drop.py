@@ -5,16 +5,16 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.views import dependent_views
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("DROP TABLE, DROP TEMPORARY, DROP VIEW, DROP MATERIALIZED", "definition")
-def drop(reader: Reader, scope: Scope) -> Result:
+def drop(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("DROP")
     temporary = reader.flavour is MYSQL and reader.accept("TEMPORARY")
@@ -28,7 +28,7 @@ def drop(reader: Reader, scope: Scope) -> Result:
     return Result(f"DROP {kind}")
 
 
-def _existing(name: Name, kind: str, lenient: bool, session: Session) -> Table | None:
+def _existing(name: Name, kind: str, lenient: bool, session: DatabaseSession) -> Table | None:
     table = session.workspace.find(name)
     if table is None and not (lenient or name in session.store.state.unusable):
         is_explained = session.workspace.was_dropped(name) or name.schema == TEMPORARY
@@ -44,7 +44,7 @@ def _existing(name: Name, kind: str, lenient: bool, session: Session) -> Table |
     return table
 
 
-def drop_tables(tables: list[Table], session: Session, *, cascade: bool) -> None:
+def drop_tables(tables: list[Table], session: DatabaseSession, *, cascade: bool) -> None:
     for table in tables:
         session.drop(table.name)
     for table in tables:
@@ -59,7 +59,7 @@ def drop_tables(tables: list[Table], session: Session, *, cascade: bool) -> None
 
 
 @statement("DROP FUNCTION, DROP PROCEDURE, DROP TRIGGER", "definition", [POSTGRES])
-def drop_routine(reader: Reader, scope: Scope) -> Result:
+def drop_routine(reader: Reader, scope: QueryScope) -> Result:
     """The fake holds none, and setup scripts often begin by dropping theirs."""
     command = reader.expect("DROP FUNCTION", "DROP PROCEDURE", "DROP TRIGGER")
     if not reader.accept("IF EXISTS"):
@@ -67,7 +67,7 @@ def drop_routine(reader: Reader, scope: Scope) -> Result:
     return Result(command)
 
 
-def unknown_object(name: str, session: Session) -> SqlError:
+def unknown_object(name: str, session: DatabaseSession) -> SqlError:
     """Fixtures often leave out indexes and the like, so a task is not blamed for naming one."""
     if session.on_demand:
         return UnsupportedError(f"changing {name}, which nobody created; add it to the fixtures")

@@ -10,7 +10,7 @@ from dagtest.fakes.databases.statements.ddl.validation import validated
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.tables import Field, Table
 from dagtest.fakes.databases.translate.sources import check_distinct_names
-from dagtest.fakes.databases.translate.terms import Context, Relation, Term
+from dagtest.fakes.databases.translate.terms import Relation, StatementContext, Term
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
 
@@ -29,12 +29,12 @@ def renamed(relation: Relation, names: list[str]) -> Relation:
     return replace(relation, names=names + relation.names[len(names) :])
 
 
-def fields_of(relation: Relation, context: Context) -> tuple[Field, ...]:
+def fields_of(relation: Relation, context: StatementContext) -> tuple[Field, ...]:
     check_distinct_names(relation.names, context)
     return tuple(_field(name, term, context) for name, term in zip(relation.names, relation.terms, strict=True))
 
 
-def _field(name: str, term: Term, context: Context) -> Field:
+def _field(name: str, term: Term, context: StatementContext) -> Field:
     """MySQL keeps the NOT NULL and the default of a column that is merely selected."""
     field, source = Field(name, _column_type(term.type, context)), term.origin and term.origin.field
     if not (context.mysql and source):
@@ -43,7 +43,7 @@ def _field(name: str, term: Term, context: Context) -> Field:
     return replace(field, required=source.required, default=default, on_update=source.on_update)
 
 
-def _column_type(type_: t.SqlType, context: Context) -> t.SqlType:
+def _column_type(type_: t.SqlType, context: StatementContext) -> t.SqlType:
     if context.mysql and type_.name in _MYSQL_NAMES and not (type_.kind == "text" and type_.size):
         type_ = replace(type_, name=_MYSQL_NAMES[type_.name])
     if type_.kind in t.UNTYPED or type_ == t.TEXT:
@@ -55,13 +55,13 @@ def _column_type(type_: t.SqlType, context: Context) -> t.SqlType:
     return replace(t.INT, name="int") if type_.kind == "bool" and context.mysql else type_
 
 
-def create_from_query(table: Table, relation: Relation, context: Context, *, empty: bool = False) -> Result:
+def create_from_query(table: Table, relation: Relation, context: StatementContext, *, empty: bool = False) -> Result:
     if context.session.workspace.find(table.name):
         raise Fault.TABLE_EXISTS(table.name.table)
     return Result("SELECT", fill_from_query(table, relation, context, empty=empty))
 
 
-def fill_from_query(table: Table, relation: Relation, context: Context, *, empty: bool = False) -> int:
+def fill_from_query(table: Table, relation: Relation, context: StatementContext, *, empty: bool = False) -> int:
     fields, guessed = fields_of(relation, context), context.saw_guessed_types
     conversions = [(source, field.type) for source, field in zip(relation.types, fields, strict=True)]
     rows = [

@@ -10,11 +10,11 @@ from dagtest.fakes.databases.statements.ddl.drop import unknown_object
 from dagtest.fakes.databases.statements.ddl.validation import check_expression, validated
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Key, Table
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("CREATE INDEX, CREATE UNIQUE", "definition", [MYSQL, POSTGRES])
-def create_index(reader: Reader, scope: Scope) -> Result:
+def create_index(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
     unique = reader.expect("CREATE INDEX", "CREATE UNIQUE INDEX") == "CREATE UNIQUE INDEX"
     if reader.accept("CONCURRENTLY"):
@@ -45,7 +45,7 @@ def create_index(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("DROP INDEX", "definition", [MYSQL, POSTGRES])
-def drop_index(reader: Reader, scope: Scope) -> Result:
+def drop_index(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("DROP INDEX")
     if reader.accept("CONCURRENTLY"):

@@ -5,8 +5,8 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.storage.tables import Field, ForeignKey, Key, Table
-from dagtest.fakes.databases.translate.scope import Scope, translate
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.scope import QueryScope, translate
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.collation import charset_of
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.types import SqlType
@@ -16,7 +16,7 @@ _ROW_BYTES = 65535
 _KEY_BYTES = 3072
 
 
-def check_mysql_columns(table: Table, context: Context) -> None:
+def check_mysql_columns(table: Table, context: StatementContext) -> None:
     for field in table.fields:
         if field.sequence and not any(key.columns[:1] == (field.name,) for key in table.keys):
             raise Fault.BAD_DEFINITION("there can be only one auto column and it must be defined as a key")
@@ -51,14 +51,14 @@ def _check_length(type_: SqlType) -> None:
         raise Fault.TOO_WIDE(longest)
 
 
-def _check_default(field: Field, primary_key: tuple[str, ...], context: Context) -> None:
+def _check_default(field: Field, primary_key: tuple[str, ...], context: StatementContext) -> None:
     """Only literals are checked: MySQL computes any other default when a row needs it."""
     if isinstance(field.default, exp.Null) and field.required and not field.sequence and field.name not in primary_key:
         raise Fault.BAD_DEFAULT(field.name)
     if field.default is None or not (field.default.is_string or field.default.is_number):
         return
     try:
-        term = translate(field.default, Scope(context))
+        term = translate(field.default, QueryScope(context))
         store(MYSQL, term.type, field.type, term.value)
     except UnsupportedError:
         return

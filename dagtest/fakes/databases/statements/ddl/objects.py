@@ -6,12 +6,12 @@ from functools import partial
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.drop import drop_tables, unknown_object
 from dagtest.fakes.databases.statements.ddl.rename import rename
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Counter, Name
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 _HARMLESS_EXTENSIONS = ("uuid-ossp", "pgcrypto", "pg_stat_statements", "pg_trgm", "btree_gin", "btree_gist", "plpgsql")
 _OUT_OF_REACH = 2**31 - 1
@@ -21,7 +21,7 @@ _SCHEMA_OPTIONS = ("AUTHORIZATION", "DEFAULT", "CHARACTER SET", "CHARSET", "COLL
 
 @statement("CREATE SCHEMA", "definition")
 @statement("CREATE DATABASE", "definition", [MYSQL])
-def create_schema(reader: Reader, scope: Scope) -> Result:
+def create_schema(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("CREATE SCHEMA", "CREATE DATABASE")
     lenient, name = reader.accept("IF NOT EXISTS"), reader.name()
@@ -33,7 +33,7 @@ def create_schema(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("ALTER SCHEMA", "definition", POSTGRES_FAMILY)
-def alter_schema(reader: Reader, scope: Scope) -> Result:
+def alter_schema(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("ALTER SCHEMA")
     session.require_schema(name := reader.name())
@@ -46,7 +46,7 @@ def alter_schema(reader: Reader, scope: Scope) -> Result:
     return Result("ALTER SCHEMA")
 
 
-def _add_schema(name: str, session: Session) -> None:
+def _add_schema(name: str, session: DatabaseSession) -> None:
     schemas = session.store.state.schemas
     if name in schemas:
         raise Fault.SCHEMA_EXISTS(name)
@@ -54,7 +54,7 @@ def _add_schema(name: str, session: Session) -> None:
     session.workspace.on_rollback(partial(schemas.discard, name))
 
 
-def _remove_schema(name: str, session: Session) -> None:
+def _remove_schema(name: str, session: DatabaseSession) -> None:
     schemas = session.store.state.schemas
     schemas.remove(name)
     session.workspace.on_rollback(partial(schemas.add, name))
@@ -62,7 +62,7 @@ def _remove_schema(name: str, session: Session) -> None:
 
 @statement("DROP SCHEMA", "definition")
 @statement("DROP DATABASE", "definition", [MYSQL])
-def drop_schema(reader: Reader, scope: Scope) -> Result:
+def drop_schema(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("DROP SCHEMA", "DROP DATABASE")
     lenient, names = reader.accept("IF EXISTS"), reader.several(reader.name)
@@ -81,7 +81,7 @@ def drop_schema(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("CREATE EXTENSION", "definition", [POSTGRES])
-def create_extension(reader: Reader, scope: Scope) -> Result:
+def create_extension(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("CREATE EXTENSION IF NOT EXISTS", "CREATE EXTENSION")
     if (name := reader.name()) not in _HARMLESS_EXTENSIONS:
         raise UnsupportedError(f"the extension {name}")
@@ -89,7 +89,7 @@ def create_extension(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("CREATE TYPE", "definition", [POSTGRES])
-def create_enum(reader: Reader, scope: Scope) -> Result:
+def create_enum(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("CREATE TYPE")
     name = reader.dotted_name()[-1]
@@ -103,7 +103,7 @@ def create_enum(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("DROP TYPE, DROP SEQUENCE", "definition", [POSTGRES])
-def drop_enum_or_sequence(reader: Reader, scope: Scope) -> Result:
+def drop_enum_or_sequence(reader: Reader, scope: QueryScope) -> Result:
     session, state = scope.context.session, scope.context.session.store.state
     command = reader.expect("DROP TYPE", "DROP SEQUENCE")
     lenient, parts = reader.accept("IF EXISTS"), reader.dotted_name()
@@ -125,7 +125,7 @@ def drop_enum_or_sequence(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("CREATE SEQUENCE", "definition", [POSTGRES])
-def create_sequence(reader: Reader, scope: Scope) -> Result:
+def create_sequence(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("CREATE SEQUENCE")
     lenient, name = reader.accept("IF NOT EXISTS"), str(session.new_name(reader.dotted_name()))
@@ -139,7 +139,7 @@ def create_sequence(reader: Reader, scope: Scope) -> Result:
 
 
 @statement("ALTER SEQUENCE", "definition", [POSTGRES])
-def alter_sequence(reader: Reader, scope: Scope) -> Result:
+def alter_sequence(reader: Reader, scope: QueryScope) -> Result:
     session, counters = scope.context.session, scope.context.session.store.state.counters
     reader.expect("ALTER SEQUENCE")
     name = str(session.resolve(reader.dotted_name()))

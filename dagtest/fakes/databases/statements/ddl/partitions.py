@@ -9,7 +9,7 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.writer import Writer
 from dagtest.fakes.databases.storage.editor import rebuilt
 from dagtest.fakes.databases.storage.tables import Table
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 
 def with_partitions(table: Table, reader: Reader, is_fixture: bool) -> Table:
@@ -42,7 +42,7 @@ def _added(table: Table, reader: Reader) -> Table:
     return replace(table, partitions={**table.partitions, **dict(reader.enclosed(read))})
 
 
-def change_partitions(table: Table, reader: Reader, context: Context) -> None:
+def change_partitions(table: Table, reader: Reader, context: StatementContext) -> None:
     action = reader.expect("ADD PARTITION", "DROP PARTITION", "TRUNCATE PARTITION")
     if not table.partitions or (action == "ADD PARTITION" and exp.true() in table.partitions.values()):
         raise UnsupportedError(f"{action} with the partitions that it knows of {table.name}")

@@ -5,29 +5,29 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.views import follow_rename
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("RENAME TABLE", "definition", [MYSQL])
-def rename_tables(reader: Reader, scope: Scope) -> Result:
+def rename_tables(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("RENAME TABLE")
     reader.several(lambda: _rename_next(reader, scope.context.session))
     reader.finish()
     return Result("RENAME TABLE")
 
 
-def _rename_next(reader: Reader, session: Session) -> None:
+def _rename_next(reader: Reader, session: DatabaseSession) -> None:
     table = session.table(reader.dotted_name())
     reader.expect("TO")
     rename(table, session.new_name(reader.dotted_name()), session)
 
 
-def read_new_name(table: Table, reader: Reader, session: Session) -> Name | None:
+def read_new_name(table: Table, reader: Reader, session: DatabaseSession) -> Name | None:
     """The name that an ALTER TABLE gives, if it is of that kind."""
     if reader.flavour is POSTGRES and reader.accept("SET SCHEMA"):
         return session.new_name([reader.name(), table.name.table])
@@ -41,7 +41,7 @@ def read_new_name(table: Table, reader: Reader, session: Session) -> Name | None
     return Name(table.name.schema, name)
 
 
-def rename(table: Table, name: Name, session: Session) -> None:
+def rename(table: Table, name: Name, session: DatabaseSession) -> None:
     if session.workspace.find(name):
         raise Fault.TABLE_EXISTS(name.table)
     session.drop(table.name)

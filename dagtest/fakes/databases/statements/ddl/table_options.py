@@ -7,7 +7,7 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.ddl.partitions import with_partitions
 from dagtest.fakes.databases.storage.tables import Field, Table
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.collation import collated
 
 _MYSQL_OPTIONS = (
@@ -19,7 +19,7 @@ _REDSHIFT_OPTIONS = (
 )  # fmt: skip
 
 
-def with_options(table: Table, reader: Reader, context: Context) -> Table:
+def with_options(table: Table, reader: Reader, context: StatementContext) -> Table:
     if context.flavour is MYSQL:
         return _with_mysql_options(table, reader, context)
     if context.flavour is POSTGRES:
@@ -28,7 +28,7 @@ def with_options(table: Table, reader: Reader, context: Context) -> Table:
     return table
 
 
-def _with_mysql_options(table: Table, reader: Reader, context: Context) -> Table:
+def _with_mysql_options(table: Table, reader: Reader, context: StatementContext) -> Table:
     while reader.accept("DEFAULT", ",") or reader.sees(*_MYSQL_OPTIONS):
         option = reader.expect(*_MYSQL_OPTIONS)
         reader.accept("=")

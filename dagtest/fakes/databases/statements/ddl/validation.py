@@ -13,12 +13,12 @@ from dagtest.fakes.databases.statements.dml.writer import Writer, row_scope
 from dagtest.fakes.databases.storage.editor import rebuilt
 from dagtest.fakes.databases.storage.tables import Field, ForeignKey, Row, Table
 from dagtest.fakes.databases.translate.coercion import cast, check_assignable, common_type
-from dagtest.fakes.databases.translate.scope import Scope, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, translate
 from dagtest.fakes.databases.translate.sources import check_distinct_names
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 
-def validated(table: Table, rows: list[Row], context: Context) -> Table:
+def validated(table: Table, rows: list[Row], context: StatementContext) -> Table:
     """The table with these rows, and with its keys spelt as its columns are."""
     session = context.session
     check_distinct_names([field.name for field in table.fields], context)
@@ -46,13 +46,13 @@ def validated(table: Table, rows: list[Row], context: Context) -> Table:
     return table
 
 
-def check_expression(node: exp.Expr, table: Table, context: Context) -> None:
+def check_expression(node: exp.Expr, table: Table, context: StatementContext) -> None:
     """A fixture's expressions wait until they are used, as they may call what the fake lacks."""
     if not context.session.loading_fixtures:
         translate(node, row_scope(table, context))
 
 
-def _check_expressions(table: Table, context: Context) -> None:
+def _check_expressions(table: Table, context: StatementContext) -> None:
     for node in [*(check.condition for check in table.checks), *(field.computed for field in table.fields)]:
         if node:
             check_expression(node, table, context)
@@ -61,16 +61,16 @@ def _check_expressions(table: Table, context: Context) -> None:
             _check_default(field, context)
 
 
-def _check_default(field: Field, context: Context) -> None:
+def _check_default(field: Field, context: StatementContext) -> None:
     # What the fake cannot compute matters only when a row needs it.
     with suppress(UnsupportedError):
-        term = translate(field.default or exp.Null(), Scope(context))
+        term = translate(field.default or exp.Null(), QueryScope(context))
         check_assignable(term.type, field.type, field.name, context)
         if term.kind == "unknown":
             cast(term, field.type, context)
 
 
-def _check_foreign_key(table: Table, key: ForeignKey, context: Context) -> None:
+def _check_foreign_key(table: Table, key: ForeignKey, context: StatementContext) -> None:
     parent = table if key.parent == table.name else context.session.table(key.parent)
     columns = key.parent_columns or parent.primary_key
     positions = parent.positions(columns)

@@ -8,18 +8,18 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.from_query import fields_of, fill_from_query, renamed
 from dagtest.fakes.databases.statements.ddl.table_options import with_options
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.translate.sources import table_parts
-from dagtest.fakes.databases.translate.terms import Context, Relation
+from dagtest.fakes.databases.translate.terms import Relation, StatementContext
 
 
-def create_view(reader: Reader, scope: Scope, *, temporary: bool, replaces: bool) -> Result:
+def create_view(reader: Reader, scope: QueryScope, *, temporary: bool, replaces: bool) -> Result:
     context, session = scope.context, scope.context.session
     kind, lenient = reader.expect("VIEW", "MATERIALIZED VIEW"), reader.accept("IF NOT EXISTS")
     name = session.new_name(reader.dotted_name(), temporary)
@@ -55,7 +55,7 @@ def create_view(reader: Reader, scope: Scope, *, temporary: bool, replaces: bool
     return Result("CREATE VIEW")
 
 
-def _late_binding(view: Table, node: exp.Expr, names: list[str], scope: Scope) -> Table:
+def _late_binding(view: Table, node: exp.Expr, names: list[str], scope: QueryScope) -> Table:
     """Redshift looks for its tables and columns only when it is read. Until then they need not exist."""
     session, common = scope.context.session, {cte.alias.lower() for cte in node.find_all(exp.CTE)}
     tables = [table for table in node.find_all(exp.Table) if table.db or table.name.lower() not in common]
@@ -68,13 +68,13 @@ def _late_binding(view: Table, node: exp.Expr, names: list[str], scope: Scope) -
     return replace(view, guessed=True)
 
 
-def _materialize(view: Table, relation: Relation, context: Context, *, empty: bool = False) -> int:
+def _materialize(view: Table, relation: Relation, context: StatementContext, *, empty: bool = False) -> int:
     live = context.session.loading_fixtures
     view = replace(view, materialized=True, live=live, unpopulated=empty and not live)
     return fill_from_query(view, relation, context, empty=empty or live)
 
 
-def _check_replacement(old: Table, new: Table, session: Session) -> None:
+def _check_replacement(old: Table, new: Table, session: DatabaseSession) -> None:
     if old.query and "late_names" in old.query.meta:
         return
     if session.flavour is not POSTGRES and len(old.fields) != len(new.fields):
@@ -89,7 +89,7 @@ def _check_replacement(old: Table, new: Table, session: Session) -> None:
 
 
 @statement("REFRESH", "definition", POSTGRES_FAMILY)
-def refresh(reader: Reader, scope: Scope) -> Result:
+def refresh(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("REFRESH MATERIALIZED VIEW")
     concurrently, view = reader.accept("CONCURRENTLY"), scope.context.table(reader.dotted_name())
     reader.accept("WITH DATA")
@@ -107,11 +107,11 @@ def refresh(reader: Reader, scope: Scope) -> Result:
     return Result("REFRESH MATERIALIZED VIEW")
 
 
-def dependent_views(name: Name, session: Session) -> list[Table]:
+def dependent_views(name: Name, session: DatabaseSession) -> list[Table]:
     return [table for table in session.workspace.tables() if name in table.depends_on]
 
 
-def follow_rename(old: Name, new: Name, session: Session) -> None:
+def follow_rename(old: Name, new: Name, session: DatabaseSession) -> None:
     """A view is bound to its tables, and not to their names."""
     for view in dependent_views(old, session):
         node = view.query and view.query.copy()
@@ -121,7 +121,7 @@ def follow_rename(old: Name, new: Name, session: Session) -> None:
         session.workspace.put(view.name, replace(view, query=node, depends_on=view.depends_on - {old} | {new}))
 
 
-def refuse_if_viewed(table: Table, column: str, session: Session) -> None:
+def refuse_if_viewed(table: Table, column: str, session: DatabaseSession) -> None:
     for view in dependent_views(table.name, session):
         if view.query and any(_may_use(node, column) for node in view.query.walk()):
             raise UnsupportedError(f"this change to {table.name}.{column}, which the view {view.name} may use")

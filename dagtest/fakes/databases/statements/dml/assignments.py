@@ -10,7 +10,7 @@ from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.storage.tables import Row
-from dagtest.fakes.databases.translate.scope import Scope, Source, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values.convert import store
 
@@ -61,7 +61,7 @@ def _one_query_a_column(subquery: exp.Expr) -> list[exp.Expr | None]:
 
 
 def assigned_terms(
-    assignments: Sequence[Assignment], writer: Writer, source: Source, scope: Scope, *, in_order: bool
+    assignments: Sequence[Assignment], writer: Writer, source: RowSource, scope: QueryScope, *, in_order: bool
 ) -> dict[int, Term]:
     """New values by column position. `in_order` is MySQL's way: each expression sees the assignments before it."""
     context, terms = scope.context, {}

@@ -3,17 +3,17 @@
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.recording import fixture_path
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.editor import Editor, key_value
 from dagtest.fakes.databases.storage.tables import ForeignKey, Name, Row, Table
 from dagtest.model.obstacles import Obstacle
 
 
-def children(name: Name, session: Session) -> list[tuple[Table, ForeignKey]]:
+def children(name: Name, session: DatabaseSession) -> list[tuple[Table, ForeignKey]]:
     return [(table, key) for table in session.workspace.tables() for key in table.references(name)]
 
 
-def enforce_foreign_keys(editor: Editor, session: Session) -> None:
+def enforce_foreign_keys(editor: Editor, session: DatabaseSession) -> None:
     if session.flavour is REDSHIFT:
         return
     table = editor.table
@@ -26,7 +26,7 @@ def enforce_foreign_keys(editor: Editor, session: Session) -> None:
             _follow(editor, session.table(child.name), key, session)
 
 
-def check_parents(table: Table, key: ForeignKey, rows: list[Row], session: Session) -> None:
+def check_parents(table: Table, key: ForeignKey, rows: list[Row], session: DatabaseSession) -> None:
     wanted = _values(table, key.columns, rows, session)
     if not wanted:
         return
@@ -39,12 +39,12 @@ def check_parents(table: Table, key: ForeignKey, rows: list[Row], session: Sessi
         raise Fault.NO_PARENT(table.name.table, key.name)
 
 
-def _values(table: Table, columns: tuple[str, ...], rows: list[Row], session: Session) -> set[Row]:
+def _values(table: Table, columns: tuple[str, ...], rows: list[Row], session: DatabaseSession) -> set[Row]:
     positions = table.positions(columns)
     return {value for row in rows if (value := key_value(table, row, positions, session.flavour)) is not None}
 
 
-def _follow(parent: Editor, child: Table, key: ForeignKey, session: Session) -> None:
+def _follow(parent: Editor, child: Table, key: ForeignKey, session: DatabaseSession) -> None:
     """Carry out the key's action on the rows whose parent was deleted or given another value."""
     columns = key.parent_columns or parent.table.primary_key
     kept = _values(parent.table, columns, list(parent.rows.values()), session)

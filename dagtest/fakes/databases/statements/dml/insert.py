@@ -24,8 +24,8 @@ from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.registry import Result, check_text, statement
 from dagtest.fakes.databases.storage.tables import Field, Row, Table
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope, translate
-from dagtest.fakes.databases.translate.terms import Context, Term
+from dagtest.fakes.databases.translate.scope import QueryScope, translate
+from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.fakes.databases.values.types import BIGINT
 from dagtest.sql.text.statements import Statement, split
 
@@ -55,7 +55,7 @@ class _Target(NamedTuple):
 
 @statement("INSERT", "write")
 @statement("REPLACE", "write", [MYSQL])
-def insert(reader: Reader, scope: Scope) -> Result:
+def insert(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
     replaces, ignores = _read_opening(reader)
     table = context.table(parts := reader.dotted_name())
@@ -69,14 +69,14 @@ def insert(reader: Reader, scope: Scope) -> Result:
     return _insert(_Target(parts, names, replaces, ignores), source, writer, conflict, scope, alias, returning)
 
 
-def insert_literals(statement: Statement, context: Context) -> Result | None:
+def insert_literals(statement: Statement, context: StatementContext) -> Result | None:
     """The quick way, for the inserts of dumps and loops. None if the statement is not so plain."""
     at = statement.find(LITERAL_INSERT)
     target = at and _plain_target(statement.text[: statement.tokens[at].start - statement.start], context.flavour)
     if not (target and (rows := literal_rows(statement.tokens[at:], context))):
         return None
     writer = Writer(context.table(target.parts), context, lenient=target.ignores)
-    return _insert(target, rows, writer, None, Scope(context), "", [])
+    return _insert(target, rows, writer, None, QueryScope(context), "", [])
 
 
 @lru_cache
@@ -96,7 +96,7 @@ def _insert(
     source: Sequence[_Cells] | exp.Expr,
     writer: Writer,
     conflict: OnConflict | None,
-    scope: Scope,
+    scope: QueryScope,
     alias: str,
     returning: list[exp.Expr],
 ) -> Result:
@@ -171,7 +171,7 @@ def _targets(names: list[str] | None, width: int, writer: Writer) -> list[int]:
     return positions
 
 
-def _from_values(rows: Sequence[_Cells], names: list[str] | None, writer: Writer, scope: Scope) -> list[Given]:
+def _from_values(rows: Sequence[_Cells], names: list[str] | None, writer: Writer, scope: QueryScope) -> list[Given]:
     if len({len(cells) for cells in rows}) > 1:
         raise Fault.VALUE_COUNT()
     if scope.context.flavour is REDSHIFT and len(rows) > 1 and _holds_a_query(rows):
@@ -208,7 +208,7 @@ def _refuse_own_columns(cell: exp.Expr, table: Table) -> None:
 
 
 def _from_query(
-    select: exp.Expr, names: list[str] | None, writer: Writer, conflict: OnConflict | None, scope: Scope
+    select: exp.Expr, names: list[str] | None, writer: Writer, conflict: OnConflict | None, scope: QueryScope
 ) -> tuple[list[Given], list[Row]]:
     carried = carry_columns(conflict, select, writer.table, scope) if conflict and scope.context.mysql else []
     relation = query(select, scope)

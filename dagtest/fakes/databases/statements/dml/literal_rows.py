@@ -5,7 +5,7 @@ import re
 from dagtest.fakes.databases.statements.files.delimited import mysql_escape
 from dagtest.fakes.databases.translate.atoms import number, string
 from dagtest.fakes.databases.translate.coercion import cast
-from dagtest.fakes.databases.translate.terms import Context, Term, constant
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.sql.text.lexer import Token, unquote
 
@@ -18,7 +18,7 @@ _PLAIN_STRING = {True: re.compile(r"'(?:[^'\\]|\\[^%_])*'", re.DOTALL), False: r
 """For MySQL, and for the others."""
 
 
-def literal_rows(tokens: list[Token], context: Context) -> list[list[Term]] | None:
+def literal_rows(tokens: list[Token], context: StatementContext) -> list[list[Term]] | None:
     """None if one of them needs the parser after all."""
     rows: list[list[Term]] = []
     for before, token in zip([tokens[-1], *tokens], tokens, strict=False):

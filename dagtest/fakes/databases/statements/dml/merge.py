@@ -21,11 +21,11 @@ from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope, Source, translate
-from dagtest.fakes.databases.translate.sources import Sources
+from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
+from dagtest.fakes.databases.translate.sources import SourceTranslator
 
 
-class _Clause(NamedTuple):
+class _WhenClause(NamedTuple):
     matched: bool
     action: str
     assignments: list[Assignment]
@@ -40,13 +40,13 @@ class _Change(NamedTuple):
 
 
 @statement("MERGE", "write", POSTGRES_FAMILY)
-def merge(reader: Reader, scope: Scope) -> Result:
+def merge(reader: Reader, scope: QueryScope) -> Result:
     reader.expect("MERGE INTO")
-    target_sql = Sources(scope, query).joined(reader.tables(joins=False))
+    target_sql = SourceTranslator(scope, query).joined(reader.tables(joins=False))
     (target,), width = sources_in(scope), len(scope.entries)
     writer = writer_for(target, scope)
     reader.expect("USING")
-    source_sql = Sources(scope, query).joined(reader.tables(joins=False))
+    source_sql = SourceTranslator(scope, query).joined(reader.tables(joins=False))
     source_only = replace(scope, entries=scope.entries[width:])
     reader.expect("ON")
     join = f"FROM {source_sql} LEFT JOIN {target_sql} ON {_condition(reader.expression(), scope)}"
@@ -59,11 +59,13 @@ def merge(reader: Reader, scope: Scope) -> Result:
     return Result("MERGE", len(changes))
 
 
-def _condition(node: exp.Expr | None, scope: Scope) -> str:
+def _condition(node: exp.Expr | None, scope: QueryScope) -> str:
     return as_condition(translate(node or exp.true(), scope), scope.context).sql
 
 
-def _changes(clauses: list[tuple[_Clause, Scope]], join: str, target: Source, writer: Writer) -> Iterator[_Change]:
+def _changes(
+    clauses: list[tuple[_WhenClause, QueryScope]], join: str, target: RowSource, writer: Writer
+) -> Iterator[_Change]:
     """Each joined row goes to the first clause that takes it."""
     whens = "".join(
         f" WHEN ({target.row_id.sql} IS NOT NULL) = {clause.matched} AND {_condition(clause.condition, scope)}"
@@ -94,7 +96,7 @@ def _apply(changes: list[_Change], writer: Writer, *, removes_duplicates: bool) 
     writer.finish("modify")
 
 
-def _read_clauses(reader: Reader, writer: Writer) -> list[_Clause]:
+def _read_clauses(reader: Reader, writer: Writer) -> list[_WhenClause]:
     clauses = [_read_clause(reader, writer)]
     while reader.sees("WHEN"):
         clause = _read_clause(reader, writer)
@@ -106,17 +108,17 @@ def _read_clauses(reader: Reader, writer: Writer) -> list[_Clause]:
     return clauses
 
 
-def _read_clause(reader: Reader, writer: Writer) -> _Clause:
+def _read_clause(reader: Reader, writer: Writer) -> _WhenClause:
     postgres = reader.flavour is not REDSHIFT
     matched = reader.expect("WHEN MATCHED", "WHEN NOT MATCHED") == "WHEN MATCHED"
     condition = reader.expression() if postgres and reader.accept("AND") else None
     reader.expect("THEN")
     if postgres and reader.accept("DO NOTHING"):
-        return _Clause(matched, "DO NOTHING", [], condition)
+        return _WhenClause(matched, "DO NOTHING", [], condition)
     if not matched:
-        return _Clause(matched, reader.expect("INSERT"), _read_insert(reader, writer), condition)
+        return _WhenClause(matched, reader.expect("INSERT"), _read_insert(reader, writer), condition)
     action = reader.expect("UPDATE SET", "DELETE")
-    return _Clause(matched, action, read_assignments(reader) if action == "UPDATE SET" else [], condition)
+    return _WhenClause(matched, action, read_assignments(reader) if action == "UPDATE SET" else [], condition)
 
 
 def _read_insert(reader: Reader, writer: Writer) -> list[Assignment]:
@@ -129,11 +131,11 @@ def _read_insert(reader: Reader, writer: Writer) -> list[Assignment]:
     return [Assignment([name], value) for name, value in zip(names, values, strict=True) if value]
 
 
-def _copying_clauses(writer: Writer, source: Scope) -> list[_Clause]:
+def _copying_clauses(writer: Writer, source: QueryScope) -> list[_WhenClause]:
     if len(source.entries) != len(writer.table.fields):
         raise Fault.VALUE_COUNT()
     assignments = [
         Assignment([field.name], exp.column(entry.name, entry.source.name if entry.source else None, quoted=True))
         for field, entry in zip(writer.table.fields, source.entries, strict=True)
     ]
-    return [_Clause(True, "UPDATE SET", assignments), _Clause(False, "INSERT", assignments)]
+    return [_WhenClause(True, "UPDATE SET", assignments), _WhenClause(False, "INSERT", assignments)]

@@ -5,15 +5,15 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Table
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 
 
 @statement("TRUNCATE", "definition")
-def truncate(reader: Reader, scope: Scope) -> Result:
+def truncate(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("TRUNCATE TABLE", "TRUNCATE")
     if reader.flavour is POSTGRES:
@@ -35,7 +35,7 @@ def truncate(reader: Reader, scope: Scope) -> Result:
     return Result("TRUNCATE TABLE")
 
 
-def _add_children(tables: list[Table], cascade: bool, session: Session) -> None:
+def _add_children(tables: list[Table], cascade: bool, session: DatabaseSession) -> None:
     for table in tables:
         for child, _ in children(table.name, session):
             if all(child.name != other.name for other in tables):
@@ -44,7 +44,7 @@ def _add_children(tables: list[Table], cascade: bool, session: Session) -> None:
                 tables.append(session.table(child.name))
 
 
-def _empty(table: Table, restart: bool, session: Session) -> None:
+def _empty(table: Table, restart: bool, session: DatabaseSession) -> None:
     if table.materialized and session.flavour is REDSHIFT:
         raise UnsupportedError("truncating a materialized view")
     if table.query is not None:

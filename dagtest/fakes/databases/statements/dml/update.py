@@ -21,26 +21,26 @@ from dagtest.fakes.databases.storage.tables import Row
 from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.ordering import order_by, row_count
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope, Source, translate
-from dagtest.fakes.databases.translate.sources import Sources, table_parts
+from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
+from dagtest.fakes.databases.translate.sources import SourceTranslator, table_parts
 from dagtest.fakes.databases.translate.terms import Term
 
 
-def writer_for(source: Source, scope: Scope) -> Writer:
+def writer_for(source: RowSource, scope: QueryScope) -> Writer:
     if source.table is None:
         raise UnsupportedError("changing rows through a view or a subquery")
     return Writer(scope.context.table(source.table.name), scope.context)
 
 
-def sources_in(scope: Scope) -> list[Source]:
+def sources_in(scope: QueryScope) -> list[RowSource]:
     return list(dict.fromkeys(entry.source for entry in scope.entries if entry.source))
 
 
-def _from(nodes: Sequence[exp.Expr], scope: Scope) -> str:
-    return "FROM " + ", ".join(Sources(scope, query).joined(node) for node in nodes)
+def _from(nodes: Sequence[exp.Expr], scope: QueryScope) -> str:
+    return "FROM " + ", ".join(SourceTranslator(scope, query).joined(node) for node in nodes)
 
 
-def _read_filter(reader: Reader, scope: Scope, values: Sequence[exp.Expr | None] = ()) -> str:
+def _read_filter(reader: Reader, scope: QueryScope, values: Sequence[exp.Expr | None] = ()) -> str:
     where = reader.expression() if reader.accept("WHERE") else None
     sql = f" WHERE {as_condition(translate(where, scope), scope.context).sql}" if where else ""
     if not scope.context.mysql:
@@ -56,7 +56,7 @@ def _read_filter(reader: Reader, scope: Scope, values: Sequence[exp.Expr | None]
     return sql + (f" LIMIT {row_count(reader.expression(), scope)}" if reader.accept("LIMIT") else "")
 
 
-def _refuse_target_in_subquery(nodes: Sequence[exp.Expr], target: Source, scope: Scope) -> None:
+def _refuse_target_in_subquery(nodes: Sequence[exp.Expr], target: RowSource, scope: QueryScope) -> None:
     """MySQL allows it only inside a derived table."""
     for table in (table for node in nodes for table in node.find_all(exp.Table)):
         derived = table.parent_select and table.parent_select.find_ancestor(exp.From, exp.Join, exp.CTE)
@@ -66,7 +66,7 @@ def _refuse_target_in_subquery(nodes: Sequence[exp.Expr], target: Source, scope:
 
 
 @statement("UPDATE", "write")
-def update(reader: Reader, scope: Scope) -> Result:
+def update(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
     reader.expect("UPDATE")
     reader.accept("LOW_PRIORITY")
@@ -112,7 +112,7 @@ def _changes(found: list[Row], terms: dict[int, Term], writer: Writer) -> dict[i
     return changes
 
 
-def _read_returning(reader: Reader, scope: Scope) -> list[exp.Expr]:
+def _read_returning(reader: Reader, scope: QueryScope) -> list[exp.Expr]:
     """It is computed from the target's rows alone."""
     returning, (target, *others) = read_returning(reader), sources_in(scope)
     if not others:
@@ -124,24 +124,24 @@ def _read_returning(reader: Reader, scope: Scope) -> list[exp.Expr]:
     return returning
 
 
-def _belongs_to(column: exp.Column, source: Source, scope: Scope) -> bool:
+def _belongs_to(column: exp.Column, source: RowSource, scope: QueryScope) -> bool:
     if column.table:
         return scope.name(column.args["table"]) == source.name
     entry = scope.find(scope.name(column.this))
     return entry is None or entry.source == source
 
 
-def _refuse_unlinked_target(sql: str, scope: Scope) -> None:
+def _refuse_unlinked_target(sql: str, scope: QueryScope) -> None:
     """Redshift can take the target's alias in FROM for the target itself, where Postgres sees a second table."""
     target, *others = sources_in(scope)
     if any(other.table is target.table for other in others) and f"{target.alias}.c" not in sql:
         raise UnsupportedError("an UPDATE that joins its target only under an alias in FROM")
 
 
-def _by_target(assignments: list[Assignment], scope: Scope) -> dict[Source, list[Assignment]]:
+def _by_target(assignments: list[Assignment], scope: QueryScope) -> dict[RowSource, list[Assignment]]:
     if not scope.context.mysql:
         return {sources_in(scope)[0]: assignments}
-    targets: dict[Source, list[Assignment]] = {}
+    targets: dict[RowSource, list[Assignment]] = {}
     for assignment in assignments:
         *qualifier, name = assignment.target
         entry = scope.find(name, qualifier[-1] if qualifier else None)
@@ -152,7 +152,7 @@ def _by_target(assignments: list[Assignment], scope: Scope) -> dict[Source, list
 
 
 @statement("DELETE", "write")
-def delete(reader: Reader, scope: Scope) -> Result:
+def delete(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
     reader.expect("DELETE")
     names, tables = _read_delete_targets(reader)

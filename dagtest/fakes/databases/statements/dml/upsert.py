@@ -11,7 +11,7 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.functions.system import INSERTED
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.dml.assignments import (
     Assignment,
     assigned_terms,
@@ -23,7 +23,7 @@ from dagtest.fakes.databases.statements.dml.writer import Writer
 from dagtest.fakes.databases.storage.tables import Key, Row, Table
 from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.queries import query_in
-from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, translate
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, RowSource, translate
 from dagtest.fakes.databases.translate.terms import Term, column
 
 
@@ -87,7 +87,7 @@ def _read_postgres_conflict(reader: Reader, table: Table) -> OnConflict:
 class Upsert:
     """Rows go in one by one. Their updates are computed in batches, as long as no batch holds one row twice."""
 
-    def __init__(self, writer: Writer, conflict: OnConflict, alias: str, outer: Scope) -> None:
+    def __init__(self, writer: Writer, conflict: OnConflict, alias: str, outer: QueryScope) -> None:
         self.writer, self.conflict, self.mysql = writer, conflict, writer.context.mysql
         self.count, self.ids = 0, AutoIncrement(writer)
         self._written: dict[int, Row] = {}
@@ -100,7 +100,7 @@ class Upsert:
         if not conflict.assignments:
             return
         scope = replace(writer.row_scope(alias), parent=outer)
-        source = Source(alias or writer.table.name.table, "w")
+        source = RowSource(alias or writer.table.name.table, "w")
         scope.entries += self._new_row_entries()
         self._terms = assigned_terms(conflict.assignments, writer, source, scope, in_order=self.mysql)
         self._condition = as_condition(translate(conflict.condition or exp.true(), scope), writer.context)
@@ -113,11 +113,11 @@ class Upsert:
         for name in filter(None, (self.conflict.row_alias, INSERTED if self.mysql else "")):
             for at, own in enumerate(table.fields, width):
                 entries.append(
-                    Entry(own.name, column(f"w.c{at}", own.type), Source(name, "w"), table.any_case, self.mysql)
+                    Entry(own.name, column(f"w.c{at}", own.type), RowSource(name, "w"), table.any_case, self.mysql)
                 )
         for at, (node, term) in enumerate(self.conflict.carried, 2 * width):
             entries.append(
-                Entry(node.name, column(f"w.c{at}", term.type), Source(node.table, "w"), True, bool(node.table))
+                Entry(node.name, column(f"w.c{at}", term.type), RowSource(node.table, "w"), True, bool(node.table))
             )
         return entries
 
@@ -179,12 +179,12 @@ class Upsert:
         self._pending.clear()
 
 
-def _mysql_count(found: int, changed: int, session: Session) -> int:
+def _mysql_count(found: int, changed: int, session: DatabaseSession) -> int:
     """A row that changed counts twice, and one that did not counts only if the client asked for that."""
     return 2 * changed + (found - changed if session.counts_found_rows else 0)
 
 
-def carry_columns(conflict: OnConflict, select: exp.Expr, table: Table, scope: Scope) -> list[exp.Column]:
+def carry_columns(conflict: OnConflict, select: exp.Expr, table: Table, scope: QueryScope) -> list[exp.Column]:
     """Add to the SELECT the columns that the assignments take from its tables."""
     named = [node for node in _columns_used(conflict) if node.table != table.name.table]
     if not named:

@@ -14,10 +14,10 @@ from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.editor import Editor
 from dagtest.fakes.databases.storage.tables import Field, Row, Table
 from dagtest.fakes.databases.translate.coercion import as_condition, check_assignable
-from dagtest.fakes.databases.translate.scope import Entry, Scope, Source, translate
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, RowSource, translate
 from dagtest.fakes.databases.translate.select import projections
 from dagtest.fakes.databases.translate.sources import given_rows, table_entries
-from dagtest.fakes.databases.translate.terms import Context, Term, column
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.types import NUMERIC, SqlType
 from dagtest.fakes.databases.values.zones import convert_zone
@@ -27,13 +27,13 @@ Given = dict[int, Any]
 """Values by the position of their column. The other columns get their defaults."""
 
 
-def row_scope(table: Table, context: Context, alias: str = "") -> Scope:
+def row_scope(table: Table, context: StatementContext, alias: str = "") -> QueryScope:
     """The columns of one row, as a constraint or an assignment sees them."""
-    return Scope(context, entries=table_entries(table, Source(alias or table.name.table, "w"), context))
+    return QueryScope(context, entries=table_entries(table, RowSource(alias or table.name.table, "w"), context))
 
 
 class Writer:
-    def __init__(self, table: Table, context: Context, *, lenient: bool = False) -> None:
+    def __init__(self, table: Table, context: StatementContext, *, lenient: bool = False) -> None:
         if table.query is not None:
             raise UnsupportedError("writing to a view")
         if table.unwritable and not context.session.loading_fixtures:
@@ -112,7 +112,7 @@ class Writer:
             if not (self.lenient or field.type.labels):
                 raise Fault.NO_DEFAULT(field.name)
             return [field.type.labels[0] if field.type.labels else lenient_value(None, field.type)] * count
-        term = translate(field.default, Scope(self.context))
+        term = translate(field.default, QueryScope(self.context))
         if term.constant:
             return [self.stored(term.value, term.type, at)] * count
         return [self.stored(value, term.type, at) for (value,) in self.context.select([term], f"FROM range({count})")]
@@ -141,7 +141,7 @@ class Writer:
         ]
         return [name for (name,) in self.evaluate([translate(exp.Case(ifs=branches), self.row_scope())], rows)]
 
-    def row_scope(self, name: str = "") -> Scope:
+    def row_scope(self, name: str = "") -> QueryScope:
         """For terms that `evaluate` will compute."""
         return row_scope(self.table, self.context, name)
 
@@ -171,7 +171,7 @@ class Writer:
 
     def _on_update(self) -> Given:
         fields = enumerate(self.table.fields)
-        terms = {at: translate(field.on_update, Scope(self.context)) for at, field in fields if field.on_update}
+        terms = {at: translate(field.on_update, QueryScope(self.context)) for at, field in fields if field.on_update}
         return {at: self.stored(term.value, term.type, at) for at, term in terms.items()}
 
     def returned(

@@ -9,12 +9,12 @@ from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.insert import listed_positions
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
-from dagtest.fakes.databases.statements.files.delimited import Cell, Layout, decoded, postgres_escape
+from dagtest.fakes.databases.statements.files.delimited import Cell, FileLayout, decoded, postgres_escape
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Row, Table
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.show import shown_row
 from dagtest.fakes.databases.values.types import UNKNOWN, SqlType
 
@@ -45,7 +45,7 @@ class _Options:
     def forces(self, option: str, column: str) -> bool:
         return not {column, "*"}.isdisjoint(self.forced.get(option, ()))
 
-    def layout(self) -> Layout:
+    def layout(self) -> FileLayout:
         style, quote = self.values.get("FORMAT", "text").lower(), self.values.get("QUOTE", '"')
         if style not in ("csv", "text") or self.values.get("ESCAPE", quote) != quote:
             raise UnsupportedError("COPY in this format, or with an ESCAPE other than its QUOTE")
@@ -55,12 +55,12 @@ class _Options:
         if len(delimiter.encode()) != 1:
             raise Fault.UNSUPPORTED("COPY delimiter must be a single one-byte character")
         if style == "csv":
-            return Layout(delimiter, quote, null=self.values.get("NULL", ""), quotes_anywhere=True)
-        return Layout(delimiter, backslashes=True, null=self.values.get("NULL", "\\N"), escapes=postgres_escape)
+            return FileLayout(delimiter, quote, null=self.values.get("NULL", ""), quotes_anywhere=True)
+        return FileLayout(delimiter, backslashes=True, null=self.values.get("NULL", "\\N"), escapes=postgres_escape)
 
 
 @statement("COPY", "write", [POSTGRES])
-def copy(reader: Reader, scope: Scope) -> Result:
+def copy(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
     reader.expect("COPY")
     if reader.sees("("):
@@ -112,7 +112,7 @@ def _read_option(reader: Reader, options: _Options, *, enclosed: bool) -> None:
         options.values[name] = reader.take().text.upper() if enclosed and not reader.sees(",", ")") else "ON"
 
 
-def _copy_in(table: Table, positions: list[int], reader: Reader, context: Context) -> Result:
+def _copy_in(table: Table, positions: list[int], reader: Reader, context: StatementContext) -> Result:
     options = _read_options(reader)
     layout, encoding = options.layout(), options.encoding
     data = context.session.connected_client().receive_file("", len(positions))
@@ -149,7 +149,9 @@ def _text(cell: Cell, column: str, null: str, options: _Options) -> str | None:
     return None if cell.raw == null and not options.forces("FORCE_NOT_NULL", column) else cell.text
 
 
-def _copy_out(names: list[str], types: list[SqlType], rows: list[Row], reader: Reader, context: Context) -> Result:
+def _copy_out(
+    names: list[str], types: list[SqlType], rows: list[Row], reader: Reader, context: StatementContext
+) -> Result:
     options = _read_options(reader)
     if options.encoding != "utf-8":
         raise UnsupportedError("COPY TO in another encoding than UTF-8")

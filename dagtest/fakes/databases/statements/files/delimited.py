@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 
 
 @dataclass
-class Layout:
+class FileLayout:
     delimiter: str
     quote: str = ""
     backslashes: bool = False

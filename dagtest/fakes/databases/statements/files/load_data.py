@@ -8,16 +8,16 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.assignments import Assignment, read_assignments
 from dagtest.fakes.databases.statements.dml.upsert import OnConflict, Upsert
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
-from dagtest.fakes.databases.statements.files.delimited import Cell, Layout, decoded
+from dagtest.fakes.databases.statements.files.delimited import Cell, FileLayout, decoded
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.translate.scope import Entry, Scope, translate
+from dagtest.fakes.databases.translate.scope import Entry, QueryScope, translate
 from dagtest.fakes.databases.translate.sources import given_rows
 from dagtest.fakes.databases.translate.terms import column
 from dagtest.fakes.databases.values.types import TEXT
 
 
 @statement("LOAD", "write", [MYSQL])
-def load_data(reader: Reader, scope: Scope) -> Result:
+def load_data(reader: Reader, scope: QueryScope) -> Result:
     """With LOCAL, the server cannot stop the client, so bad values are adjusted and duplicates skipped."""
     context = scope.context
     if not reader.accept("LOAD DATA LOCAL INFILE"):
@@ -51,8 +51,8 @@ def load_data(reader: Reader, scope: Scope) -> Result:
     return Result("LOAD", upsert.count)
 
 
-def read_layout(reader: Reader) -> Layout:
-    layout = Layout("\t", backslashes=True, terminator="\n")
+def read_layout(reader: Reader) -> FileLayout:
+    layout = FileLayout("\t", backslashes=True, terminator="\n")
     if reader.accept("CHARACTER SET") and not reader.take().text.lower().startswith("utf8"):
         raise UnsupportedError("LOAD DATA in another character set than UTF-8")
     if reader.accept("FIELDS", "COLUMNS"):
@@ -71,7 +71,7 @@ def read_layout(reader: Reader) -> Layout:
     return layout
 
 
-def _text(cell: Cell, layout: Layout) -> str | None:
+def _text(cell: Cell, layout: FileLayout) -> str | None:
     null = (cell.raw == "\\N" and layout.backslashes) or (cell.raw == "NULL" and layout.quote)
     return None if null else cell.text
 
@@ -82,7 +82,7 @@ def _assign(
     """A SET expression sees each variable as a column of the file."""
     context = writer.context
     variables = [Entry(name, column(f"f.c{at}", TEXT), None, True) for at, name in enumerate(targets) if name[0] == "@"]
-    scope = Scope(context, entries=variables)
+    scope = QueryScope(context, entries=variables)
     padded = [tuple(row + [None] * (len(targets) - len(row))) for row in texts]
     for assignment in assignments:
         node = assignment.value or exp.Null()

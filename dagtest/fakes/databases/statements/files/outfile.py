@@ -7,15 +7,15 @@ from pathlib import Path
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.statements.files.delimited import Layout
+from dagtest.fakes.databases.statements.files.delimited import FileLayout
 from dagtest.fakes.databases.statements.files.load_data import read_layout
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.values.show import shown_row
 
 
-def into_file(reader: Reader, scope: Scope) -> Result | None:
+def into_file(reader: Reader, scope: QueryScope) -> Result | None:
     """None if the query has no such clause."""
     start = next((at for at in range(len(reader.tokens)) if reader.word(at) + reader.word(at + 1) == "INTOOUTFILE"), 0)
     if not start:
@@ -42,7 +42,7 @@ def into_file(reader: Reader, scope: Scope) -> Result | None:
     return Result("SELECT", len(rows))
 
 
-def _field(text: str | None, quoted: bool, layout: Layout) -> str:
+def _field(text: str | None, quoted: bool, layout: FileLayout) -> str:
     quote = layout.quote if quoted else ""
     if text is None:
         return "\\N" if layout.backslashes else "NULL"

@@ -6,10 +6,10 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.writer import Writer
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Table
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.translate.terms import StatementContext
 
 
-def append(target: Table, reader: Reader, context: Context) -> None:
+def append(target: Table, reader: Reader, context: StatementContext) -> None:
     context.session.require_no_transaction("ALTER TABLE APPEND")
     source = context.table(reader.dotted_name(), reading=True)
     option = reader.accept("IGNOREEXTRA", "FILLTARGET")

@@ -12,11 +12,11 @@ from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.redshift.fields import loaded_value
 from dagtest.fakes.databases.statements.redshift.options import Options, bucket_store, check_options, read_option
 from dagtest.fakes.databases.statements.redshift.parquet import read_parquet
-from dagtest.fakes.databases.statements.redshift.records import Record, delimited_records, json_records, text_of
+from dagtest.fakes.databases.statements.redshift.records import InputRecord, delimited_records, json_records, text_of
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.storage.tables import Field, LoadError, Table
-from dagtest.fakes.databases.translate.scope import Scope
-from dagtest.fakes.databases.translate.terms import Context
+from dagtest.fakes.databases.storage.tables import Field, RowError, Table
+from dagtest.fakes.databases.translate.scope import QueryScope
+from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.documents import read_json
 from dagtest.fakes.objects import BucketStore, NotFoundError
 
@@ -39,7 +39,7 @@ _query_ids = itertools.count(1)
 
 
 @statement("COPY", "write", [REDSHIFT])
-def copy(reader: Reader, scope: Scope) -> Result:
+def copy(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
     reader.expect("COPY")
     table = context.table(reader.dotted_name())
@@ -77,7 +77,9 @@ def _positions(table: Table, names: list[str], options: Options) -> list[int]:
 
 
 class _Load:
-    def __init__(self, table: Table, positions: list[int], options: Options, s3: BucketStore, context: Context) -> None:
+    def __init__(
+        self, table: Table, positions: list[int], options: Options, s3: BucketStore, context: StatementContext
+    ) -> None:
         self._table, self._options, self._s3, self._context = table, options, s3, context
         self._fields = {at: table.fields[at] for at in positions}
         self._errors = 0
@@ -114,7 +116,7 @@ class _Load:
             if (row := self._row(record, uri)) is not None:
                 yield row
 
-    def _records(self, uri: str) -> Iterator[Record]:
+    def _records(self, uri: str) -> Iterator[InputRecord]:
         data, options, fields = self._get(uri), self._options, list(self._fields.values())
         # Spark's _SUCCESS and a console's folder markers lie beside the data.
         if not data:
@@ -122,7 +124,7 @@ class _Load:
         try:
             if "PARQUET" in options:
                 rows = read_parquet(data, fields, fills="FILLRECORD" in options)
-                yield from (Record(number, "", texts) for number, texts in enumerate(rows, 1))
+                yield from (InputRecord(number, "", texts) for number, texts in enumerate(rows, 1))
             elif "JSON" in options:
                 yield from json_records(text_of(data, options), fields, self._json_paths(), options)
             else:
@@ -143,7 +145,7 @@ class _Load:
             raise Fault.OTHER("Number of jsonpaths and the number of columns should match")
         return paths
 
-    def _row(self, record: Record, uri: str) -> Given | None:
+    def _row(self, record: InputRecord, uri: str) -> Given | None:
         """None for a bad record that the options let pass."""
         missing = len(self._fields) - len(record.texts)
         if missing < 0 or (missing and "FILLRECORD" not in self._options):
@@ -162,12 +164,14 @@ class _Load:
                 return None
         return row
 
-    def _reject(self, error: SqlError, record: Record, uri: str, field: Field | None = None, text: str = "") -> None:
+    def _reject(
+        self, error: SqlError, record: InputRecord, uri: str, field: Field | None = None, text: str = ""
+    ) -> None:
         reason = error.message(REDSHIFT)
         if field and self._table.guessed:
             raise UnsupportedError(f"this load without the table's true types ({reason}); add its CREATE TABLE")
         column, type_name = (field.name, field.type.name) if field else ("", "")
-        entry = LoadError(
+        entry = RowError(
             self.query_id, self._context.now, uri, record.line, column, type_name, record.raw, text, reason
         )
         self._context.session.store.state.load_errors.append(entry)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.session import Session
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.files.delimited import postgres_escape
 from dagtest.fakes.objects import BucketStore
 
@@ -48,7 +48,7 @@ def delimiter_of(options: Options) -> str:
     return delimiter
 
 
-def bucket_store(location: str, session: Session) -> BucketStore:
+def bucket_store(location: str, session: DatabaseSession) -> BucketStore:
     if location.lower().startswith(("s3a://", "s3n://", "https://")):
         raise Fault.OTHER(f"{location!r} is no place that Redshift loads or unloads at; write s3://bucket/key")
     if not location.startswith("s3://") or session.store.s3 is None:

@@ -12,7 +12,13 @@ from typing import Any, NamedTuple
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES
-from dagtest.fakes.databases.statements.files.delimited import Cell, Layout, decoded, postgres_escape, redshift_escape
+from dagtest.fakes.databases.statements.files.delimited import (
+    Cell,
+    FileLayout,
+    decoded,
+    postgres_escape,
+    redshift_escape,
+)
 from dagtest.fakes.databases.statements.redshift.options import Options, delimiter_of
 from dagtest.fakes.databases.storage.tables import Field
 
@@ -22,7 +28,7 @@ _NOT_BLANK = re.compile(r"\S")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
-class Record(NamedTuple):
+class InputRecord(NamedTuple):
     line: int
     raw: str
     texts: list[str | None]
@@ -50,9 +56,9 @@ def _uncompressed(data: bytes, options: Options) -> bytes:
     return data
 
 
-def delimited_records(text: str, options: Options) -> Iterator[Record]:
+def delimited_records(text: str, options: Options) -> Iterator[InputRecord]:
     quote = options.get("QUOTE", '"') if "CSV" in options or "REMOVEQUOTES" in options else ""
-    layout = Layout(delimiter_of(options), quote, "ESCAPE" in options, escapes=redshift_escape)
+    layout = FileLayout(delimiter_of(options), quote, "ESCAPE" in options, escapes=redshift_escape)
     null = options.get("NULL", layout.null)
     nulls = {null, postgres_escape(null)} if null.startswith("\\0") else {null}
     header_rows, line = int(options.get("IGNOREHEADER", 0)), 0
@@ -60,7 +66,9 @@ def delimited_records(text: str, options: Options) -> Iterator[Record]:
         raw = layout.delimiter.join(cell.raw for cell in cells)
         line += raw.count("\n") + 1
         if number >= header_rows and (raw or "IGNOREBLANKLINES" not in options):
-            yield Record(line, raw, [None if nulls & {cell.raw, cell.text} else _text(cell, options) for cell in cells])
+            yield InputRecord(
+                line, raw, [None if nulls & {cell.raw, cell.text} else _text(cell, options) for cell in cells]
+            )
 
 
 def _text(cell: Cell, options: Options) -> str:
@@ -73,7 +81,9 @@ def _text(cell: Cell, options: Options) -> str:
     return cell.text
 
 
-def json_records(text: str, fields: Sequence[Field], paths: list[str] | None, options: Options) -> Iterator[Record]:
+def json_records(
+    text: str, fields: Sequence[Field], paths: list[str] | None, options: Options
+) -> Iterator[InputRecord]:
     """A record's line is the one on which its value ends."""
     line, position = int(options.get("IGNOREHEADER", 0)), 0
     text, decoder = "".join(text.split("\n", line)[line:]), json.JSONDecoder(parse_float=Decimal)
@@ -84,7 +94,7 @@ def json_records(text: str, fields: Sequence[Field], paths: list[str] | None, op
             raise Fault.BAD_COPY(f"Invalid JSON: {error}") from None
         line, position = line + text.count("\n", position, end), end
         values = _members(document, fields, options) if paths is None else [_at_path(document, path) for path in paths]
-        yield Record(line + 1, text[start.start() : end], list(map(_json_text, values, fields)))
+        yield InputRecord(line + 1, text[start.start() : end], list(map(_json_text, values, fields)))
 
 
 def _members(document: Any, fields: Sequence[Field], options: Options) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.statements.files.delimited import Layout
+from dagtest.fakes.databases.statements.files.delimited import FileLayout
 from dagtest.fakes.databases.statements.redshift.options import (
     Options,
     bucket_store,
@@ -22,7 +22,7 @@ from dagtest.fakes.databases.statements.redshift.parquet import parquet_file
 from dagtest.fakes.databases.statements.registry import Result, check_text, statement
 from dagtest.fakes.databases.storage.tables import Row
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import Scope
+from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.translate.terms import Relation
 from dagtest.fakes.databases.values.show import shown_row
 from dagtest.fakes.databases.values.types import NUMBERS, SqlType
@@ -54,7 +54,7 @@ class _Part(NamedTuple):
 
 
 @statement("UNLOAD", "query", [REDSHIFT])
-def unload(reader: Reader, scope: Scope) -> Result:
+def unload(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
     reader.expect("UNLOAD (")
     text = reader.string()
@@ -95,7 +95,7 @@ def _read_options(reader: Reader) -> tuple[Options, list[str]]:
     return options, keys
 
 
-def _relation(text: str, scope: Scope) -> Relation:
+def _relation(text: str, scope: QueryScope) -> Relation:
     statements = split(text, REDSHIFT.value)
     if len(statements) != 1:
         raise Fault.SYNTAX("UNLOAD takes one query")
@@ -171,7 +171,7 @@ def _json_value(text: str | None, type_: SqlType) -> str:
 
 def _delimited(part: _Part, options: Options) -> str:
     null = options.get("NULL", "")
-    layout = Layout(delimiter_of(options), '"' if "CSV" in options else "")
+    layout = FileLayout(delimiter_of(options), '"' if "CSV" in options else "")
     layout.null = f'"{null}"' if "ADDQUOTES" in options else null
     header: list[list[str | None]] = [list(part.names)] if "HEADER" in options else []
     return "".join(

@@ -8,9 +8,9 @@ from typing import Any
 
 from dagtest.airflow.mapping import operator_class, python_callable
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.runs import TaskResult, Touch
-from dagtest.probes.trial import PASSED, Findings, Trial, fault, writes
+from dagtest.run.probes.trial import PASSED, Findings, Trial, fault, writes
 from dagtest.run.tables import is_table
 
 MAX_TASKS = 5
@@ -68,8 +68,8 @@ def _own_class(trial: Trial, task: Any) -> type | None:
     return next((base for base in operator_class(task).__mro__ if base.__module__ in own), None)
 
 
-def _with_failing_writes(trial: Trial, task_id: str) -> Run:
-    def execute(original: Callable[..., None], run: Run, task: Any, *rest: Any) -> None:
+def _with_failing_writes(trial: Trial, task_id: str) -> ActiveRun:
+    def execute(original: Callable[..., None], run: ActiveRun, task: Any, *rest: Any) -> None:
         with Patches() as during:
             during.set(trial.fakes.stage, "writes_fail", run.dag is trial.dag and task.task_id == task_id)
             original(run, task, *rest)
@@ -80,5 +80,5 @@ def _with_failing_writes(trial: Trial, task_id: str) -> Run:
         return trial.replay.run(trial.plan, "failed write")
 
 
-def _states(run: Run) -> list[tuple[str, str]]:
+def _states(run: ActiveRun) -> list[tuple[str, str]]:
     return [(result.task, result.state) for result in run.all_results()]

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dagtest.airflow.schedule import Plan
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.runs import TaskResult
-from dagtest.probes.compare import as_moment
-from dagtest.probes.statements import dialect_of, trees
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, writes
+from dagtest.run.probes.compare import as_moment
+from dagtest.run.probes.statements import dialect_of, trees
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, writes
 
 _DAY, _MINUTE = timedelta(days=1), timedelta(minutes=1)
 _RUNS = 4
 
 
-class _Window(NamedTuple):
+class _TimeWindow(NamedTuple):
     start: datetime
     end: datetime
     includes_end: bool
@@ -88,13 +88,13 @@ def _clocks_go_back(start: datetime, zone: ZoneInfo) -> datetime | None:
     return datetime.fromtimestamp(hour + 3600, start.tzinfo) if hour else None
 
 
-def _spans_one_step(window: _Window, plans: list[Plan]) -> bool:
+def _spans_one_step(window: _TimeWindow, plans: list[Plan]) -> bool:
     """A week's window in a daily DAG, or a day's in an hourly one, is meant to overlap the next."""
     step, width = plans[1].date - plans[0].date, window.end - window.start
     return any(abs(each - step) <= step / 8 for each in (width, width + _DAY * window.includes_end))
 
 
-def _slip(windows: list[_Window]) -> timedelta | None:
+def _slip(windows: list[_TimeWindow]) -> timedelta | None:
     """How far a window starts from where the others lead one to expect. A gap comes before an overlap."""
     spaces = [later.start - window.end for window, later in pairwise(windows)]
     meeting = [space for space in spaces if abs(space) <= _MINUTE or (space == _DAY and windows[0].includes_end)]
@@ -102,12 +102,12 @@ def _slip(windows: list[_Window]) -> timedelta | None:
     return max((slip for slip in slips if abs(slip) > 10 * _MINUTE), default=None)
 
 
-def _windows(trial: Trial, run: Run) -> dict[_Place, _Window]:
+def _windows(trial: Trial, run: ActiveRun) -> dict[_Place, _TimeWindow]:
     finished = (result for result in run.all_results() if result.state == "success" and result.map_index <= 0)
     return {place: window for result in finished for place, window in _windows_of(trial, result)}
 
 
-def _windows_of(trial: Trial, result: TaskResult) -> Iterator[tuple[_Place, _Window]]:
+def _windows_of(trial: Trial, result: TaskResult) -> Iterator[tuple[_Place, _TimeWindow]]:
     """The spans of time to which the task's queries keep, as the database works them out."""
     from dagtest_sqlglot import exp
 
@@ -136,4 +136,4 @@ def _windows_of(trial: Trial, result: TaskResult) -> Iterator[tuple[_Place, _Win
                 ends[test.this.sql(dialect)] = bound(test.args.get("high") or test.expression), type(test) is not exp.LT
         for column, (end, includes_end) in ends.items():
             if (start := starts.get(column)) and end:
-                yield (result.task, number, column), _Window(start, end, includes_end)
+                yield (result.task, number, column), _TimeWindow(start, end, includes_end)

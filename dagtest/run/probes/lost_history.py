@@ -7,9 +7,9 @@ from typing import Any
 
 from dagtest.airflow.schedule import Plan
 from dagtest.model.runs import TableSample, TaskResult
-from dagtest.probes.compare import Row, as_moment
-from dagtest.probes.statements import mentions, short_name, trees
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
+from dagtest.run.probes.compare import Row, as_moment
+from dagtest.run.probes.statements import mentions, short_name, trees
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
 
 _HOLDS_NO_HISTORY = re.compile(r"(^|[_./])(stag\w+|stg|te?mp|scratch|work|latest|current|today|now)($|[_.])", re.I)
 _REMOVES = re.compile(r"\b(DELETE|TRUNCATE)\b", re.IGNORECASE)

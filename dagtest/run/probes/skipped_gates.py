@@ -4,8 +4,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from dagtest.airflow.mapping import base_named
-from dagtest.airflow.state import UNMAPPED, Run
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault
+from dagtest.airflow.state import UNMAPPED, ActiveRun
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault
 
 
 def probe(trial: Trial) -> Findings:
@@ -53,7 +53,7 @@ def _is_exposed(task: Any) -> bool:
     return is_strict and any(_gates(one) for other in others for one in (other, *other.get_flat_relatives(True)))
 
 
-def _lets_through(run: Run, gate: Any, task: Any) -> bool | None:
+def _lets_through(run: ActiveRun, gate: Any, task: Any) -> bool | None:
     result = run.results.get(gate.task_id, {}).get(UNMAPPED)
     if result and result.state == "skipped":
         return False
@@ -65,5 +65,5 @@ def _lets_through(run: Run, gate: Any, task: Any) -> bool | None:
     return task.task_id not in choice.get("skipped", ()) and bool(result.return_value)
 
 
-def _state(run: Run, task_id: str) -> str | None:
+def _state(run: ActiveRun, task_id: str) -> str | None:
     return next((result.state for result in run.results.get(task_id, {}).values()), None)

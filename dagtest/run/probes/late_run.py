@@ -4,11 +4,11 @@ import re
 from datetime import date, timedelta
 
 from dagtest.airflow.schedule import Plan
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.runs import TableSample, TaskResult
-from dagtest.probes.compare import Row, as_moment, only_in
-from dagtest.probes.statements import mentions, short_name, statements
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, writes
+from dagtest.run.probes.compare import Row, as_moment, only_in
+from dagtest.run.probes.statements import mentions, short_name, statements
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, writes
 from dagtest.run.tables import WHOLE_ROWS, contents, is_table
 
 _SQL_CLOCK = (
@@ -68,7 +68,7 @@ def probe(trial: Trial) -> Findings:
             )
 
 
-def _afresh(trial: Trial, name: str, delay: timedelta) -> tuple[Run, dict[str, TableSample]]:
+def _afresh(trial: Trial, name: str, delay: timedelta) -> tuple[ActiveRun, dict[str, TableSample]]:
     trial.replay.restart()
     run = trial.replay.run(trial.plan, name, delay.total_seconds(), parse_again=True)
     return run, trial.read(run)
@@ -78,7 +78,7 @@ def _differ(one: TableSample, other: TableSample) -> bool:
     return one.columns == other.columns and (one.total != other.total or bool(only_in(one.rows, other.rows)))
 
 
-def _filed_by(late: Run, uri: str) -> TaskResult | None:
+def _filed_by(late: ActiveRun, uri: str) -> TaskResult | None:
     """The task that stores it under the run's date. A table that is replaced whole shows the present on purpose."""
     days = [f"{day:%Y}.{{0,7}}{day:%m}.{{0,5}}{day:%d}" for day in _days(late.plan)]
     dated = re.compile("|".join([*days, rf"{late.plan.date:%Y}[-/_]?{late.plan.date:%m}(?![-/_]?\d)"]))
@@ -110,7 +110,7 @@ def _is_dated(row: Row, plan: Plan) -> bool:
     return any(at and at.date() in _days(plan) for at in map(as_moment, row))
 
 
-def _selects_by_clock(on_time: Run, late: Run) -> bool:
+def _selects_by_clock(on_time: ActiveRun, late: ActiveRun) -> bool:
     one, other = (
         [condition for result in run.all_results() for sql in result.sql for condition in _FILTER.findall(sql)]
         for run in (on_time, late)

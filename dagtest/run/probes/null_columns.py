@@ -3,9 +3,9 @@
 import re
 
 from dagtest.model.runs import TableSample
-from dagtest.probes.compare import Row
-from dagtest.probes.statements import mentions, short_name, statements
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, reads
+from dagtest.run.probes.compare import Row
+from dagtest.run.probes.statements import mentions, short_name, statements
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads
 from dagtest.run.tables import WHOLE_ROWS, contents, is_table
 
 _MIN_ROWS = 2

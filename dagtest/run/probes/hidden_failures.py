@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dagtest.airflow.state import Run
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault
+from dagtest.airflow.state import ActiveRun
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault
 
 _RUNS_ANYWAY = ("all_done", "none_skipped", "all_done_min_one_success")
 _MAX_RUNS = 3
@@ -38,7 +38,7 @@ def _tells_someone(task: Any) -> bool:
     return bool(task.on_failure_callback or (task.email and task.email_on_failure))
 
 
-def _is_handled(first: Run, run: Run) -> bool:
+def _is_handled(first: ActiveRun, run: ActiveRun) -> bool:
     """Whether the failure starts a task that otherwise does not run, such as an alert."""
     skipped = {result.task for result in first.all_results() if result.state == "skipped"}
     return any(result.task in skipped and result.tries for result in run.all_results())

@@ -6,13 +6,13 @@ from decimal import Decimal
 from math import isclose
 
 from dagtest.airflow.mapping import arguments_of
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.datagen.ordinary import is_key
 from dagtest.model.runs import TableSample, TaskResult
 from dagtest.model.tables import Column
-from dagtest.probes.compare import only_in, steady
-from dagtest.probes.statements import mentions, short_name
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
+from dagtest.run.probes.compare import only_in, steady
+from dagtest.run.probes.statements import mentions, short_name
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
 from dagtest.run.tables import is_table
 
 _RULE = "not-idempotent"
@@ -46,7 +46,7 @@ def probe(trial: Trial) -> Findings:
         yield from _drifts(trial, changed)
 
 
-def _failures(trial: Trial, second: Run) -> Findings:
+def _failures(trial: Trial, second: ActiveRun) -> Findings:
     for task, results in second.results.items():
         earlier = trial.first.results.get(task, {})
         for index, result in results.items():
@@ -97,7 +97,7 @@ def _size(value: object) -> float:
     return len(steady(value)) if isinstance(value, str | list) else 0
 
 
-def _causes(run: Run, uris: set[str]) -> Iterator[tuple[TaskResult, str]]:
+def _causes(run: ActiveRun, uris: set[str]) -> Iterator[tuple[TaskResult, str]]:
     """The task behind each of these tables, unless it only copies another of them."""
     blamed: set[str] = set()
     for result in run.all_results():
@@ -111,7 +111,7 @@ def _causes(run: Run, uris: set[str]) -> Iterator[tuple[TaskResult, str]]:
                 yield result, uri
 
 
-def _may_be_cleared_elsewhere(run: Run, uri: str) -> bool:
+def _may_be_cleared_elsewhere(run: ActiveRun, uri: str) -> bool:
     """If a task that was not executed names the table, it might be the one that empties it."""
     unfinished = {result.task for result in run.all_results() if result.state not in ("success", "skipped")}
     tasks = map(run.dag.task_dict.get, run.absent | unfinished | run.stubs.keys())

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dagtest.airflow.mapping import arguments_of, base_named, operator_class
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.findings import Detail, Location
 from dagtest.model.plain import plain_value
 from dagtest.model.probes import Evidence, ProbeFault
@@ -31,7 +31,7 @@ _EVIDENCE_ROWS = 5
 
 
 class Trial:
-    def __init__(self, replay: Replay, first: Run) -> None:
+    def __init__(self, replay: Replay, first: ActiveRun) -> None:
         self.replay, self.first = replay, first
         self.dag, self.plan, self.fakes = first.dag, first.plan, replay.runtime.fakes
         sensors = (task.task_id for task in self.dag.tasks if base_named(task, "BaseSensorOperator"))
@@ -55,7 +55,7 @@ class Trial:
         harmless = {need.reason for need in result.needs if need.reason.endswith(_GENERATED)} | self._after_sensors
         return result.state == "success" and not result.stubbed and harmless.issuperset(result.assumed)
 
-    def read(self, run: Run) -> dict[str, TableSample]:
+    def read(self, run: ActiveRun) -> dict[str, TableSample]:
         """What is now in the tables and objects that a run wrote, unless a guess or an unfinished task had a part."""
         results = list(run.all_results())
         doubtful = {touch.uri for result in results if not self.is_sound(result) for touch in writes(result)}
@@ -108,7 +108,7 @@ class Trial:
         emptied = {uri for uri, one in first.items() if one.mode == "replace" or (one.mode != "read" and one.rows == 0)}
         return [uri for uri in first if uri not in emptied and uri + _GENERATED in assumed]
 
-    def run_failing(self, task_id: str, *, whole: bool) -> Run:
+    def run_failing(self, task_id: str, *, whole: bool) -> ActiveRun:
         """Run afresh, with one task raising an error in place of its work. Unless `whole`, the run ends there."""
         error = RuntimeError("dagtest failed this task, to see what follows")
 
@@ -132,7 +132,7 @@ class Trial:
         if self.plan.kind == "scheduled":
             yield from self.replay.planner.scheduled_from(self.dag, moment)
 
-    def run_on(self, day: date, probe: str) -> Run:
+    def run_on(self, day: date, probe: str) -> ActiveRun:
         return self.replay.run(self.replay.planner.plan(self.dag, day), probe)
 
 
@@ -152,7 +152,7 @@ def reads(result: TaskResult) -> list[str]:
 
 def fault(
     rule: str,
-    run: Run,
+    run: ActiveRun,
     task: str,
     message: str,
     *evidence: Evidence,

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from dagtest.airflow.patches import Patches
-from dagtest.airflow.state import Run
-from dagtest.probes.trial import PASSED, Findings, Trial, fault
+from dagtest.airflow.state import ActiveRun
+from dagtest.run.probes.trial import PASSED, Findings, Trial, fault
 from dagtest.run.runner import DryRun
 
 _MAX_TASKS = 5
@@ -47,7 +47,7 @@ def _listed(callbacks: Any) -> list[Any]:
     return list(callbacks) if isinstance(callbacks, list | tuple) else [callbacks] if callbacks else []
 
 
-def _killed(trial: Trial, task_id: str) -> Run:
+def _killed(trial: Trial, task_id: str) -> ActiveRun:
     """The scheduler then has the callback called: with text for the exception on Airflow 2, and with none on 3."""
 
     def call_back(original: Callable[..., None], *given: Any) -> None:

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import count
 
 from dagtest.model.findings import Location
-from dagtest.probes.trial import PASSED, Findings, Trial, fault
+from dagtest.run.probes.trial import PASSED, Findings, Trial, fault
 
 _ARITHMETIC = re.compile(
     r"\.(day|month|year)\s*[-+]\s*\w|replace\([^()]*\b(year\s*=|month\s*=(?!\s*1\b)|day\s*=\s*(29|3\d))"

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from dagtest.model.runs import TableSample
-from dagtest.probes.trial import PASSED, Findings, Trial, evidence, fault
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault
 
 
 def probe(trial: Trial) -> Findings:

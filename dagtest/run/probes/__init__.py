@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from dagtest.airflow.state import Run
+from dagtest.airflow.state import ActiveRun
 from dagtest.model.probes import ProbeFault, ProbeName, ProbeResult
-from dagtest.probes import (
+from dagtest.run.probes import (
     failure_callbacks,
     hidden_failures,
     late_run,
@@ -17,7 +17,7 @@ from dagtest.probes import (
     swallowed_writes,
     windows,
 )
-from dagtest.probes.trial import Findings, Trial
+from dagtest.run.probes.trial import Findings, Trial
 from dagtest.run.replay import Replay
 
 # The first two go on from the data that the ordinary run left. The others start afresh.
@@ -31,7 +31,7 @@ _PROBES: dict[ProbeName, tuple[Callable[[Trial], Findings], ...]] = {
 }
 
 
-def probe(replay: Replay, first: Run) -> list[ProbeResult]:
+def probe(replay: Replay, first: ActiveRun) -> list[ProbeResult]:
     """Try what the request asks for, on a DAG that has just had its ordinary run."""
     trial, results = Trial(replay, first), []
     for name, probes in _PROBES.items():
