@@ -145,7 +145,9 @@ _S3: dict[str, Callable[[Usage], object]] = {
     "S3FileTransformOperator": objects(
         Endpoint("read", "s3", "", "source_s3_key"), Endpoint("replace", "s3", "", "dest_s3_key")
     ),
-    "GCSToS3Operator": objects(under("read", "gs", "gcs_bucket", "prefix"), Endpoint("modify", "s3", "", "dest_s3_key")),
+    "GCSToS3Operator": objects(
+        under("read", "gs", "gcs_bucket", "prefix"), Endpoint("modify", "s3", "", "dest_s3_key")
+    ),
 }  # fmt: skip
 
 _GCS: dict[str, Callable[[Usage], object]] = {
