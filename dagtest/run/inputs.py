@@ -83,8 +83,8 @@ class TaskInputs:
             return event in self._held and str(event.value) in self._arguments
         if python_callable(self._task):
             given = [*given_arguments(self._task).values(), *expanded_arguments(self._task).values()]
-            given.append(getattr(self._task, "templates_dict", None) or ())
-            if event.value and event.value not in repr(given):
+            given += filter(None, [getattr(self._task, "templates_dict", None)])
+            if not (given or self._task.params) or (event.value and event.value not in repr(given)):
                 return False
         # `default_args` may have given an operator the None.
         defaults = self._run.loaded.origin(self._run.dag).created[:1] if "None" in str(error) else ()

@@ -111,3 +111,18 @@ def test_an_error_that_hides_a_blocked_call(bench):
 def test_while_loading(bench, source, is_error):
     loaded = bench.load(dag_source(source))
     assert (bool(loaded.errors), loaded.not_checked is None) == (is_error, is_error)
+
+
+@pytest.mark.parametrize(("arguments", "state"), [("{}", "failed"), ("{'ds': account}", "not_run")])
+def test_a_blank_in_a_factory_reaches_a_function_only_as_an_argument(bench, arguments, state):
+    run = bench.run(
+        f"""
+        def work(ds):
+            assert ds == "never"
+        def build():
+            account = "ABSENT" in os.environ
+            PythonOperator(task_id="t", python_callable=work, doc=str(account), op_kwargs={arguments})
+        build()
+        """
+    )
+    assert by_name(run)["t"].state == state

@@ -1,4 +1,4 @@
-"""A repository in a temporary folder with a AirflowSession on it, driven as the pytest plugin drives one."""
+"""A repository in a temporary folder with an AirflowSession on it, driven as the pytest plugin drives one."""
 
 import atexit
 import socket
