@@ -10,6 +10,8 @@ import psutil
 import pytest
 from support import neighbours
 from support.cli import invoke
+from support.engine import NAMES, dag_source
+from support.gaps import BUGS, GAPS, USES, tasks_of
 from support.repos import dag_file, places, write
 
 from dagtest import api
@@ -73,6 +75,16 @@ def test_results_are_those_of_a_new_worker_and_follow_every_edit(root, own_worke
     neighbours.arrange(root, ["patches_in_helper"])
     write(root, {"dags/helper.py": "1 / 0"})
     assert places(check(root)) == [("import-error", "dags/helper.py", 1)]
+    assert own_workers == []
+
+
+def test_a_gap_excuses_only_what_it_causes(root, own_workers, monkeypatch):
+    monkeypatch.setattr(pool, "_cores", lambda: 1)
+    bodies = [f"{gap}\n{then}" for gap in GAPS.values() for then in (*BUGS, *USES)]
+    write(root, {"dags/names.py": NAMES, "dags/a.py": "import airflow\n" + dag_source(tasks_of(bodies))})
+    Daemon(load_settings(root)).start()
+    (run,) = api.run(load_settings(root), [], RunRequest(env="default")).runs
+    assert [task.state for task in run.tasks] == (["failed"] * len(BUGS) + ["not_run"] * len(USES)) * len(GAPS)
     assert own_workers == []
 
 
