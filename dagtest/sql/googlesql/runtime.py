@@ -126,7 +126,7 @@ def call(method: str, request: Any, response_type: str | None = None) -> Any:
                 raise TimeoutError from None
             if isinstance(error, wasmtime.Trap | wasmtime.WasmtimeError | Exited):
                 raise Unsupported(
-                    "the SQL engine gave up; the statement may be too large or too deeply nested"
+                    "the SQL engine gave up; the statement may be too large or nested too deeply"
                 ) from None
             raise
     return protos.message_class(response_type).FromString(response) if response_type else None

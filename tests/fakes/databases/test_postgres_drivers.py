@@ -86,3 +86,13 @@ def test_named_cursors_read_in_parts(driver, address):
         cursor.execute("SELECT * FROM generate_series(1, %s) AS n", [4])
         assert (cursor.fetchone(), cursor.fetchmany(2), list(cursor)) == ((1,), [(2,), (3,)], [(4,)])
         assert cursor.description[0].name == "n"
+
+
+def test_any_of_an_array_is_unknown_beside_a_null(address):
+    arrays = ["ARRAY[1, NULL]", "ARRAY[2, NULL]", "ARRAY[2]", "'{}'::int[]", "NULL::int[]"]
+    tests = ", ".join(f"{value} = ANY({array})" for value in ("1", "NULL::int") for array in arrays)
+    with pytest.importorskip("psycopg2").connect(**address("postgres")) as connection:
+        cursor = connection.cursor()
+        cursor.execute(f"SELECT {tests}")
+        assert cursor.fetchone() == (True, None, False, False, None, None, None, None, False, None)
+    connection.close()

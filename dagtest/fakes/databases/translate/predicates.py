@@ -107,6 +107,11 @@ def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, 
         items = cast(items, t.array(typed(left[0], context).type.unbounded()), context)
     if items.kind != "array" or context.flavour is REDSHIFT:
         raise unsupported(source, scope)
+    if operator == "=" and not every and [term.kind for term in left] == [items.type.item.kind] == ["int"]:
+        # DuckDB 1.1 takes no subquery in an outer join's condition, which is where SQLAlchemy's reflection asks this.
+        value, listed = left[0].sql, items.sql
+        lacks = f"len({listed}) = 0 OR ({value} IS NOT NULL AND list_count({listed}) = len({listed}))"
+        return truth(f"CASE WHEN list_contains({listed}, {value}) THEN true WHEN {lacks} THEN false END")
     rows, right = f"(SELECT unnest({items.sql}) AS c0) {alias}", [column(f"{alias}.c0", items.type.item)]
     return truth(
         f"CASE WHEN {items.sql} IS NOT NULL THEN {_over_rows(left, operator, right, rows, every, context)} END"
