@@ -8,7 +8,7 @@ from airflow.models.base import Base
 from airflow.models.pool import Pool
 from airflow.models.tasklog import LogTemplate
 from sqlalchemy import create_engine, insert
-from sqlalchemy.orm import scoped_session, sessionmaker
+from sqlalchemy.orm import configure_mappers, scoped_session, sessionmaker
 from sqlalchemy.pool import StaticPool
 from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -17,6 +17,9 @@ from dagtest.airflow.patches import Patches
 
 class MetadataDatabase:
     def __init__(self) -> None:
+        # SQLAlchemy would do this at the first query, and so again in every fork.
+        models.import_all_models()
+        configure_mappers()
         self._connection: sqlite3.Connection | None = None
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool, future=True)
         self._sessions = scoped_session(sessionmaker(bind=self._engine, autoflush=False, expire_on_commit=False))
@@ -40,7 +43,6 @@ class MetadataDatabase:
 
 @cache
 def _blank() -> sqlite3.Connection:
-    models.import_all_models()
     connection = sqlite3.connect(":memory:", check_same_thread=False)
     engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool, future=True)
     with engine.begin() as transaction:
