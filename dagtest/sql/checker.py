@@ -204,6 +204,10 @@ class Checker:
             advice = f"{advice or ''} (according to {writers[0]})".lstrip()
         stale = next((known for known in tables if known.may_be_outdated), None)
         is_sure = not stale or fault.needs != "names" or fault.is_misspelling
+        if not is_sure and (loaded := next((known for known in tables if known.may_describe_loads), None)):
+            doubt = f"a table keeps the columns of earlier loads, which {loaded.origin} need not list"
+            self.gap(fault.offset, f"{fault.message}; this may be wrong, as {doubt}")
+            return
         if stale and not is_sure:
             advice = f"if production's table has more columns than {stale.origin} says, bring that up to date"
         self._findings.errors.append(SqlProblem(fault.kind, self.locate(fault.offset), message, advice, is_sure))

@@ -125,6 +125,20 @@ def test_a_file_that_may_be_outdated_is_sure_only_of_misspellings(tmp_path, file
     assert [error.is_sure for error in facts["it"].errors] == [is_sure]
 
 
+@pytest.mark.parametrize(
+    ("text", "column", "errors", "is_unchecked"),
+    [
+        ("%s", "amuont", {True}, False),
+        ("%s", "legacy_fee", set(), True),
+        ('{"id": "p:shop.orders", "tableReference": {}, "schema": {"fields": %s}}', "legacy_fee", {False}, False),
+    ],
+)
+def test_a_table_may_have_more_columns_than_a_load_sends(tmp_path, text, column, errors, is_unchecked):
+    repos.write(tmp_path, {"db/orders.json": text % '[{"name": "amount", "type": "INT64"}]'})
+    facts = Analyser(None, tmp_path, ["db"]).analyse([step("it", f"SELECT {column} FROM p.shop.orders", "bigquery")])
+    assert ({error.is_sure for error in facts["it"].errors}, bool(facts["it"].gaps)) == (errors, is_unchecked)
+
+
 def test_an_entry_that_matches_nothing_is_refused(tmp_path):
     with pytest.raises(UsageError, match="names 'nowhere'"):
         find(tmp_path, {}, PG, "nowhere")
@@ -140,10 +154,10 @@ def test_an_entry_that_matches_nothing_is_refused(tmp_path):
             "q.sql",
         ),
         ({"db/orders.json": FIELDS.replace("INT64", "INTGER")}, "fixture", "db/orders.json"),
-        ({"db/orders.json": FIELDS, "fixtures/bigquery/p/shop/orders.csv": "total\n1\n"}, None, None),
+        ({"db/orders.json": FIELDS, "fixtures/bigquery/p/shop/orders.csv": "amont\n1\n"}, None, None),
     ],
 )
 def test_check_uses_them_where_there_is_no_fixture(tmp_path, files, kind, path):
     repos.write(tmp_path, files)
-    facts = Analyser(tmp_path / "fixtures", tmp_path, ["db"]).analyse([step("it", "SELECT total FROM shop.orders")])
+    facts = Analyser(tmp_path / "fixtures", tmp_path, ["db"]).analyse([step("it", "SELECT amont FROM shop.orders")])
     assert {(error.kind, error.location.path) for error in facts["it"].errors} == ({(kind, path)} if kind else set())

@@ -52,6 +52,8 @@ class Known(Struct, frozen=True):
     """The columns come from the SQL that uses the table, so they prove nothing about it."""
     may_be_outdated: bool = False
     """Nothing keeps the file that states the columns in step with production, whose table may have more."""
+    may_describe_loads: bool = False
+    """The file may list only what today's loads send. BigQuery keeps the columns that earlier loads gave a table."""
     was_complete: bool = False
     """The only doubt is that code may have added columns since, and it would hardly add a misspelling of one."""
     is_shared: bool = False
@@ -102,5 +104,8 @@ def derived(columns: Iterable[Column], origin: str, sources: Iterable[Known], co
     sources = list(sources)
     names_doubt = next((source.names_doubt for source in sources if source.names_doubt and copies_names), None)
     types_doubt = next((source.types_doubt for source in sources if source.types_doubt), None)
-    may_be_outdated = copies_names and any(source.may_be_outdated for source in sources)
-    return Known(tuple(columns), origin, names_doubt, types_doubt, key=(), may_be_outdated=may_be_outdated)
+    return replace(
+        Known(tuple(columns), origin, names_doubt, types_doubt, key=()),
+        may_be_outdated=copies_names and any(source.may_be_outdated for source in sources),
+        may_describe_loads=copies_names and any(source.may_describe_loads for source in sources),
+    )

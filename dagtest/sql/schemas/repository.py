@@ -113,7 +113,7 @@ class RepositorySchemas:
             parts = _table_of(file, text)
             if parts[-1].lower() == table and is_field_list(file.path, text):
                 if (file.service or "bigquery") == name.service:
-                    yield _field_list(file, parts, name)
+                    yield _field_list(file, text, parts, name)
             elif "columns" in text and (table in text or table in text.lower()):
                 for described in self._described(file).get(table, ()):
                     if described.service in (None, name.service):
@@ -159,8 +159,9 @@ def _table_of(file: SchemaFile, text: str) -> list[str]:
     return (file.path.parent.name if stem.lower() == "schema" else _AFFIXES.sub("", stem)).split(".")
 
 
-def _field_list(file: SchemaFile, parts: list[str], name: SchemaName) -> _Candidate:
-    known = Known(tuple(read_schema(file.path)), file.shown, may_be_outdated=True)
+def _field_list(file: SchemaFile, text: str, parts: list[str], name: SchemaName) -> _Candidate:
+    is_bare = "tableReference" not in text
+    known = Known(tuple(read_schema(file.path)), file.shown, may_be_outdated=True, may_describe_loads=is_bare)
     if len(parts) > 1 or len(name.parts) == 1:
         return tuple(parts), known
     dataset = name.parts[-2]
