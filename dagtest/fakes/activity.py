@@ -43,6 +43,8 @@ class Activity:
 
     touches: list[Touch] = field(default_factory=list)
     sql: list[str] = field(default_factory=list)
+    dated_sql: dict[str, str] = field(default_factory=dict)
+    """Statements that were sent apart from their values, each with its dates written in, or empty if it has none."""
     notes: list[str] = field(default_factory=list)
     gaps: list[Obstacle] = field(default_factory=list)
     """What a fake could not do, or lacked."""

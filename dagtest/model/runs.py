@@ -88,6 +88,8 @@ class TaskResult(Struct, kw_only=True):
     xcom: dict[str, Any] = {}
     log: str = ""
     sql: list[str] = []
+    dated_sql: list[str] = []
+    """Those of its statements that had dates as parameters, with the dates written in."""
     touches: list[Touch] = []
     notes: list[str] = []
     """What the reader should know of a pass: that it is a stub, that its rows were generated."""

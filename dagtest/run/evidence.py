@@ -81,6 +81,7 @@ class TaskEvidence:
         """A real server tells what was read and written only when the task has ended."""
         activity = self.recording.activity
         result.touches, result.sql = [*activity.touches, *result.touches], list(activity.sql)
+        result.dated_sql = list(filter(None, activity.dated_sql.values()))
         result.notes += activity.notes
         self._lineage.pass_on(self._task.dag_id, self._task.task_id, activity.touches, self._rests_on, self._blanks)
         if (doubts := [*self._rests_on, *self._blanks]) and result.state != "not_run":

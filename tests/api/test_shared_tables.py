@@ -13,7 +13,7 @@ from airflow.providers.google.cloud.hooks.gcs import GCSHook
 from airflow.providers.google.cloud.operators.bigquery import BigQueryInsertJobOperator
 
 with DAG({name!r}, schedule=None):
-    save = task(lambda: GCSHook().upload("lake", "taps/a.jsonl", data="{{}}"), task_id="save")
+    save = task(lambda: GCSHook().upload("lake", "taps/dt=2024-01-01/a.jsonl", data="{{}}"), task_id="save")
     job = {{"query": {{"query": {sql!r}, "useLegacySql": False}}}}
     sql = BigQueryInsertJobOperator(task_id="sql", configuration=job)
     {wiring}
@@ -42,9 +42,12 @@ def test_a_column_is_followed_from_dag_to_dag_in_check_and_in_a_run(tmp_path):
 
 def test_a_run_finds_a_prefix_that_misses_what_python_wrote(tmp_path):
     external = "CREATE EXTERNAL TABLE `acme-dwh.d.t` (a INT64) OPTIONS (format = 'JSON', uris = ['gs://lake/{}/*'])"
-    prefixes = {"near": "kiosk/taps", "right": "taps", "other": "clicks"}
+    prefixes = {"near": "kiosk/taps", "label": "taps/day=2024-01-01", "right": "taps", "other": "clicks"}
     with workspace(
         tmp_path, "save() >> sql", **{key: external.format(one) for key, one in prefixes.items()}
     ) as repository:
         report = repository.run([], RunRequest(env="default", assume=True))
-    assert [(finding.rule, finding.dag) for finding in report.findings] == [("read-misses-write", "near")]
+    assert sorted((finding.rule, finding.dag) for finding in report.findings) == [
+        ("read-misses-write", "label"),
+        ("read-misses-write", "near"),
+    ]

@@ -11,6 +11,8 @@ from airflow.providers.amazon.aws.hooks.s3 import S3Hook
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 sql = lambda *text, name="load": SQLExecuteQueryOperator(task_id=name, conn_id="postgres_default", sql=list(text))
+get = lambda text, *values: PostgresHook().get_records(text, parameters=values)
+pod = type("KubernetesPodOperator", (BaseOperator,), {})
 put = lambda key, text: S3Hook().load_string(str(text), key, "lake", replace=True)
 """
 SCHEMA = """
@@ -18,6 +20,10 @@ CREATE TABLE sales (id INT PRIMARY KEY, day DATE, amount INT);
 INSERT INTO sales SELECT n, DATE '2024-02-29' + n, 10 * n FROM generate_series(1, 20) n;
 CREATE TABLE totals (day DATE PRIMARY KEY, amount NUMERIC, version INT, token FLOAT, loaded_at TIMESTAMPTZ);
 INSERT INTO totals VALUES ('2024-02-09', 1, 1, 0, NULL);
+CREATE VIEW todays_sales AS SELECT * FROM sales WHERE day = CURRENT_DATE;
+CREATE TABLE facts (id INT, day DATE, user_id INT);
+INSERT INTO facts VALUES (0, '2024-02-09', NULL);
+CREATE TABLE unfilled (id INT, day DATE, user_id INT);
 """
 FILL = "INSERT INTO totals SELECT day, amount, 1, 0, now() FROM sales WHERE day = '{{ ds }}'"
 UPSERT = f"{FILL} ON CONFLICT (day) DO UPDATE SET "
@@ -39,12 +45,28 @@ BashOperator(task_id="a", bash_command=":", retries=1, {}=alert)
 """
 
 
+ALERT = """
+@task(trigger_rule="one_failed")
+def alert(ti=None):
+    {}
+BashOperator(task_id="a", bash_command=":") >> alert()
+"""
+OF_DAY = 'get("SELECT id FROM sales WHERE day = %s", {})'
+COPY = "INSERT INTO facts SELECT * FROM unfilled WHERE day = '{{ ds }}'"
+GROW = "put('all', (S3Hook().read_key('all', 'lake') if S3Hook().check_for_key('all', 'lake') else '') + {})"
+INTERVALS = "schedule=__import__('airflow.timetables.interval').timetables.interval.CronDataIntervalTimetable(%r, %r)"
+
+
 def load(*statements):
     return f"sql(*{statements!r})"
 
 
 def python(*lines):
-    return "@task\ndef work(ds=None):\n    " + "\n    ".join(lines) + "\nwork()"
+    return (
+        "@task\ndef work(ds=None, data_interval_start=None, data_interval_end=None):\n    "
+        + "\n    ".join(lines)
+        + "\nwork()"
+    )
 
 
 @pytest.fixture
@@ -89,6 +111,36 @@ FAULTY = {
         "callback-failed",
         True,
     ),
+    "a file repeats its lines": (python(GROW.format("f'{ds},5\\n'")), "not-idempotent", False),
+    "a fresh name in a partition": (python("put(f'dt={ds}/{time.time_ns()}', 1)"), "not-idempotent", False),
+    "an append after a pod": ("pod(task_id='pod') >> " + load(COPY), "not-idempotent", False),
+    "a view reads the clock": (
+        load(CLEAR, "INSERT INTO totals (day, amount) SELECT '{{ ds }}', amount FROM todays_sales"),
+        "late-run-differs",
+        False,
+    ),
+    "a day's data under the clock's date": (
+        python(f"put(f'{{datetime.now():%F}}.txt', {OF_DAY.format('ds')})"),
+        "late-run-differs",
+        False,
+    ),
+    "a history of the clock's yesterdays": (
+        load(FILL.replace("'{{ ds }}'", "CURRENT_DATE - 1") + " ON CONFLICT DO NOTHING"),
+        "late-run-differs",
+        False,
+    ),
+    "every partition is cleared": (
+        python("S3Hook().delete_objects('lake', S3Hook().list_keys('lake'))", "put(f'dt={ds}/a', 1)"),
+        "history-lost",
+        False,
+    ),
+    "a month after December": (
+        python("y, m, _ = map(int, ds.split('-'))", "datetime(y, m + 1, 1)"),
+        "fails-on-date",
+        True,
+    ),
+    "a return in finally": (python("try: put('a', 1)", "finally: return"), "failure-hidden", False),
+    "an alert needs what failed": (ALERT.format("ti.xcom_pull('a')['rows']"), "callback-failed", True),
     "a killed task": (CALLBACK.format("context['exception'].args", "on_failure_callback"), "callback-failed", True),
 }
 WORKING = {
@@ -118,6 +170,17 @@ def last(ti=None):
 """
     + python("return 1")
     + " >> last()",
+    "generated rows that the delete misses": load("DELETE FROM facts WHERE user_id = 7 AND day = '{{ ds }}'", COPY),
+    "generated rows of other days": load(
+        "DELETE FROM facts WHERE day = '2024-03-01'", "INSERT INTO facts SELECT * FROM unfilled"
+    ),
+    "a file notes each run": python(GROW.format("f'{datetime.now()}\\n'")),
+    "a delivery is named by its time": python(f"put(f'{{datetime.now():%F-%H%M%S}}', {OF_DAY.format('ds')})"),
+    "a snapshot of today": load(FILL.replace("'{{ ds }}'", "CURRENT_DATE") + " ON CONFLICT DO NOTHING"),
+    "only the clock's yesterday is kept": load(
+        "DELETE FROM facts", "INSERT INTO facts SELECT id, day, 1 FROM sales WHERE day = CURRENT_DATE - 1"
+    ),
+    "a watcher": ALERT.format("raise RuntimeError('a task failed')"),
     "a guessed table": load("INSERT INTO unknown (id) VALUES (1) ON CONFLICT DO NOTHING"),
 }
 
@@ -144,8 +207,44 @@ def test_windows_across_a_clock_change(probe, end, expected):
         f"window = f\"loaded_at >= '{{start}}' AND loaded_at < '{{{end}}}'\"",
         "PostgresHook().get_records(f'SELECT 1 FROM totals WHERE {window}')",
     )
-    timetable = "__import__('airflow.timetables.interval').timetables.interval.CronDataIntervalTimetable"
-    assert faults(probe(body, f"schedule={timetable}('0 3 * * *', 'Europe/Oslo')")) == expected
+    assert faults(probe(body, INTERVALS % ("0 3 * * *", "Europe/Oslo"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("cron", "condition", "end", "name", "expected"),
+    [
+        ("0 0 1 * *", "%s <= day AND day < %s", "start + timedelta(days=30)", "ds", [("window-gap", True)]),
+        ("0 0 * * *", "day BETWEEN %s AND %s", "end", "ds", [("window-gap", False)]),
+        ("0 0 * * *", "day > %s AND day < %s", "end", "ds", [("window-gap", False)]),
+        ("0 0 * * *", "day > %s AND day <= %s", "end", "ds", []),
+        ("0 * * * *", "day >= %s AND day < %s", "end", "ds", [("history-lost", False)]),
+        ("0 * * * *", "day >= %s AND day < %s", "end", "str(start)", []),
+    ],
+)
+def test_windows_whose_bounds_are_parameters(probe, cron, condition, end, name, expected):
+    body = python(
+        "start, end = data_interval_start, data_interval_end",
+        f"put({name}, get('SELECT id FROM sales WHERE {condition}', start, {end}))",
+    )
+    assert faults(probe(body, INTERVALS % (cron, "UTC"))) == expected
+
+
+@pytest.mark.parametrize(("key", "expected"), [("user_id", [("column-always-null", True)]), ("guest", [])])
+def test_a_field_that_is_read_by_another_name(bench, probe, key, expected):
+    bench.write("fixtures/s3/lake/users.json", '[{"id": 1, "userId": 4}, {"id": 2, "userId": 5}]')
+    body = python(
+        "users = __import__('json').loads(S3Hook().read_key('users.json', 'lake'))",
+        f"PostgresHook().run('DROP TABLE IF EXISTS users; CREATE TABLE users (id INT, {key} INT)')",
+        f"PostgresHook().insert_rows('users', [(user['id'], user.get('{key}')) for user in users])",
+    )
+    assert faults(probe(body)) == expected
+
+
+@pytest.mark.parametrize(("on", "count"), [("s.id = t.amount + 100", 2), ("s.id = t.id AND s.amount < 0", 0)])
+def test_an_outer_join_that_finds_nothing(probe, on, count):
+    query = f"SELECT t.id, s.day, s.amount FROM sales t LEFT JOIN sales s ON {on}"
+    run = probe(load("DROP TABLE IF EXISTS wide", f"CREATE TABLE wide AS {query}"))
+    assert faults(run) == [("column-always-null", True)] * count
 
 
 def test_a_probe_says_when_it_has_no_data(probe):

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from dagtest.fakes.bound_dates import note_bound_dates
 from dagtest.fakes.listeners import HOST
 from dagtest.fakes.seams.switch import patches
 
@@ -61,6 +62,13 @@ def _redshift(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: An
     if not kwargs.get("iam"):
         kwargs = kwargs | _redirection(fakes, "redshift", kwargs.get("host"), kwargs.get("port"))
     return original(*args, **kwargs | ({"ssl": False} if kwargs.get("port") == fakes.port("redshift") else {}))
+
+
+@patches.wraps("psycopg:Cursor.execute", "redshift_connector.cursor:Cursor.execute")
+def _with_parameters(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    if args and (values := args[1] if len(args) > 1 else kwargs.get("params", kwargs.get("args"))) is not None:
+        note_bound_dates(fakes.stage, args[0], values)
+    return original(*args, **kwargs)
 
 
 @patches.wraps("mysql.connector:connect")

@@ -12,9 +12,9 @@ def callback_failed(repo: Snapshot) -> Iterator[Problem]:
     """A callback of a task or a DAG raises an exception in a dry run.
 
     Airflow only logs that, so the alert that the callback should send is lost. `--probe` fails a task
-    in order to call its failure and retry callbacks.
+    in order to call its failure and retry callbacks, and to run the tasks whose trigger rule waits for a failure.
     """
-    help = 'context.get("exception") may be an exception, text or None; try the callback on each'
+    help = 'a failed task leaves no return value, and context.get("exception") may be an exception, text or None'
     yield from probe_faults(repo, "callback-failed", help)
     for run in repo.all_runs():
         for failure in run.callback_failures:

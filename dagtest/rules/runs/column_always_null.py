@@ -10,7 +10,8 @@ from dagtest.rules.registry import rule
 def column_always_null(repo: Snapshot) -> Iterator[Problem]:
     """With `--probe`, a column is NULL in every row that a run writes, though it should have values.
 
-    The source has values for those very rows, or all of the table's earlier rows have one.
+    The source has values for those very rows, or all of the table's earlier rows have one. Or the input has
+    the field under a name that the code never uses, such as `userId` for `user_id`.
     """
     help = "check the join's keys, the JSON path, the SAFE_CAST or the field's name in the file"
     return probe_faults(repo, "column-always-null", help)

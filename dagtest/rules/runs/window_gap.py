@@ -10,7 +10,8 @@ from dagtest.rules.registry import rule
 def window_gap(repo: Snapshot) -> Iterator[Problem]:
     """With `--probe`, the windows of time that successive runs query leave a gap or overlap on some dates.
 
-    A local day has 23 or 25 hours when the clocks change, and a month has 28 to 31 days.
+    A local day has 23 or 25 hours when the clocks change, and a month has 28 to 31 days. It is a warning if a window
+    includes both ends of the run's interval, or neither, and the data has rows there.
     """
-    help = "bound the window by data_interval_start and data_interval_end, and not by a fixed length"
+    help = "take the rows that are >= data_interval_start and < data_interval_end"
     return probe_faults(repo, "window-gap", help)

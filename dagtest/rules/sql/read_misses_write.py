@@ -12,6 +12,7 @@ from dagtest.rules.registry import rule
 
 _STORES = ("s3://", "gs://")
 _SEPARATORS = re.compile(r"[-_/:. ]")
+_DATE_LABEL = re.compile(r"/\w+=(?=\d{4})")
 _COMPRESSION = re.compile(r"\.(gz|gzip|bz2|zst)$")
 
 
@@ -31,8 +32,9 @@ class _TaskUse(NamedTuple):
 def read_misses_write(repo: Snapshot) -> Iterator[Problem]:
     """A task reads an object that nothing writes, and the task before it writes nearly the same name.
 
-    The names differ in dashes, letter case, a compression suffix or one added folder, and nothing reads what is
-    written. The reader fails, or finds no files. `dagtest run` also sees the objects that Python code writes.
+    The names differ in dashes, letter case, a compression suffix, a date's label such as `dt=`, or one added folder,
+    and nothing reads what is written. The reader fails, or finds no files. `dagtest run` also sees the objects that
+    Python code writes.
     """
     for dag in repo.dags:
         yield from _misses(_declared(dag), dag.dag_id, dag.env, dag.path, repo)
@@ -104,7 +106,7 @@ def _writes_before(reader: _TaskUse, steps: Mapping[str, _TaskUse]) -> list[tupl
 
 def _just_misses(read: str, written: str) -> bool:
     def plain(uri: str) -> str:
-        return _SEPARATORS.sub("", _COMPRESSION.sub("", uri).lower())
+        return _SEPARATORS.sub("", _DATE_LABEL.sub("/", _COMPRESSION.sub("", uri).lower()))
 
     if may_be_same_object(plain(read), plain(written)) and _is_specific(read):
         return True

@@ -6,15 +6,20 @@ from dagtest.airflow.state import ActiveRun
 from dagtest.model.probes import ProbeFault, ProbeName, ProbeResult
 from dagtest.run.probes import (
     failure_callbacks,
+    failure_tasks,
     hidden_failures,
     late_run,
     lost_history,
+    lost_objects,
     null_columns,
     odd_dates,
     repeated_keys,
     rerun,
+    shared_slots,
     skipped_gates,
     swallowed_writes,
+    unread_fields,
+    window_edges,
     windows,
 )
 from dagtest.run.probes.trial import Findings, Trial
@@ -23,11 +28,11 @@ from dagtest.run.replay import Replay
 # The first two go on from the data that the ordinary run left. The others start afresh.
 _PROBES: dict[ProbeName, tuple[Callable[[Trial], Findings], ...]] = {
     "rerun": (rerun.probe,),
-    "rows": (null_columns.probe, repeated_keys.probe),
-    "next interval": (lost_history.probe,),
+    "rows": (unread_fields.probe, null_columns.probe, repeated_keys.probe),
+    "next interval": (lost_history.probe, lost_objects.probe, shared_slots.probe),
     "late run": (late_run.probe,),
-    "calendar": (windows.probe, skipped_gates.probe, odd_dates.probe),
-    "failure": (swallowed_writes.probe, hidden_failures.probe, failure_callbacks.probe),
+    "calendar": (window_edges.probe, windows.probe, skipped_gates.probe, odd_dates.probe),
+    "failure": (swallowed_writes.probe, hidden_failures.probe, failure_callbacks.probe, failure_tasks.probe),
 }
 
 

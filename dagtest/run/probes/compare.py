@@ -9,11 +9,14 @@ from typing import Any
 
 Row = list[Any]
 
+HOLDS_NO_HISTORY = re.compile(r"(^|[_./])(stag\w+|stg|te?mp|scratch|work|latest|current|today|now)($|[_./])", re.I)
+UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
+
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _PASSING = re.compile(
     "|".join(
         [
-            r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}",
+            UUID.pattern,
             r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}",
             rf"\d\d?[ -]{_MONTH}[ -]\d{{4}}|{_MONTH} +\d\d?,?(?: \d{{4}})?",
             r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day",
@@ -44,6 +47,11 @@ def only_in(rows: Sequence[Row], others: Sequence[Row]) -> list[Row]:
         if left[key] < 0:
             unmatched.append(row)
     return unmatched
+
+
+def partition_of(uri: str) -> str:
+    """The folders of the form `name=value` in which an object lies, as Hive, Athena and BigQuery read them."""
+    return "/".join(folder for folder in uri.split("/")[3:-1] if "=" in folder)
 
 
 def as_moment(value: Any) -> datetime | None:

@@ -16,7 +16,7 @@ def probe(trial: Trial) -> Findings:
         return
     for leaf in last[:_MAX_RUNS]:
         above = leaf.get_flat_relative_ids(upstream=True)
-        ran = [result.task for result in first.all_results() if trial.is_sound(result) and result.tries]
+        ran = [result.task for result in first.all_results() if trial.has_finished(result) and result.tries]
         silent = [task_id for task_id in ran if task_id in above and not _tells_someone(dag.task_dict[task_id])]
         if not silent:
             continue

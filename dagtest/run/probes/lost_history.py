@@ -7,16 +7,15 @@ from typing import Any
 
 from dagtest.airflow.schedule import Plan
 from dagtest.model.runs import TableSample, TaskResult
-from dagtest.run.probes.compare import Row, as_moment
+from dagtest.run.probes.compare import HOLDS_NO_HISTORY, Row, as_moment
 from dagtest.run.probes.statements import mentions, short_name, trees
 from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
 
-_HOLDS_NO_HISTORY = re.compile(r"(^|[_./])(stag\w+|stg|te?mp|scratch|work|latest|current|today|now)($|[_.])", re.I)
 _REMOVES = re.compile(r"\b(DELETE|TRUNCATE)\b", re.IGNORECASE)
 
 
 def probe(trial: Trial) -> Findings:
-    following = next(trial.runs_from(trial.plan.date + timedelta(seconds=1)), None)
+    following = trial.following
     if following is None or not trial.writers:
         return
     yield from trial.lack_of_data()
@@ -63,7 +62,7 @@ def _removers(trial: Trial, uri: str) -> list[TaskResult]:
     return [
         result
         for result in trial.first.all_results()
-        if trial.is_sound(result)
+        if trial.has_finished(result)
         and any(
             touch.uri == uri and (touch.removed or touch.mode in ("replace", "drop") or _deletes(result))
             for touch in writes(result)
@@ -78,7 +77,7 @@ def _deletes(result: TaskResult) -> bool:
 def _why_kept(trial: Trial, table: TableSample, index: int) -> tuple[str, bool] | None:
     """What shows that a table is meant to hold many dates, and whether that is certain."""
     uri, column, removers = table.uri, table.columns[index], _removers(trial, table.uri)
-    if _HOLDS_NO_HISTORY.search(uri):
+    if HOLDS_NO_HISTORY.search(uri):
         return None
     conditions = [condition for result in removers for condition in _removal_conditions(result, uri, column)]
     if conditions:

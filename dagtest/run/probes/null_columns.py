@@ -2,9 +2,9 @@
 
 import re
 
-from dagtest.model.runs import TableSample
+from dagtest.model.runs import TableSample, TaskResult
 from dagtest.run.probes.compare import Row
-from dagtest.run.probes.statements import mentions, short_name, statements
+from dagtest.run.probes.statements import conjuncts, mentions, short_name, statements, trees
 from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads
 from dagtest.run.tables import WHOLE_ROWS, contents, is_table
 
@@ -15,10 +15,10 @@ _NULL_ON_PURPOSE = re.compile(r"\b(?<!IS )(?<!NOT )NULL\b|\b(NULLIF|CASE|LAG|LEA
 def probe(trial: Trial) -> Findings:
     if trial.writers:
         yield from trial.lack_of_data()
-    suspects = [table for table in trial.tables if any(None in row for row in table.rows)]
+    suspects = [table for table in trial.sound_tables if any(None in row for row in table.rows)]
     read = (uri for table in suspects for uri in reads(trial.writers[table.uri]) if is_table(uri))
     inputs = contents(trial.fakes, read, WHOLE_ROWS)
-    if trial.tables:
+    if trial.sound_tables:
         yield PASSED
     for table in suspects:
         writer = trial.writers[table.uri]
@@ -26,7 +26,7 @@ def probe(trial: Trial) -> Findings:
         sql = "\n".join(text for text in statements(writer) if mentions(text, short_name(table.uri))) if empty else ""
         # A column that the SQL leaves out is filled by someone else.
         named = [name for name in empty if not sql or mentions(sql, name)]
-        if not named or _NULL_ON_PURPOSE.search(sql) or trial.generated:
+        if not named or _NULL_ON_PURPOSE.search(sql) or trial.generated or _joins_only_some(writer):
             continue
         before = next((one for one in trial.supplied if (one.uri, one.columns) == (table.uri, table.columns)), None)
         old = set(map(repr, before.rows if before else ()))
@@ -44,6 +44,15 @@ def probe(trial: Trial) -> Findings:
                 )
 
 
+def _joins_only_some(writer: TaskResult) -> bool:
+    """An outer join on more than equal keys is meant to find nothing for many rows."""
+    from dagtest_sqlglot import exp
+
+    joins = (join for tree in trees(writer) for join in tree.find_all(exp.Join) if join.side and join.args.get("on"))
+    tests = (test for join in joins for test in conjuncts(join.args["on"]))
+    return not all(type(one) is exp.EQ and one.this.find(exp.Column) and one.right.find(exp.Column) for one in tests)
+
+
 def _nulls(rows: list[Row], index: int) -> int:
     return sum(row[index] is None for row in rows)
 
@@ -51,7 +60,9 @@ def _nulls(rows: list[Row], index: int) -> int:
 def _source_with_values(inputs: list[TableSample], table: TableSample, rows: list[Row], name: str) -> str | None:
     """A table that it read, which has this column filled in a row that agrees with each written row on the rest."""
     for source in (one for one in inputs if one.uri != table.uri):
-        shared = [column for column in table.columns if column != name and column in source.columns]
+        # A join that finds nothing leaves all of its columns NULL.
+        written = (column for index, column in enumerate(table.columns) if _nulls(rows, index) < len(rows))
+        shared = [column for column in written if column in source.columns]
         if name in source.columns and shared:
             filled = [row for row in source.rows if row[source.columns.index(name)] not in (None, "")]
             if _loosely(table, rows, shared) <= _loosely(source, filled, shared):

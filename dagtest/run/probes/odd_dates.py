@@ -9,7 +9,8 @@ from dagtest.model.findings import Location
 from dagtest.run.probes.trial import PASSED, Findings, Trial, fault
 
 _ARITHMETIC = re.compile(
-    r"\.(day|month|year)\s*[-+]\s*\w|replace\([^()]*\b(year\s*=|month\s*=(?!\s*1\b)|day\s*=\s*(29|3\d))"
+    r"\.(day|month|year)\b|\bds\w*(\[|\.split)|(?i:\b(make_?date|date_from_parts|extract)\s*\()"
+    r"|replace\([^()]*\b(year\s*=|month\s*=(?!\s*1\b)|day\s*=\s*(29|3\d))"
     r"|\bds\w*(\[[\d:-]+\])?\s*(\|\s*int\s*\)?|\))\s*[-+]\s*\d"
 )
 _NO_SUCH_DATE = re.compile(

@@ -7,7 +7,7 @@ from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault
 
 
 def probe(trial: Trial) -> Findings:
-    for table in trial.tables:
+    for table in trial.sound_tables:
         key = trial.primary_keys[table.uri]
         if not key or not set(key) <= set(table.columns):
             continue

@@ -10,10 +10,11 @@ from dagtest.airflow.state import ActiveRun
 from dagtest.datagen.ordinary import is_key
 from dagtest.model.runs import TableSample, TaskResult
 from dagtest.model.tables import Column
-from dagtest.run.probes.compare import only_in, steady
+from dagtest.run.probes.compare import UUID, only_in, partition_of, steady
+from dagtest.run.probes.guards import may_escape_guard
 from dagtest.run.probes.statements import mentions, short_name
-from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writes
-from dagtest.run.tables import is_table
+from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writers_of, writes
+from dagtest.run.tables import WHOLE_ROWS, contents, is_table
 
 _RULE = "not-idempotent"
 # A repetition starts this much later, so that a timestamp used as a key differs as it really would.
@@ -26,24 +27,58 @@ _COUNTS_RUNS = re.compile(
 
 def probe(trial: Trial) -> Findings:
     yield from trial.lack_of_data()
-    if not any(result.tries and trial.is_sound(result) for result in trial.first.all_results()):
+    if not any(result.tries and trial.is_sound(result) for result in trial.first.all_results()) and not trial.written:
         return
     second = trial.replay.run(trial.plan, "rerun", _DELAY_SECONDS)
     yield PASSED
     yield from _failures(trial, second)
-    before = trial.written
-    after = {uri: table for uri, table in trial.read(second).items() if uri in before and is_table(uri)}
-    after = {uri: table for uri, table in after.items() if table.columns == before[uri].columns}
+    before, written = trial.written, trial.read(second)
+    yield from _copies(trial, second, [table for uri, table in written.items() if uri not in before])
+    after = {uri: table for uri, table in written.items() if uri in before and table.columns == before[uri].columns}
+    # A file that gains a new time or id with each run is a record of runs. One that only repeats itself is not.
+    after = {uri: table for uri, table in after.items() if is_table(uri) or _words(table) <= _words(before[uri])}
     grown = {uri for uri, table in after.items() if table.total > before[uri].total}
-    for result, uri in _causes(second, {uri for uri in grown if not _LOG_OF_RUNS.search(short_name(uri).lower())}):
-        sizes = f"{before[uri].total} to {after[uri].total} rows"
+    for result, uri in _causes(second, {uri for uri in grown if not _is_log(uri)}):
+        if is_table(uri) and may_escape_guard(trial, uri):
+            yield f"made-up rows need not be the ones that {result.task} replaces in {uri}"
+            continue
+        sizes = f"{before[uri].total} to {after[uri].total} {'rows' if is_table(uri) else 'lines'}"
+        message = f"it is not idempotent: running it again takes {uri} from {sizes}"
         added = evidence("added by the second run", after[uri].columns, only_in(after[uri].rows, before[uri].rows))
-        yield fault(
-            _RULE, second, result.task, f"it is not idempotent: running it again takes {uri} from {sizes}", added
-        )
+        yield fault(_RULE, second, result.task, message, added, is_certain=_is_certain(trial, uri))
     changed = [table for uri, table in after.items() if uri not in grown and only_in(table.rows, before[uri].rows)]
     if changed:
         yield from _drifts(trial, changed)
+
+
+def _is_log(uri: str) -> bool:
+    name = short_name(uri) if is_table(uri) else re.sub(r"\W", "_", uri.split("/", 3)[-1])
+    return bool(_LOG_OF_RUNS.search(name.lower()))
+
+
+def _words(table: TableSample) -> set[str]:
+    return {word for row in table.rows for word in re.findall(r"[\w:.-]+", str(row))}
+
+
+def _is_certain(trial: Trial, uri: str) -> bool:
+    """A task that did not run may clear the table out of sight, and a file may be meant to grow."""
+    return is_table(uri) and trial.rests_on_no_guess(uri)
+
+
+def _copies(trial: Trial, second: ActiveRun, new: list[TableSample]) -> Findings:
+    """An object under a fresh name, beside the first run's in the folder of one date. Readers of that take both."""
+    for one in new:
+        folder, _, name = one.uri.rpartition("/")
+        if not (one.rows and trial.names_date(partition_of(one.uri) or (folder if UUID.search(name) else ""))):
+            continue
+        beside = [uri for uri in trial.written if uri.rpartition("/")[0] == folder and not _is_log(uri)]
+        for old in contents(trial.fakes, beside, WHOLE_ROWS):
+            if old.total == one.total and not only_in(one.rows, old.rows):
+                message = f"it is not idempotent: running it again leaves a second copy of its data in {folder}/"
+                shown = evidence("objects with the same data", ["object"], [[old.uri], [one.uri]])
+                if not _may_be_cleared_elsewhere(second, folder):
+                    yield fault(_RULE, second, writers_of(second, one.uri)[-1].task, message, shown, is_certain=False)
+                return
 
 
 def _failures(trial: Trial, second: ActiveRun) -> Findings:
@@ -65,13 +100,15 @@ def _drifts(trial: Trial, changed: list[TableSample]) -> Findings:
     drifting = {uri: names for uri, tables in history.items() if (names := list(_drifting_columns(*tables)))}
     for result, uri in _causes(third, set(drifting)):
         once, twice, _ = history[uri]
+        change = f"changes {', '.join(drifting[uri])} in" if is_table(uri) else "adds the same data to"
         yield fault(
             _RULE,
             third,
             result.task,
-            f"it is not idempotent: each time that it runs again, it changes {', '.join(drifting[uri])} in {uri}",
+            f"it is not idempotent: each time that it runs again, it {change} {uri}",
             evidence("after one run", once.columns, only_in(once.rows, twice.rows)),
             evidence("after two runs", once.columns, only_in(twice.rows, once.rows)),
+            is_certain=_is_certain(trial, uri),
         )
 
 

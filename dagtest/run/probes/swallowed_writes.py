@@ -1,9 +1,7 @@
 """Fails every write of one task. The task must fail, or something else in the run must show it."""
 
-import ast
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from dagtest.airflow.mapping import operator_class, python_callable
@@ -23,26 +21,27 @@ _BEST_EFFORT = re.compile(
 
 
 def probe(trial: Trial) -> Findings:
-    writers = {
-        result.task: result for result in trial.first.all_results() if trial.is_sound(result) and _stored(result)
-    }
-    catches = bool(writers) and any(map(_catches_errors, trial.sources))
+    writers = {one.task: one for one in trial.first.all_results() if trial.has_finished(one) and _stored(one)}
     suspects: dict[object, TaskResult] = {}
     for result in writers.values():
         task = trial.dag.task_dict[result.task]
         code = getattr(python_callable(task), "__code__", None) or _own_class(trial, task)
+        code = code or getattr(task, "bash_command", None)
         if any(map(_SQL_HANDLER.search, result.sql)):
             suspects[result.task] = result
-        elif code and catches:
+        elif code:
             suspects.setdefault(code, result)
     for usual in list(suspects.values())[:MAX_TASKS]:
-        run = _with_failing_writes(trial, usual.task)
         yield PASSED
-        failing = run.results[usual.task].get(usual.map_index)
         targets = [touch.uri for touch in _stored(usual) if not _BEST_EFFORT.search(touch.uri)]
-        if not (failing and targets) or _stored(failing) or _states(run) != _states(trial.first):
+        if not targets or _BEST_EFFORT.search(usual.task):
             continue
-        if not _BEST_EFFORT.search(usual.task):
+        # Most tasks do fail, and then the rest of the DAG need not run.
+        failing = _with_failing_writes(trial, usual.task, whole=False).results[usual.task].get(usual.map_index)
+        if not failing or failing.state != "success" or _stored(failing):
+            continue
+        run = _with_failing_writes(trial, usual.task, whole=True)
+        if _states(run) == _states(trial.first):
             message = f"{usual.task} succeeds, and the run stays green, when its write to {targets[0]} fails"
             # A task that returns something else may be leaving the failure to the next one.
             is_trusted = trial.dag.task_dict[usual.task].downstream_task_ids and failing.xcom == usual.xcom
@@ -56,19 +55,12 @@ def _stored(result: TaskResult) -> list[Touch]:
     return [one for one in writes(result) if one.added or one.changed or (not is_table(one.uri) and one.mode != "drop")]
 
 
-def _catches_errors(source: str) -> bool:
-    with suppress(SyntaxError, ValueError):
-        handlers = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ExceptHandler))
-        return "suppress(" in source or any(not isinstance(handler.body[-1], ast.Raise) for handler in handlers)
-    return False
-
-
 def _own_class(trial: Trial, task: Any) -> type | None:
     own = trial.replay.runtime.modules.names() | {getattr(trial.first.loaded.module, "__name__", "")}
     return next((base for base in operator_class(task).__mro__ if base.__module__ in own), None)
 
 
-def _with_failing_writes(trial: Trial, task_id: str) -> ActiveRun:
+def _with_failing_writes(trial: Trial, task_id: str, *, whole: bool) -> ActiveRun:
     def execute(original: Callable[..., None], run: ActiveRun, task: Any, *rest: Any) -> None:
         with Patches() as during:
             during.set(trial.fakes.stage, "writes_fail", run.dag is trial.dag and task.task_id == task_id)
@@ -77,7 +69,7 @@ def _with_failing_writes(trial: Trial, task_id: str) -> ActiveRun:
     trial.replay.restart()
     with Patches() as patches:
         patches.wrap(trial.replay.runner, "execute", execute)
-        return trial.replay.run(trial.plan, "failed write")
+        return trial.run_up_to(None if whole else task_id, "failed write")
 
 
 def _states(run: ActiveRun) -> list[tuple[str, str]]:

@@ -1,15 +1,16 @@
 """What every probe is given: the ordinary run, what it wrote, and the means to run the DAG again."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from dagtest.airflow.mapping import arguments_of, base_named, operator_class
+from dagtest.airflow.mapping import arguments_of, base_named, is_decision, operator_class
 from dagtest.airflow.patches import Patches
 from dagtest.airflow.schedule import Plan
 from dagtest.airflow.state import ActiveRun
@@ -41,6 +42,7 @@ class Trial:
         self.written = self.read(first)
         """What the ordinary run left in those that can be judged."""
         self.tables = [table for table in self.written.values() if is_table(table.uri) and table.rows]
+        self.sound_tables = [table for table in self.tables if self.rests_on_no_guess(table.uri)]
         self.primary_keys = {table.uri: self._key(table.uri, "primary_key") for table in self.tables}
         self.partition_keys = {table.uri: self._key(table.uri, "partition_key") for table in self.tables}
 
@@ -55,10 +57,21 @@ class Trial:
         harmless = {need.reason for need in result.needs if need.reason.endswith(_GENERATED)} | self._after_sensors
         return result.state == "success" and not result.stubbed and harmless.issuperset(result.assumed)
 
+    def rests_on_no_guess(self, uri: str) -> bool:
+        return all(map(self.is_sound, writers_of(self.first, uri)))
+
+    def has_finished(self, result: TaskResult) -> bool:
+        """Whether it ran to its end, and not only because a branch before it could not choose.
+
+        Its data may be made up. That is the same in every run, so two runs can still be compared.
+        """
+        earlier = (self.dag.task_dict[task_id] for task_id in self.first.unfinished.get(result.task, ()))
+        return result.state == "success" and not result.stubbed and not any(map(is_decision, earlier))
+
     def read(self, run: ActiveRun) -> dict[str, TableSample]:
-        """What is now in the tables and objects that a run wrote, unless a guess or an unfinished task had a part."""
+        """What is now in the tables and objects that a run wrote, unless an unfinished task wrote to them too."""
         results = list(run.all_results())
-        doubtful = {touch.uri for result in results if not self.is_sound(result) for touch in writes(result)}
+        doubtful = {touch.uri for result in results if not self.has_finished(result) for touch in writes(result)}
         uris = (touch.uri for result in results for touch in writes(result) if touch.uri not in doubtful)
         return {table.uri: table for table in contents(self.fakes, uris, WHOLE_ROWS) if _is_legible(table)}
 
@@ -72,7 +85,7 @@ class Trial:
             yield f"no rows reach {next(iter(self.written))} in the run of {self.plan.name}"
 
     @cached_property
-    def sources(self) -> list[str]:
+    def _sources(self) -> list[str]:
         """The text of the DAG's file and of the repository's modules that are imported."""
         runtime = self.replay.runtime
         files = {getattr(sys.modules[name], "__file__", None) for name in runtime.modules.names()}
@@ -83,7 +96,7 @@ class Trial:
     def text(self) -> str:
         """Its code, its tasks' arguments and their SQL. It spares the runs that could show nothing."""
         given = (text for task in self.dag.tasks for text in arguments_of(task))
-        return "\n".join([*self.sources, *given, *(sql for result in self.first.all_results() for sql in result.sql)])
+        return "\n".join([*self._sources, *given, *(sql for result in self.first.all_results() for sql in result.sql)])
 
     @cached_property
     def supplied(self) -> list[TableSample]:
@@ -108,6 +121,25 @@ class Trial:
         emptied = {uri for uri, one in first.items() if one.mode == "replace" or (one.mode != "read" and one.rows == 0)}
         return [uri for uri in first if uri not in emptied and uri + _GENERATED in assumed]
 
+    @cached_property
+    def following(self) -> Plan | None:
+        """The next scheduled run."""
+        return next(self.runs_from(self.plan.date + timedelta(seconds=1)), None)
+
+    @property
+    def step(self) -> timedelta:
+        return (self.following or self.plan).date - self.plan.date
+
+    @cached_property
+    def days(self) -> set[date]:
+        """Those under which the run may store its data. If its interval has no width, that is often the day before."""
+        return {at.date() for at in (self.plan.date, self.plan.run_after, self.plan.run_after - timedelta(days=1))}
+
+    def names_date(self, text: str) -> bool:
+        """Whether a name or a statement holds one of the run's days, or its month alone."""
+        days = [f"{day:%Y}.{{0,7}}{day:%m}.{{0,5}}{day:%d}" for day in self.days]
+        return bool(re.search("|".join([*days, rf"{self.plan.date:%Y}[-/_]?{self.plan.date:%m}(?![-/_]?\d)"]), text))
+
     def run_failing(self, task_id: str, *, whole: bool) -> ActiveRun:
         """Run afresh, with one task raising an error in place of its work. Unless `whole`, the run ends there."""
         error = RuntimeError("dagtest failed this task, to see what follows")
@@ -124,9 +156,14 @@ class Trial:
         with Patches() as patches:
             patches.wrap(operator_class(self.dag.task_dict[task_id]), "pre_execute", pre_execute)
             patches.wrap(Instance, "obstacle", obstacle)
-            if not (whole or self.first.absent):
+            return self.run_up_to(None if whole else task_id, "failed task")
+
+    def run_up_to(self, task_id: str | None, probe: str) -> ActiveRun:
+        """Run one task and those before it, or with None all."""
+        with Patches() as patches:
+            if task_id and not self.first.absent:
                 patches.set(self.replay, "request", replace(self.replay.request, tasks=[task_id], with_upstream=True))
-            return self.replay.run(self.plan, "failed task")
+            return self.replay.run(self.plan, probe)
 
     def runs_from(self, moment: datetime) -> Iterator[Plan]:
         if self.plan.kind == "scheduled":
@@ -144,6 +181,10 @@ def _is_legible(table: TableSample) -> bool:
 
 def writes(result: TaskResult) -> list[Touch]:
     return [touch for touch in result.touches if touch.mode != "read"]
+
+
+def writers_of(run: ActiveRun, uri: str) -> list[TaskResult]:
+    return [result for result in run.all_results() if any(touch.uri == uri for touch in writes(result))]
 
 
 def reads(result: TaskResult) -> list[str]:

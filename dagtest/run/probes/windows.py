@@ -1,45 +1,30 @@
 """Runs across a clock change, or months of unequal length. Windows of time that meet elsewhere must meet there too."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dagtest.airflow.schedule import Plan
-from dagtest.airflow.state import ActiveRun
-from dagtest.model.runs import TaskResult
-from dagtest.run.probes.compare import as_moment
-from dagtest.run.probes.statements import dialect_of, trees
+from dagtest.run.probes.time_windows import DAY, TimeWindow, time_windows
 from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, writes
 
-_DAY, _MINUTE = timedelta(days=1), timedelta(minutes=1)
+_MINUTE = timedelta(minutes=1)
 _RUNS = 4
-
-
-class _TimeWindow(NamedTuple):
-    start: datetime
-    end: datetime
-    includes_end: bool
-
-
-_Place = tuple[str, int, str]
-"""A task, the number of a WHERE among its own, and what that compares."""
 
 
 def probe(trial: Trial) -> Findings:
     uneven, plans = _uneven_runs(trial)
-    if len(plans) < _RUNS or not _windows(trial, trial.first):
+    if len(plans) < _RUNS or not time_windows(trial, trial.first):
         return
     trial.replay.restart()
-    runs = [(run := trial.replay.run(plan, "calendar"), _windows(trial, run)) for plan in plans]
+    runs = [(run := trial.replay.run(plan, "calendar"), time_windows(trial, run)) for plan in plans]
     places = [place for place in runs[0][1] if all(place in windows for _, windows in runs)]
     yield PASSED if places else f"its queries do not run on each date {uneven}"
     blamed = set()
     for place in places:
         task, _, column = place
         windows = [found[place] for _, found in runs]
-        if task in blamed or not _spans_one_step(windows[0], plans) or not (slip := _slip(windows)):
+        if task in blamed or not windows[0].spans(plans[1].date - plans[0].date) or not (slip := _slip(windows)):
             continue
         blamed.add(task)
         targets = [touch.uri for result in trial.first.results[task].values() for touch in writes(result)]
@@ -62,12 +47,12 @@ def _uneven_runs(trial: Trial) -> tuple[str, list[Plan]]:
     if len(near) < 2:
         return "", []
     step = near[1].date - near[0].date
-    if 27 * _DAY < step < 32 * _DAY:
+    if 27 * DAY < step < 32 * DAY:
         march = trial.plan.date.replace(year=trial.plan.date.year + 1, month=2, day=27)
         return "in months of unequal length", list(islice(trial.runs_from(march), _RUNS))
     zone = trial.replay.runtime.adapter.timetable(trial.dag).serialize().get("timezone")
     change = _clocks_go_back(trial.plan.date, ZoneInfo(zone)) if isinstance(zone, str) else None
-    if change is None or step > 8 * _DAY:
+    if change is None or step > 8 * DAY:
         return "", []
     around = list(islice(trial.runs_from(change - step * 3), _RUNS + 4))
     plans = [plan for plan in around if plan.date < change][-2:] + [plan for plan in around if plan.date >= change][:2]
@@ -88,52 +73,9 @@ def _clocks_go_back(start: datetime, zone: ZoneInfo) -> datetime | None:
     return datetime.fromtimestamp(hour + 3600, start.tzinfo) if hour else None
 
 
-def _spans_one_step(window: _TimeWindow, plans: list[Plan]) -> bool:
-    """A week's window in a daily DAG, or a day's in an hourly one, is meant to overlap the next."""
-    step, width = plans[1].date - plans[0].date, window.end - window.start
-    return any(abs(each - step) <= step / 8 for each in (width, width + _DAY * window.includes_end))
-
-
-def _slip(windows: list[_TimeWindow]) -> timedelta | None:
+def _slip(windows: list[TimeWindow]) -> timedelta | None:
     """How far a window starts from where the others lead one to expect. A gap comes before an overlap."""
     spaces = [later.start - window.end for window, later in pairwise(windows)]
-    meeting = [space for space in spaces if abs(space) <= _MINUTE or (space == _DAY and windows[0].includes_end)]
+    meeting = [space for space in spaces if abs(space) <= _MINUTE or (space == DAY and windows[0].includes_end)]
     slips = [space - max(meeting) for space in spaces] if meeting else []
     return max((slip for slip in slips if abs(slip) > 10 * _MINUTE), default=None)
-
-
-def _windows(trial: Trial, run: ActiveRun) -> dict[_Place, _TimeWindow]:
-    finished = (result for result in run.all_results() if result.state == "success" and result.map_index <= 0)
-    return {place: window for result in finished for place, window in _windows_of(trial, result)}
-
-
-def _windows_of(trial: Trial, result: TaskResult) -> Iterator[tuple[_Place, _TimeWindow]]:
-    """The spans of time to which the task's queries keep, as the database works them out."""
-    from dagtest_sqlglot import exp
-
-    def bound(node: exp.Expr) -> datetime | None:
-        if node.is_string:
-            return as_moment(node.name)
-        if node.find(exp.Column, exp.Select, exp.Placeholder, exp.Parameter) or not _holds_date(node):
-            return None
-        try:
-            return as_moment(trial.fakes.get(dialect).query(f"SELECT {node.sql(dialect)} AS bound")[0]["bound"])
-        except Exception:
-            # Each fake has errors of its own. A bound that cannot stand alone gives no window.
-            return None
-
-    def _holds_date(node: exp.Expr) -> bool:
-        return any(as_moment(text.name) for text in node.find_all(exp.Literal))
-
-    dialect = dialect_of(result) or ""
-    clauses = [select.args.get("where") for tree in trees(result) for select in tree.find_all(exp.Select)]
-    for number, clause in enumerate(filter(None, clauses)):
-        starts, ends = {}, {}
-        for test in clause.this.flatten() if isinstance(clause.this, exp.And) else [clause.this]:
-            if isinstance(test, exp.GT | exp.GTE | exp.EQ | exp.Between):
-                starts[test.this.sql(dialect)] = bound(test.args.get("low") or test.expression)
-            if isinstance(test, exp.LT | exp.LTE | exp.EQ | exp.Between):
-                ends[test.this.sql(dialect)] = bound(test.args.get("high") or test.expression), type(test) is not exp.LT
-        for column, (end, includes_end) in ends.items():
-            if (start := starts.get(column)) and end:
-                yield (result.task, number, column), _TimeWindow(start, end, includes_end)

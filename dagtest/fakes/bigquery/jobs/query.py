@@ -17,6 +17,7 @@ from dagtest.fakes.bigquery.storage import schemas
 from dagtest.fakes.bigquery.storage.results import result_table
 from dagtest.fakes.bigquery.storage.tables import WarehouseTable, table_name, table_reference
 from dagtest.fakes.bigquery.storage.writes import write
+from dagtest.fakes.bound_dates import note_bound_dates
 from dagtest.fakes.google.conventions import Json
 from dagtest.sql import googlesql
 from dagtest.sql.googlesql import Refused, SyntaxNode, TableName, Unsupported
@@ -45,6 +46,9 @@ def run_query(session: QuerySession, config: Json, anonymous: TableName, dry_run
     if activity := session.warehouse.stage.activity:
         activity.sql.append(sql)
     _configure(session, config)
+    if named := [one for one in config.get("queryParameters") or () if one.get("name")]:
+        values = {one["name"]: (one.get("parameterValue") or {}).get("value") for one in named}
+        note_bound_dates(session.warehouse.stage, sql, values)
     legacy = job_is_legacy(sql, config.get("useLegacySql"), session.warehouse.stage)
     sql = from_legacy(sql) if legacy else sql
     try:
