@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -165,16 +165,21 @@ def _put_back(owner: Any, name: str, value: object) -> None:
 def _assigned_in_libraries(module: ModuleType) -> Iterator[tuple[Any, str]]:
     """The attributes of imported modules and classes that a file's code assigns to, as `requests.get = ...` does."""
     uses = uses_in(Path(vars(module).get("__file__") or ""))
-    for node in ast.walk(uses.tree) if uses else ():
-        match node:
-            case ast.Attribute(value=owner, attr=name, ctx=ast.Store()):
-                pass
-            case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant(value=str(name)), _]):
-                pass
-            case _:
-                continue
+    for owner, name in _assigned_attributes(uses.tree) if uses else ():
         if isinstance(found := _resolve(owner, module), ModuleType | type):
             yield found, name
+
+
+@lru_cache(64)
+def _assigned_attributes(tree: ast.AST) -> list[tuple[ast.AST, str]]:
+    found: list[tuple[ast.AST, str]] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(value=owner, attr=name, ctx=ast.Store()):
+                found.append((owner, name))
+            case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant(value=str(name)), _]):
+                found.append((owner, name))
+    return found
 
 
 def _resolve(node: ast.AST, module: ModuleType) -> object:

@@ -1,11 +1,13 @@
 """The search for an input that breaks a DAG. Hypothesis chooses and shrinks the rows; the dates are tried in turn."""
 
+import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from random import Random
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from hypothesis import Phase, Verbosity, find, settings
 from hypothesis.errors import NoSuchExample
@@ -51,7 +53,7 @@ def fuzz(target: FuzzTarget, request: RunRequest, count: int, seed: int) -> DagR
     if inputs.tables:
         phases = (Phase.generate, Phase.shrink)
         options = settings(max_examples=count, phases=phases, database=None, deadline=None, verbosity=Verbosity.quiet)
-        with suppress(NoSuchExample, _SmallEnough):
+        with suppress(NoSuchExample, _SmallEnough), _without_constants():
             find(examples(inputs), search.fails, settings=options, random=Random(seed))
     else:
         any(search.fails({}) for _ in range(min(count, len(awkward) + 1)))
@@ -64,6 +66,13 @@ def fuzz(target: FuzzTarget, request: RunRequest, count: int, seed: int) -> DagR
     if not inputs.tables:
         run.notes.append("only the date was varied: it reads no table that has a schema or a data file")
     return run
+
+
+def _without_constants() -> AbstractContextManager[object]:
+    """Later versions of Hypothesis parse each module outside site-packages for constants, of no use to our choices."""
+    if providers := sys.modules.get("hypothesis.internal.conjecture.providers"):
+        return patch.object(providers, "is_local_module_file", lambda path: False, create=True)
+    return nullcontext()
 
 
 class _SmallEnough(BaseException):

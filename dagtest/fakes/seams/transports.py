@@ -29,6 +29,12 @@ def _requests(fakes: Fakes, original: Any, _session: Any, args: Any, kwargs: Any
     return original(*args, **kwargs)
 
 
+@patches.wraps("requests.sessions:get_environ_proxies")
+def _proxies(_fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    """To search the environment for a proxy takes as long as a fake's answer, which needs none."""
+    return {} if args and google.serves(args[0]) else original(*args, **kwargs)
+
+
 @patches.wraps(f"{_GOOGLE_REQUESTS}:AuthorizedSession.request", f"{_GOOGLE_REQUESTS}:Request.__call__")
 def _google_session(_fakes: Fakes, original: Any, caller: Any, args: Any, kwargs: Any) -> Any:
     """requests-mock replaces `Session.send`, which a session's own attribute comes before."""
