@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from dagtest.model.settings import Settings
@@ -19,10 +20,14 @@ class ImportScan:
         self._direct: dict[Path, list[str | Path]] = {}
         self._own: dict[tuple[Path | None, str], list[Path]] = {}
 
+    @cached_property
+    def set_up_files(self) -> list[Path]:
+        plugins = sorted(self._settings.path(self._settings.plugins_folder).rglob("*.py"))
+        return [*self._own_files("airflow_local_settings"), *plugins]
+
     def libraries(self, paths: Iterable[str]) -> list[str]:
         """Those of these DAG files, the plugins and the local settings, as `module` or `module:name`."""
-        plugins = sorted(self._settings.path(self._settings.plugins_folder).rglob("*.py"))
-        files = [*self._own_files("airflow_local_settings"), *plugins, *map(self._settings.path, paths)]
+        files = [*self.set_up_files, *map(self._settings.path, paths)]
         seen: dict[str | Path, None] = {}
         pending: list[str | Path] = list(reversed(files))
         while pending:

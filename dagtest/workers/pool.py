@@ -1,20 +1,15 @@
 """Spreading jobs over workers, so that each imports as few providers as possible."""
 
-import os
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
 
 from dagtest.model.jobs import Inspect, RunJob
-from dagtest.workers.daemon.client import Daemon
+from dagtest.workers.daemon.client import BorrowedWorker, Daemon
 from dagtest.workers.import_scan import ImportScan
 from dagtest.workers.protocol import Begin, Crash, Done, JobRequest, Order, Setup, WorkerError
-from dagtest.workers.worker import OwnWorker, Worker
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from dagtest.workers.worker import OwnWorker, Worker, cores
 
 
 class Dispatcher:
@@ -49,9 +44,8 @@ class WorkerPool:
         self._crowd = 0
         """A worker makes imports that another has made only when more than this many jobs wait for them."""
         # A debugger needs this terminal.
-        self._borrowed = None if setup.interactive else daemon.borrow(setup.service)
-        if self._borrowed:
-            self._add(self._borrowed)
+        self._daemon = None if setup.interactive else daemon
+        self._borrow(1)
 
     def submit(self, orders: Sequence[Order], jobs_per_worker: int | None = None) -> None:
         """`jobs_per_worker` is how many such jobs cost as much as a worker's start; without it none is added."""
@@ -65,16 +59,19 @@ class WorkerPool:
                 self._crowd = jobs_per_worker // 2
                 providers = {provider for order in orders for provider in order.needs}
                 wanted = max(len(providers), 1 + len(orders) // jobs_per_worker)
-                if self._borrowed:
-                    # It has all of its libraries, and is far into the queue before another has started.
-                    wanted = 1 + len(orders) // (3 * jobs_per_worker)
-            self._grow(min(wanted, len(orders), _cores()))
+                self._borrow(min(len(orders), cores()))
+                for worker, imported in self._imported.items():
+                    if isinstance(worker, BorrowedWorker):
+                        # It has all of its libraries, and is far into the queue before another has started.
+                        imported |= providers
+                        wanted = 1 + len(orders) // (3 * jobs_per_worker)
+            self._grow(min(wanted, len(orders), cores()))
             self._changed.notify_all()
 
     def start_ahead(self, wanted: int) -> None:
         """Start workers for jobs to come, on at most half of the cores."""
         with self._changed:
-            self._grow(max(1, min(wanted, _cores() // 2)))
+            self._grow(max(1, min(wanted, cores() // 2)))
 
     def begin(self, begin: Begin) -> None:
         """Have the workers drop all that came from the repository. No job may be pending."""
@@ -88,6 +85,13 @@ class WorkerPool:
             self._changed.notify_all()
         for worker in self._imported:
             worker.close()
+
+    def _borrow(self, size: int) -> None:
+        while self._daemon and len(self._imported) < size:
+            if worker := self._daemon.borrow(self._setup.service):
+                self._add(worker)
+            else:
+                self._daemon = None
 
     def _grow(self, size: int) -> None:
         while len(self._imported) < size:
@@ -105,7 +109,7 @@ class WorkerPool:
                 request = JobRequest(order.job, order.seconds, self._imports(order, scanned))
                 self._dispatcher.results.put((order, worker.call(request)))
             except Exception as error:
-                if isinstance(error, WorkerError) and worker is self._borrowed:
+                if isinstance(error, WorkerError) and isinstance(worker, BorrowedWorker):
                     return self._go_on_without(worker, order)
                 self._dispatcher.results.put((order, error))
         return None
@@ -115,7 +119,6 @@ class WorkerPool:
             if not self._closed:
                 lost.close()
                 del self._imported[lost]
-                self._borrowed = None
                 self._waiting[order.needs].appendleft(order)
                 self._add(OwnWorker(self._setup))
 
@@ -124,7 +127,9 @@ class WorkerPool:
         if (path := getattr(order.job, "path", None)) is None or path in scanned:
             return []
         with self._changed:
-            jobs = [each.job for each in (order, *self._waiting[order.needs])]
+            # It also runs the plugins anew, which costs more than the other queues' libraries.
+            queues = self._waiting.values() if self._scan.set_up_files else [self._waiting[order.needs]]
+            jobs = [order.job, *(each.job for queue in queues for each in queue)]
         paths = [job.path for job in jobs if isinstance(job, Inspect | RunJob) and job.path]
         scanned.update(paths)
         # A file that Airflow would skip is seldom loaded.

@@ -28,6 +28,10 @@ from dagtest.workers.protocol import (
 )
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def python_command(module: str) -> list[str]:
     """With -c the working directory comes first on the path, where a stray airflow/ or email.py would win."""
     program = f"import sys; sys.path[:] = filter(None, sys.path); from {module} import main; main()"

@@ -14,7 +14,7 @@ from dagtest.repo.settings import load_settings
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_any_order_number_of_workers_and_cache_state_give_one_result(tmp_path, empty_cache, monkeypatch, workers):
-    monkeypatch.setattr("dagtest.workers.pool._cores", lambda: workers)
+    monkeypatch.setattr("dagtest.workers.pool.cores", lambda: workers)
     monkeypatch.setattr("dagtest.api.loading._FILES_PER_WORKER", 2)
     root, rng = neighbours.new_repository(tmp_path, monkeypatch), random.Random(workers)
     names = rng.sample(sorted(neighbours.FILES), len(neighbours.FILES))

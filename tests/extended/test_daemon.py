@@ -62,7 +62,7 @@ def test_start_status_and_stop(root):
 
 
 def test_results_are_those_of_a_new_worker_and_follow_every_edit(root, own_workers, monkeypatch):
-    monkeypatch.setattr(pool, "_cores", lambda: 1)
+    monkeypatch.setattr(pool, "cores", lambda: 1)
     write(root, {"dags/a.py": None})
     names = sorted(neighbours.FILES)
     neighbours.arrange(root, names)
@@ -79,7 +79,7 @@ def test_results_are_those_of_a_new_worker_and_follow_every_edit(root, own_worke
 
 
 def test_a_gap_excuses_only_what_it_causes(root, own_workers, monkeypatch):
-    monkeypatch.setattr(pool, "_cores", lambda: 1)
+    monkeypatch.setattr(pool, "cores", lambda: 1)
     bodies = [f"{gap}\n{then}" for gap in GAPS.values() for then in (*BUGS, *USES)]
     write(root, {"dags/names.py": NAMES, "dags/a.py": "import airflow\n" + dag_source(tasks_of(bodies))})
     Daemon(load_settings(root)).start()
@@ -90,7 +90,7 @@ def test_a_gap_excuses_only_what_it_causes(root, own_workers, monkeypatch):
 
 @pytest.mark.parametrize("whole_family", [False, True])
 def test_killing_it_in_mid_command_loses_nothing(root, monkeypatch, whole_family):
-    monkeypatch.setattr(pool, "_cores", lambda: 1)
+    monkeypatch.setattr(pool, "cores", lambda: 1)
     write(root, {f"dags/{name}.py": dag_file(name) for name in "bcdefgh"})
     daemon = psutil.Process(Daemon(load_settings(root)).start().pid)
 
@@ -116,6 +116,15 @@ def test_a_command_does_without_a_busy_or_stuck_daemon(root, own_workers):
         assert (len(check(root).dags), len(own_workers)) == (1, 2)
     finally:
         os.kill(pid, signal.SIGCONT)
+
+
+def test_a_command_with_several_files_borrows_every_worker(root, own_workers):
+    write(root, {f"dags/{name}.py": dag_file(name) for name in "bcd"})
+    Daemon(load_settings(root)).start()
+    with Workspace(load_settings(root), cache=False) as workspace:
+        assert len(workspace.check().dags) == 4
+        assert len(workspace.workers.engine._imported) == min(pool.cores(), server._MAX_ENGINES)
+    assert own_workers == []
 
 
 def test_it_leaves_when_settings_or_packages_change(root, monkeypatch):

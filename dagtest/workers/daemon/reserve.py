@@ -22,7 +22,7 @@ from dagtest.workers.worker import OwnWorker
 
 class Reserve:
     def __init__(self, service: str, settings: Settings) -> None:
-        self._service, self._settings = service, settings
+        self.service, self._settings = service, settings
         self._lease: socket.socket | None = None
         self._start()
 
@@ -77,10 +77,10 @@ class Reserve:
 
     def _start(self) -> None:
         settings = self._settings
-        self._worker, self._expired = OwnWorker(Setup(self._service, settings)), False
+        self._worker, self._expired = OwnWorker(Setup(self.service, settings)), False
         self._worker.send(Begin([], per_command_environ()))
         seconds = settings.limits.load_seconds
-        if self._service == ENGINE:
+        if self.service == ENGINE:
             files = discover(settings, airflow_version()[0]).candidates
             self._worker.send(JobRequest(Preload(), seconds, ImportScan(settings).libraries(files)))
         else:

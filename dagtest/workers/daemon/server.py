@@ -19,8 +19,11 @@ from dagtest.model.settings import Settings
 from dagtest.workers.daemon.contact import IDLE_MINUTES, TIMEOUT_SECONDS, Answer, Question, socket_path
 from dagtest.workers.daemon.reserve import Reserve, sandbox_inputs
 from dagtest.workers.protocol import ENGINE, SQL, WorkerError, encode
+from dagtest.workers.worker import cores
 
 _LOCK_TRIES = 40
+_MAX_ENGINES = 2
+"""Each holds all libraries in memory."""
 
 
 def main() -> None:
@@ -45,9 +48,9 @@ class DaemonServer:
         self._listener.bind(str(path))
         self._listener.listen()
         self._sandbox = sandbox_inputs(settings)
-        self._reserves = {}
-        for service in (ENGINE, SQL):
-            self._reserves[service] = reserve = Reserve(service, settings)
+        self._reserves: list[Reserve] = []
+        for service in (*[ENGINE] * min(cores(), _MAX_ENGINES), SQL):
+            self._reserves.append(reserve := Reserve(service, settings))
             cleanup.callback(reserve.close)
         cleanup.callback(path.unlink, missing_ok=True)
         self._leaving = False
@@ -56,12 +59,12 @@ class DaemonServer:
         used = time.time()
         while not self._leaving and time.time() < used + idle_seconds:
             # A worker that has been returned must be heard of before the next command asks for it.
-            handlers: dict[Any, Callable[[], None]] = {each.awaited: each.hear for each in self._reserves.values()}
+            handlers: dict[Any, Callable[[], None]] = {each.awaited: each.hear for each in self._reserves}
             handlers[self._listener] = self._accept
             ready = wait(list(handlers), timeout=min(idle_seconds, 10))
             for source in filter(ready.__contains__, handlers):
                 handlers[source]()
-            if any(reserve.state == "busy" for reserve in self._reserves.values()):
+            if any(reserve.state == "busy" for reserve in self._reserves):
                 used = time.time()
 
     def _accept(self) -> None:
@@ -81,7 +84,10 @@ class DaemonServer:
             return
         if question.action == "borrow":
             self._follow(question.environ)
-        reserve = self._reserves[question.service or ENGINE]
+        # A command takes what is ready, and `dagtest daemon start` waits for all that is starting.
+        preference = ["ready", "starting", "busy"] if question.action == "borrow" else ["starting", "busy", "ready"]
+        offered = (each for each in self._reserves if each.service == (question.service or ENGINE))
+        reserve = min(offered, key=lambda each: preference.index(each.state))
         answer = encode(Answer(reserve.state, os.getpid()))
         if question.action == "borrow" and reserve.state == "ready":
             reserve.lend(connection.dup(), answer)
@@ -94,7 +100,7 @@ class DaemonServer:
         os.environb.update(environ)
         if (sandbox := sandbox_inputs(self._settings)) != self._sandbox:
             self._sandbox = sandbox
-            for reserve in self._reserves.values():
+            for reserve in self._reserves:
                 reserve.expire()
 
 
