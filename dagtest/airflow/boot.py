@@ -76,6 +76,7 @@ def boot(settings: Settings, home: Path) -> Adapter:
         if "airflow" not in sys.modules:
             shortcuts.while_importing(patches, major)
             _import_airflow(patches)
+            shortcuts.after_importing()
         _leave_own_home()
         if major == 2:
             from dagtest.airflow.v2.adapter import Airflow2

@@ -34,6 +34,12 @@ def while_importing(patches: Patches, major: int) -> None:
         _skip_kubernetes(patches)
 
 
+def after_importing() -> None:
+    """Have Airflow 2 list the entry points while their files are remembered. It keeps the list."""
+    if airflow_version() < (3, 0):
+        list(import_module("airflow.utils.entry_points").entry_points_with_dist("airflow.plugins"))
+
+
 def while_loading(patches: Patches, adapter: Adapter) -> None:
     """Airflow hashes all of a DAG's task ids at each edge, and its search for cycles is quadratic in a fan-out."""
     full_hash, maker_of_edges = adapter.dag_class.__hash__, adapter.node_class.__module__
@@ -61,6 +67,8 @@ def while_active(patches: Patches) -> None:
     patches.wrap(GetText, "__init__", _share_translations)
     # Each Param checks its schema against JSON Schema's own whenever it is read, which is often.
     patches.wrap(Draft202012Validator, "check_schema", _check_schema_once)
+    if airflow_version() < (3, 0):
+        patches.wrap(import_module("airflow.utils.log.secrets_masker"), "_is_v1_env_var", _is_pod_variable)
     _providers.install()
     patches.set(_providers, "state", True)
 
@@ -135,6 +143,11 @@ def _name_no_caller(*_: object) -> str:
 )
 def _collect_no_lineage(*_: object) -> None:
     """The collector that drops everything would first import each provider's assets."""
+
+
+def _is_pod_variable(is_one: Callable[[object], bool], value: object) -> bool:
+    """Airflow 2's masker imports all of Kubernetes' clients to ask."""
+    return "kubernetes.client" in sys.modules and is_one(value)
 
 
 def _check_cycle(check: Callable[[Any], None], dag: Any) -> None:

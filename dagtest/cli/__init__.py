@@ -71,6 +71,8 @@ def main() -> None:
         trace = MASKER.mask(traceback.format_exc())
         click.echo(f"{trace}\ndagtest: this is a bug in dagtest, not in your repository", err=True)
         code = 3
+    # Python would otherwise search all of it for garbage on its way out.
+    gc.freeze()
     sys.exit(code or 0)
 
 

@@ -1,16 +1,13 @@
 """The facts of one loaded file."""
 
-import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta, timezone
 
 from dagtest.airflow.loaded import Loaded
 from dagtest.inspect.dags import inspect_dag
+from dagtest.inspect.moving_starts import mark_moving_starts
 from dagtest.inspect.scope import FileScope
 from dagtest.inspect.sources import Sources
-from dagtest.inspect.timing import start_of
 from dagtest.inspect.top_level import idle_factories, loose_tasks, returned_factories, taken_from_others, written_ids
-from dagtest.load.time_travel import import_time_machine
 from dagtest.model.errors import InputError
 from dagtest.model.findings import Location, NotChecked
 from dagtest.model.layout import fill, path_parts
@@ -18,10 +15,6 @@ from dagtest.model.settings import Settings
 from dagtest.model.snapshot import DagFile, Named, ParseTimeLookup
 from dagtest.model.sql import MADE_UP
 from dagtest.sandbox.checks.network import connects_to
-
-_CLOCK = re.compile(r"\b(now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|localtime|gmtime)\s*\(")
-# Past the end of a year, and changing the month, the weekday and the hour as well.
-_CLOCK_SHIFT = timedelta(days=400, hours=5)
 
 
 def load_outcome(loaded: Loaded) -> DagFile:
@@ -55,9 +48,7 @@ def inspect_file(scope: FileScope) -> DagFile:
     modules = [sources.module(path) for path in sources.python_files()]
     if len(modules) > 1 or facts.incomplete:
         facts.imported_names = sorted({name for each in modules for name in taken_from_others(each)})
-    if facts.dags and _may_read_clock(facts, sources):
-        scope.reads_clock = True
-        _mark_moving_starts(facts, scope)
+    mark_moving_starts(facts.dags, scope)
     return facts
 
 
@@ -111,20 +102,3 @@ def _duplicate_keys(sources: Sources) -> Iterator[Named]:
             yield Named(error.cause, Location(path, error.line))
         except InputError:
             continue  # Other faults are for the user's own parser to judge: the file may be a template.
-
-
-def _may_read_clock(facts: DagFile, sources: Sources) -> bool:
-    """Whether the file may read the clock. A start date near to now suggests that a library did."""
-    starts = (dag.timing.start_date for dag in facts.dags if dag.timing.start_date)
-    recent = any(abs(datetime.now(timezone.utc) - start) < timedelta(days=32) for start in starts)
-    return recent or any(_CLOCK.search(sources.text(path)) for path in sources.python_files())
-
-
-def _mark_moving_starts(facts: DagFile, scope: FileScope) -> None:
-    if not any(dag.timing.start_date for dag in facts.dags):
-        return
-    with import_time_machine().travel(datetime.now(timezone.utc) + _CLOCK_SHIFT):
-        later = scope.session.load(scope.loaded.path, scope.env, fresh=True)
-    starts = {dag.dag_id: start_of(dag) for dag in later.dags}
-    for dag in facts.dags:
-        dag.timing.start_moves = starts.get(dag.dag_id, dag.timing.start_date) != dag.timing.start_date

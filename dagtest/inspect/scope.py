@@ -71,7 +71,7 @@ class FileScope:
 
     def is_shared(self, own: OwnFunction) -> bool:
         """Whether a function serves several tasks, or may serve those of other files."""
-        return own.module.path != self.loaded.path or len(self.siblings(own)) > 1
+        return own.path != self.loaded.path or len(self.siblings(own)) > 1
 
     def error_info(self, error: BaseException, fallback: Location) -> ErrorInfo:
         """Describe an exception at the user's deepest frame."""

@@ -2,10 +2,22 @@
 
 import linecache
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from importlib.machinery import ExtensionFileLoader
+from itertools import takewhile
 from types import ModuleType
 
 from dagtest.verdict.frames import UserCode
+
+ModuleTest = Callable[[ModuleType], bool]
+
+
+def is_compiled(module: ModuleType) -> bool:
+    return isinstance(vars(module).get("__loader__"), ExtensionFileLoader)
+
+
+def has_sleep(module: ModuleType) -> bool:
+    return "sleep" in vars(module)
 
 
 class UserModules:
@@ -13,10 +25,26 @@ class UserModules:
         self._code = code
         self._foreign: set[str] = set()
         self._path = list(sys.path)
+        self._before_mark: dict[ModuleTest, list[ModuleType]] = {}
+
+    def mark_libraries(self) -> None:
+        """Say that all modules so far are libraries'. A fork would copy thousands of pages by looking at each."""
+        self._before_mark = {test: self.matching(test) for test in (is_compiled, has_sleep)}
+        sys.modules[__name__] = sys.modules.pop(__name__)
+        self._forget_files()
+
+    def matching(self, test: ModuleTest) -> list[ModuleType]:
+        """Return the imported modules, whoever's they are, that pass one of this file's tests."""
+        modules = (sys.modules[name] for name in self._after_mark())
+        return self._before_mark.get(test, []) + [each for each in modules if type(each) is ModuleType and test(each)]
+
+    def _after_mark(self) -> list[str]:
+        """`sys.modules` keeps the order of imports."""
+        return list(takewhile(__name__.__ne__, reversed(sys.modules)) if self._before_mark else sys.modules)
 
     def names(self) -> set[str]:
         """Return the repository's modules that are imported now, tests aside."""
-        unknown = sys.modules.keys() - self._foreign
+        unknown = set(self._after_mark()) - self._foreign
         owned = {name for name in unknown if self._is_owned(name)}
         self._foreign |= unknown - owned
         return owned
@@ -39,6 +67,9 @@ class UserModules:
         """Leave no trace of what the repository's code has imported, or added to `sys.path`."""
         self.swap({})
         sys.path[:] = self._path
+        self._forget_files()
+
+    def _forget_files(self) -> None:
         for entry in [entry for entry in sys.path_importer_cache if self._code.relative(f"{entry}/_")]:
             del sys.path_importer_cache[entry]
         linecache.clearcache()

@@ -43,10 +43,7 @@ class AirflowSession:
     def prepare(self, env: Environment) -> None:
         """Import the local settings and plugins now, which the first load would otherwise do."""
         self.library.customise(env)
-
-    def note_libraries(self) -> None:
-        """Sort the imported modules now, which each fork would otherwise do for itself."""
-        self.runtime.modules.names()
+        self.runtime.forget()
 
     def load(self, path: str, env: Environment, fresh: bool = False) -> Loaded:
         """Load a file, by its path from the root. `fresh` first forgets all that the repository's code has done."""

@@ -1,17 +1,14 @@
-"""Imports time-machine cheaply."""
+"""time-machine, without pytest. It imports that if it can, for a fixture, which takes longer than most dry runs."""
 
 import sys
-from types import ModuleType
 
+__all__ = ["time_machine"]
 
-def import_time_machine() -> ModuleType:
-    hide_pytest = "pytest" not in sys.modules
-    if hide_pytest:
-        # time_machine imports pytest if it can, for a fixture, which takes longer than most dry runs.
-        sys.modules["pytest"] = None  # type: ignore[assignment]
-    try:
-        import time_machine
-    finally:
-        if hide_pytest:
-            del sys.modules["pytest"]
-    return time_machine
+_hide_pytest = "pytest" not in sys.modules
+if _hide_pytest:
+    sys.modules["pytest"] = None  # type: ignore[assignment]
+try:
+    import time_machine
+finally:
+    if _hide_pytest:
+        del sys.modules["pytest"]

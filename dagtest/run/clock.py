@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from operator import itemgetter
-from types import BuiltinFunctionType, ModuleType
+from types import BuiltinFunctionType
 from typing import Any
 
 from dagtest.airflow.patches import Patches
-from dagtest.load.time_travel import import_time_machine
+from dagtest.load.modules import UserModules, has_sleep
+from dagtest.load.time_travel import time_machine
 from dagtest.verdict.frames import UserCode
-
-time_machine = import_time_machine()
 
 # A test may have mocked `time.sleep` or `asyncio.sleep` by the time that this is imported.
 _real_async_sleep = asyncio.tasks.sleep
@@ -76,11 +75,11 @@ class Clock:
         self._deadlines: list[tuple[float, Callable[[], BaseException]]] = []
         self._traveller: Any = None
 
-    def install(self, patches: Patches) -> None:
+    def install(self, patches: Patches, modules: UserModules) -> None:
         patches.set(sys.modules[__name__], "_clock", self)
         # This finds `time` and `asyncio` themselves, and whoever wrote `from time import sleep`.
-        for module in list(sys.modules.values()):
-            sleep = vars(module).get("sleep") if type(module) is ModuleType else None
+        for module in modules.matching(has_sleep):
+            sleep = vars(module).get("sleep")
             if sleep is _real_async_sleep:
                 patches.set(module, "sleep", _async_sleep)
             elif type(sleep) is BuiltinFunctionType and sleep.__module__ == "time":

@@ -47,7 +47,7 @@ class DryRun:
         self._consumers = Consumers(self)
         self._instances: list[Instance] = []
         self.clock = Clock(runtime.code)
-        self.clock.install(patches)
+        self.clock.install(patches, runtime.modules)
         patches.set(runtime.fakes.stage, "now", self.clock.now)
         patches.set(runtime.fakes.stage, "may_assume", request.assume)
         if request.assume:

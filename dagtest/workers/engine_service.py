@@ -15,14 +15,14 @@ from dagtest.workers.engine import Engine
 from dagtest.workers.forks import Fork, Parent
 from dagtest.workers.library_process import LibraryProcess
 from dagtest.workers.protocol import Begin, Crash, Done, JobRequest, Setup, encode
+from dagtest.workers.unsafe_libraries import UnsafeLibraries
 
 
 class EngineService:
     def __init__(self, setup: Setup, parent: Parent) -> None:
         self._engine = Engine(setup, parent)
         self._imports: dict[str, None] = {}
-        self._unsafe: set[str] = set()
-        """Libraries that only a job may import."""
+        self._unsafe = UnsafeLibraries(setup.settings.root)
         self._shared = self._new_fork(preloads=True)
         self._own: dict[str, Fork] = {}
         """For each environment whose variables make libraries differ from the shared ones."""
@@ -63,6 +63,8 @@ class EngineService:
         """Tell whether the fork ended while it imported a library."""
         if isinstance(reply, Crash) and not fork.running and reply.doing and reply.doing.path:
             self._unsafe.add(reply.doing.path)
+            if not reply.by_system:
+                self._unsafe.save()
             return True
         return False
 

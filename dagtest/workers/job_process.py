@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from dagtest.inspect.sources import Sources
 from dagtest.inspect.syntax import Module
+from dagtest.load.modules import is_compiled
 from dagtest.model.jobs import Align, Inspect, Ran, RunJob
 from dagtest.model.settings import Environment
 from dagtest.workers.crashes import merged, result_of
@@ -46,6 +47,7 @@ class EnvironmentProcess:
         self._set_up = set_up.done(None)
         self._jobs = Fork(engine.parent, partial(JobProcess, engine, preloaded, set_up.record))
         self._times_read: dict[str, int] = {}
+        self._imported = list(self._set_up.imported)
 
     def __call__(self, request: Begin | JobRequest) -> Done | Crash:
         assert isinstance(request, JobRequest)
@@ -55,7 +57,9 @@ class EnvironmentProcess:
             self._read_helpers_ahead()
         reply = self._jobs.call(request, request.seconds)
         if isinstance(reply, Done):
-            reply.imported = self._set_up.imported + reply.imported
+            self._imported += reply.imported
+            # To have them imported ahead costs a new set-up, which must be the lesser work.
+            reply.imported = self._imported if len(self._imported) > len(self._set_up.sources) else []
             for path in reply.sources:
                 self._times_read[path] = self._times_read.get(path, 0) + 1
             reply.sources = []
@@ -84,8 +88,10 @@ class Work:
 
     def note_untracked(self) -> ParseTimeCode:
         tracker = self._engine.tracker
-        code = ParseTimeCode([module.tree for module in self._modules()], tracker.is_own_module)
-        self.record.complete &= not reads_unseen(code)
+        statements = [statement for module in self._modules() for statement in module.on_import]
+        code = ParseTimeCode(statements, tracker.is_own_module)
+        compiled = self._engine.session.runtime.modules.matching(is_compiled)
+        self.record.complete &= not reads_unseen(code, compiled)
         for name in time_inputs(code):
             tracker.note(self.record, name)
         return code

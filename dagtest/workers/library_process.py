@@ -1,24 +1,29 @@
 """The fork that holds imported libraries. None of the repository's code runs in it."""
 
-from collections.abc import Collection
 from functools import partial
 
 from dagtest.model.jobs import Inspect, Job, Preload, RunJob
 from dagtest.model.settings import Environment
+from dagtest.repo.installation import airflow_version
 from dagtest.workers.engine import Engine
 from dagtest.workers.forks import Fork
 from dagtest.workers.inputs import States
 from dagtest.workers.job_process import EnvironmentProcess
 from dagtest.workers.preloading import Preloaded
 from dagtest.workers.protocol import Begin, Crash, Done, JobRequest
+from dagtest.workers.unsafe_libraries import UnsafeLibraries
 
-_FOR_CHECKS = ["dagtest.workers.inspecting"]
-_FOR_RUNS = ["dagtest.workers.running", "dagtest.run.request"]
+_FOR_CHECKS = ["dagtest.workers.inspecting", "dagtest.airflow.first_use"]
+_FOR_RUNS = [
+    "dagtest.workers.running",
+    "dagtest.airflow.first_use",
+    f"dagtest.airflow.v{airflow_version()[0]}.executor",
+]
 _OWN_MODULES: dict[type[Job], list[str]] = {Inspect: _FOR_CHECKS, RunJob: _FOR_RUNS, Preload: _FOR_CHECKS + _FOR_RUNS}
 
 
 class LibraryProcess:
-    def __init__(self, engine: Engine, preloads: bool, unsafe: Collection[str]) -> None:
+    def __init__(self, engine: Engine, preloads: bool, unsafe: UnsafeLibraries) -> None:
         """One that does not preload leaves every job to import its own libraries."""
         self._engine = engine
         self._preloaded = Preloaded(engine, preloads, unsafe)

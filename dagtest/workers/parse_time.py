@@ -13,7 +13,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 class ParseTimeCode:
     """All top-level code, and every function that it names. Names are matched across files, which errs towards more."""
 
-    def __init__(self, trees: Iterable[ast.Module], is_own: Callable[[str], bool]) -> None:
+    def __init__(self, statements: Iterable[ast.AST], is_own: Callable[[str], bool]) -> None:
         """`is_own` tells the repository's modules from libraries."""
         self.library_names: set[str] = set()
         """As in `pandas.set_option`, however they were imported."""
@@ -27,7 +27,7 @@ class ParseTimeCode:
         self._functions: dict[str, list[_Function]] = defaultdict(list)
         self._decorated: dict[str, list[str]] = defaultdict(list)
         self._chains: set[tuple[str, ...]] = set()
-        pending: list[ast.AST] = list(trees)
+        pending: list[ast.AST] = list(statements)
         while pending:
             while pending:
                 pending += self._visit(pending.pop())

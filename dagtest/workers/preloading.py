@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -13,30 +13,31 @@ from dagtest.model.settings import Environment
 from dagtest.workers.engine import Engine
 from dagtest.workers.protocol import Extend
 from dagtest.workers.tracking import Record
+from dagtest.workers.unsafe_libraries import UnsafeLibraries
 
 # A large provider that has no bytecode takes a good part of this.
 _IMPORT_SECONDS = 120
-_UMBRELLAS = ("airflow", "azure", "dagtest", "google")
 
 
 class Preloaded:
     """The libraries that this process has imported for its forks, and what they read meanwhile."""
 
-    def __init__(self, engine: Engine, enabled: bool, unsafe: Collection[str]) -> None:
+    def __init__(self, engine: Engine, enabled: bool, unsafe: UnsafeLibraries) -> None:
         self._engine, self.enabled = engine, enabled
         self.first_folder = sys.path[0]
-        self._unsafe = set(map(_package_of, unsafe))
+        self._unsafe = unsafe
         self._tried: set[str] = set()
         self._env: Environment | None = None
         self.record = Record()
         self.modules: dict[str, int] = {}
         """Each one's place in `sys.modules`, which is the order in which their imports ended."""
+        self._take_stock()
 
     def missing(self, names: Iterable[str]) -> list[str]:
         """Those that are still worth importing."""
         known = self._tried, self.modules, self._engine.first_modules
         new = (name for name in dict.fromkeys(names) if self.enabled and not any(name in each for each in known))
-        return [name for name in new if _package_of(name) not in self._unsafe]
+        return [name for name in new if name not in self._unsafe]
 
     def is_extra(self, module: str) -> bool:
         """Whether a submodule is here, though importing its package would not have brought it."""
@@ -65,8 +66,12 @@ class Preloaded:
                 acted = secrets.lookups or blocked or engine.fakes.started or threading.active_count() > threads
                 if acted or self.record.reads:
                     os._exit(0)
-        engine.session.note_libraries()
-        self.modules = {name: place for place, name in enumerate(sys.modules) if name not in engine.first_modules}
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        first = self._engine.first_modules
+        self.modules = {name: place for place, name in enumerate(sys.modules) if name not in first}
+        self._engine.session.runtime.modules.mark_libraries()
 
     def _is_library(self, name: str) -> bool:
         try:
@@ -77,11 +82,6 @@ class Preloaded:
             return False
         places = [spec.origin or ""] if spec.has_location else spec.submodule_search_locations or []
         return all(map(self._engine.tracker.is_library, places))
-
-
-def _package_of(name: str) -> str:
-    parts = name.partition(":")[0].split(".")
-    return ".".join(parts[: 3 if parts[0] in _UMBRELLAS else 1])
 
 
 def _import(name: str) -> None:

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from importlib.machinery import ExtensionFileLoader
+from collections.abc import Iterable
+from types import ModuleType
 
 from dagtest.workers.inputs import THIS_HOUR, TODAY
 from dagtest.workers.parse_time import ParseTimeCode
@@ -26,15 +27,14 @@ def time_inputs(code: ParseTimeCode) -> list[str]:
     return [TODAY, THIS_HOUR] if reads_clock else [TODAY]
 
 
-def reads_unseen(code: ParseTimeCode) -> bool:
+def reads_unseen(code: ParseTimeCode, compiled: Iterable[ModuleType]) -> bool:
+    """`compiled` are the imported modules that are not written in Python."""
     if any(map(_READS_FROM_C.match, code.library_names)) or not _FILE_TIMES.isdisjoint(_members(code)):
         return True
     packages = {name.partition(".")[0] for name in code.library_names}
     unknown = packages - sys.stdlib_module_names - set(_READS_FROM_PYTHON.split())
     stems = tuple(package.lstrip("_") for package in unknown)
-    loaders = (getattr(module, "__dict__", {}).get("__loader__") for module in list(sys.modules.values()))
-    compiled = (loader.name for loader in loaders if isinstance(loader, ExtensionFileLoader))
-    return bool(stems) and any(name.lstrip("_").startswith(stems) for name in compiled)
+    return bool(stems) and any(vars(module)["__loader__"].name.lstrip("_").startswith(stems) for module in compiled)
 
 
 def _members(code: ParseTimeCode) -> set[str]:

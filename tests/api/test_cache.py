@@ -101,3 +101,12 @@ def test_edits_are_seen_whatever_the_folders_are_called_and_outside_the_root(tmp
                 write(root.parent, {helper: text})
                 workspace.workers.refresh()
                 assert len(workspace.check().findings) == faults, helper
+
+
+def test_what_only_a_script_would_run_does_not_keep_a_file_from_the_cache(tmp_path, empty_cache):
+    script = "import os\ndef main(): return os.path.getmtime(__file__)\nif __name__ == '__main__':\n    main()\n"
+    write(tmp_path, {"dags/a.py": dag_file("a", before="import tool\n"), "dags/tool.py": script})
+    for is_first in (True, False):
+        with Workspace(load_settings(tmp_path)) as workspace:
+            assert len(workspace.check().dags) == 1
+            assert workspace.workers.started == is_first

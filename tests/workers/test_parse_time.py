@@ -4,6 +4,8 @@ import ast
 
 import pytest
 
+from dagtest.load.modules import UserModules, is_compiled
+from dagtest.verdict.frames import UserCode
 from dagtest.workers.inputs import THIS_HOUR, TODAY
 from dagtest.workers.parse_time import ParseTimeCode
 from dagtest.workers.sharing import leaves_no_trace
@@ -68,6 +70,7 @@ def test_a_file_that_reads_the_clock_expires_hourly(text):
         ("import yaml\nyaml.load(open('a'), yaml.CLoader)", False),
     ],
 )
-def test_reads_that_python_does_not_see(text, unseen):
+def test_reads_that_python_does_not_see(text, unseen, tmp_path):
     pytest.importorskip("duckdb")
-    assert reads_unseen(code_of(text)) == unseen
+    compiled = UserModules(UserCode(tmp_path, [], tmp_path)).matching(is_compiled)
+    assert reads_unseen(code_of(text), compiled) == unseen

@@ -33,16 +33,16 @@ class MetadataDatabase:
         self._sessions.remove()
         if self._connection is not None:
             self._connection.rollback()
-            _blank().backup(self._connection)
+            blank_database().backup(self._connection)
 
     def _connect(self) -> sqlite3.Connection:
         self._connection = sqlite3.connect(":memory:", check_same_thread=False)
-        _blank().backup(self._connection)
+        blank_database().backup(self._connection)
         return self._connection
 
 
 @cache
-def _blank() -> sqlite3.Connection:
+def blank_database() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", check_same_thread=False)
     engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool, future=True)
     with engine.begin() as transaction:

@@ -23,7 +23,11 @@ from dagtest.airflow.executor import HISTORY, OWN_DATABASE, REAL_EVENTS, Service
 from dagtest.airflow.mapping import base_named, index_mapped_dependants, is_mapped
 from dagtest.airflow.patches import Patches, do_nothing
 from dagtest.airflow.state import RETURN_KEY, ActiveRun, Attempt, Deferral, Outcome
+from dagtest.airflow.v2.database import blank_database
 from dagtest.airflow.v2.records import RunRecords
+
+# Now, as a worker imports this before it forks for each run.
+blank_database()
 
 # E-mail, and records that only the web UI reads.
 _NEEDLESS = ((TaskInstance, "email_alert"), (taskinstance, "_update_rtif"), (taskinstance, "_add_log"))

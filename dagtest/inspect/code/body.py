@@ -109,7 +109,7 @@ class FunctionBody:
         return positional | (kwargs if isinstance(kwargs, dict) else {})
 
     def at(self, node: ast.AST) -> Location:
-        return Location(self.own.module.path, getattr(node, "lineno", None))
+        return Location(self.own.path, getattr(node, "lineno", None))
 
     def written(self, text: str, expression: ast.expr) -> Location:
         """Where a value of an expression is spelt out: in it, elsewhere in the function, or else in neither."""

@@ -81,7 +81,7 @@ def context_refusals(task: Any, functions: Functions) -> Iterator[CallMismatch]:
             try:
                 signature.bind(context=None) if role == "execute" else signature.bind(None)
             except TypeError as error:
-                location = Location(own.module.path, own.code.co_firstlineno)
+                location = Location(own.path, own.code.co_firstlineno)
                 how = "by the keyword `context`" if role == "execute" else "alone"
                 yield CallMismatch(location, own.code.co_name, refusal=f"{role} gets the context {how} ({error})")
 

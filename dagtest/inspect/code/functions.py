@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -24,7 +24,13 @@ CALLBACKS = ("on_failure_callback", "on_success_callback", "on_retry_callback", 
 @dataclass(frozen=True)
 class OwnFunction:
     function: FunctionType
-    module: Module
+    path: str
+    sources: Sources = field(compare=False)
+
+    @property
+    def module(self) -> Module:
+        """Parsed only now, as the bytecode answers most questions about a helper."""
+        return self.sources.module(self.path)
 
     @property
     def code(self) -> CodeType:
@@ -81,7 +87,7 @@ class Functions:
     def _unwrap(self, wrapper: FunctionType) -> OwnFunction | None:
         function = inspect.unwrap(wrapper)
         path = self._code.relative(function.__code__.co_filename) if isinstance(function, FunctionType) else None
-        return OwnFunction(function, self._sources.module(path)) if path and path.endswith(".py") else None
+        return OwnFunction(function, path, self._sources) if path and path.endswith(".py") else None
 
     def of_task(self, task: Any) -> list[OwnFunction]:
         """Its callable, and the methods that its class overrides."""
@@ -165,6 +171,8 @@ def uses(code: CodeType, instruction_name: str = "LOAD_GLOBAL") -> tuple[Use, ..
 def _uses(code: CodeType, instruction_name: str, _lines: object) -> tuple[Use, ...]:
     lines: dict[str, int] = {}
     for inner in code_objects(code):
+        if dis.opmap[instruction_name] not in inner.co_code[::2]:
+            continue
         starts, line = dict(dis.findlinestarts(inner)), inner.co_firstlineno
         for instruction in dis.get_instructions(inner):
             line = starts.get(instruction.offset) or line

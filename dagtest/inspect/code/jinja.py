@@ -29,7 +29,7 @@ def jinja_in_function(body: FunctionBody) -> Iterator[StrayJinja]:
         line = body.at(node).line or 0
         if isinstance(node, ast.Constant):
             line = min(line + text.count("\n", 0, found.start()), node.end_lineno or line)
-        yield StrayJinja("code", Location(own.module.path, line), own.code.co_name, found[0])
+        yield StrayJinja("code", Location(own.path, line), own.code.co_name, found[0])
 
 
 def _never_renders(body: FunctionBody) -> bool:

@@ -24,7 +24,7 @@ def late_bindings(body: FunctionBody, siblings: list[FunctionType]) -> Iterator[
     from_closure = (use for use in uses(own.code, "LOAD_DEREF") if use.name in shared_cells)
     for name, line in (*uses(own.code), *from_closure):
         if name in changing:
-            yield Misuse("late-binding", Location(own.module.path, line), name, own.code.co_name)
+            yield Misuse("late-binding", Location(own.path, line), name, own.code.co_name)
 
 
 def _shared_cells(one: FunctionType, other: FunctionType) -> set[str]:

@@ -40,7 +40,7 @@ def _undefined(own: OwnFunction) -> Iterator[UnboundName]:
     for name, line in missing:
         if not own.module.may_define(name):
             suggestion = did_you_mean(name, [*local, *variables])
-            yield UnboundName(name, own.code.co_name, Location(own.module.path, line), suggestion)
+            yield UnboundName(name, own.code.co_name, Location(own.path, line), suggestion)
 
 
 def _missing_when_isolated(own: OwnFunction) -> Iterator[UnboundName]:
@@ -49,4 +49,4 @@ def _missing_when_isolated(own: OwnFunction) -> Iterator[UnboundName]:
     available = {*_IN_SCRIPT, code.co_name, *(use.name for use in uses(code, "STORE_GLOBAL"))}
     for name, line in (*uses(code), *from_closure):
         if name not in available and not hasattr(builtins, name):
-            yield UnboundName(name, code.co_name, Location(own.module.path, line), isolated=name in own.outer_values)
+            yield UnboundName(name, code.co_name, Location(own.path, line), isolated=name in own.outer_values)

@@ -15,6 +15,7 @@ from dagtest.inspect.values import known
 from dagtest.model.code import Misuse
 from dagtest.model.sql import MADE_UP
 from dagtest.model.suggest import did_you_mean
+from dagtest.sandbox.guard import unguarded
 
 _SELECTING = ("--select", "-s", "--models", "--model", "-m")
 _SELECTOR = re.compile(r"@?(?:\d*\+)?(?:(tag|source|path|file|fqn):)?([\w./-]+?)(?:\+\d*)?")
@@ -36,7 +37,8 @@ def check_selectors(use: Usage, field: str, arguments: list[str], folder: str, v
     if not (path := _project_path(use, posixpath.join(folder, named))):
         use.gap(field, "its dbt selectors are not checked, as the project is not found", "map it in deploy-paths")
         return
-    project = use.scope.once(("dbt", path), lambda: _Project(use.site.sources.root / path))
+    with unguarded():
+        project = use.scope.once(("dbt", path), lambda: _Project(use.site.sources.root / path))
     for selector in selectors:
         if not (unknown := project.unknown_name(selector)):
             continue
