@@ -180,6 +180,13 @@ def last(ti=None):
     "only the clock's yesterday is kept": load(
         "DELETE FROM facts", "INSERT INTO facts SELECT id, day, 1 FROM sales WHERE day = CURRENT_DATE - 1"
     ),
+    "a date from data that is missing": python("datetime.strptime('' if ds[5:7] != '03' else ds, '%Y-%m-%d')"),
+    "a check of freshness": "sql('SELECT 1 FROM sales WHERE day = CURRENT_DATE - 1', name='look') >> "
+    + load(CLEAR, FILL),
+    "a random amount": load(CLEAR, FILL.replace("amount", "random()")),
+    "numbers from a sequence": load(
+        "CREATE TABLE IF NOT EXISTS t (n SERIAL, a INT)", "DELETE FROM t", "INSERT INTO t (a) SELECT id FROM sales"
+    ),
     "a watcher": ALERT.format("raise RuntimeError('a task failed')"),
     "a guessed table": load("INSERT INTO unknown (id) VALUES (1) ON CONFLICT DO NOTHING"),
 }
@@ -217,6 +224,7 @@ def test_windows_across_a_clock_change(probe, end, expected):
         ("0 0 * * *", "day BETWEEN %s AND %s", "end", "ds", [("window-gap", False)]),
         ("0 0 * * *", "day > %s AND day < %s", "end", "ds", [("window-gap", False)]),
         ("0 0 * * *", "day > %s AND day <= %s", "end", "ds", []),
+        ("0 0 * * *", "day >= %s AND day < %s", "end", "ds[:7]", [("history-lost", False)]),
         ("0 * * * *", "day >= %s AND day < %s", "end", "ds", [("history-lost", False)]),
         ("0 * * * *", "day >= %s AND day < %s", "end", "str(start)", []),
     ],

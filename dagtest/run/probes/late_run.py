@@ -18,6 +18,7 @@ _RULE = "late-run-differs"
 _PYTHON_CLOCK = re.compile(
     r"\b(now|utcnow|today|yesterday|days_ago|time\.time|localtime|gmtime|strftime)\s*\(|\$\(date"
 )
+_CHANCE = re.compile(r"\b(rand(om)?\s*[(.]|(table)?sample\b|shuffle\b)", re.IGNORECASE)
 
 
 class _Attempt(NamedTuple):
@@ -66,10 +67,11 @@ def _other_data(trial: Trial, on_time: _Attempt, late: _Attempt, delay: timedelt
     again = _afresh(trial, "run on time", timedelta(seconds=60)).written
     trial.replay.restart()
     before = {table.uri: table.rows for table in contents(trial.fakes, filter(is_table, filed), WHOLE_ROWS)}
+    by_clock = _selects_by_clock(on_time.run, late.run)
     for uri, writer in filed.items():
         one, other = on_time.written[uri], late.written[uri]
-        if uri not in again or _differ(one, again[uri]):
-            yield f"what is written to {uri} differs between two runs on time"
+        if uri not in again or _differ(one, again[uri]) or (_CHANCE.search(trial.text) and not by_clock):
+            yield f"what is written to {uri} may differ between two runs on time"
             continue
         lost, gained = (
             _of_this_run(trial, only_in(rows, others), before.get(uri, []))
@@ -84,19 +86,20 @@ def _other_data(trial: Trial, on_time: _Attempt, late: _Attempt, delay: timedelt
                 f"it goes by the clock and not by the run's date: run late, it writes other data to {uri}",
                 evidence(f"only when the run of {trial.plan.name} is on time", one.columns, lost),
                 evidence(f"only when it is {delay.days} days late", other.columns, gained),
-                is_certain=len(lost) != len(gained) or _selects_by_clock(on_time.run, late.run),
+                is_certain=len(lost) != len(gained) or by_clock,
             )
 
 
 def _other_names(trial: Trial, on_time: _Attempt, late: _Attempt) -> Iterator[ProbeFault]:
     """The data of the run's date is filed under the day on which the task happens to run."""
     filters = (text for result in late.run.all_results() for text in _filters(result))
-    if not any(map(trial.names_date, filters)):
+    # If it is also filed under the run's date, the other is a copy that says when it was sent.
+    if not any(map(trial.names_date, filters)) or any(map(trial.names_date, late.written)):
         return
     moved = {re.sub(r"\d+", "0", uri): one for uri, one in late.written.items() if uri not in on_time.written}
     for uri, one in on_time.written.items():
         other = moved.get(re.sub(r"\d+", "0", uri))
-        if other and one.rows and not _differ(one, other) and trial.names_date(uri) and not trial.names_date(other.uri):
+        if other and one.rows and not _differ(one, other) and trial.names_date(uri):
             # A name with the time of day is meant to say when the file was made.
             if uri in _afresh(trial, "run on time", timedelta(seconds=61)).written:
                 message = f"it names its output by the clock: run late, the data of {uri} goes to {other.uri}"
@@ -113,13 +116,18 @@ def _other_windows(trial: Trial, on_time: _Attempt, late: _Attempt) -> Iterator[
         # What lies ahead, such as what expires today, is a snapshot of the present.
         if window.start + trial.step * 7 / 8 > trial.plan.run_after:
             continue
-        later = {task, *trial.dag.task_dict[task].get_flat_relative_ids()}
-        kept = [uri for uri, writer in trial.writers.items() if writer.task in later and _is_history(trial, uri)]
+        kept = [touch.uri for touch in trial.fed_by(task) if _is_history(trial, touch.uri)]
+        # A task that writes nothing itself may only be checking that its source is fresh.
+        kept = [uri for uri in kept if trial.writers[uri].task == task or _has_moved(on_time, late, uri)]
         if kept:
             message = f"it picks its rows by the clock: run late, it takes another interval of {column} into {kept[0]}"
             rows = [("on time", window.start, window.end), ("late", other.start, other.end)]
             shown = evidence(f"the window on {column} in the run of {trial.plan.name}", ["run", "from", "to"], rows)
             yield fault(_RULE, late.run, task, message, shown, is_certain=False)
+
+
+def _has_moved(on_time: _Attempt, late: _Attempt, uri: str) -> bool:
+    return uri in on_time.written and (uri not in late.written or _differ(on_time.written[uri], late.written[uri]))
 
 
 def _is_history(trial: Trial, uri: str) -> bool:

@@ -15,8 +15,9 @@ _ARITHMETIC = re.compile(
 )
 _NO_SUCH_DATE = re.compile(
     r"day (is out of range|\d+ must be in range)|month must be in|bad month number|date/time field value out of range"
-    r"|invalid (date|datetime|timestamp)|incorrect date(time)? value|could not cast literal .* to type (date|timestamp)"
-    r"|time data .* does not match format|unconverted data remains",
+    # Text that holds no year is data that is missing, and no date that was worked out.
+    r"|(invalid (date|datetime|timestamp)|incorrect date(time)? value)\W+\d{4}|unconverted data remains: *\d"
+    r"|could not cast literal \W*\d{4}.* to type (date|timestamp)|time data .*\d{4}.* does not match format",
     re.IGNORECASE,
 )
 

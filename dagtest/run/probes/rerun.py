@@ -1,13 +1,14 @@
 """Runs the same date again, as a retry does. No task may fail, and no rows multiply or keep changing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import isclose
 
 from dagtest.airflow.mapping import arguments_of
 from dagtest.airflow.state import ActiveRun
 from dagtest.datagen.ordinary import is_key
+from dagtest.model.probes import Evidence
 from dagtest.model.runs import TableSample, TaskResult
 from dagtest.model.tables import Column
 from dagtest.run.probes.compare import UUID, only_in, partition_of, steady
@@ -45,7 +46,7 @@ def probe(trial: Trial) -> Findings:
         sizes = f"{before[uri].total} to {after[uri].total} {'rows' if is_table(uri) else 'lines'}"
         message = f"it is not idempotent: running it again takes {uri} from {sizes}"
         added = evidence("added by the second run", after[uri].columns, only_in(after[uri].rows, before[uri].rows))
-        yield fault(_RULE, second, result.task, message, added, is_certain=_is_certain(trial, uri))
+        yield fault(_RULE, second, result.task, message, added, *_basis(trial, uri), is_certain=_is_certain(trial, uri))
     changed = [table for uri, table in after.items() if uri not in grown and only_in(table.rows, before[uri].rows)]
     if changed:
         yield from _drifts(trial, changed)
@@ -63,6 +64,11 @@ def _words(table: TableSample) -> set[str]:
 def _is_certain(trial: Trial, uri: str) -> bool:
     """A task that did not run may clear the table out of sight, and a file may be meant to grow."""
     return is_table(uri) and trial.rests_on_no_guess(uri)
+
+
+def _basis(trial: Trial, uri: str) -> list[Evidence]:
+    assumed = dict.fromkeys(sentence for writer in writers_of(trial.first, uri) for sentence in writer.assumed)
+    return [evidence("this assumes that", ["line"], [[sentence] for sentence in assumed])] if assumed else []
 
 
 def _copies(trial: Trial, second: ActiveRun, new: list[TableSample]) -> Findings:
@@ -97,8 +103,9 @@ def _drifts(trial: Trial, changed: list[TableSample]) -> Findings:
     third = trial.replay.run(trial.plan, "second rerun", 2 * _DELAY_SECONDS)
     last = trial.read(third)
     history = {table.uri: (trial.written[table.uri], table, last[table.uri]) for table in changed if table.uri in last}
-    drifting = {uri: names for uri, tables in history.items() if (names := list(_drifting_columns(*tables)))}
-    for result, uri in _causes(third, set(drifting)):
+    updated = {touch.uri for result in third.all_results() for touch in result.touches if touch.changed}
+    drifting = {uri: list(_drifting_columns(tables, is_updated=uri in updated)) for uri, tables in history.items()}
+    for result, uri in _causes(third, {uri for uri, names in drifting.items() if names}):
         once, twice, _ = history[uri]
         change = f"changes {', '.join(drifting[uri])} in" if is_table(uri) else "adds the same data to"
         yield fault(
@@ -108,11 +115,12 @@ def _drifts(trial: Trial, changed: list[TableSample]) -> Findings:
             f"it is not idempotent: each time that it runs again, it {change} {uri}",
             evidence("after one run", once.columns, only_in(once.rows, twice.rows)),
             evidence("after two runs", once.columns, only_in(twice.rows, once.rows)),
+            *_basis(trial, uri),
             is_certain=_is_certain(trial, uri),
         )
 
 
-def _drifting_columns(*tables: TableSample) -> Iterator[str]:
+def _drifting_columns(tables: Sequence[TableSample], *, is_updated: bool) -> Iterator[str]:
     """Those whose total grows by the same step or factor each time, or whose text or array does."""
     if any((table.columns, table.total) != (tables[0].columns, tables[0].total) for table in tables):
         return
@@ -120,12 +128,23 @@ def _drifting_columns(*tables: TableSample) -> Iterator[str]:
     for index, name in enumerate(tables[0].columns):
         if is_key(Column(name, "INTEGER")) or _COUNTS_RUNS.search(name):
             continue
+        if not is_updated and _is_numbering(*({str(row[index]) for row in table.rows} for table in tables[:2])):
+            continue
         one, two, three = (sum(_size(row[index]) for row in table.rows) for table in tables)
         # Only the rows that changed show a factor.
         same = one - sum(_size(row[index]) for row in changed)
         by_factor = one != same and isclose((two - same) ** 2, (one - same) * (three - same), rel_tol=1e-3)
         if not isclose(one, two) and (isclose(two - one, three - two) or by_factor):
             yield name
+
+
+def _is_numbering(before: set[str], after: set[str]) -> bool:
+    """Whether rows that were written anew got the next numbers of a sequence."""
+    if not all(value.isdecimal() for value in before | after):
+        return False
+    last, new = max(map(int, before)), sorted(map(int, after - before))
+    # MySQL sets aside more numbers than it uses.
+    return bool(new) and last < new[0] <= last + len(new) and new[-1] - new[0] == len(new) - 1
 
 
 def _size(value: object) -> float:

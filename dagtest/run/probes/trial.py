@@ -135,10 +135,21 @@ class Trial:
         """Those under which the run may store its data. If its interval has no width, that is often the day before."""
         return {at.date() for at in (self.plan.date, self.plan.run_after, self.plan.run_after - timedelta(days=1))}
 
+    def names_day(self, text: str) -> bool:
+        return any(re.search(f"{day:%Y}.{{0,7}}{day:%m}.{{0,5}}{day:%d}", text) for day in self.days)
+
     def names_date(self, text: str) -> bool:
         """Whether a name or a statement holds one of the run's days, or its month alone."""
-        days = [f"{day:%Y}.{{0,7}}{day:%m}.{{0,5}}{day:%d}" for day in self.days]
-        return bool(re.search("|".join([*days, rf"{self.plan.date:%Y}[-/_]?{self.plan.date:%m}(?![-/_]?\d)"]), text))
+        return self.names_day(text) or bool(re.search(rf"{self.plan.date:%Y[-/_]?%m}(?![-/_]?\d\d(?!\d))(?!\d)", text))
+
+    def fed_by(self, task_id: str) -> list[Touch]:
+        """The writes that may hold what a task has read: its own, and those of later tasks with no other source."""
+        later, fed = self.dag.task_dict[task_id].get_flat_relative_ids(), list[Touch]()
+        for result in self.first.all_results():
+            known = {touch.uri for touch in (*fed, *writes(result))}
+            if result.task == task_id or (result.task in later and known.issuperset(reads(result))):
+                fed += writes(result)
+        return fed
 
     def run_failing(self, task_id: str, *, whole: bool) -> ActiveRun:
         """Run afresh, with one task raising an error in place of its work. Unless `whole`, the run ends there."""

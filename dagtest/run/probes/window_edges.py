@@ -21,10 +21,10 @@ def probe(trial: Trial) -> Findings:
         return
     for (task, _, column), window in time_windows(trial, trial.first).items():
         is_interval = (window.start, window.end) in ((plan.start, plan.end), (_day(plan.start), _day(plan.end)))
-        if task in blamed or not is_interval or window.start == window.end:
+        if task in blamed or not is_interval or window.start == window.end or not trial.fed_by(task):
             continue
         yield PASSED
-        if window.includes_start != window.includes_end or (window.includes_end and _allows_overlap(trial)):
+        if window.includes_start != window.includes_end or (window.includes_end and _allows_overlap(trial, task)):
             continue
         if rows := _rows_on_edges(trial, task, window):
             blamed.add(task)
@@ -39,13 +39,10 @@ def _day(moment: datetime) -> datetime:
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def _allows_overlap(trial: Trial) -> bool:
+def _allows_overlap(trial: Trial, task: str) -> bool:
     """Whether a row that comes twice may be stored once, or only the latest run's result is kept."""
-    results = list(trial.first.all_results())
-    is_kept = any(touch.mode == "append" for result in results for touch in result.touches) or any(
-        trial.names_date(uri) for uri in trial.writers
-    )
-    return not is_kept or any(_TAKES_A_ROW_ONCE.search(sql) for result in results for sql in result.sql)
+    is_kept = any(touch.mode == "append" or trial.names_date(touch.uri) for touch in trial.fed_by(task))
+    return not is_kept or any(_TAKES_A_ROW_ONCE.search(sql) for one in trial.first.all_results() for sql in one.sql)
 
 
 def _rows_on_edges(trial: Trial, task: str, window: TimeWindow) -> list[dict[str, Any]]:
