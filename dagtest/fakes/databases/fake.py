@@ -1,6 +1,7 @@
 """A fake database, as tests and the hub see it."""
 
 import importlib.util
+import pkgutil
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from dagtest.fakes.activity import Stage
-from dagtest.fakes.databases import statements as _registered_statements  # noqa: F401
+from dagtest.fakes.databases import catalog, functions, statements, translate
 from dagtest.fakes.databases.catalog.listing import visible_tables
 from dagtest.fakes.databases.errors import Fault, QueryError, SqlError
 from dagtest.fakes.databases.execution import execute, statements_of
@@ -26,6 +27,11 @@ from dagtest.fakes.objects import BucketStore
 from dagtest.model.suggest import with_suggestion
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import coerce_rows
+
+# Each of these modules registers its own system tables, functions, statements or rules.
+for _package in (catalog, functions, statements, translate):
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)
 
 
 class Database:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dagtest_sqlglot import exp
 
-from dagtest.fakes.databases.catalog import system_table
+from dagtest.fakes.databases.catalog.listing import system_table
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import rows_query
