@@ -129,11 +129,8 @@ def _distinct_key(term: Term, context: StatementContext) -> Term:
     """DuckDB 1 does not apply its default collation inside an aggregate."""
     if context.flavour is REDSHIFT and term.kind == "text":
         return native(f"rtrim({term.sql}, ' ')", term.type)
-    return context.call(_key_of, [term], t.BINARY_TEXT, term.type) if context.mysql and term.kind == "text" else term
-
-
-def _key_of(type_: t.SqlType, text: str) -> str:
-    return comparison_key(text, type_)
+    is_collated = context.mysql and term.kind == "text"
+    return context.call(comparison_key, [term], t.BINARY_TEXT, term.type) if is_collated else term
 
 
 def summand(call: Call, term: Term) -> Term:

@@ -6,7 +6,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.functions.documents import contains_json, merge_json
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.functions.text import concatenation
 from dagtest.fakes.databases.translate.coercion import cast, typed, unify
 from dagtest.fakes.databases.translate.queries import query
@@ -53,11 +53,7 @@ def array_of_query(call: Call) -> Term:
 
 
 scalar("cardinality", "array", t.INT, [POSTGRES])(len)
-
-
-@scalar("array_length array_upper", "array int", t.INT, [POSTGRES])
-def array_length(items: list[Any], dimension: int) -> int | None:
-    return len(items) if items and dimension == 1 else None
+in_duckdb("array_length array_upper", "array int", t.INT, "if({1} = 1, nullif(len({0}), 0), NULL)", [POSTGRES])
 
 
 @scalar("string_to_array", "text text", t.array(t.TEXT), [POSTGRES])

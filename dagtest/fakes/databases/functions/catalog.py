@@ -8,7 +8,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.catalog.pg_catalog import constraints, field_type, oid_of
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY
-from dagtest.fakes.databases.functions.registry import Call, bound, rule
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.storage.tables import Counter, Name
@@ -16,6 +16,11 @@ from dagtest.fakes.databases.translate.coercion import typed
 from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.oids import TYPE_OIDS
+
+in_duckdb("pg_type_is_visible pg_collation_is_visible", "any", t.BOOL, "true", [POSTGRES])
+in_duckdb("pg_get_expr", "text any any?", t.TEXT, "{}", POSTGRES_FAMILY)
+# With three arguments it is asked about indexes on expressions, of which the catalog lists none.
+in_duckdb("pg_get_indexdef", "any any any", t.TEXT, "NULL", [POSTGRES])
 
 
 def _looked_up(key: Term, answers: dict[Any, Any], result: t.SqlType) -> Term:
@@ -81,11 +86,6 @@ def table_is_visible(call: Call) -> Term:
     )
 
 
-@rule("pg_type_is_visible pg_collation_is_visible", [POSTGRES])
-def always_visible(call: Call) -> Term:
-    return constant(True, t.BOOL)
-
-
 @rule("format_type", POSTGRES_FAMILY)
 def format_type(call: Call) -> Term:
     oid, modifier = bound(call, "int int")
@@ -94,23 +94,11 @@ def format_type(call: Call) -> Term:
     return _looked_up(native(f"concat({oid.sql}, ' ', {modifier.sql})", t.TEXT), names, t.TEXT)
 
 
-@rule("pg_get_expr", POSTGRES_FAMILY)
-def stored_expression(call: Call) -> Term:
-    return call.arguments(2, 3)[0]
-
-
 @rule("pg_get_constraintdef", POSTGRES_FAMILY)
 def constraint_definition(call: Call) -> Term:
     return _looked_up(
         bound(call, "int bool?")[0], {row[0]: row[-1] for row in constraints(call.context.session)}, t.TEXT
     )
-
-
-@rule("pg_get_indexdef", [POSTGRES])
-def index_expression(call: Call) -> Term:
-    """With three arguments it is asked about indexes on expressions, of which the catalog lists none."""
-    call.arguments(3)
-    return constant(None, t.TEXT)
 
 
 @rule("pg_get_serial_sequence", [POSTGRES])

@@ -6,13 +6,15 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, rule
+from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, in_duckdb, rule
 from dagtest.fakes.databases.translate.atoms import choice
 from dagtest.fakes.databases.translate.coercion import cast, unify
 from dagtest.fakes.databases.translate.comparing import comparable
 from dagtest.fakes.databases.translate.mysql_intervals import finest, fraction_digits
 from dagtest.fakes.databases.translate.terms import Term, column, constant, truth
 from dagtest.fakes.databases.values import types as t
+
+in_duckdb("isnull", "any", t.BOOL, "{} IS NULL", [MYSQL])
 
 
 @rule("coalesce")
@@ -31,13 +33,6 @@ def nullif(call: Call) -> Term:
     first = call.terms[0]
     value = cast(first, left.type, call.context) if first.kind in t.UNTYPED else first
     return column(f"(CASE WHEN {left.sql} = {right.sql} THEN NULL ELSE {value.sql} END)", value.type)
-
-
-@rule("isnull", [MYSQL])
-def isnull(call: Call) -> Term:
-    if len(call.nodes) != 1:
-        raise Fault.ARGUMENT_COUNT(call.name)
-    return truth(f"{call.terms[0].sql} IS NULL")
 
 
 @rule("nvl2", [REDSHIFT])

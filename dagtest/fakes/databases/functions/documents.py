@@ -51,12 +51,6 @@ def step_into(value: Any, key: str | int) -> Any:
     return ABSENT
 
 
-def _at_path(value: Any, path: tuple[str, ...] | list[str]) -> Any:
-    for key in path:
-        value = step_into(value, int(key) if isinstance(value, list) and key.lstrip("-").isdigit() else key)
-    return value
-
-
 @rule("-> ->> #> #>> json_extract_path jsonb_extract_path json_extract_path_text jsonb_extract_path_text", [POSTGRES])
 def extract(call: Call) -> Term:
     if call.terms[0].kind == "text":
@@ -121,10 +115,10 @@ def build(call: Call) -> Term:
     if call.name.endswith("object") and len(terms) % 2:
         raise Fault.BAD_ARGUMENT("argument list must have even number of elements")
     flags = call.name.endswith("object"), binary or call.context.mysql
-    return call.context.call(_build, terms, t.JSONB if binary else t.JSON, *flags)
+    return call.context.call(built, terms, t.JSONB if binary else t.JSON, *flags)
 
 
-def _build(as_object: bool, normalise: bool, *items: str) -> str:
+def built(as_object: bool, normalise: bool, *items: str) -> str:
     if not as_object:
         text = f"[{', '.join(items)}]"
     elif "null" in items[::2]:
@@ -166,8 +160,9 @@ def has_all_keys(document: str, keys: list[str]) -> bool:
 
 @scalar("jsonb_set", "json texts json bool?", t.JSONB, [POSTGRES])
 def jsonb_set(document: str, path: list[str], new: str, creates: bool = True) -> str:
-    value = read_json(document)
-    parent = _at_path(value, path[:-1])
+    parent = value = read_json(document)
+    for key in path[:-1]:
+        parent = step_into(parent, int(key) if isinstance(parent, list) and key.lstrip("-").isdigit() else key)
     if isinstance(parent, list) or not path:
         raise UnsupportedError("jsonb_set on an array")
     if isinstance(parent, dict) and (creates or path[-1] in parent):
@@ -184,14 +179,16 @@ def merge_json(left: str, right: str) -> str:
 
 def contains_json(document: str, wanted: str) -> bool:
     value, part = read_json(document), read_json(wanted)
-    return _contains(value, [part] if isinstance(value, list) and not isinstance(part, dict | list) else part)
+    return contains(value, [part] if isinstance(value, list) and not isinstance(part, dict | list) else part)
 
 
-def _contains(value: Any, part: Any) -> bool:
+def contains(value: Any, part: Any, within_arrays: bool = False) -> bool:
+    """Unlike Postgres, MySQL looks for a value in the arrays within an array."""
     if isinstance(value, dict) and isinstance(part, dict):
-        return all(key in value and _contains(value[key], part[key]) for key in part)
-    if isinstance(value, list) and isinstance(part, list):
-        return all(any(_contains(item, wanted) for item in value) for wanted in part)
+        return all(key in value and contains(value[key], part[key], within_arrays) for key in part)
+    if isinstance(value, list) and (within_arrays or isinstance(part, list)):
+        parts = part if isinstance(part, list) else [part]
+        return all(any(contains(item, wanted, within_arrays) for item in value) for wanted in parts)
     return value == part and isinstance(value, bool) == isinstance(part, bool)
 
 
@@ -210,7 +207,7 @@ def _extract_from_text(lenient: bool, document: str, *path: str | int) -> str | 
         value = ABSENT if isinstance(key, int) and key < 0 else step_into(value, key)
     if value is ABSENT or value is None:
         return None
-    return str(value) if isinstance(value, str | Decimal) else _compact(value)
+    return str(value) if isinstance(value, str | Decimal) else compact(value)
 
 
 def _read_in_redshift(document: str, lenient: bool) -> Any:
@@ -229,13 +226,13 @@ def is_valid_array(document: str) -> bool:
     return isinstance(_read_in_redshift(document, lenient=True), list)
 
 
-def _compact(value: Any) -> str:
+def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=float)
 
 
 @scalar("json_parse", "text", t.SqlType("json", "super"), [REDSHIFT])
 def json_parse(text: str) -> str:
-    return _compact(read_json(text))
+    return compact(read_json(text))
 
 
 @rule("json_serialize", [REDSHIFT])

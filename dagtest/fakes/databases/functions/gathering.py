@@ -1,20 +1,21 @@
 """Aggregates that gather their values into text, an array or JSON."""
 
 from dataclasses import replace
+from itertools import chain
 
 from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, StrictModeError
-from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
+from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.functions.aggregates import Aggregate, aggregate
-from dagtest.fakes.databases.functions.documents import as_json, whole_row
+from dagtest.fakes.databases.functions.documents import as_json, built, whole_row
 from dagtest.fakes.databases.functions.registry import Call, rule
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.comparing import sortable
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import comparison_key, inheriting
-from dagtest.fakes.databases.values.documents import read_json, show_json
+from dagtest.fakes.databases.values.documents import show_json
 
 
 @rule("group_concat", [MYSQL])
@@ -29,11 +30,7 @@ def joined_text(call: Call) -> Term:
         raise call.unsupported()
     text = inheriting(t.TEXT, [value.type])
     items = _listed(apply, cast(value, text, context), context)
-    if context.flavour is REDSHIFT:
-        items = context.call(_listagg_texts, [items], items.type, bool(apply.distinct))
-    elif apply.distinct:
-        items = context.call(_distinct_texts, [items], items.type, text if context.mysql else t.BINARY_TEXT)
-    joined = context.call(_join, [items, separator], text)
+    joined = context.call(_join, [items, separator], text, context.flavour, text, bool(apply.distinct))
     if not context.mysql:
         return joined
     return context.call(_cut, [joined], text, int(context.session.settings["group_concat_max_len"]))
@@ -49,25 +46,14 @@ def _sort_key(term: Term, context: StatementContext) -> str:
     return (term if term.kind == "json" else sortable(term, context)).sql
 
 
-def _distinct_texts(type_: t.SqlType, items: list[str | None]) -> list[str]:
-    first: dict[str, str] = {}
-    for text in items:
-        if text is not None:
-            first.setdefault(comparison_key(text, type_), text)
-    return list(first.values())
-
-
-def _listagg_texts(distinct: bool, items: list[str | None]) -> list[str]:
+def _join(flavour: Flavour, type_: t.SqlType, distinct: bool, items: list[str | None], separator: str) -> str | None:
     """Redshift leaves out empty texts, and trailing spaces do not make one distinct."""
     first: dict[object, str] = {}
-    for at, text in enumerate(filter(None, items)):
-        first.setdefault(text.rstrip(" ") if distinct else at, text)
-    return list(first.values())
-
-
-def _join(items: list[str | None], separator: str) -> str | None:
-    texts = [item for item in items if item is not None]
-    return separator.join(texts) if texts else None
+    for at, text in enumerate(items):
+        if text is not None and (text or flavour is not REDSHIFT):
+            key = comparison_key(type_, text) if flavour is MYSQL else text.rstrip(" " if flavour is REDSHIFT else "")
+            first.setdefault(key if distinct else at, text)
+    return separator.join(first.values()) if first else None
 
 
 def _cut(longest: int, text: str) -> str:
@@ -115,7 +101,5 @@ def json_object_agg(call: Call) -> Term:
 
 
 def _json_object(normalise: bool, keys: list[str | None], values: list[str]) -> str:
-    if None in keys:
-        raise Fault.BAD_ARGUMENT("a JSON object's key must not be null")
-    text = "{ " + ", ".join(f"{show_json(key)} : {value}" for key, value in zip(keys, values, strict=True)) + " }"
-    return show_json(read_json(text)) if normalise else text
+    text = built(True, normalise, *chain(*zip(map(show_json, keys), values, strict=True)))
+    return text if normalise else f"{{ {text[1:-1]} }}"

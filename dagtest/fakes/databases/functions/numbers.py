@@ -11,7 +11,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, StrictModeError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT, Flavour
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.translate.arithmetic import arithmetic
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import Term, constant, native
@@ -39,17 +39,10 @@ scalar("atan2", "float float", t.DOUBLE)(math.atan2)
 scalar("atan", "float float", t.DOUBLE, [MYSQL])(math.atan2)
 scalar("atan2", "float", t.DOUBLE, [MYSQL])(math.atan)
 scalar("random", "", t.DOUBLE, POSTGRES_FAMILY, volatile=True)(random.random)
-
-
-@rule("rand", [MYSQL])
-def unseeded_random(call: Call) -> Term:
-    return call.context.call(random.random, call.arguments(0), t.DOUBLE, volatile=True)
-
-
-@scalar("pi", "", t.DOUBLE, POSTGRES_FAMILY)
-@scalar("pi", "", replace(t.DOUBLE, scale=6), [MYSQL])
-def pi() -> float:
-    return math.pi
+scalar("rand", "other?", t.DOUBLE, [MYSQL], volatile=True)(random.random)
+scalar("strtol", "text int", t.BIGINT, [REDSHIFT])(int)
+in_duckdb("pi", "", t.DOUBLE, "pi()", POSTGRES_FAMILY)
+in_duckdb("pi", "", replace(t.DOUBLE, scale=6), "pi()", [MYSQL])
 
 
 @rule("round floor ceil ceiling")
@@ -147,18 +140,9 @@ def _precisely(name: str, *values: Any) -> Decimal:
     return rounded(result, min(max(16 - max(result.adjusted(), 0) - (name == "sqrt"), 0), t.MAX_SCALE))
 
 
-@rule("format", [MYSQL])
-def with_thousands(call: Call) -> Term:
-    return call.context.call(_with_thousands, bound(call, "number int"), t.TEXT)
-
-
-def _with_thousands(value: Any, digits: int) -> str:
+@scalar("format", "number int other?", t.TEXT, [MYSQL])
+def with_thousands(value: Any, digits: int) -> str:
     return f"{rounded(Decimal(str(value)), min(max(digits, 0), _MYSQL_MOST_DIGITS)):,f}"
-
-
-@scalar("strtol", "text int", t.BIGINT, [REDSHIFT])
-def strtol(text: str, base: int) -> int:
-    return int(text, base)
 
 
 @scalar("width_bucket", "float float float int", t.INT, POSTGRES_FAMILY)

@@ -6,9 +6,8 @@ from functools import lru_cache
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import scalar
 from dagtest.fakes.databases.functions.text import substring
-from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
 
 _LETTERS = r"a-zA-ZÀ-ÖØ-öø-\u02af\u0370-\u1fff\u3041-\ud7a3"
@@ -58,24 +57,23 @@ def similar_to(text: str, pattern: str) -> bool:
     return compiled(regular).fullmatch(text) is not None
 
 
-def _replace(regular: re.Pattern[str], text: str, replacement: str, reference: str, count: int) -> str:
-    def expand(match: re.Match[str]) -> str:
-        def referred(mark: re.Match[str]) -> str:
-            return "\\" if mark[1] == "\\" else match[int(mark[1].replace("&", "0"))] or ""
+def replace_matches(regular: re.Pattern[str], text: str, replacement: str, marks: str, count: int = 0) -> str:
+    """In the replacement, `marks` has two groups: a group's number, or else a character that stands for itself."""
 
-        return re.sub(reference, referred, replacement)
+    def expand(match: re.Match[str]) -> str:
+        return re.sub(marks, lambda mark: mark[2] or match[int(mark[1].replace("&", "0"))] or "", replacement)
 
     return regular.sub(expand, text, count)
 
 
 @scalar("regexp_replace", "text text text text?", t.TEXT, [POSTGRES])
 def replace_first(text: str, pattern: str, replacement: str, flags: str = "") -> str:
-    return _replace(compiled(pattern, flags), text, replacement, r"\\([1-9&\\])", 0 if "g" in flags else 1)
+    return replace_matches(compiled(pattern, flags), text, replacement, r"\\([1-9&])|\\(\\)", 0 if "g" in flags else 1)
 
 
 @scalar("regexp_replace", "text text text? int? text?", t.TEXT, [REDSHIFT])
 def replace_all(text: str, pattern: str, replacement: str = "", start: int = 1, flags: str = "") -> str:
-    return text[: start - 1] + _replace(compiled(pattern, flags), text[start - 1 :], replacement, r"[\\$](\d)", 0)
+    return text[: start - 1] + replace_matches(compiled(pattern, flags), text[start - 1 :], replacement, r"[\\$](\d)()")
 
 
 def nth_match(regular: re.Pattern[str], text: str, start: int, number: int) -> re.Match[str] | None:
@@ -121,13 +119,10 @@ def regexp_split_to_array(text: str, pattern: str) -> list[str]:
     return regular.split(text)
 
 
-@rule("substring", [POSTGRES])
-def substring_by_place_or_pattern(call: Call) -> Term:
-    if [term.kind in ("text", "unknown") for term in call.terms[1:]] == [True]:
-        return call.context.call(_first_group, bound(call, "text text"), t.TEXT)
-    return call.context.call(substring, bound(call, "text int int?"), t.TEXT)
-
-
-def _first_group(text: str, pattern: str) -> str | None:
+@scalar("substring", "text text", t.TEXT, [POSTGRES])
+def first_group(text: str, pattern: str) -> str | None:
     groups = regexp_match(text, pattern)
     return groups[0] if groups else None
+
+
+scalar("substring", "text int int?", t.TEXT, [POSTGRES])(substring)

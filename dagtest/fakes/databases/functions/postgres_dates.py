@@ -1,11 +1,8 @@
 """Dates and times in Postgres and Redshift. The session's time zone is always UTC."""
 
 import calendar
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from decimal import Decimal
-from typing import Any
 
 from dagtest_sqlglot import exp
 
@@ -14,49 +11,13 @@ from dagtest.fakes.databases.flavour import POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.scope import translate
-from dagtest.fakes.databases.translate.terms import Term, constant
+from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import (
-    DAY,
-    EPOCH,
-    HOUR,
-    MINUTE,
-    SECOND,
-    UNITS,
-    IntervalValue,
-    micros_of,
-    time_of_day,
-    unit_named,
-)
+from dagtest.fakes.databases.values.intervals import UNITS, IntervalValue, unit_named
 from dagtest.fakes.databases.values.zones import convert_zone
 
-_MOMENT_PARTS: dict[str, Callable[[datetime], Any]] = {
-    "year": lambda moment: moment.year,
-    "isoyear": lambda moment: moment.isocalendar().year,
-    "quarter": lambda moment: (moment.month + 2) // 3,
-    "month": lambda moment: moment.month,
-    "week": lambda moment: moment.isocalendar().week,
-    "day": lambda moment: moment.day,
-    "dow": lambda moment: moment.isoweekday() % 7,
-    "isodow": lambda moment: moment.isoweekday(),
-    "doy": lambda moment: moment.timetuple().tm_yday,
-    "epoch": lambda moment: Decimal(micros_of(moment - EPOCH)) / SECOND,
-    "hour": lambda moment: moment.hour,
-    "minute": lambda moment: moment.minute,
-    "second": lambda moment: Decimal(time_of_day(moment) % MINUTE) / SECOND,
-}
-_INTERVAL_PARTS: dict[str, Callable[[IntervalValue], Any]] = {
-    "year": lambda span: Decimal(span.months) // 12,
-    "month": lambda span: Decimal(span.months) % 12,
-    "day": lambda span: span.days,
-    "hour": lambda span: Decimal(span.micros) // HOUR,
-    "minute": lambda span: Decimal(span.micros) % HOUR // MINUTE,
-    "second": lambda span: Decimal(span.micros) % MINUTE / SECOND,
-    "epoch": lambda span: (
-        (Decimal(span.months) // 12 * Decimal("365.25") + Decimal(span.months) % 12 * 30 + span.days) * 86400
-        + Decimal(span.micros) / SECOND
-    ),
-}
+_INTERVAL_PARTS = ("year", "month", "day", "hour", "minute", "second", "epoch")
+_MOMENT_PARTS = (*_INTERVAL_PARTS, "isoyear", "quarter", "week", "dow", "isodow", "doy")
 _PART_ALIASES = {"dayofweek": "dow", "dw": "dow", "weekday": "dow", "dayofyear": "doy"}
 
 
@@ -86,20 +47,17 @@ def extract(call: Call) -> Term:
     if context.flavour is POSTGRES and source.kind in ("text", "unknown", *t.NUMBERS):
         raise Fault.NO_FUNCTION(f"{call.name}(unknown, {source.type.name})")
     span = source.kind in ("interval", "time")
-    part = (_INTERVAL_PARTS if span else _MOMENT_PARTS).get(unit)
-    if part is None or (source.kind == "date" and unit in ("hour", "minute", "second")):
+    parts = _INTERVAL_PARTS if span else _MOMENT_PARTS
+    if unit not in parts or (source.kind == "date" and unit in ("hour", "minute", "second")):
         raise UnsupportedError(f"extracting {unit} from {source.type.name}")
-    source = cast(source, t.INTERVAL if span else t.TIMESTAMP, context)
-    if call.name == "date_part":
-        return context.call(_part, [source], t.DOUBLE, part, float)
-    if context.flavour is REDSHIFT:
-        return context.call(_part, [source], t.INT, part, int)
-    fractional = unit in ("second", "epoch") and call.terms[0].kind != "date"
-    return context.call(_part, [source], t.decimal(6 * fractional), part, Decimal)
-
-
-def _part(part: Callable[[Any], Any], as_type: type, value: Any) -> Any:
-    return as_type(part(value))
+    value = cast(source, t.INTERVAL if span else t.TIMESTAMP, context).sql
+    # DuckDB gives an interval's year 360 days, and Postgres 365.25.
+    epoch = f"epoch_us({value}) * 0.000001" + (f" + year({value}) * 5.25 * 86400" if span else "")
+    sql = {"epoch": epoch, "second": f"microsecond({value}) * 0.000001"}.get(unit, f"date_part('{unit}', {value})")
+    if call.name == "extract" and context.flavour is REDSHIFT:
+        return native(f"trunc({sql})", t.INT)
+    exact = native(sql, t.decimal(t.MAX_FRACTION if unit in ("second", "epoch") and source.kind != "date" else 0))
+    return cast(exact, t.DOUBLE, context) if call.name == "date_part" else exact
 
 
 @rule("date_trunc", POSTGRES_FAMILY)
@@ -111,17 +69,8 @@ def date_trunc(call: Call) -> Term:
     if unit not in UNITS or source.kind in ("interval", "time", *t.NUMBERS):
         raise UnsupportedError(f"truncating {source.type.name} to {unit}")
     naive = source.kind == "timestamp" or (redshift and source.kind != "timestamptz")
-    return call.context.call(
-        truncated, [cast(source, t.TIMESTAMP, call.context)], t.TIMESTAMP if naive else t.TIMESTAMPTZ, unit
-    )
-
-
-def truncated(unit: str, moment: datetime) -> datetime:
-    step = UNITS[unit]
-    if step.months:
-        return datetime(moment.year, (moment.month - 1) // step.months * step.months + 1, 1)
-    # The first day of year 1 is a Monday, so weeks start on one.
-    return moment - (moment - datetime.min) % timedelta(days=step.days, microseconds=step.micros)
+    sql = f"date_trunc('{unit}', {cast(source, t.TIMESTAMP, call.context).sql})"
+    return native(sql, t.TIMESTAMP if naive else t.TIMESTAMPTZ)
 
 
 @rule("date_bin", [POSTGRES])
@@ -139,19 +88,9 @@ def _binned(stride: IntervalValue, moment: datetime, origin: datetime) -> dateti
 
 @rule("age", [POSTGRES])
 def age(call: Call) -> Term:
-    terms = bound(call, "moment moment?")
-    midnight = constant(truncated("day", call.context.now), t.TIMESTAMPTZ)
-    return call.context.call(_age, terms if len(terms) == 2 else [midnight, *terms], t.INTERVAL)
-
-
-def _age(end: datetime, start: datetime) -> IntervalValue:
-    if end < start:
-        return _age(start, end).times(-1)
-    borrowed, micros = divmod(time_of_day(end) - time_of_day(start), DAY)
-    months, days = (end.year - start.year) * 12 + end.month - start.month, end.day - start.day + borrowed
-    if days < 0:
-        months, days = months - 1, days + calendar.monthrange(start.year, start.month)[1]
-    return IntervalValue(months, days, micros)
+    today = cast(constant(call.context.now.date(), t.DATE), t.TIMESTAMPTZ, call.context)
+    *_, end, start = today, *bound(call, "moment moment?")
+    return native(f"age({end.sql}, {start.sql})", t.INTERVAL)
 
 
 @scalar("make_date", "int int int", t.DATE, [POSTGRES])

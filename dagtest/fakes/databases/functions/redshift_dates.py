@@ -1,16 +1,18 @@
 """Redshift's own date functions."""
 
 import calendar
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from dagtest.fakes.databases.flavour import REDSHIFT
-from dagtest.fakes.databases.functions.postgres_dates import take_unit, truncated
-from dagtest.fakes.databases.functions.registry import Call, argument, rule, scalar
+from dagtest.fakes.databases.functions.postgres_dates import take_unit
+from dagtest.fakes.databases.functions.registry import Call, argument, in_duckdb, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
-from dagtest.fakes.databases.translate.terms import Term, constant
+from dagtest.fakes.databases.translate.terms import Term, constant, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, UNITS, IntervalValue, micros_of, shifted
+from dagtest.fakes.databases.values.intervals import UNITS, IntervalValue, shifted
 from dagtest.fakes.databases.values.zones import convert_zone
+
+in_duckdb("date_part_year", "date", t.INT, "year({})", [REDSHIFT])
 
 
 def _moment(term: Term, call: Call) -> Term:
@@ -36,24 +38,13 @@ def _add_units(unit: str, amount: int, start: datetime) -> datetime:
 
 @rule("datediff date_diff", [REDSHIFT])
 def datediff(call: Call) -> Term:
+    """Redshift counts the boundaries crossed, and here its weeks start on Sunday."""
     unit = take_unit(call)
     if unit not in UNITS:
         raise call.unsupported()
-    return call.context.call(_boundaries, [_moment(term, call) for term in call.arguments(2)], t.BIGINT, unit)
-
-
-def _boundaries(unit: str, start: datetime, end: datetime) -> int:
-    """Redshift counts the boundaries crossed, and here its weeks start on Sunday."""
-    step = UNITS[unit]
-    start, end = (truncated(unit, moment + timedelta(days=unit == "week")) for moment in (start, end))
-    if step.months:
-        return ((end.year - start.year) * 12 + end.month - start.month) // step.months
-    return micros_of(end - start) // (step.days * DAY + step.micros)
-
-
-@scalar("date_part_year", "date", t.INT, [REDSHIFT])
-def year_of(day: date) -> int:
-    return day.year
+    moments = (f"{_moment(term, call).sql} + INTERVAL {int(unit == 'week')} DAY" for term in call.arguments(2))
+    start, end = (f"date_trunc('{unit}', {moment})" for moment in moments)
+    return native(f"date_diff('{unit}', {start}, {end})", t.BIGINT)
 
 
 @scalar("add_months", "moment int", t.TIMESTAMP, [REDSHIFT])
@@ -65,7 +56,7 @@ def add_months(moment: datetime, months: int) -> datetime:
 
 @scalar("months_between", "moment moment", t.DOUBLE, [REDSHIFT])
 def months_between(end: datetime, start: datetime) -> float:
-    months = _boundaries("month", start, end)
+    months = (end.year - start.year) * 12 + end.month - start.month
     both_last = all((moment + timedelta(days=1)).day == 1 for moment in (start, end))
     return months + (end.day - start.day) / 31 * (not both_last)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, TypeVar
 
 from dagtest_sqlglot import exp
@@ -13,8 +14,9 @@ from dagtest.fakes.databases.flavour import ALL, Flavour
 from dagtest.fakes.databases.translate.coercion import as_number, cast, converts_implicitly, typed, with_padding
 from dagtest.fakes.databases.translate.scope import QueryScope, translate_all
 from dagtest.fakes.databases.translate.strictness import check_json_kind, is_too_wide
-from dagtest.fakes.databases.translate.terms import StatementContext, Term
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
 from dagtest.fakes.databases.values import types as t
+from dagtest.fakes.databases.values.collation import inheriting
 from dagtest.fakes.databases.values.types import SqlType
 
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -65,17 +67,9 @@ class Call:
         return UnsupportedError(f"the function {self.name}({types})")
 
 
-@dataclass(frozen=True)
-class _Scalar:
-    parameters: str
-    returns: SqlType
-    body: Callable[..., Any]
-    takes_nulls: bool
-    volatile: bool
-
-
+_Apply = Callable[[list[Term], StatementContext], Term]
 _RULES: dict[tuple[str, Flavour], Callable[[Call], Term]] = {}
-_SCALARS: dict[tuple[str, Flavour], list[_Scalar]] = defaultdict(list)
+_SCALARS: dict[tuple[str, Flavour], list[tuple[str, _Apply]]] = defaultdict(list)
 WINDOWED: set[str] = set()
 """The functions that may carry OVER, FILTER or WITHIN GROUP."""
 
@@ -98,21 +92,39 @@ def scalar(
     flavours: Sequence[Flavour] = ALL,
     *,
     takes_nulls: bool = False,
+    takes_collation: bool = False,
     volatile: bool = False,
 ) -> Callable[[Body], Body]:
     """Register a Python function on values. In `parameters`, `?` marks an optional one and `*` any number.
 
     The first registered that fits a call is taken, and stacked decorators register from the bottom up.
-    For MySQL, cover every number of arguments that it takes: any other number is the user's error.
+    For MySQL, cover every number of arguments that it takes: any other number is the user's error. Those
+    that the function lacks are of the kind `other`. With `takes_collation`, the type of the texts comes before them.
     """
 
     def register(body: Body) -> Body:
-        for name in names.split():
-            for flavour in flavours:
-                _SCALARS[name, flavour].append(_Scalar(parameters, returns, body, takes_nulls, volatile))
+        def apply(terms: list[Term], context: StatementContext) -> Term:
+            first = [inheriting(t.TEXT, (term.type for term in terms))] if takes_collation else []
+            return context.call(body, terms, returns, *first, takes_nulls=takes_nulls, volatile=volatile)
+
+        _add(names, flavours, parameters, apply)
         return body
 
     return register
+
+
+def in_duckdb(names: str, parameters: str, returns: SqlType, sql: str, flavours: Sequence[Flavour] = ALL) -> None:
+    """Register a function that DuckDB computes as the servers do. In `sql`, braces stand for the arguments."""
+
+    def apply(terms: list[Term], context: StatementContext) -> Term:
+        return native(sql.format(*(term.sql for term in terms)), inheriting(returns, (term.type for term in terms)))
+
+    _add(names, flavours, parameters, apply)
+
+
+def _add(names: str, flavours: Sequence[Flavour], parameters: str, apply: _Apply) -> None:
+    for key in product(names.split(), flavours):
+        _SCALARS[key].append((parameters, apply))
 
 
 def argument(term: Term, kind: str, context: StatementContext) -> Term | None:
@@ -121,7 +133,7 @@ def argument(term: Term, kind: str, context: StatementContext) -> Term | None:
         return typed(term, context)
     if kind == "padded":
         return argument(with_padding(term, context), "text", context)
-    if kind == "int" and is_too_wide(term, context):
+    if kind == "other" or (kind == "int" and is_too_wide(term, context)):
         return None
     if kind == "array":
         return term if term.kind == "array" else None
@@ -147,11 +159,11 @@ def resolve(call: Call) -> Term:
     if key in _RULES:
         return _RULES[key](call)
     scalars = _SCALARS.get(key, [])
-    if call.context.mysql and scalars and all(_kinds(one.parameters, len(call.nodes)) is None for one in scalars):
+    if call.context.mysql and scalars and all(_kinds(parameters, len(call.nodes)) is None for parameters, _ in scalars):
         raise Fault.ARGUMENT_COUNT(call.name)
-    for one in scalars:
-        if (terms := _bind(call, one.parameters)) is not None:
-            return call.context.call(one.body, terms, one.returns, takes_nulls=one.takes_nulls, volatile=one.volatile)
+    for parameters, apply in scalars:
+        if (terms := _bind(call, parameters)) is not None:
+            return apply(terms, call.context)
     raise call.unsupported()
 
 

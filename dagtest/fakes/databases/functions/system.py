@@ -70,13 +70,9 @@ def sleep(seconds: float) -> int:
 
 
 @scalar("pg_sleep", "float", t.TEXT, [POSTGRES])
-def pg_sleep(seconds: float) -> str:
-    return ""
-
-
 @scalar("pg_advisory_lock pg_advisory_xact_lock", "bigint int?", t.TEXT, [POSTGRES])
-def advisory_lock(*keys: int) -> str:
-    """Nothing waits for a lock here."""
+def wait(*arguments: float) -> str:
+    """Nothing waits here, for time to pass or for a lock."""
     return ""
 
 

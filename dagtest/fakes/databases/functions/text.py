@@ -6,13 +6,25 @@ from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.limits import MAX_TEXT_LENGTH
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import inheriting
 from dagtest.fakes.databases.values.show import show
+
+in_duckdb("lower", "text", t.TEXT, "lower({})")
+in_duckdb("lcase", "text", t.TEXT, "lower({})", [MYSQL])
+in_duckdb("octet_length", "padded", t.INT, "strlen({})", POSTGRES_FAMILY)
+in_duckdb("translate", "text text text", t.TEXT, "translate({}, {}, {})", POSTGRES_FAMILY)
+in_duckdb("strpos", "text text", t.INT, "strpos({}, {})", POSTGRES_FAMILY)
+in_duckdb("position", "text text", t.INT, "strpos({1}, {0})", POSTGRES_FAMILY)
+in_duckdb("charindex", "text text", t.INT, "strpos({1}, {0})", [REDSHIFT])
+in_duckdb("starts_with", "text text", t.BOOL, "starts_with({}, {})", [POSTGRES])
+for _names, _trim in {"trim_leading ltrim": "ltrim", "trim_trailing rtrim": "rtrim", "trim_both btrim": "trim"}.items():
+    in_duckdb(_names, "text", t.TEXT, _trim + "({}, ' ')", POSTGRES_FAMILY)
+    in_duckdb(_names, "text text", t.TEXT, _trim + "({}, {})", POSTGRES_FAMILY)
 
 
 def _texts(terms: list[Term], context: StatementContext) -> list[str]:
@@ -23,20 +35,9 @@ def _text_like(sql: str, terms: list[Term]) -> Term:
     return native(sql, inheriting(t.TEXT, (term.type for term in terms)))
 
 
-@rule("lower")
-@rule("lcase", [MYSQL])
-def lower(call: Call) -> Term:
-    (text,) = bound(call, "text")
-    return _text_like(f"lower({text.sql})", [text])
-
-
-@rule("upper")
-@rule("ucase", [MYSQL])
-def upper(call: Call) -> Term:
-    return call.context.call(_upper, bound(call, "text"), t.TEXT)
-
-
-def _upper(text: str) -> str:
+@scalar("upper", "text", t.TEXT)
+@scalar("ucase", "text", t.TEXT, [MYSQL])
+def upper(text: str) -> str:
     """The servers change letter for letter, so ß stays."""
     if text.isascii():
         return text.upper()
@@ -86,19 +87,12 @@ scalar("length octet_length", "bytes", t.INT, [MYSQL, POSTGRES])(len)
 scalar("char_length character_length", "bytes", t.INT, [MYSQL])(len)
 
 
-@scalar("octet_length", "padded", t.INT, POSTGRES_FAMILY)
-def octet_length(text: str) -> int:
-    return len(text.encode())
-
-
+@scalar("substr", "text int int?", t.TEXT, [POSTGRES])
+@scalar("substring", "text int int?", t.TEXT, [REDSHIFT])
 def substring(text: str, start: int, count: int = MAX_TEXT_LENGTH) -> str:
     if count < 0:
         raise Fault.BAD_ARGUMENT("negative substring length not allowed")
     return text[max(start - 1, 0) : max(start - 1 + count, 0)]
-
-
-scalar("substr", "text int int?", t.TEXT, [POSTGRES])(substring)
-scalar("substring", "text int int?", t.TEXT, [REDSHIFT])(substring)
 
 
 @scalar("left", "text int", t.TEXT, [POSTGRES])
@@ -111,29 +105,9 @@ def right(text: str, count: int) -> str:
     return text[-count:] if count else ""
 
 
-@scalar("trim_leading ltrim", "text text?", t.TEXT, POSTGRES_FAMILY)
-def ltrim(text: str, letters: str = " ") -> str:
-    return text.lstrip(letters)
-
-
-@scalar("trim_trailing rtrim", "text text?", t.TEXT, POSTGRES_FAMILY)
-def rtrim(text: str, letters: str = " ") -> str:
-    return text.rstrip(letters)
-
-
-@scalar("trim_both btrim", "text text?", t.TEXT, POSTGRES_FAMILY)
-def btrim(text: str, letters: str = " ") -> str:
-    return text.strip(letters)
-
-
 @scalar("replace", "text text text", t.TEXT)
 def replaced(text: str, old: str, new: str) -> str:
     return text.replace(old, new) if old else text
-
-
-@scalar("translate", "text text text", t.TEXT, POSTGRES_FAMILY)
-def translated(text: str, old: str, new: str) -> str:
-    return "".join(new[old.index(letter) :][:1] if letter in old else letter for letter in text)
 
 
 @scalar("reverse", "text", t.TEXT)
@@ -160,17 +134,6 @@ def lpad(text: str, size: int, filler: str = " ") -> str:
 
 def _padding(size: int, filler: str) -> str:
     return repeat(filler, size // len(filler) + 1)[:size] if filler and size > 0 else ""
-
-
-@scalar("strpos", "text text", t.INT, POSTGRES_FAMILY)
-def strpos(text: str, needle: str) -> int:
-    return text.find(needle) + 1
-
-
-@scalar("position", "text text", t.INT, POSTGRES_FAMILY)
-@scalar("charindex", "text text", t.INT, [REDSHIFT])
-def position(needle: str, text: str) -> int:
-    return strpos(text, needle)
 
 
 @scalar("split_part", "text text int", t.TEXT, [POSTGRES])
@@ -200,11 +163,6 @@ def counted_forwards(call: Call) -> Term:
 @scalar("initcap", "text", t.TEXT, POSTGRES_FAMILY)
 def initcap(text: str) -> str:
     return re.sub(r"[^\W_]+", lambda word: word[0].capitalize(), text)
-
-
-@scalar("starts_with", "text text", t.BOOL, [POSTGRES])
-def starts_with(text: str, prefix: str) -> bool:
-    return text.startswith(prefix)
 
 
 @rule("format", [POSTGRES])

@@ -88,7 +88,7 @@ def key_value(table: Table, row: Row, positions: list[int], flavour: Flavour) ->
 
 def _comparable(value: Any, type_: SqlType, flavour: Flavour) -> Any:
     if isinstance(value, str) and flavour is MYSQL:
-        return comparison_key(value, type_)
+        return comparison_key(type_, value)
     return tuple(value) if isinstance(value, list) else value
 
 

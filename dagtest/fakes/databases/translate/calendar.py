@@ -14,7 +14,7 @@ from dagtest.fakes.databases.translate.scope import QueryScope, translates, unsu
 from dagtest.fakes.databases.translate.strictness import is_too_wide
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import DAY, IntervalValue, micros_of, shifted
+from dagtest.fakes.databases.values.intervals import DAY, IntervalValue, shifted
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS
 
 
@@ -54,11 +54,11 @@ def date_arithmetic(left: Term, symbol: str, right: Term, context: StatementCont
             operands = [cast(left, moment, context), cast(right, t.INTERVAL, context)]
             return context.call(_shift, operands, replace(moment, scale=None), sign)
         case "date" | "timestamp" | "timestamptz", "-", "date" | "timestamp" | "timestamptz":
-            return context.call(_elapsed, [cast(term, t.TIMESTAMP, context) for term in (left, right)], t.INTERVAL)
+            return native(" - ".join(cast(term, t.TIMESTAMP, context).sql for term in (left, right)), t.INTERVAL)
         case ("interval", "+" | "-", "interval") | ("time", "-", "time"):
-            return context.call(_add, [cast(term, t.INTERVAL, context) for term in (left, right)], t.INTERVAL, sign)
+            return native(f" {symbol} ".join(cast(term, t.INTERVAL, context).sql for term in (left, right)), t.INTERVAL)
         case "time", "+" | "-", "interval":
-            return context.call(_turn_clock, [left, right], t.TIME, sign)
+            return native(f"(({left.sql} {symbol} epoch_us({right.sql})) % {DAY} + {DAY}) % {DAY}", t.TIME)
         case "interval", "*" | "/", "int" | "decimal" | "float":
             return context.call(_scale, [left, cast(right, t.NUMERIC, context)], t.INTERVAL, symbol)
     error = Fault.NO_OPERATOR(f"{left.type.name} {symbol} {right.type.name}")
@@ -73,19 +73,6 @@ def _add_days(sign: int, day: date, days: int) -> date:
 
 def _shift(sign: int, moment: datetime, interval: IntervalValue) -> datetime:
     return shifted(moment, interval.times(sign))
-
-
-def _elapsed(later: datetime, earlier: datetime) -> IntervalValue:
-    micros = micros_of(later - earlier)
-    return IntervalValue(0, *divmod(abs(micros), DAY)).times(-1 if micros < 0 else 1)
-
-
-def _add(sign: int, left: IntervalValue, right: IntervalValue) -> IntervalValue:
-    return left.plus(right.times(sign))
-
-
-def _turn_clock(sign: int, clock: int, interval: IntervalValue) -> int:
-    return (clock + sign * interval.micros) % DAY
 
 
 def _scale(symbol: str, interval: IntervalValue, factor: Decimal) -> IntervalValue:

@@ -1,7 +1,7 @@
 """CAST, CONVERT and COLLATE."""
 
 from dataclasses import replace
-from decimal import ROUND_DOWN, Decimal
+from decimal import ROUND_DOWN
 
 from dagtest_sqlglot import exp
 
@@ -9,7 +9,7 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.translate.coercion import cast, typed
 from dagtest.fakes.databases.translate.scope import QueryScope, translate, translates
-from dagtest.fakes.databases.translate.terms import StatementContext, Term, column
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, column, constant
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import DUCKDB_COLLATION, can_hold, check_charset, collated
 from dagtest.fakes.databases.values.show import rounded
@@ -43,12 +43,9 @@ def explicit_cast(node: exp.Cast, scope: QueryScope) -> Term:
     loses_digits = term.kind == "decimal" and target.kind in ("int", "decimal")
     if context.flavour is REDSHIFT and loses_digits and not term.constant:
         # With enable_numeric_rounding off, which is the default, a cast truncates.
-        term = context.call(_truncated, [term], term.type, min(target.stored, term.type.stored))
+        digits = constant(min(target.stored, term.type.stored), t.INT)
+        term = context.call(rounded, [term, digits, constant(ROUND_DOWN, t.TEXT)], term.type)
     return cast(term, target, context)
-
-
-def _truncated(digits: int, value: Decimal) -> Decimal:
-    return rounded(value, digits, ROUND_DOWN)
 
 
 def _mysql_cast(term: Term, to: exp.Expr, spelling: str, context: StatementContext) -> Term:

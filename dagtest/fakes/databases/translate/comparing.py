@@ -142,18 +142,12 @@ def _json_operands(terms: Sequence[Term], operator: str, context: StatementConte
         return [context.call(_comparable_json, [term], t.JSON, term.kind) for term in terms]
     if context.flavour is not POSTGRES or operator not in _EQUALITIES or any(term.type == t.JSON for term in terms):
         raise UnsupportedError(f"comparing JSON values with {operator}; extract text or a number first")
-    return [context.call(_without_trailing_zeros, [term], t.JSONB) for term in unify(terms, operator, context)]
-
-
-def _without_trailing_zeros(document: str) -> str:
-    """Postgres's jsonb keeps them, and ignores them in a comparison."""
-    return show_json(json.loads(document, parse_float=lambda digits: Decimal(digits).normalize()))
+    return [context.call(_comparable_json, [term], t.JSONB, "json") for term in unify(terms, operator, context)]
 
 
 def _comparable_json(kind: str, value: Any) -> str:
-    """1.0 equals 1."""
-    document = read_json(value) if kind == "json" else value
-    return show_json(document.normalize() if isinstance(document, Decimal) else document)
+    """Trailing zeros are kept in a document, and ignored in a comparison."""
+    return show_json(json.loads(value, parse_float=lambda text: Decimal(text).normalize()) if kind == "json" else value)
 
 
 def _json_number(term: Term, context: StatementContext) -> Term:

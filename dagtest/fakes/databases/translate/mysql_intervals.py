@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from datetime import datetime
-from decimal import Decimal
 
 from dagtest_sqlglot import exp
 
@@ -61,11 +60,7 @@ def _span(amount: Term, unit: str, sign: int, context: StatementContext) -> Term
     if unit in _COMPOUND_UNITS:
         return context.call(_compound, [cast(amount, t.TEXT, context)], t.INTERVAL, _COMPOUND_UNITS[unit], sign)
     number = as_number(amount, context) if unit == "second" else cast(amount, t.BIGINT, context)
-    return context.call(_multiple, [number], t.INTERVAL, UNITS[unit].times(sign))
-
-
-def _multiple(step: IntervalValue, count: float | Decimal) -> IntervalValue:
-    return step.times(count)
+    return context.call(IntervalValue.times, [number], t.INTERVAL, UNITS[unit].times(sign))
 
 
 def _compound(fields: tuple[str, ...], sign: int, text: str) -> IntervalValue:

@@ -29,7 +29,7 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_UNCOMPOSED)
 
 
-def comparison_key(text: str, type_: SqlType) -> str:
+def comparison_key(type_: SqlType, text: str) -> str:
     """Equal for texts that a column of this type takes to be equal."""
     text = text.rstrip(" ") if ignores_trailing_spaces(type_) else text
     return text if type_.binary else folded(text)

@@ -26,7 +26,7 @@ def _present(call: Call) -> tuple[datetime, int]:
         raise call.unsupported()
     moment, zone = call.context.now, call.context.session.zone
     if zone and not call.name.startswith("utc"):
-        moment = _converted(moment, "UTC", zone)
+        moment = convert_zone(moment, "UTC", zone, offsets=True)
     return moment - timedelta(microseconds=moment.microsecond % 10 ** (t.MAX_FRACTION - digits)), digits
 
 
@@ -79,9 +79,5 @@ def _moment_at(digits: int, seconds: float | Decimal) -> datetime | None:
 
 @rule("convert_tz", [MYSQL])
 def convert_tz(call: Call) -> Term:
-    terms = bound(call, "moment text text")
-    return call.context.call(_converted, terms, replace(t.DATETIME, scale=fraction_digits(call.terms[0])))
-
-
-def _converted(moment: datetime, source: str, target: str) -> datetime:
-    return convert_zone(moment, source, target, offsets=True)
+    terms = [*bound(call, "moment text text"), constant(True, t.BOOL)]
+    return call.context.call(convert_zone, terms, replace(t.DATETIME, scale=fraction_digits(call.terms[0])))

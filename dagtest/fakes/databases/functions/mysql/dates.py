@@ -8,7 +8,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.mysql_intervals import mysql_shift, shift
 from dagtest.fakes.databases.translate.scope import translate
@@ -32,6 +32,7 @@ _PARTS: dict[str, Callable[[date], int]] = {
 }
 for _names, _part in _PARTS.items():
     scalar(_names, "date", t.BIGINT, [MYSQL])(_part)
+in_duckdb("datediff", "date date", t.BIGINT, "{} - {}", [MYSQL])
 
 
 @rule("extract", [MYSQL])
@@ -91,11 +92,6 @@ def _whole_steps(step: IntervalValue, start: datetime, end: datetime) -> int:
     if (end.day, end.time()) < (start.day, start.time()):
         months -= 1
     return months // step.months
-
-
-@scalar("datediff", "date date", t.BIGINT, [MYSQL])
-def datediff(end: date, start: date) -> int:
-    return (end - start).days
 
 
 def _months_in(period: int) -> int:

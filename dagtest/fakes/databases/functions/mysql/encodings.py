@@ -70,21 +70,13 @@ def from_base64(text: str) -> bytes:
     return base64.b64decode("".join(text.split()), validate=True)
 
 
-@rule("uuid_to_bin", [MYSQL])
-def uuid_to_bin(call: Call) -> Term:
-    return call.context.call(_uuid_bytes, bound(call, "text"), t.BYTES)
-
-
-def _uuid_bytes(text: str) -> bytes:
+@scalar("uuid_to_bin", "text other?", t.BYTES, [MYSQL])
+def uuid_to_bin(text: str) -> bytes:
     return uuid.UUID(text).bytes
 
 
-@rule("bin_to_uuid", [MYSQL])
-def bin_to_uuid(call: Call) -> Term:
-    return call.context.call(_uuid_text, bound(call, "bytes"), t.TEXT)
-
-
-def _uuid_text(data: bytes) -> str:
+@scalar("bin_to_uuid", "bytes other?", t.TEXT, [MYSQL])
+def bin_to_uuid(data: bytes) -> str:
     return str(uuid.UUID(bytes=data))
 
 

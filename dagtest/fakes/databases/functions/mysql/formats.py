@@ -1,13 +1,12 @@
 """DATE_FORMAT, TIME_FORMAT and MySQL's week numbers."""
 
-import calendar
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.functions.registry import scalar
+from dagtest.fakes.databases.functions.registry import in_duckdb, scalar
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.intervals import DAY, EPOCH, HOUR
 
@@ -83,11 +82,5 @@ def time_format(micros: int, layout: str) -> str | None:
     return date_format(EPOCH + timedelta(microseconds=abs(micros) % DAY), f"-{layout}" if micros < 0 else layout)
 
 
-@scalar("monthname", "date", t.TEXT, [MYSQL])
-def monthname(day: date) -> str:
-    return calendar.month_name[day.month]
-
-
-@scalar("dayname", "date", t.TEXT, [MYSQL])
-def dayname(day: date) -> str:
-    return calendar.day_name[day.weekday()]
+in_duckdb("monthname", "date", t.TEXT, "monthname({})", [MYSQL])
+in_duckdb("dayname", "date", t.TEXT, "dayname({})", [MYSQL])

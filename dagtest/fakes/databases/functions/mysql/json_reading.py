@@ -1,10 +1,10 @@
 """Reading JSON in MySQL."""
 
 from decimal import Decimal
-from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
+from dagtest.fakes.databases.functions.documents import contains
 from dagtest.fakes.databases.functions.registry import scalar
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.documents import read_json, show_json, sorted_keys
@@ -12,6 +12,8 @@ from dagtest.fakes.databases.values.json_paths import exact_steps, found_at, has
 
 _UNQUOTED = t.SqlType("text", "longtext", binary=True)
 _TYPE_NAMES = {dict: "OBJECT", list: "ARRAY", str: "STRING", bool: "BOOLEAN", int: "INTEGER", Decimal: "DOUBLE"}
+
+scalar("json_quote", "text", _UNQUOTED, [MYSQL])(show_json)
 
 
 @scalar("json_extract ->", "text text text*", t.JSON, [MYSQL])
@@ -27,11 +29,6 @@ def json_extract(document: str, *paths: str) -> str | None:
 @scalar("json_unquote", "text", _UNQUOTED, [MYSQL])
 def json_unquote(text: str) -> str:
     return read_json(text) if len(text) > 1 and text[0] == text[-1] == '"' else text
-
-
-@scalar("json_quote", "text", _UNQUOTED, [MYSQL])
-def json_quote(text: str) -> str:
-    return show_json(text)
 
 
 @scalar("->>", "text text", _UNQUOTED, [MYSQL])
@@ -69,20 +66,7 @@ def json_type(document: str) -> str:
 @scalar("json_contains", "text text text?", t.BOOL, [MYSQL])
 def json_contains(document: str, wanted: str, path: str = "$") -> bool | None:
     found = found_at(read_json(document), exact_steps(path))
-    return _contains(found[0], read_json(wanted)) if found else None
-
-
-def _contains(value: Any, wanted: Any) -> bool:
-    """Unlike Postgres, MySQL looks for a value in the arrays within an array."""
-    if isinstance(value, list):
-        parts = wanted if isinstance(wanted, list) else [wanted]
-        return all(
-            any(_contains(item, part) for item in value if isinstance(item, list) or not isinstance(part, list))
-            for part in parts
-        )
-    if isinstance(value, dict) and isinstance(wanted, dict):
-        return all(key in value and _contains(value[key], wanted[key]) for key in wanted)
-    return value == wanted and isinstance(value, bool) == isinstance(wanted, bool)
+    return contains(found[0], read_json(wanted), within_arrays=True) if found else None
 
 
 @scalar("json_contains_path", "text text text text*", t.BOOL, [MYSQL])

@@ -11,7 +11,7 @@ from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.comparing import comparable, compare
 from dagtest.fakes.databases.translate.terms import Term, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.collation import comparison_key, inheriting
+from dagtest.fakes.databases.values.collation import folded, inheriting
 
 
 @scalar("substring substr mid", "bytes int int?", t.BYTES, [MYSQL])
@@ -96,15 +96,9 @@ def substring_index(text: str, separator: str, count: int) -> str:
     return separator.join(text.split(separator)[:count] if count >= 0 else text.rsplit(separator)[count:])
 
 
-@rule("find_in_set", [MYSQL])
-def find_in_set(call: Call) -> Term:
-    terms = bound(call, "text text")
-    collation = inheriting(t.TEXT, (term.type for term in terms))
-    return call.context.call(_find_in_set, terms, t.BIGINT, t.BINARY_TEXT if collation.binary else t.TEXT)
-
-
-def _find_in_set(type_: t.SqlType, needle: str, items: str) -> int:
-    wanted, keys = comparison_key(needle, type_), [comparison_key(item, type_) for item in items.split(",")]
+@scalar("find_in_set", "text text", t.BIGINT, [MYSQL], takes_collation=True)
+def find_in_set(type_: t.SqlType, needle: str, items: str) -> int:
+    wanted, *keys = (text if type_.binary else folded(text) for text in (needle, *items.split(",")))
     return keys.index(wanted) + 1 if items and wanted in keys else 0
 
 

@@ -7,30 +7,25 @@ from decimal import Decimal
 
 from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.mysql_intervals import finest, fraction_digits, shift
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.intervals import HOUR, MINUTE, SECOND, IntervalValue, clock_parts, micros_of
+from dagtest.fakes.databases.values.intervals import HOUR, MINUTE, SECOND, IntervalValue, micros_of
 from dagtest.fakes.databases.values.moments import MYSQL_LONGEST_TIME, is_time
 from dagtest.fakes.databases.values.show import rounded
 
-_FIELDS = ("hour", "minute", "second", "microsecond")
+in_duckdb("hour", "time", t.BIGINT, f"abs({{}}) // {HOUR}", [MYSQL])
+in_duckdb("minute", "time", t.BIGINT, f"abs({{}}) // {MINUTE} % 60", [MYSQL])
+in_duckdb("second", "time", t.BIGINT, f"abs({{}}) // {SECOND} % 60", [MYSQL])
+in_duckdb("microsecond", "time", t.BIGINT, f"abs({{}}) % {SECOND}", [MYSQL])
+in_duckdb("time_to_sec", "time", t.BIGINT, f"{{}} // {SECOND}", [MYSQL])
 
 
 def _with_digits(type_: t.SqlType, terms: list[Term]) -> t.SqlType:
     return replace(type_, scale=finest(*map(fraction_digits, terms)))
-
-
-@rule(" ".join(_FIELDS), [MYSQL])
-def time_part(call: Call) -> Term:
-    return call.context.call(_time_part, bound(call, "time"), t.BIGINT, _FIELDS.index(call.name))
-
-
-def _time_part(at: int, micros: int) -> int:
-    return clock_parts(micros)[at]
 
 
 @rule("date_literal time_literal timestamp_literal", [MYSQL])
@@ -103,11 +98,6 @@ def _time_between(end: str, start: str) -> int | None:
         convert.cast(MYSQL, t.TEXT, t.TIME if is_time(end) else t.TIMESTAMP, text) for text in (end, start)
     )
     return _within_range(later - earlier if is_time(end) else micros_of(later - earlier))
-
-
-@scalar("time_to_sec", "time", t.BIGINT, [MYSQL])
-def time_to_sec(micros: int) -> int:
-    return int(micros / SECOND)
 
 
 @rule("sec_to_time", [MYSQL])

@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
+from dagtest.fakes.databases.functions.documents import compact
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES
 from dagtest.fakes.databases.statements.files.delimited import (
     Cell,
@@ -129,4 +130,4 @@ def _json_text(value: Any, field: Field) -> str | None:
         return str(int(value))
     if isinstance(value, str | Decimal) and field.type.kind != "json":
         return str(value)
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=float)
+    return compact(value)
