@@ -93,9 +93,10 @@ def _run(statement: Statement, context: StatementContext, hold: bool) -> Result:
             else:
                 check_text(statement, context.flavour, session.store.state.routines)
                 reader = Reader(statement.text, session.flavour)
+                is_temporary = reader.word(1) == "TEMPORARY"
                 run, effect = find_statement(reader)
                 context.strict = effect in ("write", "definition") and session.is_strict
-                if context.mysql and effect == "definition" and not reader.sees("CREATE TEMPORARY", "DROP TEMPORARY"):
+                if context.mysql and effect == "definition" and not is_temporary:
                     session.end_transaction(commit=True)
                     checkpoint = session.workspace.checkpoint()
                 elif effect != "session" and not session.autocommit:

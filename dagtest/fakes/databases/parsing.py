@@ -61,6 +61,8 @@ class Reader:
     def __init__(self, text: str, flavour: Flavour) -> None:
         self.flavour, self.text = flavour, text
         self._parser, self.tokens = new_parser(text, flavour)
+        self.opening = ""
+        """The phrase by which the statement was recognised."""
         self.seek(0)
 
     @property
@@ -119,6 +121,10 @@ class Reader:
         depth = _NESTING.get(self.take().token_type, 0)
         while depth:
             depth += _NESTING.get(self.take().token_type, 0)
+
+    def skip_to(self, *phrases: str) -> None:
+        while not (self.done or self.sees(*phrases)):
+            self.skip()
 
     def since(self, position: int) -> str:
         return self.text[self.tokens[position].start : self.tokens[self.position - 1].end + 1]

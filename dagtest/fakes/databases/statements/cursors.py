@@ -5,7 +5,8 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.session import DatabaseSession
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.statements.select import select
 from dagtest.fakes.databases.translate.scope import QueryScope
 
@@ -23,12 +24,11 @@ def declare(reader: Reader, scope: QueryScope) -> Result:
     return Result("DECLARE CURSOR")
 
 
-@statement("FETCH", "session", POSTGRES_FAMILY)
+@statement("FETCH, FETCH FORWARD, FETCH NEXT", "session", POSTGRES_FAMILY)
 def fetch(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("FETCH FORWARD", "FETCH NEXT", "FETCH")
     count = _read_count(reader)
     reader.accept("FROM", "IN")
-    cursor = scope.context.session.cursors[_read_name(reader, scope)]
+    cursor = scope.context.session.cursors[_read_name(reader, scope.context.session)]
     rows = [] if scope.context.describing else cursor.rows[:count]
     del cursor.rows[: len(rows)]
     return replace(cursor, tag="FETCH", count=len(rows), rows=rows)
@@ -40,16 +40,14 @@ def _read_count(reader: Reader) -> int | None:
     return reader.integer() if reader.word().isdigit() else 1
 
 
-@statement("CLOSE", "session", POSTGRES_FAMILY)
-def close(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("CLOSE")
-    del scope.context.session.cursors[_read_name(reader, scope)]
-    return Result("CLOSE CURSOR")
+@command("CLOSE", "session", POSTGRES_FAMILY)
+def close(reader: Reader, session: DatabaseSession) -> None:
+    del session.cursors[_read_name(reader, session)]
 
 
-def _read_name(reader: Reader, scope: QueryScope) -> str:
+def _read_name(reader: Reader, session: DatabaseSession) -> str:
     name = reader.name()
     reader.finish()
-    if name not in scope.context.session.cursors:
+    if name not in session.cursors:
         raise Fault.NO_OBJECT(name)
     return name

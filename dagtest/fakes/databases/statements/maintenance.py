@@ -4,7 +4,7 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.storage.tables import Row
 from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.values.types import TEXT
@@ -14,9 +14,8 @@ _OPTIONS = ("FULL", "ANALYZE", "VERBOSE", "FREEZE", "SORT ONLY", "DELETE ONLY", 
 
 @statement("VACUUM, ANALYZE", "definition", POSTGRES_FAMILY)
 def maintain(reader: Reader, scope: QueryScope) -> Result:
-    verb = reader.expect("VACUUM", "ANALYZE")
-    if verb == "VACUUM":
-        scope.context.session.require_no_transaction(verb)
+    if reader.opening == "VACUUM":
+        scope.context.session.require_no_transaction("VACUUM")
     if reader.sees("("):
         reader.skip()
     while reader.accept(*_OPTIONS):
@@ -27,7 +26,7 @@ def maintain(reader: Reader, scope: QueryScope) -> Result:
         reader.several(lambda: _check_columns(reader, scope))
     if not reader.sees("TO", "PREDICATE COLUMNS", "ALL COLUMNS", "BOOST"):
         reader.finish()
-    return Result(verb)
+    return Result(reader.opening)
 
 
 def _check_columns(reader: Reader, scope: QueryScope) -> None:
@@ -36,46 +35,42 @@ def _check_columns(reader: Reader, scope: QueryScope) -> None:
         table.positions(reader.enclosed(reader.name))
 
 
-@statement("ANALYZE, OPTIMIZE", "definition", [MYSQL])
+@statement("ANALYZE TABLE, OPTIMIZE TABLE", "definition", [MYSQL])
 def maintain_and_report(reader: Reader, scope: QueryScope) -> Result:
-    operation = reader.take().text.lower()
-    reader.expect("TABLE")
+    operation = reader.opening.split()[0].lower()
     tables = [scope.context.table(parts) for parts in reader.several(reader.dotted_name)]
     rows: list[Row] = [(str(table.name), operation, "status", "OK") for table in tables]
     return Result("SELECT", len(rows), ["Table", "Op", "Msg_type", "Msg_text"], [TEXT] * 4, rows)
 
 
-@statement("LOCK", "definition", POSTGRES_FAMILY)
-def lock(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
+@command("LOCK, LOCK TABLE", "definition", POSTGRES_FAMILY)
+def lock(reader: Reader, session: DatabaseSession) -> None:
     if reader.flavour is POSTGRES and not (session.in_transaction or session.in_script):
         raise Fault.NO_TRANSACTION("LOCK TABLE")
-    reader.expect("LOCK TABLE ONLY", "LOCK TABLE", "LOCK")
+    reader.accept("ONLY")
     _check_tables(reader, session)
-    return Result("LOCK TABLE")
 
 
 @statement("COMMENT", "definition", POSTGRES_FAMILY)
 def comment(reader: Reader, scope: QueryScope) -> Result:
-    if reader.accept("COMMENT ON COLUMN") and not scope.context.session.loading_fixtures:
+    if reader.accept("ON COLUMN") and not scope.context.session.loading_fixtures:
         *table, column = reader.dotted_name()
         if not table:
             raise Fault.SYNTAX("column name must be qualified")
         scope.context.table(table).position(column)
-    elif reader.accept("COMMENT ON TABLE", "COMMENT ON VIEW"):
+    elif reader.accept("ON TABLE", "ON VIEW"):
         _check_tables(reader, scope.context.session)
     return Result("COMMENT")
 
 
-@statement("GRANT, REVOKE", "definition", POSTGRES_FAMILY)
-def grant(reader: Reader, scope: QueryScope) -> Result:
-    verb, is_about_roles = reader.word(), reader.word(1) == "ASSUMEROLE"
-    while not (reader.done or reader.accept("ON")):
-        reader.skip()
+@command("GRANT, REVOKE", "definition", POSTGRES_FAMILY)
+def grant(reader: Reader, session: DatabaseSession) -> None:
+    if reader.sees("ASSUMEROLE"):
+        return
+    reader.skip_to("ON")
     # Any other kind of object has a word before its name, such as SCHEMA.
-    if not is_about_roles and (reader.accept("TABLE") or reader.word(1) in (".", ",", "TO", "FROM")):
-        _check_tables(reader, scope.context.session)
-    return Result(verb)
+    if reader.accept("ON") and (reader.accept("TABLE") or reader.word(1) in (".", ",", "TO", "FROM")):
+        _check_tables(reader, session)
 
 
 def _check_tables(reader: Reader, session: DatabaseSession) -> None:
@@ -87,9 +82,9 @@ def _check_tables(reader: Reader, session: DatabaseSession) -> None:
             session.table(parts)
 
 
-@statement("GRANT, REVOKE, LOCK, UNLOCK, FLUSH", "definition", [MYSQL])
+@statement("GRANT, REVOKE, LOCK, LOCK TABLES, UNLOCK, UNLOCK TABLES, FLUSH", "definition", [MYSQL])
 @statement("DEALLOCATE", "definition")
-@statement("ALTER DEFAULT", "definition", POSTGRES_FAMILY)
+@statement("ALTER DEFAULT PRIVILEGES", "definition", POSTGRES_FAMILY)
 @statement("LISTEN, UNLISTEN, NOTIFY, REINDEX, CLUSTER", "definition", [POSTGRES])
 def without_effect(reader: Reader, scope: QueryScope) -> Result:
-    return Result(reader.word())
+    return Result(reader.opening)

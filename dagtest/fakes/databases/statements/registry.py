@@ -7,6 +7,7 @@ from typing import Literal
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import ALL, REDSHIFT, Flavour
 from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.redshift.undocumented import refuse_undocumented
 from dagtest.fakes.databases.storage.tables import Row
 from dagtest.fakes.databases.translate.scope import QueryScope
@@ -33,16 +34,35 @@ class Result:
 
 
 Run = Callable[[Reader, QueryScope], Result]
+Command = Callable[[Reader, DatabaseSession], None]
+_TAGS = {"CLOSE": "CLOSE CURSOR", "LOCK": "LOCK TABLE", "TRUNCATE": "TRUNCATE TABLE"}
 _STATEMENTS: dict[Flavour, dict[str, tuple[Run, Effect]]] = {flavour: {} for flavour in ALL}
 
 
 def statement(openings: str, effect: Effect, flavours: Sequence[Flavour] = ALL) -> Callable[[Run], Run]:
-    """Register a function for the statements that start with one of these comma-separated words or pairs of words."""
+    """Register a function for the statements that start with one of these comma-separated phrases.
+
+    It gets the reader after that phrase, unless the statement is a query.
+    """
 
     def register(run: Run) -> Run:
         for flavour in flavours:
             _STATEMENTS[flavour].update(dict.fromkeys(openings.split(", "), (run, effect)))
         return run
+
+    return register
+
+
+def command(openings: str, effect: Effect, flavours: Sequence[Flavour] = ALL) -> Callable[[Command], Command]:
+    """The same, for a function that needs only the session and gives no result."""
+
+    def register(carry_out: Command) -> Command:
+        @statement(openings, effect, flavours)
+        def run(reader: Reader, scope: QueryScope) -> Result:
+            carry_out(reader, scope.context.session)
+            return Result(_TAGS.get(reader.opening) or reader.opening.removesuffix(" IF EXISTS"))
+
+        return carry_out
 
     return register
 
@@ -59,7 +79,10 @@ def check_text(statement: Statement, flavour: Flavour, routines: Collection[str]
 
 def find_statement(reader: Reader) -> tuple[Run, Effect]:
     verb, noun = [*f"{reader.word()} {reader.word(1)}".split(), "", ""][:2]
-    known = _STATEMENTS[reader.flavour]
-    if found := known.get(f"{verb} {noun}") or known.get(verb):
-        return found
-    raise UnsupportedError(f"{verb} {noun}" if verb in ("ALTER", "DROP") else f"{verb} statements")
+    known, start = _STATEMENTS[reader.flavour], reader.position
+    reader.opening = reader.accept(*sorted((phrase for phrase in known if phrase.startswith(verb)), reverse=True))
+    if not reader.opening:
+        raise UnsupportedError(f"{verb} {noun}" if verb in ("ALTER", "DROP") else f"{verb} statements")
+    if known[reader.opening][1] == "query":
+        reader.seek(start)
+    return known[reader.opening]

@@ -5,7 +5,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.statements.transactions import read_transaction_modes
 from dagtest.fakes.databases.storage.tables import TEMPORARY
 from dagtest.fakes.databases.translate.scope import QueryScope, translate
@@ -15,17 +15,14 @@ _TRANSACTION_MODES = ("TRANSACTION", "SESSION TRANSACTION")
 _SWITCHES: dict[str, Setting] = {"on": 1, "true": 1, "off": 0, "false": 0}
 
 
-@statement("USE", "session", [MYSQL])
-def use(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("USE")
-    scope.context.session.use(reader.name())
+@command("USE", "session", [MYSQL])
+def use(reader: Reader, session: DatabaseSession) -> None:
+    session.use(reader.name())
     reader.finish()
-    return Result("USE")
 
 
 @statement("SET", "session", [MYSQL])
 def set_variables(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("SET")
     if reader.accept("NAMES", "CHARACTER SET", "CHARSET"):
         check_setting("client_encoding", reader.take().text.removesuffix("mb4").removesuffix("mb3"))
     elif not reader.sees(*_TRANSACTION_MODES):
@@ -58,12 +55,10 @@ def _set_variable(reader: Reader, scope: QueryScope) -> None:
     session.settings[name] = _SWITCHES.get(str(value).lower(), value)
 
 
-@statement("SET", "session", POSTGRES_FAMILY)
-def set_parameter(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("SET")
+@command("SET", "session", POSTGRES_FAMILY)
+def set_parameter(reader: Reader, session: DatabaseSession) -> None:
     if reader.sees("ROLE", "LOCAL ROLE", "SESSION AUTHORIZATION"):
-        return Result("SET")
+        return
     if opening := reader.accept("TRANSACTION", "SESSION CHARACTERISTICS AS TRANSACTION"):
         read_transaction_modes(reader, session, local=opening == "TRANSACTION")
     else:
@@ -72,7 +67,6 @@ def set_parameter(reader: Reader, scope: QueryScope) -> Result:
         read = _read_schema if name == "search_path" else _read_word
         set_setting(session, name, ", ".join(reader.several(lambda: read(reader))), local=local)
     reader.finish()
-    return Result("SET")
 
 
 def _read_parameter_name(reader: Reader) -> str:
@@ -104,13 +98,11 @@ def set_setting(session: DatabaseSession, name: str, value: str, *, local: bool 
         session.workspace.assign(session.settings, name, value, local=local)
 
 
-@statement("RESET, DISCARD", "session", POSTGRES_FAMILY)
-def reset(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    verb, name = reader.expect("RESET", "DISCARD"), ".".join(reader.dotted_name())
+@command("RESET, DISCARD", "session", POSTGRES_FAMILY)
+def reset(reader: Reader, session: DatabaseSession) -> None:
+    name = ".".join(reader.dotted_name())
     for setting in ["search_path", *session.settings] if name == "all" else [name]:
         set_setting(session, setting, "default")
-    if verb == "DISCARD" and name in ("all", "temp", "temporary"):
+    if reader.opening == "DISCARD" and name in ("all", "temp", "temporary"):
         for table in session.workspace.tables(TEMPORARY):
             session.drop(table.name)
-    return Result(verb)

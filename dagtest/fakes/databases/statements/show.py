@@ -36,7 +36,6 @@ def _like_part(part: re.Match[str]) -> str:
 @statement("SHOW", "session", POSTGRES_FAMILY)
 def show_parameter(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
-    reader.expect("SHOW")
     phrases = {"TRANSACTION ISOLATION LEVEL": "transaction_isolation", "TIME ZONE": "timezone"}
     name = phrases.get(reader.accept(*phrases)) or ".".join(reader.dotted_name())
     value = ", ".join(session.search_path) if name == "search_path" else session.settings.get(name)
@@ -45,24 +44,19 @@ def show_parameter(reader: Reader, scope: QueryScope) -> Result:
     return _listing([_SPELLINGS.get(name, name)], [(value,)], reader)
 
 
-@statement("DESCRIBE, DESC", "session", [MYSQL])
+@statement("DESCRIBE, DESC, SHOW COLUMNS FROM", "session", [MYSQL])
 def describe_table(reader: Reader, scope: QueryScope) -> Result:
-    reader.take()
-    return _columns(reader, scope.context.session)
-
-
-def _columns(reader: Reader, session: DatabaseSession) -> Result:
+    session = scope.context.session
     # SQLAlchemy asks in this way whether a table exists, so an absent one is no gap.
     table = session.table(reader.dotted_name(), probing=True)
     rows = (describe(table, field, session) for field in table.fields)
     return _listing(["Field", "Type", "Null", "Key", "Default", "Extra"], rows, reader)
 
 
-@statement("SHOW", "session", [MYSQL])
+@statement("SHOW, SHOW SESSION, SHOW GLOBAL", "session", [MYSQL])
 def show(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
-    reader.expect("SHOW SESSION", "SHOW GLOBAL", "SHOW")
-    kinds = ("TABLES", "FULL TABLES", "DATABASES", "SCHEMAS", "COLUMNS FROM", "CREATE TABLE", "VARIABLES", "WARNINGS")
+    kinds = ("TABLES", "FULL TABLES", "DATABASES", "SCHEMAS", "CREATE TABLE", "VARIABLES", "WARNINGS")
     match reader.expect(*kinds, "INDEX FROM", "INDEXES FROM", "KEYS FROM"):
         case "INDEX FROM" | "INDEXES FROM" | "KEYS FROM":
             table = session.table(reader.dotted_name())
@@ -74,8 +68,6 @@ def show(reader: Reader, scope: QueryScope) -> Result:
             return _tables(reader, session, with_kinds=kind == "FULL TABLES")
         case "DATABASES" | "SCHEMAS":
             return _listing(["Database"], [(name,) for name in sorted(session.store.state.schemas)], reader)
-        case "COLUMNS FROM":
-            return _columns(reader, session)
         case "CREATE TABLE":
             table = session.table(reader.dotted_name())
             return _listing(["Table", "Create Table"], [(table.name.table, _create_table(table))], reader)

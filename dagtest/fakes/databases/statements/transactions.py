@@ -4,7 +4,7 @@ from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.translate.scope import QueryScope
 
 _MODES = (
@@ -21,10 +21,9 @@ def read_transaction_modes(reader: Reader, session: DatabaseSession, *, local: b
             session.change("read_only", mode == "READ ONLY", local=local)
 
 
-@statement("BEGIN, START", "session")
-def begin(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("START TRANSACTION", "BEGIN TRANSACTION", "BEGIN WORK", "BEGIN")
+@command("BEGIN, START TRANSACTION", "session")
+def begin(reader: Reader, session: DatabaseSession) -> None:
+    reader.accept("WORK", "TRANSACTION")
     if reader.sees(*_VERBS) and not reader.sees(*_MODES):
         raise Fault.SYNTAX(f"a semicolon is missing before {reader.word()}")
     if session.flavour is MYSQL:
@@ -32,14 +31,13 @@ def begin(reader: Reader, scope: QueryScope) -> Result:
     read_transaction_modes(reader, session, local=True)
     reader.finish()
     session.in_transaction = True
-    return Result("BEGIN")
 
 
 @statement("COMMIT, ROLLBACK", "session")
 @statement("END, ABORT", "session", POSTGRES_FAMILY)
 def end(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
-    commit = reader.expect("COMMIT", "END", "ROLLBACK", "ABORT") in ("COMMIT", "END") and not session.aborted
+    commit = reader.opening in ("COMMIT", "END") and not session.aborted
     reader.accept("WORK", "TRANSACTION")
     if reader.flavour is not REDSHIFT and reader.accept("TO SAVEPOINT", "TO"):
         at = _savepoint(reader, session)
@@ -53,17 +51,15 @@ def end(reader: Reader, scope: QueryScope) -> Result:
     return Result("COMMIT" if commit else "ROLLBACK")
 
 
-@statement("SAVEPOINT, RELEASE", "session", [MYSQL, POSTGRES])
-def savepoint(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
+@command("SAVEPOINT, RELEASE", "session", [MYSQL, POSTGRES])
+def savepoint(reader: Reader, session: DatabaseSession) -> None:
     if not session.in_transaction and session.flavour is POSTGRES:
         raise Fault.NO_TRANSACTION("SAVEPOINT")
-    if reader.accept("RELEASE SAVEPOINT", "RELEASE"):
+    if reader.opening == "RELEASE":
+        reader.accept("SAVEPOINT")
         del session.savepoints[_savepoint(reader, session) :]
-        return Result("RELEASE")
-    reader.expect("SAVEPOINT")
-    session.savepoints.append((reader.name(), session.workspace.checkpoint()))
-    return Result("SAVEPOINT")
+    else:
+        session.savepoints.append((reader.name(), session.workspace.checkpoint()))
 
 
 def _savepoint(reader: Reader, session: DatabaseSession) -> int:

@@ -24,10 +24,10 @@ _WITHOUT_EFFECT = {
 
 
 @statement("ALTER TABLE", "definition")
-@statement("ALTER VIEW, ALTER MATERIALIZED", "definition", [POSTGRES])
+@statement("ALTER VIEW, ALTER MATERIALIZED VIEW", "definition", [POSTGRES])
 def alter(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
-    result = Result(reader.expect("ALTER TABLE", "ALTER VIEW", "ALTER MATERIALIZED VIEW"))
+    result = Result(reader.opening)
     lenient = reader.flavour is POSTGRES and reader.accept("IF EXISTS")
     reader.accept("ONLY")
     parts = reader.dotted_name()
@@ -92,8 +92,7 @@ class _Alteration(ColumnChanges):
         dumped = self.context.session.loading_fixtures and reader.sees("DISABLE TRIGGER", "ENABLE TRIGGER")
         if not (storage_options or dumped or reader.sees(*_WITHOUT_EFFECT[self.flavour])):
             return False
-        while not (reader.done or reader.sees(",")):
-            reader.skip()
+        reader.skip_to(",")
         return True
 
     def _add_constraint(self) -> None:

@@ -37,8 +37,7 @@ class ColumnChanges(Definition):
         if before.find(name) is not None:
             if not lenient:
                 raise Fault.DUPLICATE_COLUMN(name)
-            while not (reader.done or reader.sees(",")):
-                reader.skip()
+            reader.skip_to(",")
             return
         reader.seek(start)
         field = self.column()

@@ -10,7 +10,6 @@ from dagtest.fakes.databases.translate.scope import QueryScope
 
 @statement("CREATE", "definition")
 def create(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("CREATE")
     replaces = bool(reader.accept("OR REPLACE"))
     while reader.accept("ALGORITHM =", "DEFINER =", "SQL SECURITY", "@"):
         reader.take()

@@ -8,24 +8,20 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.views import dependent_views
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import command
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
-from dagtest.fakes.databases.translate.scope import QueryScope
 
 
-@statement("DROP TABLE, DROP TEMPORARY, DROP VIEW, DROP MATERIALIZED", "definition")
-def drop(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("DROP")
-    temporary = reader.flavour is MYSQL and reader.accept("TEMPORARY")
-    kind = reader.expect("TABLE", "VIEW", "MATERIALIZED VIEW")
+@command("DROP TABLE, DROP VIEW, DROP MATERIALIZED VIEW", "definition")
+@command("DROP TEMPORARY TABLE", "definition", [MYSQL])
+def drop(reader: Reader, session: DatabaseSession) -> None:
+    temporary, kind = "TEMPORARY" in reader.opening, reader.opening.removeprefix("DROP ").removeprefix("TEMPORARY ")
     lenient, targets = bool(reader.accept("IF EXISTS")), reader.several(reader.dotted_name)
     cascade = reader.accept("CASCADE", "RESTRICT") == "CASCADE" and reader.flavour is not MYSQL
     reader.finish()
     names = [Name(TEMPORARY, parts[-1]) if temporary else session.resolve(parts) for parts in targets]
     tables = [table for name in names if (table := _existing(name, kind, lenient, session))]
     drop_tables(tables, session, cascade=cascade)
-    return Result(f"DROP {kind}")
 
 
 def _existing(name: Name, kind: str, lenient: bool, session: DatabaseSession) -> Table | None:
@@ -58,13 +54,9 @@ def drop_tables(tables: list[Table], session: DatabaseSession, *, cascade: bool)
         drop_tables(views, session, cascade=cascade)
 
 
-@statement("DROP FUNCTION, DROP PROCEDURE, DROP TRIGGER", "definition", [POSTGRES])
-def drop_routine(reader: Reader, scope: QueryScope) -> Result:
+@command("DROP FUNCTION IF EXISTS, DROP PROCEDURE IF EXISTS, DROP TRIGGER IF EXISTS", "definition", [POSTGRES])
+def drop_routine(reader: Reader, session: DatabaseSession) -> None:
     """The fake holds none, and setup scripts often begin by dropping theirs."""
-    command = reader.expect("DROP FUNCTION", "DROP PROCEDURE", "DROP TRIGGER")
-    if not reader.accept("IF EXISTS"):
-        raise UnsupportedError(command)
-    return Result(command)
 
 
 def unknown_object(name: str, session: DatabaseSession) -> SqlError:

@@ -5,18 +5,19 @@ from dataclasses import replace
 from dagtest.fakes.databases.errors import Fault
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES
 from dagtest.fakes.databases.parsing import Reader
+from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.definition import Definition
 from dagtest.fakes.databases.statements.ddl.drop import unknown_object
 from dagtest.fakes.databases.statements.ddl.validation import check_expression, validated
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.storage.tables import Key, Table
 from dagtest.fakes.databases.translate.scope import QueryScope
 
 
-@statement("CREATE INDEX, CREATE UNIQUE", "definition", [MYSQL, POSTGRES])
+@statement("CREATE INDEX, CREATE UNIQUE INDEX", "definition", [MYSQL, POSTGRES])
 def create_index(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
-    unique = reader.expect("CREATE INDEX", "CREATE UNIQUE INDEX") == "CREATE UNIQUE INDEX"
+    unique = reader.opening == "CREATE UNIQUE INDEX"
     if reader.accept("CONCURRENTLY"):
         session.require_no_transaction("CREATE INDEX CONCURRENTLY")
     lenient = not context.mysql and reader.accept("IF NOT EXISTS")
@@ -44,10 +45,8 @@ def create_index(reader: Reader, scope: QueryScope) -> Result:
     return Result("CREATE INDEX")
 
 
-@statement("DROP INDEX", "definition", [MYSQL, POSTGRES])
-def drop_index(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("DROP INDEX")
+@command("DROP INDEX", "definition", [MYSQL, POSTGRES])
+def drop_index(reader: Reader, session: DatabaseSession) -> None:
     if reader.accept("CONCURRENTLY"):
         session.require_no_transaction("DROP INDEX CONCURRENTLY")
     lenient, targets = reader.accept("IF EXISTS"), reader.several(reader.dotted_name)
@@ -63,7 +62,6 @@ def drop_index(reader: Reader, scope: QueryScope) -> Result:
             session.workspace.put(table.name, replace(table, keys=tuple(own for own in table.keys if own != key)))
         elif not lenient:
             raise unknown_object(name, session)
-    return Result("DROP INDEX")
 
 
 def _find(name: str, tables: list[Table]) -> tuple[Table, Key] | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY
@@ -9,7 +10,7 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.drop import drop_tables, unknown_object
 from dagtest.fakes.databases.statements.ddl.rename import rename
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import Result, command, statement
 from dagtest.fakes.databases.storage.tables import Counter, Name
 from dagtest.fakes.databases.translate.scope import QueryScope
 
@@ -23,7 +24,6 @@ _SCHEMA_OPTIONS = ("AUTHORIZATION", "DEFAULT", "CHARACTER SET", "CHARSET", "COLL
 @statement("CREATE DATABASE", "definition", [MYSQL])
 def create_schema(reader: Reader, scope: QueryScope) -> Result:
     session = scope.context.session
-    reader.expect("CREATE SCHEMA", "CREATE DATABASE")
     lenient, name = reader.accept("IF NOT EXISTS"), reader.name()
     if not reader.sees(*_SCHEMA_OPTIONS):
         reader.finish()
@@ -32,10 +32,8 @@ def create_schema(reader: Reader, scope: QueryScope) -> Result:
     return Result("CREATE SCHEMA", 1 if scope.context.mysql else None)
 
 
-@statement("ALTER SCHEMA", "definition", POSTGRES_FAMILY)
-def alter_schema(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("ALTER SCHEMA")
+@command("ALTER SCHEMA", "definition", POSTGRES_FAMILY)
+def alter_schema(reader: Reader, session: DatabaseSession) -> None:
     session.require_schema(name := reader.name())
     if reader.expect("RENAME TO", "OWNER TO", "QUOTA") == "RENAME TO":
         _add_schema(new := reader.name(), session)
@@ -43,7 +41,6 @@ def alter_schema(reader: Reader, scope: QueryScope) -> Result:
         for table in session.workspace.tables(name):
             rename(session.table(table.name), Name(new, table.name.table), session)
         _remove_schema(name, session)
-    return Result("ALTER SCHEMA")
 
 
 def _add_schema(name: str, session: DatabaseSession) -> None:
@@ -60,11 +57,9 @@ def _remove_schema(name: str, session: DatabaseSession) -> None:
     session.workspace.on_rollback(partial(schemas.add, name))
 
 
-@statement("DROP SCHEMA", "definition")
-@statement("DROP DATABASE", "definition", [MYSQL])
-def drop_schema(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("DROP SCHEMA", "DROP DATABASE")
+@command("DROP SCHEMA", "definition")
+@command("DROP DATABASE", "definition", [MYSQL])
+def drop_schema(reader: Reader, session: DatabaseSession) -> None:
     lenient, names = reader.accept("IF EXISTS"), reader.several(reader.name)
     cascade = reader.flavour is MYSQL or reader.accept("CASCADE", "RESTRICT") == "CASCADE"
     reader.finish()
@@ -77,21 +72,17 @@ def drop_schema(reader: Reader, scope: QueryScope) -> Result:
             _remove_schema(name, session)
         elif not (lenient or session.on_demand):
             raise Fault.NO_SCHEMA(name)
-    return Result("DROP SCHEMA")
 
 
-@statement("CREATE EXTENSION", "definition", [POSTGRES])
-def create_extension(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("CREATE EXTENSION IF NOT EXISTS", "CREATE EXTENSION")
+@command("CREATE EXTENSION", "definition", [POSTGRES])
+def create_extension(reader: Reader, session: DatabaseSession) -> None:
+    reader.accept("IF NOT EXISTS")
     if (name := reader.name()) not in _HARMLESS_EXTENSIONS:
         raise UnsupportedError(f"the extension {name}")
-    return Result("CREATE EXTENSION")
 
 
-@statement("CREATE TYPE", "definition", [POSTGRES])
-def create_enum(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("CREATE TYPE")
+@command("CREATE TYPE", "definition", [POSTGRES])
+def create_enum(reader: Reader, session: DatabaseSession) -> None:
     name = reader.dotted_name()[-1]
     reader.expect("AS ENUM")
     labels = tuple(reader.enclosed(reader.string))
@@ -99,35 +90,28 @@ def create_enum(reader: Reader, scope: QueryScope) -> Result:
     if name in session.store.state.enums:
         raise Fault.TABLE_EXISTS(name)
     session.workspace.assign(session.store.state.enums, name, labels)
-    return Result("CREATE TYPE")
 
 
-@statement("DROP TYPE, DROP SEQUENCE", "definition", [POSTGRES])
-def drop_enum_or_sequence(reader: Reader, scope: QueryScope) -> Result:
-    session, state = scope.context.session, scope.context.session.store.state
-    command = reader.expect("DROP TYPE", "DROP SEQUENCE")
+@command("DROP TYPE, DROP SEQUENCE", "definition", [POSTGRES])
+def drop_enum_or_sequence(reader: Reader, session: DatabaseSession) -> None:
     lenient, parts = reader.accept("IF EXISTS"), reader.dotted_name()
     cascade = reader.accept("CASCADE", "RESTRICT") == "CASCADE"
     reader.finish()
-    name = parts[-1] if command == "DROP TYPE" else str(session.resolve(parts))
+    is_type = reader.opening == "DROP TYPE"
+    objects: dict[str, Any] = session.store.state.enums if is_type else session.store.state.counters
+    name = parts[-1] if is_type else str(session.resolve(parts))
     for table in session.workspace.tables():
         if any(field.sequence == name or (field.type.labels and field.type.name == name) for field in table.fields):
             if cascade:
-                raise UnsupportedError(f"{command} of {name}, which {table.name} uses")
+                raise UnsupportedError(f"{reader.opening} of {name}, which {table.name} uses")
             raise Fault.DEPENDED_ON(name, table.name)
-    if command == "DROP TYPE" and name in state.enums:
-        session.workspace.assign(state.enums, name, None)
-    elif command == "DROP SEQUENCE" and name in state.counters:
-        session.workspace.assign(state.counters, name, None)
-    elif not lenient:
+    if not (lenient or name in objects):
         raise unknown_object(name, session)
-    return Result(command)
+    session.workspace.assign(objects, name, None)
 
 
-@statement("CREATE SEQUENCE", "definition", [POSTGRES])
-def create_sequence(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("CREATE SEQUENCE")
+@command("CREATE SEQUENCE", "definition", [POSTGRES])
+def create_sequence(reader: Reader, session: DatabaseSession) -> None:
     lenient, name = reader.accept("IF NOT EXISTS"), str(session.new_name(reader.dotted_name()))
     counter = read_counter(reader)
     reader.finish()
@@ -135,13 +119,11 @@ def create_sequence(reader: Reader, scope: QueryScope) -> Result:
         session.workspace.assign(session.store.state.counters, name, counter)
     elif not lenient:
         raise Fault.TABLE_EXISTS(name)
-    return Result("CREATE SEQUENCE")
 
 
-@statement("ALTER SEQUENCE", "definition", [POSTGRES])
-def alter_sequence(reader: Reader, scope: QueryScope) -> Result:
-    session, counters = scope.context.session, scope.context.session.store.state.counters
-    reader.expect("ALTER SEQUENCE")
+@command("ALTER SEQUENCE", "definition", [POSTGRES])
+def alter_sequence(reader: Reader, session: DatabaseSession) -> None:
+    counters = session.store.state.counters
     name = str(session.resolve(reader.dotted_name()))
     if name not in counters:
         raise unknown_object(name, session)
@@ -150,7 +132,6 @@ def alter_sequence(reader: Reader, scope: QueryScope) -> Result:
         counter = counters[name].restarted() if reader.done else replace(counters[name], next=reader.integer())
         reader.finish()
         session.workspace.assign(counters, name, counter)
-    return Result("ALTER SEQUENCE")
 
 
 def read_counter(reader: Reader) -> Counter:

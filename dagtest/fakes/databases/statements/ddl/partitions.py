@@ -17,8 +17,7 @@ def with_partitions(table: Table, reader: Reader, is_fixture: bool) -> Table:
         keys = reader.enclosed(reader.expression)
         if len(keys) == 1 and reader.sees("("):
             return _added(replace(table, partitioned_by=keys[0], has_all_partitions=not is_fixture), reader)
-    while not (reader.done or reader.sees("AS", "SELECT")):
-        reader.skip()
+    reader.skip_to("AS", "SELECT")
     return table
 
 
@@ -35,8 +34,7 @@ def _added(table: Table, reader: Reader) -> Table:
             test = exp.In(this=key, expressions=reader.enclosed(reader.expression))
         else:
             test = exp.or_(key.is_(exp.Null()), exp.LT(this=key, expression=reader.enclosed(reader.expression)[0]))
-        while not reader.sees(",", ")"):
-            reader.skip()
+        reader.skip_to(",", ")")
         return name, test
 
     return replace(table, partitions={**table.partitions, **dict(reader.enclosed(read))})

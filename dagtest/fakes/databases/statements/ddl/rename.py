@@ -8,17 +8,14 @@ from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.ddl.views import follow_rename
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import command
 from dagtest.fakes.databases.storage.tables import TEMPORARY, Name, Table
-from dagtest.fakes.databases.translate.scope import QueryScope
 
 
-@statement("RENAME TABLE", "definition", [MYSQL])
-def rename_tables(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("RENAME TABLE")
-    reader.several(lambda: _rename_next(reader, scope.context.session))
+@command("RENAME TABLE", "definition", [MYSQL])
+def rename_tables(reader: Reader, session: DatabaseSession) -> None:
+    reader.several(lambda: _rename_next(reader, session))
     reader.finish()
-    return Result("RENAME TABLE")
 
 
 def _rename_next(reader: Reader, session: DatabaseSession) -> None:

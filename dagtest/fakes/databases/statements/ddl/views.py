@@ -88,9 +88,8 @@ def _check_replacement(old: Table, new: Table, session: DatabaseSession) -> None
             raise Fault.BAD_DEFINITION(f'cannot change data type of view column "{before.name}"')
 
 
-@statement("REFRESH", "definition", POSTGRES_FAMILY)
+@statement("REFRESH MATERIALIZED VIEW", "definition", POSTGRES_FAMILY)
 def refresh(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("REFRESH MATERIALIZED VIEW")
     concurrently, view = reader.accept("CONCURRENTLY"), scope.context.table(reader.dotted_name())
     reader.accept("WITH DATA")
     reader.finish()

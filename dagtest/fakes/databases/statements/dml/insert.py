@@ -21,7 +21,7 @@ from dagtest.fakes.databases.statements.dml.upsert import (
     unique_keys,
 )
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
-from dagtest.fakes.databases.statements.registry import Result, check_text, statement
+from dagtest.fakes.databases.statements.registry import Result, check_text, find_statement, statement
 from dagtest.fakes.databases.storage.tables import Field, Row, Table
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import QueryScope, translate
@@ -83,6 +83,7 @@ def insert_literals(statement: Statement, context: StatementContext) -> Result |
 def _plain_target(opening: str, flavour: Flavour) -> _Target | None:
     reader = Reader(opening, flavour)
     with suppress(SqlError):
+        find_statement(reader)
         replaces, ignores = _read_opening(reader)
         parts, names = reader.dotted_name(), reader.enclosed(reader.name) if reader.sees("(") else None
         check_text(split(f"{opening}({', '.join('0' * len(names or [0]))})", flavour.value)[0], flavour)
@@ -123,13 +124,12 @@ def _insert(
 def _read_opening(reader: Reader) -> tuple[bool, bool]:
     """Whether it is MySQL's REPLACE, and whether it has IGNORE."""
     if reader.flavour is not MYSQL:
-        reader.expect("INSERT INTO")
+        reader.expect("INTO")
         return False, False
-    verb = reader.expect("INSERT", "REPLACE")
     reader.accept("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
     ignores = bool(reader.accept("IGNORE"))
     reader.accept("INTO")
-    return verb == "REPLACE", ignores
+    return reader.opening == "REPLACE", ignores
 
 
 def _read_source(reader: Reader, writer: Writer) -> tuple[list[str] | None, list[_Cells] | exp.Expr]:

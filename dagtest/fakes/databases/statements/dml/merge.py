@@ -39,9 +39,8 @@ class _Change(NamedTuple):
     values: Given
 
 
-@statement("MERGE", "write", POSTGRES_FAMILY)
+@statement("MERGE INTO", "write", POSTGRES_FAMILY)
 def merge(reader: Reader, scope: QueryScope) -> Result:
-    reader.expect("MERGE INTO")
     target_sql = SourceTranslator(scope, query).joined(reader.tables(joins=False))
     (target,), width = sources_in(scope), len(scope.entries)
     writer = writer_for(target, scope)

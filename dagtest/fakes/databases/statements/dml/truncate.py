@@ -7,15 +7,12 @@ from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.statements.dml.foreign_keys import children
-from dagtest.fakes.databases.statements.registry import Result, statement
+from dagtest.fakes.databases.statements.registry import command
 from dagtest.fakes.databases.storage.tables import Table
-from dagtest.fakes.databases.translate.scope import QueryScope
 
 
-@statement("TRUNCATE", "definition")
-def truncate(reader: Reader, scope: QueryScope) -> Result:
-    session = scope.context.session
-    reader.expect("TRUNCATE TABLE", "TRUNCATE")
+@command("TRUNCATE, TRUNCATE TABLE", "definition")
+def truncate(reader: Reader, session: DatabaseSession) -> None:
     if reader.flavour is POSTGRES:
         reader.accept("ONLY")
         targets = reader.several(reader.dotted_name)
@@ -32,7 +29,6 @@ def truncate(reader: Reader, scope: QueryScope) -> Result:
     if reader.flavour is REDSHIFT:
         # Redshift's TRUNCATE commits the transaction that it runs in, and a new one begins.
         session.workspace.commit()
-    return Result("TRUNCATE TABLE")
 
 
 def _add_children(tables: list[Table], cascade: bool, session: DatabaseSession) -> None:

@@ -68,7 +68,6 @@ def _refuse_target_in_subquery(nodes: Sequence[exp.Expr], target: RowSource, sco
 @statement("UPDATE", "write")
 def update(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
-    reader.expect("UPDATE")
     reader.accept("LOW_PRIORITY")
     if reader.sees("IGNORE"):
         raise UnsupportedError("UPDATE IGNORE")
@@ -154,7 +153,6 @@ def _by_target(assignments: list[Assignment], scope: QueryScope) -> dict[RowSour
 @statement("DELETE", "write")
 def delete(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
-    reader.expect("DELETE")
     names, tables = _read_delete_targets(reader)
     rest = _from(tables, scope) + _read_filter(reader, scope)
     returning = _read_returning(reader, scope)

@@ -62,7 +62,6 @@ class _Options:
 @statement("COPY", "write", [POSTGRES])
 def copy(reader: Reader, scope: QueryScope) -> Result:
     context = scope.context
-    reader.expect("COPY")
     if reader.sees("("):
         relation = query(reader.expression(), scope)
         reader.expect("TO")

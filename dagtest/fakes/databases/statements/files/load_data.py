@@ -20,7 +20,7 @@ from dagtest.fakes.databases.values.types import TEXT
 def load_data(reader: Reader, scope: QueryScope) -> Result:
     """With LOCAL, the server cannot stop the client, so bad values are adjusted and duplicates skipped."""
     context = scope.context
-    if not reader.accept("LOAD DATA LOCAL INFILE"):
+    if not reader.accept("DATA LOCAL INFILE"):
         raise UnsupportedError("LOAD DATA from a file on the server; use LOCAL")
     path, replaces = reader.string(), reader.accept("REPLACE", "IGNORE") == "REPLACE"
     reader.expect("INTO TABLE")

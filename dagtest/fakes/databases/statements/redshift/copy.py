@@ -41,7 +41,6 @@ _query_ids = itertools.count(1)
 @statement("COPY", "write", [REDSHIFT])
 def copy(reader: Reader, scope: QueryScope) -> Result:
     context, session = scope.context, scope.context.session
-    reader.expect("COPY")
     table = context.table(reader.dotted_name())
     names = reader.enclosed(reader.name) if reader.sees("(") else []
     reader.expect("FROM")
