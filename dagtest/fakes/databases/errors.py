@@ -144,12 +144,12 @@ class Fault(Enum):
     BAD_FOREIGN_KEY = 1822, "HY000", "42830", "{0}"
     # fmt: on
 
-    def __call__(self, *details: object) -> "SqlError":
-        return SqlError(self, *details)
+    def __call__(self, *details: object) -> "RefusedError":
+        return RefusedError(self, *details)
 
 
 class SqlError(Exception):
-    """What the real server would also refuse."""
+    """An error that the client is sent."""
 
     def __init__(self, fault: Fault, *details: object) -> None:
         super().__init__(fault, *details)
@@ -167,10 +167,6 @@ class SqlError(Exception):
         self.place = f"{self.place}, {place}" if self.place else place
         return self
 
-    @property
-    def number(self) -> int:
-        return self.fault.number
-
     def state(self, flavour: Flavour) -> str:
         return self.fault.mysql_state if flavour is MYSQL else self.fault.postgres_state
 
@@ -178,6 +174,10 @@ class SqlError(Exception):
         template = self.fault.mysql_message if flavour is MYSQL else self.fault.postgres_message
         text = template.format(*self.details)
         return f"{text} ({self.place})" if self.place else text
+
+
+class RefusedError(SqlError):
+    """What the real server would also refuse."""
 
 
 class UnsupportedError(SqlError):
@@ -190,7 +190,7 @@ class UnsupportedError(SqlError):
         return f"dagtest's fake {flavour.label} does not support {self.details[0]}"
 
 
-class StrictModeError(SqlError):
+class StrictModeError(RefusedError):
     """MySQL only warns of this in a query and goes on with `fallback`. In a write, strict mode makes it an error."""
 
     def __init__(self, error: SqlError, fallback: Any = None) -> None:

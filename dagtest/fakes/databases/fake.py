@@ -27,6 +27,7 @@ from dagtest.fakes.objects import BucketStore
 from dagtest.model.suggest import with_suggestion
 from dagtest.model.tables import Column
 from dagtest.repo.fixtures.tables import coerce_rows
+from dagtest.sql.text.lexer import quote
 
 # Each of these modules registers its own system tables, functions, statements or rules.
 for _package in (catalog, functions, statements, translate):
@@ -40,18 +41,15 @@ class Database:
     def __init__(self, fixtures: Path | None, stage: Stage, s3: BucketStore | None = None) -> None:
         if importlib.util.find_spec("duckdb") is None:
             raise ModuleNotFoundError("No module named 'duckdb'", name="duckdb")
-        self._store = Store(self.flavour, stage, self._fill, s3)
-        self._store.supply = supply
+        self._store = Store(self.flavour, stage, s3)
         self._fixtures = Fixtures(fixtures, self._store)
+        self._store.fill, self._store.supply = self._fixtures.fill, supply
         self._fixtures.load()
         self._note: str | None = None
 
     def explain(self, remedy: str, note: str | None) -> None:
         """Say what to do about SQL that this engine does not support, and why it is in use."""
         self._store.remedy, self._note = remedy, note
-
-    def _fill(self, table: Table, reading: bool) -> Table:
-        return self._fixtures.fill(table, reading)
 
     def serve(self, connection: socket.socket) -> None:
         """Talk to one client until it leaves."""
@@ -85,8 +83,8 @@ class Database:
         with self._session() as session:
             found = self._table(table, session)
             if found.query is not None:
-                quote = "`" if self.flavour is MYSQL else '"'
-                return self.query("SELECT * FROM " + ".".join(quote + part + quote for part in found.name if part))
+                parts = (quote(part, self.flavour.value) for part in found.name if part)
+                return self.query(f"SELECT * FROM {'.'.join(parts)}")
             names, types = [field.name for field in found.fields], [field.type for field in found.fields]
             return self._dicts(Result("SELECT", None, names, types, list(found.rows.values())))
 

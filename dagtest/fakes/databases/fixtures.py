@@ -10,7 +10,7 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute
 from dagtest.fakes.databases.given import columns_of, filled, filled_as_far_as_possible, table_from
 from dagtest.fakes.databases.recording import uri
-from dagtest.fakes.databases.session import DatabaseSession
+from dagtest.fakes.databases.session import Client, DatabaseSession
 from dagtest.fakes.databases.storage.store import State, Store
 from dagtest.fakes.databases.storage.tables import Name, Table
 from dagtest.fakes.databases.values.plain import optional
@@ -23,16 +23,13 @@ _DOMAIN = re.compile(r"(?i)CREATE DOMAIN \S+ AS ((?:character |double )?\w+(?:\(
 _CREATES_A_VIEW = re.compile(r"^ CREATE (?:\S+ ){0,12}?VIEW ")
 
 
-class _DumpedData:
+class _DumpedData(Client):
     """Stands in for the client while a pg_dump file is loaded."""
 
     data = b""
 
     def receive_file(self, name: str, width: int) -> bytes:
         return self.data
-
-    def send_file(self, lines: list[str], width: int) -> None:
-        raise UnsupportedError("COPY TO in a fixture")
 
 
 class _Step(NamedTuple):

@@ -1,8 +1,7 @@
 """One connection: its transaction, its settings, and how it finds tables."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS
@@ -21,17 +20,19 @@ if TYPE_CHECKING:
 _SYSTEM_PREFIXES = ("pg_", "stl_", "stv_", "svl_", "svv_", "svcs_", "sys_")
 
 
-class Client(Protocol):
+class Client:
     """The other end of COPY and LOAD DATA LOCAL."""
 
-    def receive_file(self, name: str, width: int) -> bytes: ...
+    def receive_file(self, name: str, width: int) -> bytes:
+        raise UnsupportedError("receiving a file without a client")
 
-    def send_file(self, lines: list[str], width: int) -> None: ...
+    def send_file(self, lines: list[str], width: int) -> None:
+        raise UnsupportedError("sending a file without a client")
 
 
 class DatabaseSession:
     def __init__(self, store: Store, database: str = "", client: Client | None = None) -> None:
-        self.store, self.flavour, self.database, self.client = store, store.flavour, database, client
+        self.store, self.flavour, self.database, self.client = store, store.flavour, database, client or Client()
         self.workspace = WorkingCopy(store)
         self.search_path = [database if self.flavour is MYSQL else self.flavour.default_schema]
         self.settings = dict(DEFAULT_SETTINGS[self.flavour])
@@ -89,8 +90,7 @@ class DatabaseSession:
 
     def change(self, attribute: str, value: object, *, local: bool) -> None:
         """Postgres's SET, which a rollback undoes. A `local` one ends with the transaction."""
-        self.workspace.on_rollback(partial(setattr, self, attribute, getattr(self, attribute)), on_commit_too=local)
-        setattr(self, attribute, value)
+        self.workspace.assign(vars(self), attribute, value, local=local)
 
     def assign(self, variable: str, value: Any, type_: SqlType) -> tuple[Any, SqlType]:
         """MySQL's user variables hold numbers and text; anything else becomes text."""
@@ -102,11 +102,6 @@ class DatabaseSession:
     def use(self, database: str) -> None:
         self.require_schema(database)
         self.search_path = [database]
-
-    def connected_client(self) -> Client:
-        if self.client is None:
-            raise UnsupportedError("sending or receiving a file without a client")
-        return self.client
 
     def resolve(self, parts: Sequence[str]) -> Name:
         """The table that a dotted name means, whether or not it exists. A leading database is the only one there is."""

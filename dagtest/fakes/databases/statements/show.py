@@ -17,6 +17,7 @@ from dagtest.fakes.databases.storage.tables import Field, ForeignKey, Row, Table
 from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION
 from dagtest.fakes.databases.values.types import BIGINT, TEXT
+from dagtest.sql.text.lexer import quote
 
 _SPELLINGS = {name.lower(): name for name in ("TimeZone", "DateStyle", "IntervalStyle")}
 
@@ -88,7 +89,7 @@ def _tables(reader: Reader, session: DatabaseSession, *, with_kinds: bool) -> Re
 
 
 def _names(names: Iterable[str]) -> str:
-    return ",".join("`{}`".format(name.replace("`", "``")) for name in names)
+    return ",".join(quote(name, "mysql") for name in names)
 
 
 def _create_table(table: Table) -> str:

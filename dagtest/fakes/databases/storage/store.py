@@ -12,7 +12,7 @@ from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import Flavour
 from dagtest.fakes.databases.recording import record
 from dagtest.fakes.databases.storage.duck import Duck
-from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, Name, RowError, Table
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Counter, Name, Row, Table
 from dagtest.fakes.objects import BucketStore
 from dagtest.model.runs import Touch
 
@@ -34,18 +34,17 @@ class State:
     """The functions that the fixtures define. One may have the name of another server's built-in one."""
     domains: dict[str, str] = field(default_factory=dict)
     """The base type of each domain that the fixtures define."""
-    load_errors: list[RowError] = field(default_factory=list)
+    load_errors: list[Row] = field(default_factory=list)
+    """The rows of Redshift's stl_load_errors."""
 
     def copy(self) -> "State":
         return State(**{name: part.copy() for name, part in vars(self).items()})
 
 
 class Store:
-    def __init__(
-        self, flavour: Flavour, stage: Stage, fill: Callable[[Table, bool], Table], s3: BucketStore | None
-    ) -> None:
+    def __init__(self, flavour: Flavour, stage: Stage, s3: BucketStore | None) -> None:
         self.flavour, self.stage, self.s3 = flavour, stage, s3
-        self.fill = fill
+        self.fill: Callable[[Table, bool], Table] = lambda table, reading: table
         """Gives a fixture table its rows; told whether they are about to be read."""
         self.supply: Callable[..., bool] = lambda session, name, sql: False
         """Makes a table that no fixture supplies."""

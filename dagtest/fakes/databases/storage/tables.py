@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from dagtest_sqlglot import exp
@@ -159,20 +158,6 @@ class Table:
 
     def references(self, parent: Name) -> Iterator[ForeignKey]:
         return (key for key in self.foreign_keys if key.parent == parent)
-
-
-class RowError(NamedTuple):
-    """A record that Redshift's COPY refused, as a row of stl_load_errors."""
-
-    query: int
-    starttime: datetime
-    filename: str
-    line_number: int
-    colname: str
-    type: str
-    raw_line: str
-    raw_field_value: str
-    err_reason: str
 
 
 @dataclass(frozen=True)

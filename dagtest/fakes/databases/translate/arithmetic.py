@@ -9,7 +9,7 @@ from typing import Any
 
 from dagtest_sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault, SqlError, StrictModeError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError, StrictModeError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.translate.calendar import date_arithmetic
 from dagtest.fakes.databases.translate.coercion import as_number, cast
@@ -126,7 +126,5 @@ def _compute(flavour: Flavour, symbol: str, result: SqlType, left: Any, right: A
         exact = rounded(exact, result.stored, ROUND_DOWN)
     try:
         return fit(exact, result, flavour)
-    except UnsupportedError:
-        raise
-    except SqlError:
+    except RefusedError:
         raise Fault.OVERFLOW(str(result).upper() if flavour is MYSQL else result) from None

@@ -81,8 +81,6 @@ def membership(node: exp.In, scope: QueryScope) -> Term:
     left = _row(node.this, scope)
     if subquery := node.args.get("query") or next(filter(_is_values, node.expressions), None):
         return _quantified(left, "=", subquery, False, scope)
-    if not node.expressions:
-        raise Fault.SYNTAX("IN needs at least one value")
     rows = [_row(item, scope) for item in node.expressions]
     if all(len(row) == 1 for row in (left, *rows)) and len({row[0].kind for row in rows}) == 1:
         value, *items = comparable([*left, *(term for row in rows for term in row)], "=", scope.context)

@@ -183,8 +183,6 @@ class Select:
             check_equality(self.terms, self.context)
         if not (distinct and distinct.args.get("on")):
             return "DISTINCT " if distinct else ""
-        if self.context.flavour is not POSTGRES:
-            raise Fault.SYNTAX("DISTINCT ON exists only in Postgres")
         keys = [self._output(key).sql for key in distinct.args["on"].expressions or [distinct.args["on"].unnest()]]
         order = self.node.args.get("order")
         if order and not {self._output(item.this).sql for item in order.expressions[: len(keys)]} <= set(keys):

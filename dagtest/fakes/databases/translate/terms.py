@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
-from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.storage.duck import PythonFunction
@@ -172,9 +172,7 @@ class StatementContext:
         if not volatile and all(argument.constant for argument in arguments):
             try:
                 return constant(function([argument.value for argument in arguments], self.strict), returns)
-            except UnsupportedError:
-                raise
-            except SqlError:
+            except RefusedError:
                 # It may lie in a branch that no row takes, so it fails only when it runs.
                 pass
         name = self.session.store.duck.function(function)

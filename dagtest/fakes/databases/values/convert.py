@@ -7,7 +7,7 @@ from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
-from dagtest.fakes.databases.errors import Fault, SqlError, StrictModeError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT, Flavour
 from dagtest.fakes.databases.values.collation import can_hold, codec_of
 from dagtest.fakes.databases.values.documents import read_json, show_json
@@ -52,11 +52,9 @@ def cast(flavour: Flavour, source: SqlType, target: SqlType, value: Any) -> Any:
         if target.kind in NUMBERS and source.kind in ("text", "bytes", "json") and not source.labels:
             return fit(_mysql_number(value, source, target), target, flavour)
         return store(flavour, source, target, value)
-    except UnsupportedError:
-        raise
     except StrictModeError as error:
         raise StrictModeError(error, fit(error.fallback, target, flavour)) from None
-    except SqlError as error:
+    except RefusedError as error:
         if error.fault is Fault.OUT_OF_RANGE:
             raise UnsupportedError(f"a cast of {value} that overflows {target}") from None
         raise StrictModeError(error) from None

@@ -8,7 +8,7 @@ from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute, fail, statements_of
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES, MAX_MESSAGE_BYTES
-from dagtest.fakes.databases.session import DatabaseSession
+from dagtest.fakes.databases.session import Client, DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.storage.store import Store
 from dagtest.fakes.databases.values.types import TEXT
@@ -24,11 +24,11 @@ _BASICS = 1 | 1 << 2 | 1 << 9 | 1 << 13 | 1 << 15 | 1 << 17 | 1 << 19
 _CAPABILITIES = _BASICS | _FOUND_ROWS | WITH_DATABASE | _LOCAL_FILES | _MULTI_STATEMENTS
 _IN_TRANSACTION, _AUTOCOMMIT, _MORE_RESULTS = 1, 2, 8
 _QUIT, USE, QUERY, _PING, _CHANGE_USER = 1, 2, 3, 14, 17
-PREPARE, _EXECUTE, _LONG_DATA, _CLOSE, _RESET_STATEMENT, _SET_OPTION, _RESET = 22, 23, 24, 25, 26, 27, 31
+PREPARE, _EXECUTE, _CLOSE, _RESET_STATEMENT, _SET_OPTION, _RESET = 22, 23, 25, 26, 27, 31
 _LONGEST_PACKET = (1 << 24) - 1
 
 
-class MySqlConnection:
+class MySqlConnection(Client):
     def __init__(self, connection: socket.socket, store: Store) -> None:
         self._stream, self._store = Stream(connection), store
         self._session = DatabaseSession(store, client=self)
@@ -83,9 +83,6 @@ class MySqlConnection:
         elif command == _EXECUTE:
             (key,) = body.unpack("<I5x")
             self._query(self._prepared[key].bound(body), binary=True)
-        elif command == _LONG_DATA:
-            key, at = body.unpack("<IH")
-            self._prepared[key].add_long_data(at, body.read())
         elif command == _CLOSE:
             self._prepared.pop(body.unpack("<I")[0], None)
         elif command == _SET_OPTION:
@@ -163,7 +160,7 @@ class MySqlConnection:
         with self._store.lock:
             fail(self._session, error)
         text = f"#{error.state(MYSQL)}{error.message(MYSQL)}"
-        self._send(struct.pack("<BH", 255, error.number) + text.encode(errors="replace"))
+        self._send(struct.pack("<BH", 255, error.fault.number) + text.encode(errors="replace"))
 
     def receive_file(self, name: str, width: int) -> bytes:
         if not self._flags & _LOCAL_FILES:
@@ -178,6 +175,3 @@ class MySqlConnection:
         if len(data) > MAX_LOAD_BYTES:
             raise UnsupportedError(f"loading more than {MAX_LOAD_BYTES >> 20} MB")
         return bytes(data)
-
-    def send_file(self, lines: list[str], width: int) -> None:
-        raise UnsupportedError("sending a file to the client")

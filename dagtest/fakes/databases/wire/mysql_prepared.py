@@ -3,7 +3,7 @@
 import itertools
 
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.wire.mysql_values import parameter_literal, string_literal
+from dagtest.fakes.databases.wire.mysql_values import parameter_literal
 from dagtest.fakes.databases.wire.stream import MessageBody
 from dagtest.sql.text.lexer import tokenize
 
@@ -14,10 +14,6 @@ class Prepared:
         self.parameter_count = len(marks)
         self._pieces = [sql[start + 1 : end] for start, end in itertools.pairwise([-1, *marks, len(sql)])]
         self._types: list[tuple[int, int]] = []
-        self._long_data: dict[int, bytes] = {}
-
-    def add_long_data(self, at: int, data: bytes) -> None:
-        self._long_data[at] = self._long_data.get(at, b"") + data
 
     def bound(self, body: MessageBody) -> str:
         """The statement with the values of one execution. A client sends their types only when they change."""
@@ -26,9 +22,7 @@ class Prepared:
             self._types = [body.unpack("BB") for _ in range(self.parameter_count)]
         sql = self._pieces[0]
         for at, piece in enumerate(self._pieces[1:]):
-            if at in self._long_data:
-                sql += string_literal(self._long_data.pop(at))
-            elif nulls >> at & 1:
+            if nulls >> at & 1:
                 sql += "NULL"
             else:
                 code, unsigned = self._types[at]

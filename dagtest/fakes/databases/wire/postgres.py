@@ -10,7 +10,7 @@ from typing import NoReturn, TypeVar
 from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
 from dagtest.fakes.databases.execution import execute, fail, statements_of
 from dagtest.fakes.databases.limits import MAX_LOAD_BYTES, MAX_MESSAGE_BYTES
-from dagtest.fakes.databases.session import DatabaseSession
+from dagtest.fakes.databases.session import Client, DatabaseSession
 from dagtest.fakes.databases.statements.registry import Result
 from dagtest.fakes.databases.statements.settings import set_setting
 from dagtest.fakes.databases.storage.store import Store
@@ -56,7 +56,7 @@ class _Portal:
     sent: int = 0
 
 
-class PostgresConnection:
+class PostgresConnection(Client):
     def __init__(self, connection: socket.socket, store: Store) -> None:
         self._stream, self._store = Stream(connection), store
         self._session = DatabaseSession(store, client=self)

@@ -13,7 +13,7 @@ from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.convert import store
 from dagtest.fakes.databases.values.intervals import IntervalValue, micros_of
 from dagtest.fakes.databases.values.oids import TYPE_OIDS, TYPES_BY_OID, type_oid
-from dagtest.fakes.databases.values.show import rounded, show, shown_decimal
+from dagtest.fakes.databases.values.show import show, shown_decimal
 from dagtest.fakes.databases.values.types import SqlType
 from dagtest.fakes.databases.wire.postgres_messages import read_value, with_length
 from dagtest.fakes.databases.wire.stream import MessageBody
@@ -76,8 +76,7 @@ def parameter(data: bytes | None, oid: int, binary: bool, flavour: Flavour) -> T
         raise UnsupportedError(f"a binary parameter of the type numbered {oid}")
     value = _decode(data, type_) if binary else store(flavour, t.UNKNOWN, type_, data.decode())
     if type_.kind == "decimal":
-        written = value if binary else Decimal(data.decode())
-        type_ = t.decimal(min(max(-int(written.as_tuple().exponent), 0), t.MAX_SCALE))
+        type_ = t.decimal(min(max(-int(Decimal(data.decode()).as_tuple().exponent), 0), t.MAX_SCALE))
     return constant(value, type_)
 
 
@@ -96,11 +95,7 @@ def _decode(data: bytes, type_: SqlType) -> Any:
         case "uuid":
             return str(uuid.UUID(bytes=data))
         case "decimal":
-            count, weight, sign, scale = struct.unpack_from("!hhHh", data)
-            if sign not in (0, _NEGATIVE):
-                raise UnsupportedError("a numeric value that is not finite")
-            digits = "".join(f"{digit:04}" for digit in struct.unpack_from(f"!{count}h", data, 8))
-            return rounded(Decimal(f"{'-' * bool(sign)}{digits or 0}e{4 * (weight + 1 - count)}"), scale)
+            raise UnsupportedError("a NUMERIC parameter in binary")
         case "array":
             return _decode_array(data, type_.item)
     return store(POSTGRES, t.UNKNOWN, type_, (data.removeprefix(_JSONB_VERSION) if type_ == t.JSONB else data).decode())

@@ -22,6 +22,7 @@ from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.ordering import order_by, row_count
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
+from dagtest.fakes.databases.translate.select import projections
 from dagtest.fakes.databases.translate.sources import SourceTranslator, table_parts
 from dagtest.fakes.databases.translate.terms import Term
 
@@ -113,21 +114,12 @@ def _changes(found: list[Row], terms: dict[int, Term], writer: Writer) -> dict[i
 
 def _read_returning(reader: Reader, scope: QueryScope) -> list[exp.Expr]:
     """It is computed from the target's rows alone."""
-    returning, (target, *others) = read_returning(reader), sources_in(scope)
-    if not others:
-        return returning
-    for node in (node for item in returning for node in item.walk()):
-        is_star = isinstance(node, exp.Star) and node.parent is None
-        if is_star or (isinstance(node, exp.Column) and not _belongs_to(node, target, scope)):
+    returning = read_returning(reader)
+    with scope.with_(bare=[]):
+        projections(returning, scope)
+        if any(entry.source != sources_in(scope)[0] for entry in scope.bare):
             raise UnsupportedError("RETURNING a column of another table")
     return returning
-
-
-def _belongs_to(column: exp.Column, source: RowSource, scope: QueryScope) -> bool:
-    if column.table:
-        return scope.name(column.args["table"]) == source.name
-    entry = scope.find(scope.name(column.this))
-    return entry is None or entry.source == source
 
 
 def _refuse_unlinked_target(sql: str, scope: QueryScope) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from dagtest_sqlglot import exp
 
-from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.statements.dml.foreign_keys import enforce_foreign_keys
 from dagtest.fakes.databases.statements.dml.lenient import lenient_value
@@ -62,9 +62,7 @@ class Writer:
             self._refuse_to_round(value, source, result, field)
             zone = field.type.name == "timestamp" and result and self.context.session.zone
             return convert_zone(result, zone, "UTC", offsets=True) if zone else result
-        except UnsupportedError:
-            raise
-        except SqlError as error:
+        except RefusedError as error:
             if self.lenient:
                 return lenient_value(value, field.type)
             raise error.at(f"column '{field.name}'") from None

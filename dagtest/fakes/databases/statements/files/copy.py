@@ -114,7 +114,7 @@ def _read_option(reader: Reader, options: _Options, *, enclosed: bool) -> None:
 def _copy_in(table: Table, positions: list[int], reader: Reader, context: StatementContext) -> Result:
     options = _read_options(reader)
     layout, encoding = options.layout(), options.encoding
-    data = context.session.connected_client().receive_file("", len(positions))
+    data = context.session.client.receive_file("", len(positions))
     # Other connections ran while the data came, so the table is looked up again.
     writer = Writer(context.table(table.name), context)
     rows = list(_rows(layout.rows(decoded(data, encoding)), positions, options, writer))
@@ -157,5 +157,5 @@ def _copy_out(
     layout, quoted = options.layout(), {at for at, name in enumerate(names) if options.forces("FORCE_QUOTE", name)}
     header = [layout.line(names)] if options.header else []
     lines = [layout.line(shown_row(row, types, POSTGRES), quoted) for row in rows]
-    context.session.connected_client().send_file(header + lines, len(names))
+    context.session.client.send_file(header + lines, len(names))
     return Result("COPY", len(rows))

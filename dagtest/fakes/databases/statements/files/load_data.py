@@ -34,7 +34,7 @@ def load_data(reader: Reader, scope: QueryScope) -> Result:
         targets = reader.enclosed(lambda: reader.accept("@") + reader.name())
     assignments = read_assignments(reader) if reader.accept("SET") else []
     reader.finish()
-    lines = list(layout.rows(decoded(context.session.connected_client().receive_file(path, len(targets)))))[skipped:]
+    lines = list(layout.rows(decoded(context.session.client.receive_file(path, len(targets)))))[skipped:]
     context.strict = False
     writer = Writer(context.table(table.name), context, lenient=True)
     texts = [[_text(cell, layout) for cell in cells[: len(targets)]] for cells in lines]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError, SqlError, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.dml.insert import listed_positions
@@ -14,7 +14,7 @@ from dagtest.fakes.databases.statements.redshift.options import Options, bucket_
 from dagtest.fakes.databases.statements.redshift.parquet import read_parquet
 from dagtest.fakes.databases.statements.redshift.records import InputRecord, delimited_records, json_records, text_of
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.storage.tables import Field, RowError, Table
+from dagtest.fakes.databases.storage.tables import Field, Table
 from dagtest.fakes.databases.translate.scope import QueryScope
 from dagtest.fakes.databases.translate.terms import StatementContext
 from dagtest.fakes.databases.values.documents import read_json
@@ -156,9 +156,7 @@ class _Load:
         for (at, field), text in zip(self._fields.items(), [*record.texts, *[""] * missing], strict=True):
             try:
                 row[at] = loaded_value(text, field, self._options)
-            except UnsupportedError:
-                raise
-            except SqlError as error:
+            except RefusedError as error:
                 self._reject(error, record, uri, field, text or "")
                 return None
         return row
@@ -170,9 +168,7 @@ class _Load:
         if field and self._table.guessed:
             raise UnsupportedError(f"this load without the table's true types ({reason}); add its CREATE TABLE")
         column, type_name = (field.name, field.type.name) if field else ("", "")
-        entry = RowError(
-            self.query_id, self._context.now, uri, record.line, column, type_name, record.raw, text, reason
-        )
+        entry = self.query_id, self._context.now, uri, record.line, column, type_name, record.raw, text, reason
         self._context.session.store.state.load_errors.append(entry)
         self._errors += 1
         if not self._tolerates(self._errors):

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from decimal import ROUND_DOWN, Decimal
 from typing import Any
 
-from dagtest.fakes.databases.errors import Fault, SqlError, UnsupportedError
+from dagtest.fakes.databases.errors import Fault, RefusedError, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
 from dagtest.fakes.databases.functions.formats import parsed_moment
 from dagtest.fakes.databases.statements.redshift.options import Options
@@ -55,9 +55,7 @@ def _moment(text: str, type_: SqlType, options: Options) -> datetime | None:
     layout = "auto" if "PARQUET" in options else options.get("DATEFORMAT" if type_.kind == "date" else "TIMEFORMAT", "")
     try:
         moment = _in_layout(text, type_, layout)
-    except UnsupportedError:
-        raise
-    except SqlError:
+    except RefusedError:
         if "ACCEPTANYDATE" in options:
             return None
         raise
