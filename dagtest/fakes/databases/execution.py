@@ -88,9 +88,8 @@ def _run(statement: Statement, context: StatementContext, hold: bool) -> Result:
     session, checkpoint = context.session, context.session.workspace.checkpoint()
     with _own_failures(statement):
         try:
-            if result := insert_literals(statement, context):
-                session.in_transaction |= not session.autocommit
-            else:
+            if not (result := insert_literals(statement, context)):
+                session.growing = None
                 check_text(statement, context.flavour, session.store.state.routines)
                 reader = Reader(statement.text, session.flavour)
                 is_temporary = reader.word(1) == "TEMPORARY"

@@ -45,6 +45,8 @@ class DatabaseSession:
         self.aborted = False
         self.read_only = False
         self.savepoints: list[tuple[str, Savepoint]] = []
+        self.growing: Table | None = None
+        """What the open transaction's latest statement inserted into. Nothing else holds its rows."""
         self.last_insert_id = 0
         self.row_count = -1
         self.found_rows = 0
@@ -78,7 +80,7 @@ class DatabaseSession:
     def end_transaction(self, commit: bool) -> None:
         keep = commit and not self.aborted
         self.in_transaction = self.aborted = False
-        self.savepoints.clear()
+        self.savepoints, self.growing = [], None
         if keep:
             self.workspace.commit()
         else:

@@ -69,3 +69,32 @@ def test_load_data_local(address, fakes, tmp_path):
         {"id": 1, "name": "a,b", "born": date(2020, 2, 1)},
         {"id": 2, "name": None, "born": date(2021, 4, 3)},
     ]
+
+
+def test_a_loop_of_inserts_leaves_savepoints_and_other_sessions_alone(address, fakes):
+    import pymysql
+
+    fakes.mysql.query("CREATE TABLE t (id INT PRIMARY KEY, code INT UNIQUE)")
+    connection = pymysql.connect(**address("mysql"))
+    cursor = connection.cursor()
+
+    def insert(*numbers):
+        for number in numbers:
+            cursor.execute("INSERT INTO t VALUES (%s, %s)", (number, number))
+
+    insert(1, 2)
+    with pytest.raises(pymysql.IntegrityError):
+        cursor.execute("INSERT INTO t VALUES (3, 1)")
+    with pytest.raises(pymysql.IntegrityError):
+        cursor.execute("INSERT INTO t VALUES (9, 9), (1, 1)")
+    insert(3)
+    assert cursor.execute("SELECT * FROM t") == 3
+    insert(4)
+    assert cursor.execute("SELECT * FROM t") == 4
+    cursor.execute("SAVEPOINT s")
+    insert(5, 6)
+    cursor.execute("ROLLBACK TO s")
+    insert(5)
+    connection.commit()
+    insert(6, 7)
+    assert [row["id"] for row in fakes.mysql.rows("t")] == [1, 2, 3, 4, 5]

@@ -1,6 +1,7 @@
 """Changes a table's rows, holding NOT NULL and unique keys."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -16,14 +17,15 @@ _row_ids = itertools.count(1)
 
 
 class Editor:
-    """Works on a copy, so a statement that fails leaves nothing behind."""
+    """Works on a copy, so a statement that fails leaves nothing behind. One insert can safely be made `in_place`."""
 
-    def __init__(self, table: Table, flavour: Flavour) -> None:
+    def __init__(self, table: Table, flavour: Flavour, in_place: bool = False) -> None:
         self.table, self.flavour = table, flavour
-        self.rows = dict(table.rows)
+        own: Callable[..., Any] = (lambda mapping: mapping) if in_place else dict
+        self.rows: dict[int, Row] = own(table.rows)
         enforced = [key for key in table.keys if key.unique and flavour is not REDSHIFT]
         self._positions = {key: table.positions(key.columns) for key in enforced}
-        self._indexes = {key: dict(table.indexes.get(key, {})) for key in enforced}
+        self._indexes = {key: own(table.indexes.get(key, {})) for key in enforced}
         self._required = [position for position, field in enumerate(table.fields) if field.required]
         self.added: list[Row] = []
         self.changed: list[tuple[Row, Row]] = []
@@ -59,16 +61,20 @@ class Editor:
                 raise Fault.NOT_NULL(self.table.fields[position].name, self.table.name.table)
 
     def finish(self) -> Table:
+        if self.rows is self.table.rows:
+            return self.table
         return replace(self.table, rows=self.rows, indexes=self._indexes, unfilled=False)
 
     def _put(self, row_id: int, row: Row) -> None:
         self.check_required(row)
-        for key, value in self._entries(row):
-            if self._indexes[key].setdefault(value, row_id) != row_id:
+        for key, value in (entries := self._entries(row)):
+            if value in self._indexes[key]:
                 shown = (show(row[at], self.table.fields[at].type, self.flavour) for at in self._positions[key])
                 if self.flavour is MYSQL:
                     raise Fault.DUPLICATE_KEY(f"{self.table.name.table}.{key.name}", "-".join(shown))
                 raise Fault.DUPLICATE_KEY(key.name, ", ".join(shown))
+        for key, value in entries:
+            self._indexes[key][value] = row_id
         self.rows[row_id] = row
 
     def _unindex(self, row: Row) -> None:

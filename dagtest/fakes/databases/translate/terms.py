@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from functools import cached_property
 from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, RefusedError
@@ -127,9 +128,11 @@ class StatementContext:
         self.saw_guessed_types = False
         self.assumed: set[Name] = set()
         self.saw_system_tables = False
-        clock = session.store.stage.now
-        self.now = (clock() if clock else datetime.now()).astimezone(timezone.utc).replace(tzinfo=None)
         self._aliases = 0
+
+    @cached_property
+    def now(self) -> datetime:
+        return (self.session.store.stage.now or datetime.now)().astimezone(timezone.utc).replace(tzinfo=None)
 
     def alias(self) -> str:
         self._aliases += 1

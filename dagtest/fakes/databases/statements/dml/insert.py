@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -75,8 +74,14 @@ def insert_literals(statement: Statement, context: StatementContext) -> Result |
     target = at and _plain_target(statement.text[: statement.tokens[at].start - statement.start], context.flavour)
     if not (target and (rows := literal_rows(statement.tokens[at:], context))):
         return None
-    writer = Writer(context.table(target.parts), context, lenient=target.ignores)
-    return _insert(target, rows, writer, None, QueryScope(context), "", [])
+    session, table = context.session, context.table(target.parts)
+    # Otherwise a loop would copy the table for each row. Nothing can fail after such a row is in.
+    in_place = table is session.growing and len(rows) == 1 and not (target.replaces or table.foreign_keys)
+    writer = Writer(table, context, lenient=target.ignores, in_place=in_place)
+    result = _insert(target, rows, writer, None, QueryScope(context), "", [])
+    session.in_transaction |= not session.autocommit
+    session.growing = session.workspace.find(table.name) if session.in_transaction else None
+    return result
 
 
 @lru_cache
@@ -115,7 +120,8 @@ def _insert(
     upsert = Upsert(writer, conflict or OnConflict([]), alias, scope)
     upsert.add_all(zip(rows, carried, strict=False), in_bulk=not isinstance(source, list))
     writer.finish("modify" if conflict and conflict.keys else "append")
-    result = replace(_returned(returning, upsert, alias), tag="INSERT 0", count=upsert.count)
+    result = _returned(returning, upsert, alias)
+    result.tag, result.count = "INSERT 0", upsert.count
     if context.mysql:
         result.insert_id = upsert.ids.insert_id(upsert.written)
     return result

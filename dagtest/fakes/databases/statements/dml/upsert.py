@@ -139,7 +139,7 @@ class Upsert:
     def _add(self, row: Row, carried: Row) -> None:
         editor, number = self.writer.editor, next(self._numbers)
         editor.check_required(row)
-        taken = self._taken(row)
+        taken = self._taken(row) if self.conflict.keys else []
         if self._pending and (self._pending.keys() & taken or (self._moves_keys and len(self.conflict.keys) > 1)):
             self._flush()
             taken = self._taken(row)

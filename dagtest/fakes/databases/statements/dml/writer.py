@@ -33,7 +33,9 @@ def row_scope(table: Table, context: StatementContext, alias: str = "") -> Query
 
 
 class Writer:
-    def __init__(self, table: Table, context: StatementContext, *, lenient: bool = False) -> None:
+    def __init__(
+        self, table: Table, context: StatementContext, *, lenient: bool = False, in_place: bool = False
+    ) -> None:
         if table.query is not None:
             raise UnsupportedError("writing to a view")
         if table.unwritable and not context.session.loading_fixtures:
@@ -45,7 +47,7 @@ class Writer:
         """Even without strict mode, an INSERT of one row does."""
         self.overriding = False
         """OVERRIDING SYSTEM VALUE: an identity column takes what it is given."""
-        self.editor = Editor(table, context.flavour)
+        self.editor = Editor(table, context.flavour, in_place)
         self.generated_ids: list[int] = []
 
     def stored(self, value: Any, source: SqlType, at: int) -> Any:
