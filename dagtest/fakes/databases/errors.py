@@ -1,4 +1,4 @@
-"""Errors, with each server's own number and wording."""
+"""Errors, with each server's own number and SQLSTATE."""
 
 from enum import Enum
 from typing import Any
@@ -11,7 +11,7 @@ class Fault(Enum):
     """A kind of error. Calling one with the details of its message gives the exception."""
 
     def __init__(self, number: int, mysql_state: str, state: str, mysql_message: str, message: str = "") -> None:
-        """Postgres has MySQL's message unless it is given its own."""
+        """The servers share a message, unless tasks may look for each one's own words."""
         self.number, self.mysql_state, self.postgres_state = number, mysql_state, state
         self.mysql_message, self.postgres_message = mysql_message, message or mysql_message
 
@@ -20,9 +20,7 @@ class Fault(Enum):
     OTHER = 1105, "HY000", "XX000", "{0}"
     SYNTAX = 1064, "42000", "42601", "You have an error in your SQL syntax: {0}", "syntax error: {0}"
     EMPTY = 1065, "42000", "42601", "Query was empty"
-    MANY_COMMANDS = (1064, "42000", "42601",
-                     "You have an error in your SQL syntax: several statements were sent at once",
-                     "cannot insert multiple commands into a prepared statement")
+    MANY_COMMANDS = 1064, "42000", "42601", "multiple commands cannot be sent at once here"
     NO_SCHEMA = 1049, "42000", "3F000", "Unknown database '{0}'", 'schema "{0}" does not exist'
     SCHEMA_EXISTS = (1007, "HY000", "42P06",
                      "Can't create database '{0}'; database exists",
@@ -31,51 +29,33 @@ class Fault(Enum):
     NO_TABLE_TO_DROP = 1051, "42S02", "42P01", "Unknown table '{0}'", 'table "{0}" does not exist'
     TABLE_EXISTS = 1050, "42S01", "42P07", "Table '{0}' already exists", 'relation "{0}" already exists'
     WRONG_OBJECT = 1347, "HY000", "42809", "'{0}' is not {1}", '"{0}" is not a {1}'
-    DEPENDED_ON = (3730, "HY000", "2BP01", "Cannot drop table '{0}' referenced by a foreign key constraint on '{1}'",
-                   "cannot drop {0} because other objects depend on it: {1}")
+    DEPENDED_ON = 3730, "HY000", "2BP01", "cannot drop {0} because other objects depend on it: {1}"
     INDEX_EXISTS = 1061, "42000", "42P07", "Duplicate key name '{0}'", 'relation "{0}" already exists'
     NO_OBJECT = 1091, "42000", "42704", "Can't DROP '{0}'; check that column/key exists", '"{0}" does not exist'
     NO_COLUMN = 1054, "42S22", "42703", "Unknown column '{0}' in 'field list'", 'column "{0}" does not exist'
     NO_COLUMN_TO_DROP = (1091, "42000", "42703", "Can't DROP '{0}'; check that column/key exists",
                          'column "{0}" does not exist')
     NOT_IN_HAVING = 1054, "42S22", "42703", "Unknown column '{0}' in 'having clause'"
-    NO_KEY_COLUMN = (1072, "42000", "42703", "Key column '{0}' doesn't exist in table",
-                     'column "{0}" named in key does not exist')
+    NO_KEY_COLUMN = 1072, "42000", "42703", 'column "{0}" named in key does not exist'
     NO_QUALIFIER = (1054, "42S22", "42P01", "Unknown column '{0}.{1}' in 'field list'",
                     'missing FROM-clause entry for table "{0}"')
     AMBIGUOUS = 1052, "23000", "42702", "Column '{0}' in field list is ambiguous", 'column reference "{0}" is ambiguous'
     DUPLICATE_COLUMN = 1060, "42S21", "42701", "Duplicate column name '{0}'", 'column "{0}" specified more than once'
     COLUMN_TWICE = 1110, "42000", "42701", "Column '{0}' specified twice", 'column "{0}" specified more than once'
-    DUPLICATE_ALIAS = (1066, "42000", "42712",
-                       "Not unique table/alias: '{0}'",
-                       'table name "{0}" specified more than once')
-    NO_ALIAS = (1248, "42000", "42601",
-                "Every derived table must have its own alias",
-                "subquery in FROM must have an alias")
-    BAD_POSITION = (1054, "42S22", "42P10",
-                    "Unknown column '{0}' in 'order clause'",
-                    "position {0} is not in select list")
-    NOT_SELECTED = (3065, "HY000", "42P10", "ORDER BY clause is not in SELECT list; this is incompatible with DISTINCT",
-                    "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+    DUPLICATE_ALIAS = 1066, "42000", "42712", 'table name "{0}" specified more than once'
+    NO_ALIAS = 1248, "42000", "42601", "Every derived table must have its own alias"
+    BAD_POSITION = 1054, "42S22", "42P10", "position {0} is not in select list"
+    NOT_SELECTED = 3065, "HY000", "42P10", "for SELECT DISTINCT, ORDER BY expressions must appear in select list"
     DISTINCT_ON = 1064, "42000", "42P10", "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
     UNGROUPED = (1055, "42000", "42803",
                  "Column '{0}' is not in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by",
                  'column "{0}" must appear in the GROUP BY clause or be used in an aggregate function')
-    NO_GROUP_BY = (1140, "42000", "42803",
-                   "In aggregated query without GROUP BY, SELECT list contains nonaggregated column '{0}'",
-                   'column "{0}" must appear in the GROUP BY clause or be used in an aggregate function')
-    MISPLACED_AGGREGATE = (1111, "HY000", "42803",
-                           "Invalid use of group function",
-                           "aggregate functions are not allowed here")
-    MISPLACED_WINDOW = (3593, "HY000", "42P20", "You cannot use the window function in this context",
-                        "window functions are not allowed here")
-    SET_WIDTH = (1222, "21000", "42601", "The used SELECT statements have a different number of columns",
-                 "each UNION, INTERSECT or EXCEPT query must have the same number of columns")
-    SUBQUERY_WIDTH = (1241, "21000", "42601",
-                      "Operand should contain {0} column(s)",
-                      "subquery must return {0} column(s)")
-    SUBQUERY_ROWS = (1242, "21000", "21000", "Subquery returns more than 1 row",
-                     "more than one row returned by a subquery used as an expression")
+    NO_GROUP_BY = 1140, "42000", "42803", 'column "{0}" must appear in a GROUP BY clause or in an aggregate function'
+    MISPLACED_AGGREGATE = 1111, "HY000", "42803", "aggregate functions are not allowed here"
+    MISPLACED_WINDOW = 3593, "HY000", "42P20", "window functions are not allowed here"
+    SET_WIDTH = 1222, "21000", "42601", "each UNION, INTERSECT or EXCEPT query must have the same number of columns"
+    SUBQUERY_WIDTH = 1241, "21000", "42601", "subquery must return {0} column(s)"
+    SUBQUERY_ROWS = 1242, "21000", "21000", "more than one row returned by a subquery used as an expression"
     LIMIT_IN_SUBQUERY = (1235, "42000", "0A000",
                          "This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'")
     TARGET_IN_SUBQUERY = 1093, "HY000", "0A000", "You can't specify target table '{0}' for update in FROM clause"
@@ -103,8 +83,7 @@ class Fault(Enum):
     NOT_NULL = (1048, "23000", "23502", "Column '{0}' cannot be null",
                 'null value in column "{0}" of relation "{1}" violates not-null constraint')
     NO_DEFAULT = 1364, "HY000", "23502", "Field '{0}' doesn't have a default value"
-    GENERATED = (3105, "HY000", "428C9", "The value specified for generated column '{0}' is not allowed",
-                 'cannot insert a non-DEFAULT value into column "{0}"')
+    GENERATED = 3105, "HY000", "428C9", 'cannot insert a non-DEFAULT value into column "{0}"'
     DUPLICATE_KEY = (1062, "23000", "23505", "Duplicate entry '{1}' for key '{0}'",
                      'duplicate key value violates unique constraint "{0}": ({1}) already exists')
     CHECK = 3819, "HY000", "23514", "Check constraint '{0}' is violated.", 'new row violates check constraint "{0}"'
@@ -138,8 +117,7 @@ class Fault(Enum):
     IN_TRANSACTION = 1105, "HY000", "25001", "{0} cannot run inside a transaction block"
     NO_TRANSACTION = 1105, "HY000", "25P01", "{0} can only be used in transaction blocks"
     NO_SAVEPOINT = 1305, "42000", "3B001", "SAVEPOINT {0} does not exist", 'savepoint "{0}" does not exist'
-    READ_ONLY = (1792, "25006", "25006",
-                 "Cannot execute statement in a READ ONLY transaction.", "the transaction is read-only")
+    READ_ONLY = 1792, "25006", "25006", "the transaction is read-only"
     NOT_POPULATED = 1105, "HY000", "55000", 'materialized view "{0}" has not been populated'
     BAD_FOREIGN_KEY = 1822, "HY000", "42830", "{0}"
     # fmt: on

@@ -110,7 +110,7 @@ def _run(statement: Statement, context: StatementContext, hold: bool) -> Result:
     _record_reads(context)
     if not (session.in_transaction or hold):
         session.workspace.commit()
-    session.row_count = -1 if result.names else (result.count or 0)
+    session.last_results["row_count"] = -1 if result.names else (result.count or 0)
     return result
 
 

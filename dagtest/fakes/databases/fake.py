@@ -80,25 +80,21 @@ class Database:
             state.unusable.pop(name, None)
 
     def rows(self, table: str) -> list[dict[str, Any]]:
-        with self._session() as session:
-            found = self._table(table, session)
-            if found.query is not None:
-                parts = (quote(part, self.flavour.value) for part in found.name if part)
-                return self.query(f"SELECT * FROM {'.'.join(parts)}")
-            names, types = [field.name for field in found.fields], [field.type for field in found.fields]
-            return self._dicts(Result("SELECT", None, names, types, list(found.rows.values())))
+        found = self._table(table)
+        if found.query is not None:
+            parts = (quote(part, self.flavour.value) for part in found.name if part)
+            return self.query(f"SELECT * FROM {'.'.join(parts)}")
+        names, types = [field.name for field in found.fields], [field.type for field in found.fields]
+        return self._dicts(Result("SELECT", None, names, types, list(found.rows.values())))
 
     def columns(self, table: str) -> list[Column]:
-        with self._session() as session:
-            return columns_of(self._table(table, session))
+        return columns_of(self._table(table))
 
     def primary_key(self, table: str) -> tuple[str, ...]:
-        with self._session() as session:
-            return self._table(table, session).primary_key
+        return self._table(table).primary_key
 
     def is_guessed(self, table: str) -> bool:
-        with self._session() as session:
-            return self._table(table, session).guessed
+        return self._table(table).guessed
 
     def tables(self) -> list[str]:
         with self._session() as session:
@@ -143,15 +139,16 @@ class Database:
             supply(session, name, None)
         return name
 
-    def _table(self, table: str, session: DatabaseSession) -> Table:
-        try:
-            self._name(table, session)
-            return session.table(self._parts(table), probing=True)
-        except SqlError as error:
-            if error.fault is not Fault.NO_TABLE:
-                raise
-            message = f"the fake {self.flavour.label} has no table {table}"
-            raise QueryError(with_suggestion(message, table, self.tables())) from None
+    def _table(self, table: str) -> Table:
+        with self._session() as session:
+            try:
+                self._name(table, session)
+                return session.table(self._parts(table), probing=True)
+            except SqlError as error:
+                if error.fault is not Fault.NO_TABLE:
+                    raise
+                message = f"the fake {self.flavour.label} has no table {table}"
+                raise QueryError(with_suggestion(message, table, self.tables())) from None
 
     def _dicts(self, result: Result) -> list[dict[str, Any]]:
         columns = list(zip(result.names, result.types, strict=True))
@@ -182,8 +179,4 @@ class Redshift(Database):
 
     def __init__(self, fixtures: Path | None, stage: Stage, s3: BucketStore) -> None:
         super().__init__(fixtures, stage, s3)
-        self._data_api = DataApi(self._store)
-
-    def data_api(self, operation: str, request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
-        """Answer a call of the Redshift Data API with an HTTP status and a JSON body."""
-        return self._data_api.answer(operation, request)
+        self.data_api = DataApi(self._store).answer

@@ -72,8 +72,7 @@ class Fixtures:
     def _run(self, schema: str, path: Path, statements: list[tuple[Statement, int, bytes]]) -> list[_Step]:
         """Gives the views that must wait, as they read tables of other files."""
         client, waiting = _DumpedData(), []
-        session = DatabaseSession(self._store, client=client)
-        session.loading_fixtures = True
+        session = DatabaseSession(self._store, client=client, loads=True)
         session.use(schema)
         for statement, line, data in statements:
             step, client.data = _Step(statement, path, line, session), data

@@ -68,9 +68,7 @@ def _fitted(value: Any, field: Field, number: int) -> Any:
 
 def _writer(table: Table, store: Store) -> Writer:
     """Foreign keys are not checked, since a fixture is only a sample."""
-    session = DatabaseSession(store)
-    session.loading_fixtures = True
-    return Writer(table, StatementContext(session))
+    return Writer(table, StatementContext(DatabaseSession(store, loads=True)))
 
 
 def _completed(row: Mapping[str, Any], writer: Writer) -> Row:

@@ -31,7 +31,7 @@ class Client:
 
 
 class DatabaseSession:
-    def __init__(self, store: Store, database: str = "", client: Client | None = None) -> None:
+    def __init__(self, store: Store, database: str = "", client: Client | None = None, loads: bool = False) -> None:
         self.store, self.flavour, self.database, self.client = store, store.flavour, database, client or Client()
         self.workspace = WorkingCopy(store)
         self.search_path = [database if self.flavour is MYSQL else self.flavour.default_schema]
@@ -47,13 +47,10 @@ class DatabaseSession:
         self.savepoints: list[tuple[str, Savepoint]] = []
         self.growing: Table | None = None
         """What the open transaction's latest statement inserted into. Nothing else holds its rows."""
-        self.last_insert_id = 0
-        self.row_count = -1
-        self.found_rows = 0
         self.counts_found_rows = False
-        self.loading_fixtures = False
-        self.last_results: dict[str, int] = {}
-        """What pg_last_copy_count() and its kin give, by the function's name."""
+        self.loading_fixtures = loads
+        self.last_results = {"row_count": -1, "pg_last_copy_id": -1}
+        """What LAST_INSERT_ID(), pg_last_copy_count() and their kin give, by the function's name. The rest give 0."""
         self._temporary_homes: dict[str, str] = {}
         """In MySQL a temporary table belongs to a database, and hides only that database's table of its name."""
 

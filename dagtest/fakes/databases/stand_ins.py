@@ -43,8 +43,7 @@ def _with_rows_of(old: Table, table: Table) -> Table:
 
 
 def _define(asking: DatabaseSession, name: Name) -> bool:
-    store, session = asking.store, DatabaseSession(asking.store)
-    session.loading_fixtures = True
+    store, session = asking.store, DatabaseSession(asking.store, loads=True)
     steps, is_certain = find_ddl(store.stage, store.flavour, "table", name)
     activity, store.stage.activity = store.stage.activity, None
     try:

@@ -61,12 +61,7 @@ _FIXED = {
 
 
 def check_setting(name: str, value: Setting) -> None:
-    if not _is_safe(name, str(value)):
+    rules = (*_FIXED.items(), *((pattern, "(?s).*") for pattern in _HARMLESS))
+    allowed = next((values for pattern, values in rules if fnmatchcase(name, pattern)), None)
+    if not (allowed and re.fullmatch(allowed, str(value), re.IGNORECASE)):
         raise UnsupportedError(f"setting {name} to {value!r}")
-
-
-def _is_safe(name: str, value: str) -> bool:
-    for pattern, allowed in _FIXED.items():
-        if fnmatchcase(name, pattern):
-            return re.fullmatch(allowed, value, re.IGNORECASE) is not None
-    return any(fnmatchcase(name, pattern) for pattern in _HARMLESS)

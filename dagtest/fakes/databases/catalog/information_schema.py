@@ -7,7 +7,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.catalog.listing import lists, visible_tables
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY
 from dagtest.fakes.databases.session import DatabaseSession
-from dagtest.fakes.databases.storage.tables import Field, Name, Row, Table
+from dagtest.fakes.databases.storage.tables import Check, Field, ForeignKey, Key, Name, Row, Table
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.oids import internal_type_name
 
@@ -122,20 +122,21 @@ def mysql_type(type_: t.SqlType) -> str:
     return f"{type_.name}({type_.scale})" if type_.scale and type_.kind in ("int", "timestamp", "time") else str(type_)
 
 
-def _constraints(session: DatabaseSession) -> Iterator[tuple[Table, str, str, tuple[str, ...]]]:
-    for table in visible_tables(session):
+def constraints_of(tables: list[Table]) -> Iterator[tuple[Table, str, str, tuple[str, ...], Key | ForeignKey | Check]]:
+    for table in tables:
         for key in table.keys:
             if key.unique and not key.index_only:
-                yield table, key.name, "PRIMARY KEY" if key.primary else "UNIQUE", key.columns
-        yield from ((table, key.name, "FOREIGN KEY", key.columns) for key in table.foreign_keys)
-        yield from ((table, check.name, "CHECK", ()) for check in table.checks)
+                yield table, key.name, "PRIMARY KEY" if key.primary else "UNIQUE", key.columns, key
+        yield from ((table, key.name, "FOREIGN KEY", key.columns, key) for key in table.foreign_keys)
+        yield from ((table, check.name, "CHECK", (), check) for check in table.checks)
 
 
 @lists(
     "information_schema.table_constraints", "constraint_schema constraint_name table_schema table_name constraint_type"
 )
 def _table_constraints(session: DatabaseSession) -> Iterator[Row]:
-    return ((table.name.schema, name, *table.name, kind) for table, name, kind, _ in _constraints(session))
+    for table, name, kind, _, _ in constraints_of(visible_tables(session)):
+        yield table.name.schema, name, *table.name, kind
 
 
 @lists(
@@ -143,7 +144,7 @@ def _table_constraints(session: DatabaseSession) -> Iterator[Row]:
     "constraint_schema constraint_name table_schema table_name column_name ordinal_position:int",
 )
 def _key_column_usage(session: DatabaseSession) -> Iterator[Row]:
-    for table, name, _, names in _constraints(session):
+    for table, name, _, names, _ in constraints_of(visible_tables(session)):
         yield from ((table.name.schema, name, *table.name, column, at) for at, column in enumerate(names, 1))
 
 

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Iterator
+from functools import partial
 
-from dagtest.fakes.databases.catalog.information_schema import default_text
+from dagtest.fakes.databases.catalog.information_schema import constraints_of, default_text
 from dagtest.fakes.databases.catalog.listing import USER, lists, visible_tables
 from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.session import DatabaseSession
-from dagtest.fakes.databases.storage.tables import TEMPORARY, Field, Row, Table
+from dagtest.fakes.databases.storage.tables import TEMPORARY, Check, Field, ForeignKey, Key, Row, Table
 from dagtest.fakes.databases.values.oids import ARRAY_OIDS, TYPE_OIDS, type_modifier, type_oid
 
 _BTREE = 403
@@ -38,19 +39,14 @@ def _fields(session: DatabaseSession) -> Iterator[tuple[int, int, Field]]:
         yield from ((oid_of(*table.name), number, field) for number, field in enumerate(table.fields, 1))
 
 
-@lists("pg_catalog.pg_tables", "schemaname tablename tableowner")
-def _tables(session: DatabaseSession) -> Iterator[Row]:
-    return ((*table.name, USER) for table in visible_tables(session) if table.query is None)
+def _of_kind(kind: str, session: DatabaseSession) -> Iterator[Row]:
+    return ((*table.name, USER) for table in visible_tables(session) if table.kind == kind)
 
 
-@lists("pg_catalog.pg_views", "schemaname viewname viewowner")
-def _views(session: DatabaseSession) -> Iterator[Row]:
-    return ((*table.name, USER) for table in visible_tables(session) if table.is_view)
-
-
-@lists("pg_catalog.pg_matviews", "schemaname matviewname matviewowner", [POSTGRES])
-def _materialized_views(session: DatabaseSession) -> Iterator[Row]:
-    return ((*table.name, USER) for table in visible_tables(session) if table.materialized)
+lists("pg_catalog.pg_tables", "schemaname tablename tableowner")(partial(_of_kind, "TABLE"))
+lists("pg_catalog.pg_views", "schemaname viewname viewowner")(partial(_of_kind, "VIEW"))
+_matviews = partial(_of_kind, "MATERIALIZED VIEW")
+lists("pg_catalog.pg_matviews", "schemaname matviewname matviewowner", [POSTGRES])(_matviews)
 
 
 @lists("pg_catalog.pg_indexes", "schemaname tablename indexname", [POSTGRES])
@@ -144,23 +140,17 @@ def _indexes(session: DatabaseSession) -> Iterator[Row]:
 )
 def constraints(session: DatabaseSession) -> Iterator[Row]:
     """The last column is what pg_get_constraintdef gives."""
-    for table in session.workspace.tables():
-        for name, kind, parent, columns, text in _constraints_of(table, session):
-            oid = oid_of(*table.name, name)
-            index = oid if kind in ("p", "u") else 0
-            yield oid, name, oid_of(*table.name), kind, index, parent, _numbers(table, columns), 0, text
+    for table, name, kind, columns, own in constraints_of(session.workspace.tables()):
+        oid, parent = oid_of(*table.name, name), oid_of(*own.parent) if isinstance(own, ForeignKey) else 0
+        index, text = oid if isinstance(own, Key) else 0, f"{kind} {_definition(own, session)}"
+        yield oid, name, oid_of(*table.name), kind[0].lower(), index, parent, _numbers(table, columns), 0, text
 
 
-def _constraints_of(table: Table, session: DatabaseSession) -> Iterator[tuple[str, str, int, tuple[str, ...], str]]:
-    for key in (key for key in table.keys if key.unique and not key.index_only):
-        text = f"{'PRIMARY KEY' if key.primary else 'UNIQUE'} ({', '.join(key.columns)})"
-        yield key.name, "p" if key.primary else "u", 0, key.columns, text
-    for link in table.foreign_keys:
-        parent = session.workspace.find(link.parent) or Table(link.parent)
-        target = f"{str(link.parent).removeprefix('public.')}({', '.join(link.parent_columns or parent.primary_key)})"
-        text = f"FOREIGN KEY ({', '.join(link.columns)}) REFERENCES {target}"
-        for event, action in (("UPDATE", link.on_update), ("DELETE", link.on_delete)):
-            text += "" if action == "RESTRICT" else f" ON {event} {action}"
-        yield link.name, "f", oid_of(*link.parent), link.columns, text
-    for check in table.checks:
-        yield check.name, "c", 0, (), f"CHECK ({check.condition.sql('postgres')})"
+def _definition(own: Key | ForeignKey | Check, session: DatabaseSession) -> str:
+    text = f"({own.condition.sql('postgres') if isinstance(own, Check) else ', '.join(own.columns)})"
+    if not isinstance(own, ForeignKey):
+        return text
+    columns = own.parent_columns or (session.workspace.find(own.parent) or Table(own.parent)).primary_key
+    text += f" REFERENCES {str(own.parent).removeprefix('public.')}({', '.join(columns)})"
+    actions = {"UPDATE": own.on_update, "DELETE": own.on_delete}
+    return text + "".join(f" ON {event} {action}" for event, action in actions.items() if action != "RESTRICT")

@@ -10,17 +10,16 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.functions.documents import whole_row
-from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, rule
+from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, in_duckdb, rule
 from dagtest.fakes.databases.functions.windows import over
 from dagtest.fakes.databases.translate.arithmetic import arithmetic
 from dagtest.fakes.databases.translate.calendar import date_arithmetic
 from dagtest.fakes.databases.translate.coercion import as_condition, as_number, cast, typed
-from dagtest.fakes.databases.translate.comparing import sortable
+from dagtest.fakes.databases.translate.comparing import equality_key, sortable
 from dagtest.fakes.databases.translate.ordering import order_by
 from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all
-from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
+from dagtest.fakes.databases.translate.terms import Term, native
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.collation import comparison_key
 from dagtest.fakes.databases.values.intervals import IntervalValue, read_interval
 from dagtest.fakes.databases.values.show import EXACT, rounded
 
@@ -118,19 +117,11 @@ def count(call: Call) -> Term:
         apply = aggregate(call, [len(listed[0].expressions)])
         return Term(apply("count", f"row({', '.join(term.sql for term in apply.terms)})"), t.BIGINT)
     apply = aggregate(call, range(1, ANY_NUMBER) if context.mysql and listed else (1,))
-    keys = [_distinct_key(term, context) if apply.distinct else term for term in apply.terms]
+    keys = [equality_key(term, context) if apply.distinct else term for term in apply.terms]
     if len(keys) <= 1:
         return Term(apply("count", keys[0] if keys else "*"), t.BIGINT)
     known, row = " AND ".join(f"{key.sql} IS NOT NULL" for key in keys), ", ".join(key.sql for key in keys)
     return Term(apply("count", f"CASE WHEN {known} THEN row({row}) END"), t.BIGINT)
-
-
-def _distinct_key(term: Term, context: StatementContext) -> Term:
-    """DuckDB 1 does not apply its default collation inside an aggregate."""
-    if context.flavour is REDSHIFT and term.kind == "text":
-        return native(f"rtrim({term.sql}, ' ')", term.type)
-    is_collated = context.mysql and term.kind == "text"
-    return context.call(comparison_key, [term], t.BINARY_TEXT, term.type) if is_collated else term
 
 
 def summand(call: Call, term: Term) -> Term:
@@ -221,6 +212,4 @@ def bitwise(call: Call) -> Term:
     return native(f"coalesce({apply(call.name, whole)}, 0)", t.UNSIGNED)
 
 
-@rule("grouping")
-def grouping(call: Call) -> Term:
-    return native(f"grouping({', '.join(term.sql for term in call.terms)})", t.INT)
+in_duckdb("grouping", "any any*", t.INT, "grouping({all})")

@@ -8,9 +8,9 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, in_duckdb, rule
 from dagtest.fakes.databases.translate.atoms import choice
-from dagtest.fakes.databases.translate.coercion import cast, unify
+from dagtest.fakes.databases.translate.coercion import cast, finest, unify
 from dagtest.fakes.databases.translate.comparing import comparable
-from dagtest.fakes.databases.translate.mysql_intervals import finest, fraction_digits
+from dagtest.fakes.databases.translate.mysql_intervals import fraction_digits
 from dagtest.fakes.databases.translate.terms import Term, column, constant, truth
 from dagtest.fakes.databases.values import types as t
 

@@ -89,14 +89,14 @@ def to_json(call: Call) -> Term:
     if len(call.nodes) == 1 and (entries := whole_row(call.nodes[0], call.scope)):
         call.scope.bare += entries
         values = [as_json(entry.term, context) for entry in entries]
-        converted = context.call(_row_object, values, t.JSON, tuple(entry.name for entry in entries))
+        converted = context.call(row_object, values, t.JSON, tuple(entry.name for entry in entries))
     else:
         (term,) = call.arguments(1)
         converted = column(f"(CASE WHEN {term.sql} IS NOT NULL THEN {as_json(term, context).sql} END)", t.JSON)
     return cast(converted, t.JSONB, context) if call.name == "to_jsonb" else converted
 
 
-def _row_object(names: tuple[str, ...], *values: str) -> str:
+def row_object(names: tuple[str, ...], *values: str) -> str:
     return "{" + ",".join(f"{show_json(name)}:{value}" for name, value in zip(names, values, strict=True)) + "}"
 
 
@@ -143,19 +143,16 @@ def type_of(document: str) -> str:
 
 
 @scalar("jsonb_exists", "json text", t.BOOL, [POSTGRES])
-def has_key(document: str, key: str) -> bool:
+@scalar("jsonb_exists_all", "json texts", t.BOOL, [POSTGRES])
+def has_keys(document: str, keys: str | list[str]) -> bool:
     value = read_json(document)
-    return key in value if isinstance(value, dict | list) else key == value
+    present = value if isinstance(value, dict | list) else [value]
+    return all(key in present for key in ([keys] if isinstance(keys, str) else keys))
 
 
 @scalar("jsonb_exists_any", "json texts", t.BOOL, [POSTGRES])
 def has_any_key(document: str, keys: list[str]) -> bool:
-    return any(has_key(document, key) for key in keys)
-
-
-@scalar("jsonb_exists_all", "json texts", t.BOOL, [POSTGRES])
-def has_all_keys(document: str, keys: list[str]) -> bool:
-    return all(has_key(document, key) for key in keys)
+    return any(has_keys(document, key) for key in keys)
 
 
 @scalar("jsonb_set", "json texts json bool?", t.JSONB, [POSTGRES])

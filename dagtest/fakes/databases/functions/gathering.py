@@ -37,9 +37,10 @@ def joined_text(call: Call) -> Term:
 
 
 def _listed(apply: Aggregate, term: Term, context: StatementContext) -> Term:
-    """The values in order. DuckDB cannot order distinct ones by another expression, so the caller thins them."""
+    """The values in order. DuckDB cannot order distinct ones by another expression, so Python thins them."""
     order = apply.order or (f" ORDER BY {_sort_key(apply.terms[0], context)}" if apply.distinct else "")
-    return native(replace(apply, distinct="", order=order)("list", term), t.array(term.type))
+    items = native(replace(apply, distinct="", order=order)("list", term), t.array(term.type))
+    return context.call(_thinned, [items], items.type) if apply.distinct else items
 
 
 def _sort_key(term: Term, context: StatementContext) -> str:
@@ -65,8 +66,7 @@ def _cut(longest: int, text: str) -> str:
 @rule("array_agg", [POSTGRES], windowed=True)
 def array_agg(call: Call) -> Term:
     apply = aggregate(call, ordered=True)
-    items = _listed(apply, apply.terms[0], call.context)
-    return call.context.call(_thinned, [items], items.type) if apply.distinct else items
+    return _listed(apply, apply.terms[0], call.context)
 
 
 def _thinned(items: list[object]) -> list[object]:
@@ -83,11 +83,7 @@ def json_array_agg(call: Call) -> Term:
     apply = aggregate(call, ordered=True)
     items = _listed(apply, as_json(apply.terms[0], call.context), call.context)
     result = t.JSONB if call.name.startswith("jsonb") else t.JSON
-    return call.context.call(_json_array, [items], result, bool(apply.distinct))
-
-
-def _json_array(distinct: bool, items: list[str]) -> str:
-    return f"[{', '.join(dict.fromkeys(items) if distinct else items)}]"
+    return native(f"'[' || array_to_string({items.sql}, ', ') || ']'", result)
 
 
 @rule("json_object_agg jsonb_object_agg", [POSTGRES], windowed=True)

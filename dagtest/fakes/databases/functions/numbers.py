@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections.abc import Callable
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from typing import Any
@@ -24,14 +23,6 @@ _ROUNDINGS = {
 }  # fmt: skip
 _BIGINT_DIGITS = 19
 _MYSQL_MOST_DIGITS = 30
-_REAL: dict[str, Callable[..., float]] = {
-    "sqrt": math.sqrt, "exp": math.exp, "ln": math.log, "log10": math.log10, "log2": math.log2, "power": math.pow,
-    "pow": math.pow,
-}  # fmt: skip
-_PRECISE: dict[str, Callable[..., Decimal]] = {
-    "sqrt": EXACT.sqrt, "exp": EXACT.exp, "ln": EXACT.ln, "log10": EXACT.log10, "power": EXACT.power,
-    "pow": EXACT.power,
-}  # fmt: skip
 
 for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "degrees", "radians"):
     scalar(_name, "float", t.DOUBLE)(getattr(math, _name))
@@ -131,12 +122,12 @@ def _in_floats(name: str, flavour: Flavour, *values: float) -> float | None:
         if flavour is MYSQL and name == "sqrt":
             return None
         raise StrictModeError(error) if flavour is MYSQL else error
-    return _REAL[name](*values)
+    return getattr(math, {"ln": "log", "power": "pow"}.get(name, name))(*values)
 
 
 def _precisely(name: str, *values: Any) -> Decimal:
     """Postgres gives at least 16 significant digits."""
-    result = _PRECISE[name](*map(Decimal, values))
+    result = getattr(EXACT, "power" if name == "pow" else name)(*map(Decimal, values))
     return rounded(result, min(max(16 - max(result.adjusted(), 0) - (name == "sqrt"), 0), t.MAX_SCALE))
 
 

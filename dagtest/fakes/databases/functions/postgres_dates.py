@@ -1,8 +1,10 @@
 """Dates and times in Postgres and Redshift. The session's time zone is always UTC."""
 
 import calendar
+import operator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import reduce
 
 from dagtest_sqlglot import exp
 
@@ -69,7 +71,8 @@ def date_trunc(call: Call) -> Term:
     if unit not in UNITS or source.kind in ("interval", "time", *t.NUMBERS):
         raise UnsupportedError(f"truncating {source.type.name} to {unit}")
     naive = source.kind == "timestamp" or (redshift and source.kind != "timestamptz")
-    sql = f"date_trunc('{unit}', {cast(source, t.TIMESTAMP, call.context).sql})"
+    # DuckDB 1.1 takes it that date_trunc never gives null.
+    sql = "if({0} IS NULL, NULL, date_trunc('{1}', {0}))".format(cast(source, t.TIMESTAMP, call.context).sql, unit)
     return native(sql, t.TIMESTAMP if naive else t.TIMESTAMPTZ)
 
 
@@ -104,16 +107,8 @@ def make_date(year: int, month: int, day: int) -> date:
 def make_interval(call: Call) -> Term:
     if not all(isinstance(node, exp.Kwarg) and unit_named(node.name) in UNITS for node in call.nodes):
         raise call.unsupported()
-    units = tuple(unit_named(node.name) for node in call.nodes)
-    call.nodes = [node.expression for node in call.nodes]
-    return call.context.call(_interval_of, bound(call, "float*"), t.INTERVAL, units)
-
-
-def _interval_of(units: tuple[str, ...], *amounts: float) -> IntervalValue:
-    total = IntervalValue()
-    for unit, amount in zip(units, amounts, strict=True):
-        total = total.plus(UNITS[unit].times(amount))
-    return total
+    lengths = [exp.Interval(this=exp.Literal.string(f"1 {node.name}")) * node.expression for node in call.nodes]
+    return translate(reduce(operator.add, lengths), call.scope)
 
 
 @rule("timezone", POSTGRES_FAMILY)

@@ -13,6 +13,7 @@ from dagtest.fakes.databases.values.intervals import UNITS, IntervalValue, shift
 from dagtest.fakes.databases.values.zones import convert_zone
 
 in_duckdb("date_part_year", "date", t.INT, "year({})", [REDSHIFT])
+in_duckdb("last_day", "moment", t.DATE, "last_day({})", [REDSHIFT])
 
 
 def _moment(term: Term, call: Call) -> Term:

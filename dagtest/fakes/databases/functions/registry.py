@@ -14,7 +14,7 @@ from dagtest.fakes.databases.flavour import ALL, Flavour
 from dagtest.fakes.databases.translate.coercion import as_number, cast, converts_implicitly, typed, with_padding
 from dagtest.fakes.databases.translate.scope import QueryScope, translate_all
 from dagtest.fakes.databases.translate.strictness import check_json_kind, is_too_wide
-from dagtest.fakes.databases.translate.terms import StatementContext, Term, native
+from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import inheriting
 from dagtest.fakes.databases.values.types import SqlType
@@ -114,10 +114,14 @@ def scalar(
 
 
 def in_duckdb(names: str, parameters: str, returns: SqlType, sql: str, flavours: Sequence[Flavour] = ALL) -> None:
-    """Register a function that DuckDB computes as the servers do. In `sql`, braces stand for the arguments."""
+    """Register a function that DuckDB computes as the servers do. In `sql`, `{}` is an argument, and `{all}` all."""
 
     def apply(terms: list[Term], context: StatementContext) -> Term:
-        return native(sql.format(*(term.sql for term in terms)), inheriting(returns, (term.type for term in terms)))
+        parts, types = [term.sql for term in terms], [term.type for term in terms]
+        result = native(sql.format(*parts, all=", ".join(parts)), inheriting(returns, types))
+        # Some rules go by a constant's value, as the servers do.
+        is_known = all(term.constant for term in terms) and not context.describing
+        return constant(context.value(result), result.type) if is_known else result
 
     _add(names, flavours, parameters, apply)
 

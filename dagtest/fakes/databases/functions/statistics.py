@@ -1,7 +1,5 @@
 """Aggregates that describe a distribution."""
 
-from statistics import multimode
-
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
 from dagtest.fakes.databases.functions.aggregates import aggregate, summand
 from dagtest.fakes.databases.functions.registry import Call, bound, rule
@@ -34,13 +32,7 @@ def mode(call: Call) -> Term:
         raise call.unsupported()
     call.nodes = [key.this for key in call.within_group.expressions]
     apply = aggregate(call, ordered=True)
-    term = apply.terms[0]
-    return call.context.call(_commonest, [native(apply("list", term), t.array(term.type))], term.type)
-
-
-def _commonest(items: list[object]) -> object:
-    """Of equally common values, the first in order."""
-    return next(iter(multimode(item for item in items if item is not None)), None)
+    return native(apply("mode", apply.terms[0]), apply.terms[0].type)
 
 
 @rule("percentile_cont percentile_disc", POSTGRES_FAMILY, windowed=True)

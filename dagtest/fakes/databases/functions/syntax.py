@@ -81,9 +81,8 @@ def _name_and_arguments(node: exp.Expr, scope: QueryScope) -> tuple[str, list[ex
     match node:
         case exp.Anonymous():
             return node.name.lower(), list(node.expressions)
-        case exp.Chr():
-            charset = node.text("charset").lower()
-            return f"char_using_{charset}" if charset else "char", list(node.expressions)
+        case exp.Chr() if not node.args.get("charset"):
+            return "char", list(node.expressions)
         case exp.Trim():
             operands = [part for part in (node.this, node.expression) if part]
             return _TRIMS.get(node.text("position"), "trim_both"), operands

@@ -7,7 +7,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.catalog.listing import USER
 from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, POSTGRES_FAMILY, REDSHIFT
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.session import DatabaseSession
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import types as t
@@ -16,38 +16,34 @@ from dagtest.fakes.databases.variables import VERSIONS
 INSERTED = "dagtest_inserted"
 """The qualifier of the row that an upsert tried to insert."""
 
-
-@rule("version")
-def version(call: Call) -> Term:
-    return constant(VERSIONS[call.context.flavour], t.TEXT)
-
-
-@rule("current_user user session_user")
-def current_user(call: Call) -> Term:
-    return constant(f"{USER}@%" if call.context.mysql else USER, t.TEXT)
+# Nothing waits here, for time to pass or for a lock.
+in_duckdb("sleep", "float", t.BIGINT, "0", [MYSQL])
+in_duckdb("pg_sleep", "float", t.TEXT, "''", [POSTGRES])
+in_duckdb("pg_advisory_lock pg_advisory_xact_lock", "bigint int?", t.TEXT, "''", [POSTGRES])
 
 
+@rule("version current_user user session_user")
 @rule("database schema", [MYSQL])
-@rule("current_schema", POSTGRES_FAMILY)
-def current_schema(call: Call) -> Term:
-    return constant(call.context.session.default_schema or None, t.TEXT)
-
-
-@rule("current_database", POSTGRES_FAMILY)
-def current_database(call: Call) -> Term:
-    return constant(call.context.session.database, t.TEXT)
+@rule("current_schema current_database", POSTGRES_FAMILY)
+def about_the_session(call: Call) -> Term:
+    session = call.context.session
+    if call.name.endswith("user"):
+        return constant(f"{USER}@%" if call.context.mysql else USER, t.TEXT)
+    facts = {"version": VERSIONS[session.flavour], "current_database": session.database}
+    return constant(facts.get(call.name, session.default_schema or None), t.TEXT)
 
 
 @rule("last_insert_id row_count found_rows", [MYSQL])
+@rule("pg_last_copy_count pg_last_copy_id pg_last_unload_count", [REDSHIFT])
 def from_last_statement(call: Call) -> Term:
     if call.name == "last_insert_id" and call.nodes:
         return call.context.call(_remember_id, bound(call, "int"), t.BIGINT, call.context.session, volatile=True)
     call.arguments(0)
-    return constant(getattr(call.context.session, call.name), t.BIGINT)
+    return constant(call.context.session.last_results.get(call.name, 0), t.BIGINT)
 
 
 def _remember_id(session: DatabaseSession, value: int) -> int:
-    session.last_insert_id = value
+    session.last_results["last_insert_id"] = value
     return value
 
 
@@ -62,24 +58,6 @@ def inserted_value(call: Call) -> Term:
 @scalar("gen_random_uuid uuid_generate_v4", "", t.UUID, [POSTGRES], volatile=True)
 def random_uuid() -> str:
     return str(uuid.uuid4())
-
-
-@scalar("sleep", "float", t.BIGINT, [MYSQL])
-def sleep(seconds: float) -> int:
-    return 0
-
-
-@scalar("pg_sleep", "float", t.TEXT, [POSTGRES])
-@scalar("pg_advisory_lock pg_advisory_xact_lock", "bigint int?", t.TEXT, [POSTGRES])
-def wait(*arguments: float) -> str:
-    """Nothing waits here, for time to pass or for a lock."""
-    return ""
-
-
-@rule("pg_last_copy_count pg_last_copy_id pg_last_unload_count", [REDSHIFT])
-def from_last_transfer(call: Call) -> Term:
-    call.arguments(0)
-    return constant(call.context.session.last_results.get(call.name, -1 if call.name.endswith("id") else 0), t.BIGINT)
 
 
 @rule("current_setting", POSTGRES_FAMILY)

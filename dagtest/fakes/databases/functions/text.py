@@ -16,6 +16,8 @@ from dagtest.fakes.databases.values.show import show
 
 in_duckdb("lower", "text", t.TEXT, "lower({})")
 in_duckdb("lcase", "text", t.TEXT, "lower({})", [MYSQL])
+in_duckdb("replace", "text text text", t.TEXT, "replace({all})")
+in_duckdb("concat_ws", "text text text*", t.TEXT, "concat_ws({all})", [MYSQL])
 in_duckdb("octet_length", "padded", t.INT, "strlen({})", POSTGRES_FAMILY)
 in_duckdb("translate", "text text text", t.TEXT, "translate({}, {}, {})", POSTGRES_FAMILY)
 in_duckdb("strpos", "text text", t.INT, "strpos({}, {})", POSTGRES_FAMILY)
@@ -27,12 +29,24 @@ for _names, _trim in {"trim_leading ltrim": "ltrim", "trim_trailing rtrim": "rtr
     in_duckdb(_names, "text text", t.TEXT, _trim + "({}, {})", POSTGRES_FAMILY)
 
 
-def _texts(terms: list[Term], context: StatementContext) -> list[str]:
-    return [cast(term, t.TEXT, context).sql for term in terms]
+def _count(count: str, letters: str = "1") -> str:
+    """DuckDB's memory limit does not cover the text that it repeats."""
+    refusal = f"error('text of more than {MAX_TEXT_LENGTH:,} characters')"
+    return f"if({count}::HUGEINT * {letters} > {MAX_TEXT_LENGTH}, {refusal}, {count})::INT"
 
 
-def _text_like(sql: str, terms: list[Term]) -> Term:
-    return native(sql, inheriting(t.TEXT, (term.type for term in terms)))
+in_duckdb("repeat", "text int", t.TEXT, f"repeat({{0}}, {_count('{1}', 'length({0})')})")
+in_duckdb("space", "int", t.TEXT, f"repeat(' ', {_count('{0}')})", [MYSQL])
+for _pad in ("lpad", "rpad"):
+    _sql = f"{_pad}({{0}}, {_count('{1}')}, {{2}})"
+    in_duckdb(_pad, "text int text", t.TEXT, f"if({{1}} < 0, NULL, {_sql})", [MYSQL])
+    in_duckdb(_pad, "text int text", t.TEXT, _sql, POSTGRES_FAMILY)
+    in_duckdb(_pad, "text int", t.TEXT, _sql.replace("{2}", "' '"), POSTGRES_FAMILY)
+
+
+def _of_texts(function: str, between: str, terms: list[Term], context: StatementContext) -> Term:
+    listed = between.join(cast(term, t.TEXT, context).sql for term in terms)
+    return native(f"{function}({listed})", inheriting(t.TEXT, (term.type for term in terms)))
 
 
 @scalar("upper", "text", t.TEXT)
@@ -47,13 +61,7 @@ def upper(text: str) -> str:
 @rule("concat", [MYSQL, REDSHIFT])
 def concat_or_null(call: Call) -> Term:
     terms = bound(call, "text text*") if call.context.mysql else call.arguments(2)
-    return _text_like(" || ".join(_texts(terms, call.context)), terms)
-
-
-@rule("concat_ws", [MYSQL])
-def concat_with_separator(call: Call) -> Term:
-    terms = bound(call, "text text text*")
-    return _text_like(f"concat_ws({', '.join(_texts(terms, call.context))})", terms)
+    return _of_texts("", " || ", terms, call.context)
 
 
 @rule("concat concat_ws", [POSTGRES])
@@ -63,7 +71,7 @@ def concat_skipping_nulls(call: Call) -> Term:
         context.call(_as_sent, [term], t.TEXT, term.type) if term.kind == "bool" or term.type.padded else term
         for term in call.arguments(2 if call.name == "concat_ws" else 1, ANY_NUMBER)
     ]
-    return _text_like(f"{call.name}({', '.join(_texts(terms, context))})", terms)
+    return _of_texts(call.name, ", ", terms, context)
 
 
 def _as_sent(type_: t.SqlType, value: object) -> str:
@@ -77,7 +85,7 @@ def concatenation(call: Call) -> Term:
         raise Fault.NO_OPERATOR(" || ".join(term.type.name for term in call.terms))
     if "bytes" in kinds:
         raise call.unsupported()
-    return _text_like(" || ".join(_texts(call.terms, call.context)), call.terms)
+    return _of_texts("", " || ", call.terms, call.context)
 
 
 scalar("char_length character_length", "text", t.INT)(len)
@@ -105,35 +113,9 @@ def right(text: str, count: int) -> str:
     return text[-count:] if count else ""
 
 
-@scalar("replace", "text text text", t.TEXT)
-def replaced(text: str, old: str, new: str) -> str:
-    return text.replace(old, new) if old else text
-
-
 @scalar("reverse", "text", t.TEXT)
 def reverse(text: str) -> str:
     return text[::-1]
-
-
-@scalar("repeat", "text int", t.TEXT)
-def repeat(text: str, count: int) -> str:
-    if len(text) * count > MAX_TEXT_LENGTH:
-        raise UnsupportedError(f"text of more than {MAX_TEXT_LENGTH:,} characters")
-    return text * count
-
-
-@scalar("rpad", "text int text?", t.TEXT, POSTGRES_FAMILY)
-def rpad(text: str, size: int, filler: str = " ") -> str:
-    return (text + _padding(size - len(text), filler))[: max(size, 0)]
-
-
-@scalar("lpad", "text int text?", t.TEXT, POSTGRES_FAMILY)
-def lpad(text: str, size: int, filler: str = " ") -> str:
-    return (_padding(size - len(text), filler) + text)[: max(size, 0)]
-
-
-def _padding(size: int, filler: str) -> str:
-    return repeat(filler, size // len(filler) + 1)[:size] if filler and size > 0 else ""
 
 
 @scalar("split_part", "text text int", t.TEXT, [POSTGRES])

@@ -35,10 +35,10 @@ def select(reader: Reader, scope: QueryScope) -> Result:
         return create_from_query(Table(name), query(node, scope), context)
     relation = query(node, scope)
     rows = context.rows(relation)
-    context.session.found_rows = len(rows)
+    context.session.last_results["found_rows"] = len(rows)
     if any(hint.name == "SQL_CALC_FOUND_ROWS" for hint in node.args.get("operation_modifiers") or ()):
         node.args["limit"] = node.args["offset"] = None
-        context.session.found_rows = len(context.rows(query(node, scope)))
+        context.session.last_results["found_rows"] = len(context.rows(query(node, scope)))
     if not variables:
         origins = [term.origin for term in relation.terms]
         return Result("SELECT", len(rows), relation.names, relation.types, rows, origins=origins)

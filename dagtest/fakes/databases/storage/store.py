@@ -83,11 +83,6 @@ class Savepoint(NamedTuple):
     undos: int = 0
 
 
-class _Undo(NamedTuple):
-    run: Callable[[], object]
-    on_commit_too: bool
-
-
 class WorkingCopy:
     """Reads see what is committed, under this connection's own changes."""
 
@@ -97,7 +92,8 @@ class WorkingCopy:
         self._changes: dict[Name, Table | None] = {}
         self._originals: dict[Name, Table | None] = {}
         self._touches: list[Touch] = []
-        self._undos: list[_Undo] = []
+        self._undos: list[tuple[Callable[[], None], bool]] = []
+        """Each with whether a commit runs it too."""
 
     def find(self, name: Name) -> Table | None:
         return self._changes[name] if name in self._changes else self._home(name).get(name)
@@ -116,13 +112,12 @@ class WorkingCopy:
         if touch and name.schema != TEMPORARY:
             self._touches.append(touch)
 
-    def on_rollback(self, undo: Callable[[], object], *, on_commit_too: bool = False) -> None:
-        """Whatever is not a table changes at once, and is changed back if the transaction fails."""
-        self._undos.append(_Undo(undo, on_commit_too))
-
     def assign(self, objects: dict[K, V], name: K, value: V | None, *, local: bool = False) -> None:
-        """Set a sequence, a type or a setting, or remove it with None. A `local` one ends with the transaction."""
-        self.on_rollback(partial(_assign, objects, name, objects.get(name)), on_commit_too=local)
+        """Whatever is not a table is set at once, or removed with None, and changed back if the transaction fails.
+
+        A `local` change ends with the transaction.
+        """
+        self._undos.append((partial(_assign, objects, name, objects.get(name)), local))
         _assign(objects, name, value)
 
     def checkpoint(self) -> Savepoint:
@@ -132,7 +127,8 @@ class WorkingCopy:
         self._changes = dict(checkpoint.changes)
         del self._touches[checkpoint.touches :]
         while len(self._undos) > checkpoint.undos:
-            self._undos.pop().run()
+            undo, _ = self._undos.pop()
+            undo()
 
     def rollback(self) -> None:
         self.restore(Savepoint({}))
@@ -141,7 +137,7 @@ class WorkingCopy:
         changes, touches = self._changes, list(self._touches)
         clashes = [name for name in changes if self._home(name).get(name) is not self._originals[name]]
         if not clashes:
-            self._undos = [undo for undo in self._undos if undo.on_commit_too]
+            self._undos = [(undo, local) for undo, local in self._undos if local]
         self.rollback()
         if clashes:
             raise UnsupportedError(f"two open transactions that both write {clashes[0]}")

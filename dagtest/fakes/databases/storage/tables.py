@@ -1,6 +1,6 @@
 """What a table is. A change makes a new one, so a transaction, a savepoint or a reset is only a kept reference."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -155,9 +155,6 @@ class Table:
 
     def emptied(self) -> "Table":
         return replace(self, rows={}, indexes={})
-
-    def references(self, parent: Name) -> Iterator[ForeignKey]:
-        return (key for key in self.foreign_keys if key.parent == parent)
 
 
 @dataclass(frozen=True)

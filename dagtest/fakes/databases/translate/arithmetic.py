@@ -12,7 +12,7 @@ from dagtest_sqlglot import exp
 from dagtest.fakes.databases.errors import Fault, RefusedError, StrictModeError
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT, Flavour
 from dagtest.fakes.databases.translate.calendar import date_arithmetic
-from dagtest.fakes.databases.translate.coercion import as_number, cast
+from dagtest.fakes.databases.translate.coercion import as_number, cast, finest
 from dagtest.fakes.databases.translate.mysql_intervals import mysql_shift
 from dagtest.fakes.databases.translate.number_types import MYSQL_DIVISION_DIGITS, postgres_quotient_digits, result_type
 from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all, translates, unsupported
@@ -92,11 +92,10 @@ def arithmetic(left: Term, symbol: str, right: Term, context: StatementContext) 
     if result.kind != "float":
         return _applied(left, symbol, right, result, context)
     term = _applied(cast(left, t.DOUBLE, context), symbol, cast(right, t.DOUBLE, context), result, context)
-    scales = [0 if operand.kind == "int" else operand.type.scale for operand in (left, right)]
-    if not context.mysql or None in scales:
+    scale = finest(*(0 if operand.kind == "int" else operand.type.scale for operand in (left, right)))
+    if not context.mysql or scale is None:
         return term
     # What is computed from a DOUBLE(M,D) is shown with a fixed number of digits too.
-    scale = max(filter(None, scales), default=0)
     return term.retyped(replace(result, scale=scale + MYSQL_DIVISION_DIGITS if symbol == "/" else scale))
 
 

@@ -118,6 +118,8 @@ def column_reference(node: exp.Column, scope: QueryScope) -> Term:
 @translates(exp.Parameter)
 def parameter_or_user_variable(node: exp.Parameter, scope: QueryScope) -> Term:
     context = scope.context
+    if entry := scope.find(f"@{node.name}"):  # A field of LOAD DATA.
+        return entry.term
     if context.mysql:
         value, type_ = context.session.variables.get(node.name.lower(), (None, t.NULL))
         if value is VARIES:

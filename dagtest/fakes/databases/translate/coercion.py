@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dagtest.fakes.databases.errors import Fault, StrictModeError, only_in_postgres
+from dagtest.fakes.databases.errors import Fault, only_in_postgres
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import physical
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, column, constant, native, truth
@@ -105,10 +105,7 @@ def as_number(term: Term, context: StatementContext) -> Term:
 
 def _number_without_warning(text: str) -> float:
     """MySQL warns of a VARCHAR column that holds no number, but not of a TEXT column."""
-    try:
-        return float(leading_number(text, t.DOUBLE))
-    except StrictModeError as error:
-        return float(error.fallback)
+    return float(leading_number(text, t.DOUBLE, warns=False))
 
 
 def as_condition(term: Term, context: StatementContext) -> Term:
@@ -175,12 +172,11 @@ def _common_moment(types: list[SqlType], context: StatementContext) -> SqlType:
     widest = max(types, key=lambda type_: MOMENTS.index(type_.kind))
     if widest.kind == "date":
         return widest
-    scale = _widest_scale([type_ for type_ in types if type_.kind != "date"]) if context.mysql else None
+    scale = finest(*(type_.scale for type_ in types if type_.kind != "date")) if context.mysql else None
     return replace(t.TIMESTAMP if widest.kind == "timestamp" else widest, scale=scale)
 
 
-def _widest_scale(types: Sequence[SqlType]) -> int | None:
-    scales = [type_.scale for type_ in types]
+def finest(*scales: int | None) -> int | None:
     return None if None in scales else max(scale or 0 for scale in scales)
 
 
@@ -197,7 +193,7 @@ def _common_number(types: list[SqlType], with_literal: bool, context: StatementC
     stored = max(type_.stored for type_ in types)
     if context.flavour is POSTGRES and (len(scales) > 1 or with_literal):
         return replace(t.decimal(None, t.MAX_SCALE if with_literal else stored), name="decimal")
-    return t.decimal(_widest_scale([type_ for type_ in types if type_.kind == "decimal"]), stored)
+    return t.decimal(finest(*(type_.scale for type_ in types if type_.kind == "decimal")), stored)
 
 
 def unify(terms: Sequence[Term], what: str, context: StatementContext) -> list[Term]:

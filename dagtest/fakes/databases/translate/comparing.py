@@ -9,11 +9,16 @@ from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, SqlError, StrictModeError, UnsupportedError, only_in_postgres
 from dagtest.fakes.databases.flavour import MYSQL, POSTGRES, REDSHIFT
-from dagtest.fakes.databases.translate.coercion import as_number, cast, common_type, unify
+from dagtest.fakes.databases.translate.coercion import as_number, cast, common_type, finest, unify
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, constant, native
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t
-from dagtest.fakes.databases.values.collation import DEFAULT_COLLATION, charset_of, ignores_trailing_spaces
+from dagtest.fakes.databases.values.collation import (
+    DEFAULT_COLLATION,
+    charset_of,
+    comparison_key,
+    ignores_trailing_spaces,
+)
 from dagtest.fakes.databases.values.documents import read_json, show_json
 from dagtest.fakes.databases.values.types import MOMENTS, NUMBERS, UNTYPED, SqlType
 
@@ -84,10 +89,9 @@ def _mysql_operands(terms: Sequence[Term], context: StatementContext) -> Sequenc
     if kinds & {*NUMBERS, "bool"} and kinds & {"text", "bytes"}:
         # A quoted whole number keeps all its digits, which a double would not.
         return [cast(term, t.decimal(0), context) if _is_digits(term) else as_number(term, context) for term in terms]
-    scales = [0 if term.kind == "int" else term.type.scale for term in terms]
-    if "float" in kinds and kinds <= {*NUMBERS} and None not in scales:
+    digits = finest(*(0 if term.kind == "int" else term.type.scale for term in terms))
+    if "float" in kinds and kinds <= {*NUMBERS} and digits is not None:
         # A FLOAT(M,D) is compared to as many digits as the operands show.
-        digits = max(scale or 0 for scale in scales)
         return [native(f"round({cast(term, t.DOUBLE, context).sql}, {digits})", t.DOUBLE) for term in terms]
     return terms
 
@@ -160,6 +164,14 @@ def _as_number(document: str) -> float:
     if value is None:
         return -math.inf
     return float(value) if type(value) in (int, Decimal) else math.inf
+
+
+def equality_key(term: Term, context: StatementContext) -> Term:
+    """DuckDB 1 does not apply its default collation inside an aggregate, nor to IN with a subquery."""
+    if context.flavour is REDSHIFT and term.kind == "text":
+        return native(f"rtrim({term.sql}, ' ')", term.type)
+    is_collated = context.mysql and term.kind == "text"
+    return context.call(comparison_key, [term], t.BINARY_TEXT, term.type) if is_collated else term
 
 
 def sortable(term: Term, context: StatementContext) -> Term:

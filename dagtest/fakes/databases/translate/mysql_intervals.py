@@ -8,7 +8,7 @@ from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.translate.coercion import as_number, cast
+from dagtest.fakes.databases.translate.coercion import as_number, cast, finest
 from dagtest.fakes.databases.translate.scope import QueryScope, translate, unsupported
 from dagtest.fakes.databases.translate.terms import StatementContext, Term
 from dagtest.fakes.databases.values import convert
@@ -33,10 +33,6 @@ def fraction_digits(term: Term) -> int | None:
     if term.kind == "decimal":
         return min(term.type.scale or 0, t.MAX_FRACTION)
     return t.MAX_FRACTION if term.kind in ("text", "float") else 0
-
-
-def finest(*digits: int | None) -> int | None:
-    return None if None in digits else max(count or 0 for count in digits)
 
 
 def mysql_shift(start: Term, interval: exp.Expr, sign: int, scope: QueryScope) -> Term:

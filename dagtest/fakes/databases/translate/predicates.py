@@ -6,7 +6,7 @@ from dagtest.fakes.databases.errors import Fault, UnsupportedError, only_in_post
 from dagtest.fakes.databases.flavour import POSTGRES, REDSHIFT
 from dagtest.fakes.databases.storage.physical import quoted
 from dagtest.fakes.databases.translate.coercion import as_condition, cast, converts_implicitly, typed, with_padding
-from dagtest.fakes.databases.translate.comparing import comparable, compare
+from dagtest.fakes.databases.translate.comparing import comparable, compare, equality_key
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import QueryScope, translate, translate_all, translates, unsupported
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, column, truth
@@ -16,23 +16,18 @@ from dagtest.fakes.databases.values.collation import DUCKDB_FOLDING
 _OPERATORS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 
 
-def _condition(node: exp.Expr, scope: QueryScope) -> str:
-    return as_condition(translate(node, scope), scope.context).sql
+def condition(node: exp.Expr | None, scope: QueryScope) -> str:
+    return as_condition(translate(node or exp.true(), scope), scope.context).sql
 
 
 @translates(exp.And, exp.Or)
 def connective(node: exp.Connector, scope: QueryScope) -> Term:
-    return truth(f" {node.key} ".join(_condition(operand, scope) for operand in node.flatten()))
-
-
-@translates(exp.Xor)
-def exclusive_or(node: exp.Xor, scope: QueryScope) -> Term:
-    return truth(f"{_condition(node.this, scope)} <> {_condition(node.expression, scope)}")
+    return truth(f" {node.key} ".join(condition(operand, scope) for operand in node.flatten()))
 
 
 @translates(exp.Not)
 def negation(node: exp.Not, scope: QueryScope) -> Term:
-    return truth(f"NOT {_condition(node.this, scope)}")
+    return truth(f"NOT {condition(node.this, scope)}")
 
 
 @translates(exp.Is, parts="this expression negate")
@@ -42,7 +37,7 @@ def is_test(node: exp.Is, scope: QueryScope) -> Term:
         return truth(f"{translate(node.this, scope).sql} {verb} NULL")
     if not isinstance(node.expression, exp.Boolean):
         raise unsupported(node, scope)
-    return truth(f"{_condition(node.this, scope)} {verb} {node.expression.this}")
+    return truth(f"{condition(node.this, scope)} {verb} {node.expression.this}")
 
 
 def _row(node: exp.Expr, scope: QueryScope) -> list[Term]:
@@ -79,17 +74,14 @@ def between(node: exp.Between, scope: QueryScope) -> Term:
 @translates(exp.In, parts="this expressions query")
 def membership(node: exp.In, scope: QueryScope) -> Term:
     left = _row(node.this, scope)
-    if subquery := node.args.get("query") or next(filter(_is_values, node.expressions), None):
+    listed = next((item for item in node.expressions if isinstance(item, exp.Values)), None)
+    if subquery := node.args.get("query") or listed:
         return _quantified(left, "=", subquery, False, scope)
     rows = [_row(item, scope) for item in node.expressions]
     if all(len(row) == 1 for row in (left, *rows)) and len({row[0].kind for row in rows}) == 1:
         value, *items = comparable([*left, *(term for row in rows for term in row)], "=", scope.context)
         return truth(f"{value.sql} IN ({', '.join(item.sql for item in items)})")
     return truth(" OR ".join(compare(left, "=", row, scope.context) for row in rows))
-
-
-def _is_values(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Values)
 
 
 def _quantified(left: list[Term], operator: str, source: exp.Expr, every: bool, scope: QueryScope) -> Term:
@@ -120,7 +112,8 @@ def _over_rows(
     left: list[Term], operator: str, right: list[Term], rows: str, every: bool, context: StatementContext
 ) -> str:
     if len(left) == len(right) == 1:
-        value, item = comparable([*left, *right], operator, context)
+        terms = comparable([*left, *right], operator, context)
+        value, item = (equality_key(term, context) if operator in ("=", "<>") else term for term in terms)
         return f"{value.sql} {operator} {'ALL' if every else 'ANY'} (SELECT {item.sql} FROM {rows})"
     test = compare(left, operator, right, context)
     test = f"NOT {test}" if every else test

@@ -137,7 +137,10 @@ def _set_operation(node: exp.SetOperation, scope: QueryScope) -> Relation:
     if _operator(node) != "UNION ALL":
         check_equality(rows[0], scope.context)
     sides = [_converted(side, row) for side, row in zip(sides, rows, strict=True)]
-    return replace(sides[0], sql=f" {_operator(node)} ".join(f"({side.sql})" for side in sides))
+    parts = [f"({side.sql})" for side in sides]
+    if _operator(node) == "UNION":  # DuckDB 1.1 applies a collation to DISTINCT, but not to UNION.
+        return replace(sides[0], sql=f"SELECT DISTINCT * FROM ({' UNION ALL '.join(parts)})")
+    return replace(sides[0], sql=f" {_operator(node)} ".join(parts))
 
 
 def _values(node: exp.Values, scope: QueryScope) -> Relation:

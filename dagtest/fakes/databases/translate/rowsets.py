@@ -77,26 +77,20 @@ def _json_members(name: str, node: exp.Expr, scope: QueryScope) -> _Columns:
     check_json_kind(name, arguments[0], context)
     type_, as_text = t.JSONB if name.startswith("jsonb") else t.JSON, name.endswith("_text")
     document, container = [cast(arguments[0], type_, context)], list if "array" in name else dict
-    keys = context.call(_keys, document, t.array(t.TEXT)) if container is dict else None
+    keys = context.call(_members, document, t.array(t.TEXT), dict, "keys") if container is dict else None
     if keys and name.endswith("keys"):
         return {name: keys}
-    values = context.call(_values, document, t.array(t.TEXT if as_text else type_), container, as_text)
+    values = context.call(_members, document, t.array(t.TEXT if as_text else type_), container, name.split("_")[-1])
     return {"key": keys, "value": values} if keys else {"value": values}
 
 
-def _members_of(document: str, container: type) -> Any:
-    if not isinstance(found := members(document), container):
+def _members(container: type, part: str, document: str) -> list[str | None]:
+    """The `part` is their keys, their values, or the text of those."""
+    found: Any = members(document)
+    if not isinstance(found, container):
         raise Fault.BAD_ARGUMENT(f"the JSON value is not an {'array' if container is list else 'object'}")
-    return found
-
-
-def _keys(document: str) -> list[str]:
-    return list(_members_of(document, dict))
-
-
-def _values(container: type, as_text: bool, document: str) -> list[str | None]:
-    found = _members_of(document, container)
-    return [json_text(value) if as_text else value for value in (found if container is list else found.values())]
+    items: Any = found.values() if isinstance(found, dict) and part != "keys" else found
+    return [json_text(item) if part == "text" else item for item in items]
 
 
 _JSON_FORMS = ("array_elements", "array_elements_text", "each", "each_text", "object_keys")

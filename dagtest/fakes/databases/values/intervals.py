@@ -33,30 +33,19 @@ class IntervalValue(NamedTuple):
 
 
 _SPELLINGS = {
-    "microsecond": "microseconds us usec usecs",
-    "millisecond": "milliseconds ms msec msecs",
-    "second": "seconds s sec secs",
-    "minute": "minutes m min mins",
-    "hour": "hours h hr hrs",
-    "day": "days d",
-    "week": "weeks w",
-    "month": "months mon mons",
-    "quarter": "quarters qtr qtrs",
-    "year": "years y yr yrs",
+    "microsecond microseconds us usec usecs": IntervalValue(micros=1),
+    "millisecond milliseconds ms msec msecs": IntervalValue(micros=1000),
+    "second seconds s sec secs": IntervalValue(micros=SECOND),
+    "minute minutes m min mins": IntervalValue(micros=MINUTE),
+    "hour hours h hr hrs": IntervalValue(micros=HOUR),
+    "day days d": IntervalValue(days=1),
+    "week weeks w": IntervalValue(days=7),
+    "month months mon mons": IntervalValue(months=1),
+    "quarter quarters qtr qtrs": IntervalValue(months=3),
+    "year years y yr yrs": IntervalValue(months=12),
 }
-_UNIT_NAMES = {alias: unit for unit, aliases in _SPELLINGS.items() for alias in (unit, *aliases.split())}
-UNITS = {
-    "microsecond": IntervalValue(micros=1),
-    "millisecond": IntervalValue(micros=1000),
-    "second": IntervalValue(micros=SECOND),
-    "minute": IntervalValue(micros=MINUTE),
-    "hour": IntervalValue(micros=HOUR),
-    "day": IntervalValue(days=1),
-    "week": IntervalValue(days=7),
-    "month": IntervalValue(months=1),
-    "quarter": IntervalValue(months=3),
-    "year": IntervalValue(months=12),
-}
+UNITS = {names.split()[0]: length for names, length in _SPELLINGS.items()}
+_UNIT_NAMES = {alias: names.split()[0] for names in _SPELLINGS for alias in names.split()}
 _PART = re.compile(r"\s*(?:([+-]?)(\d+):(\d\d?)(?::(\d\d?(?:\.\d+)?))?|([+-]?\s*[\d.]+)\s*([a-z]+)),?")
 
 

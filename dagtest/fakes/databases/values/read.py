@@ -25,11 +25,11 @@ def read(text: str, target: SqlType, flavour: Flavour) -> Any:
     return reader(text, target, flavour) if reader else text
 
 
-def leading_number(text: str, target: SqlType) -> Decimal:
+def leading_number(text: str, target: SqlType, warns: bool = True) -> Decimal:
     """In an expression, MySQL takes the number that a text starts with, or else 0."""
     match = (_INTEGER if target.kind == "int" else _NUMBER).match(text)
     number = Decimal(match[1]) if match else Decimal(0)
-    if text[match.end() if match else 0 :].strip():
+    if warns and text[match.end() if match else 0 :].strip():
         expected = {"int": "INTEGER", "float": "DOUBLE"}.get(target.kind, "DECIMAL")
         raise StrictModeError(Fault.TRUNCATED_OPERAND(expected, text), number)
     return number

@@ -44,6 +44,7 @@ class DataApi:
         self._sessions: dict[str, DatabaseSession] = {}
 
     def answer(self, operation: str, request: Json) -> tuple[int, Json]:
+        """Give an HTTP status and a JSON body."""
         with self._store.lock:
             try:
                 return 200, self._answer(operation, request)

@@ -24,7 +24,7 @@ _BASICS = 1 | 1 << 2 | 1 << 9 | 1 << 13 | 1 << 15 | 1 << 17 | 1 << 19
 _CAPABILITIES = _BASICS | _FOUND_ROWS | WITH_DATABASE | _LOCAL_FILES | _MULTI_STATEMENTS
 _IN_TRANSACTION, _AUTOCOMMIT, _MORE_RESULTS = 1, 2, 8
 _QUIT, USE, QUERY, _PING, _CHANGE_USER = 1, 2, 3, 14, 17
-PREPARE, _EXECUTE, _CLOSE, _RESET_STATEMENT, _SET_OPTION, _RESET = 22, 23, 25, 26, 27, 31
+PREPARE, _EXECUTE, _CLOSE, _RESET_STATEMENT, _RESET = 22, 23, 25, 26, 31
 _LONGEST_PACKET = (1 << 24) - 1
 
 
@@ -85,10 +85,6 @@ class MySqlConnection(Client):
             self._query(self._prepared[key].bound(body), binary=True)
         elif command == _CLOSE:
             self._prepared.pop(body.unpack("<I")[0], None)
-        elif command == _SET_OPTION:
-            (turns_off,) = body.unpack("<H")
-            self._flags = self._flags & ~_MULTI_STATEMENTS if turns_off else self._flags | _MULTI_STATEMENTS
-            self._end()
         elif command in (_PING, _RESET_STATEMENT):
             self._ok(Result(""))
         else:

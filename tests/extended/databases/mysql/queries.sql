@@ -23,7 +23,8 @@ SELECT id FROM orders WHERE amount > ALL (SELECT amount FROM orders WHERE status
 SELECT id FROM orders WHERE placed BETWEEN '2024-01-01' AND '2024-01-31';
 SELECT id FROM orders WHERE placed >= '2024-01-31T00:00:00' AND DATE(placed) < '20240301';
 SELECT id FROM orders WHERE qty = '3' OR note = 12;
-SELECT 1 = 1, 1 <=> NULL, NULL <=> NULL, TRUE + 1, NOT 0, 'a' = 'A', '10' < '9', '10' < 9, 1 XOR 1, 2 IS TRUE;
+SELECT 1 = 1, 1 <=> NULL, NULL <=> NULL, TRUE + 1, NOT 0, 'a' = 'A', '10' < '9', '10' < 9, 2 IS TRUE;
+SELECT 1 XOR 1;
 SELECT SUM(status = 'paid'), SUM(IF(qty > 1, amount, 0)), AVG(qty > 1) FROM orders;
 SELECT IFNULL(amount, 0), COALESCE(note, status), NULLIF(qty, 0), IFNULL(weight, 0), IFNULL(customer_id, 'none') FROM orders;
 SELECT CASE WHEN qty > 2 THEN 'many' WHEN qty THEN 'few' END, CASE status WHEN 'paid' THEN 1 ELSE 0.5 END FROM orders;

@@ -1,13 +1,11 @@
 """Dates in MySQL."""
 
-import calendar
-from collections.abc import Callable
 from datetime import date, datetime
 
 from dagtest_sqlglot import exp
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
-from dagtest.fakes.databases.flavour import MYSQL, REDSHIFT
+from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.mysql_intervals import mysql_shift, shift
@@ -18,20 +16,13 @@ from dagtest.fakes.databases.values.intervals import DAY, UNITS, IntervalValue, 
 from dagtest.fakes.databases.values.moments import full_year
 
 _DAYS_IN_YEAR_0 = 365
-_PARTS: dict[str, Callable[[date], int]] = {
-    "year": lambda day: day.year,
-    "quarter": lambda day: (day.month + 2) // 3,
-    "month": lambda day: day.month,
-    "year_month": lambda day: day.year * 100 + day.month,
-    "day dayofmonth": lambda day: day.day,
-    "dayofweek": lambda day: day.isoweekday() % 7 + 1,
-    "weekday": lambda day: day.weekday(),
-    "dayofyear": lambda day: day.timetuple().tm_yday,
-    "weekofyear": lambda day: day.isocalendar().week,
-    "to_days": lambda day: day.toordinal() + _DAYS_IN_YEAR_0,
-}
-for _names, _part in _PARTS.items():
-    scalar(_names, "date", t.BIGINT, [MYSQL])(_part)
+for _name in ("year", "quarter", "month", "day", "dayofmonth", "dayofyear", "weekofyear"):
+    in_duckdb(_name, "date", t.BIGINT, _name + "({})", [MYSQL])
+in_duckdb("year_month", "date", t.BIGINT, "year({0}) * 100 + month({0})", [MYSQL])
+in_duckdb("dayofweek", "date", t.BIGINT, "dayofweek({}) + 1", [MYSQL])
+in_duckdb("weekday", "date", t.BIGINT, "isodow({}) - 1", [MYSQL])
+in_duckdb("to_days", "date", t.BIGINT, f"{{}} - DATE '0001-01-01' + {_DAYS_IN_YEAR_0 + 1}", [MYSQL])
+in_duckdb("last_day", "date", t.DATE, "last_day({})", [MYSQL])
 in_duckdb("datediff", "date date", t.BIGINT, "{} - {}", [MYSQL])
 
 
@@ -110,12 +101,6 @@ def period_diff(end: int, start: int) -> int:
 def period_add(period: int, months: int) -> int:
     year, month = divmod(_months_in(period) + months, 12)
     return year * 100 + month + 1
-
-
-@scalar("last_day", "date", t.DATE, [MYSQL])
-@scalar("last_day", "moment", t.DATE, [REDSHIFT])
-def last_day(day: date) -> date:
-    return date(day.year, day.month, calendar.monthrange(day.year, day.month)[1])
 
 
 @scalar("makedate", "int int", t.DATE, [MYSQL])

@@ -1,8 +1,6 @@
 """Bytes and numbers as text in MySQL."""
 
-import base64
 import re
-import uuid
 import zlib
 from decimal import Decimal
 from ipaddress import IPv4Address
@@ -10,7 +8,7 @@ from ipaddress import IPv4Address
 from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.functions.encodings import encode
-from dagtest.fakes.databases.functions.registry import Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.translate.terms import Term
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.show import rounded
@@ -18,16 +16,14 @@ from dagtest.fakes.databases.values.show import rounded
 _WORD = 2**64
 
 scalar("crc32", "bytes", t.BIGINT, [MYSQL])(zlib.crc32)
+in_duckdb("from_base64", "text", t.BYTES, r"from_base64(regexp_replace({}, '\s', '', 'g'))", [MYSQL])
+in_duckdb("uuid_to_bin", "text other?", t.BYTES, "unhex(replace({}::UUID::VARCHAR, '-', ''))", [MYSQL])
+in_duckdb("bin_to_uuid", "bytes other?", t.TEXT, "hex({})::UUID", [MYSQL])
 
 
 @scalar("char", "int int*", t.BYTES, [MYSQL], takes_nulls=True)
 def characters(*codes: int | None) -> bytes:
     return bytes(code for code in codes if code is not None)
-
-
-@scalar("char_using_utf8mb4 char_using_utf8 char_using_ascii", "int int*", t.TEXT, [MYSQL], takes_nulls=True)
-def characters_as_text(*codes: int | None) -> str:
-    return characters(*codes).decode()
 
 
 @scalar("ascii", "bytes", t.BIGINT, [MYSQL])
@@ -63,21 +59,6 @@ def conv(text: str, source: int, target: int) -> str:
 @scalar("to_base64", "bytes", t.TEXT, [MYSQL])
 def to_base64(data: bytes) -> str:
     return encode(data, "base64")
-
-
-@scalar("from_base64", "text", t.BYTES, [MYSQL])
-def from_base64(text: str) -> bytes:
-    return base64.b64decode("".join(text.split()), validate=True)
-
-
-@scalar("uuid_to_bin", "text other?", t.BYTES, [MYSQL])
-def uuid_to_bin(text: str) -> bytes:
-    return uuid.UUID(text).bytes
-
-
-@scalar("bin_to_uuid", "bytes other?", t.TEXT, [MYSQL])
-def bin_to_uuid(data: bytes) -> str:
-    return str(uuid.UUID(bytes=data))
 
 
 @scalar("inet_aton", "text", t.UNSIGNED, [MYSQL])

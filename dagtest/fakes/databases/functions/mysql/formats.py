@@ -46,14 +46,10 @@ def _ordinal(number: int) -> str:
 _STRFTIME = {
     "y": "%y", "m": "%m", "d": "%d", "H": "%H", "h": "%I", "I": "%I", "i": "%M", "s": "%S", "S": "%S", "p": "%p",
     "W": "%A", "a": "%a", "M": "%B", "b": "%b", "j": "%j", "f": "%f", "U": "%U", "w": "%w", "v": "%V", "x": "%G",
-    "T": "%H:%M:%S", "r": "%I:%M:%S %p",
+    "T": "%H:%M:%S", "r": "%I:%M:%S %p", "c": "%-m", "e": "%-d", "k": "%-H", "l": "%-I",
 }  # fmt: skip
 _COMPUTED: dict[str, Callable[[datetime], object]] = {
     "Y": lambda moment: f"{moment.year:04}",
-    "c": lambda moment: moment.month,
-    "e": lambda moment: moment.day,
-    "k": lambda moment: moment.hour,
-    "l": lambda moment: moment.hour % 12 or 12,
     "u": lambda moment: f"{week(moment.date(), 1):02}",
     "V": lambda moment: f"{week(moment.date(), 2):02}",
     "X": lambda moment: yearweek(moment.date()) // 100,

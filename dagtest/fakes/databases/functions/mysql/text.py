@@ -2,16 +2,17 @@
 
 from typing import AnyStr
 
-from dagtest.fakes.databases.errors import UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
-from dagtest.fakes.databases.functions import text as shared
-from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, bound, rule, scalar
+from dagtest.fakes.databases.functions.registry import ANY_NUMBER, Call, bound, in_duckdb, rule, scalar
 from dagtest.fakes.databases.limits import MAX_TEXT_LENGTH
 from dagtest.fakes.databases.translate.coercion import cast
 from dagtest.fakes.databases.translate.comparing import comparable, compare
 from dagtest.fakes.databases.translate.terms import Term, native
 from dagtest.fakes.databases.values import types as t
 from dagtest.fakes.databases.values.collation import folded, inheriting
+
+in_duckdb("left", "text int", t.TEXT, "left({0}, if({1} < 0, 0, {1}::BIGINT))", [MYSQL])
+in_duckdb("right", "text int", t.TEXT, "right({0}, if({1} < 0, 0, {1}::BIGINT))", [MYSQL])
 
 
 @scalar("substring substr mid", "bytes int int?", t.BYTES, [MYSQL])
@@ -21,16 +22,6 @@ def substring(text: AnyStr, start: int, count: int = MAX_TEXT_LENGTH) -> AnyStr:
     if start == 0 or start < -len(text):
         return text[:0]
     return text[start - 1 if start > 0 else start :][: max(count, 0)]
-
-
-@scalar("left", "text int", t.TEXT, [MYSQL])
-def left(text: str, count: int) -> str:
-    return shared.left(text, max(count, 0))
-
-
-@scalar("right", "text int", t.TEXT, [MYSQL])
-def right(text: str, count: int) -> str:
-    return shared.right(text, max(count, 0))
 
 
 @scalar("ltrim", "text", t.TEXT, [MYSQL])
@@ -52,27 +43,6 @@ def trim_trailing(text: str, unwanted: str = " ") -> str:
 @scalar("trim_both", "text text?", t.TEXT, [MYSQL])
 def trim_both(text: str, unwanted: str = " ") -> str:
     return trim_trailing(trim_leading(text, unwanted), unwanted)
-
-
-@scalar("space", "int", t.TEXT, [MYSQL])
-def space(count: int) -> str:
-    return shared.repeat(" ", count)
-
-
-@scalar("lpad", "text int text", t.TEXT, [MYSQL])
-def lpad(text: str, size: int, filler: str) -> str | None:
-    return shared.lpad(text, size, filler) if _can_pad(text, size, filler) else None
-
-
-@scalar("rpad", "text int text", t.TEXT, [MYSQL])
-def rpad(text: str, size: int, filler: str) -> str | None:
-    return shared.rpad(text, size, filler) if _can_pad(text, size, filler) else None
-
-
-def _can_pad(text: str, size: int, filler: str) -> bool:
-    if size > len(text) and not filler:
-        raise UnsupportedError("padding with an empty text")
-    return size >= 0
 
 
 @rule("position locate instr", [MYSQL])

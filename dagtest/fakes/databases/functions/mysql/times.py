@@ -8,8 +8,8 @@ from decimal import Decimal
 from dagtest.fakes.databases.errors import Fault, StrictModeError, UnsupportedError
 from dagtest.fakes.databases.flavour import MYSQL
 from dagtest.fakes.databases.functions.registry import Call, bound, in_duckdb, rule
-from dagtest.fakes.databases.translate.coercion import cast
-from dagtest.fakes.databases.translate.mysql_intervals import finest, fraction_digits, shift
+from dagtest.fakes.databases.translate.coercion import cast, finest
+from dagtest.fakes.databases.translate.mysql_intervals import fraction_digits, shift
 from dagtest.fakes.databases.translate.terms import Term, constant
 from dagtest.fakes.databases.values import convert
 from dagtest.fakes.databases.values import types as t

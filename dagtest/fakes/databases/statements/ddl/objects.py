@@ -1,7 +1,6 @@
 """Schemas, sequences, enums and extensions."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
@@ -28,7 +27,7 @@ def create_schema(reader: Reader, scope: QueryScope) -> Result:
     if not reader.sees(*_SCHEMA_OPTIONS):
         reader.finish()
     if not (name in session.store.state.schemas and (lenient or session.loading_fixtures)):
-        _add_schema(name, session)
+        _change_schemas(session, added=name)
     return Result("CREATE SCHEMA", 1 if scope.context.mysql else None)
 
 
@@ -36,25 +35,17 @@ def create_schema(reader: Reader, scope: QueryScope) -> Result:
 def alter_schema(reader: Reader, session: DatabaseSession) -> None:
     session.require_schema(name := reader.name())
     if reader.expect("RENAME TO", "OWNER TO", "QUOTA") == "RENAME TO":
-        _add_schema(new := reader.name(), session)
+        _change_schemas(session, new := reader.name(), removed=name)
         reader.finish()
         for table in session.workspace.tables(name):
             rename(session.table(table.name), Name(new, table.name.table), session)
-        _remove_schema(name, session)
 
 
-def _add_schema(name: str, session: DatabaseSession) -> None:
-    schemas = session.store.state.schemas
-    if name in schemas:
-        raise Fault.SCHEMA_EXISTS(name)
-    schemas.add(name)
-    session.workspace.on_rollback(partial(schemas.discard, name))
-
-
-def _remove_schema(name: str, session: DatabaseSession) -> None:
-    schemas = session.store.state.schemas
-    schemas.remove(name)
-    session.workspace.on_rollback(partial(schemas.add, name))
+def _change_schemas(session: DatabaseSession, added: str = "", removed: str = "") -> None:
+    state = session.store.state
+    if added in state.schemas:
+        raise Fault.SCHEMA_EXISTS(added)
+    session.workspace.assign(vars(state), "schemas", {*state.schemas, added} - {removed, ""})
 
 
 @command("DROP SCHEMA", "definition")
@@ -69,7 +60,7 @@ def drop_schema(reader: Reader, session: DatabaseSession) -> None:
             raise Fault.DEPENDED_ON(f"schema {name}", tables[0].name)
         drop_tables(tables, session, cascade=True)
         if name in session.store.state.schemas:
-            _remove_schema(name, session)
+            _change_schemas(session, removed=name)
         elif not (lenient or session.on_demand):
             raise Fault.NO_SCHEMA(name)
 

@@ -53,10 +53,7 @@ def _one_query_a_column(subquery: exp.Expr) -> list[exp.Expr | None]:
     if not isinstance(select, exp.Select) or select.is_star:
         raise UnsupportedError("assigning this subquery to several columns")
     names = [f"c{at}" for at in range(len(select.expressions))]
-    rows = exp.Subquery(
-        this=select,
-        alias=exp.TableAlias(this=exp.to_identifier("assigned"), columns=list(map(exp.to_identifier, names))),
-    )
+    rows = exp.alias_(select.subquery(), "assigned", table=names)
     return [exp.select(exp.column(name)).from_(rows.copy()).subquery() for name in names]
 
 

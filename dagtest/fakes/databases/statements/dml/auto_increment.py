@@ -39,6 +39,6 @@ class AutoIncrement:
     def insert_id(self, written: list[Row]) -> int:
         """LAST_INSERT_ID() takes the first generated id. The client is also told of an explicit one."""
         if self._used:
-            self._writer.context.session.last_insert_id = self._drawn[0]
+            self._writer.context.session.last_results["last_insert_id"] = self._drawn[0]
             return self._drawn[0]
         return max(written[-1][self._at], 0) if written and self._writer.table.sequences else 0

@@ -10,7 +10,7 @@ from dagtest.model.obstacles import Obstacle
 
 
 def children(name: Name, session: DatabaseSession) -> list[tuple[Table, ForeignKey]]:
-    return [(table, key) for table in session.workspace.tables() for key in table.references(name)]
+    return [(table, key) for table in session.workspace.tables() for key in table.foreign_keys if key.parent == name]
 
 
 def enforce_foreign_keys(editor: Editor, session: DatabaseSession) -> None:

@@ -21,11 +21,10 @@ from dagtest.fakes.databases.statements.dml.upsert import (
 )
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.registry import Result, check_text, find_statement, statement
-from dagtest.fakes.databases.storage.tables import Field, Row, Table
+from dagtest.fakes.databases.storage.tables import Row, Table
 from dagtest.fakes.databases.translate.queries import query
 from dagtest.fakes.databases.translate.scope import QueryScope, translate
 from dagtest.fakes.databases.translate.terms import StatementContext, Term
-from dagtest.fakes.databases.values.types import BIGINT
 from dagtest.sql.text.statements import Statement, split
 
 _Cells = Sequence[exp.Expr | Term | None]
@@ -162,7 +161,7 @@ def _returned(returning: list[exp.Expr], upsert: Upsert, alias: str) -> Result:
         return Result("")
     inserted = set(map(id, upsert.writer.editor.added))
     rows = [(*row, int(id(row) not in inserted)) for row in upsert.written]
-    return upsert.writer.returned(returning, rows, alias, [Field("xmax", BIGINT)])
+    return upsert.writer.returned(returning, rows, alias, xmax=True)
 
 
 def _targets(names: list[str] | None, width: int, writer: Writer) -> list[int]:

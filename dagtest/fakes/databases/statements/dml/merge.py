@@ -19,9 +19,9 @@ from dagtest.fakes.databases.statements.dml.assignments import (
 from dagtest.fakes.databases.statements.dml.update import sources_in, writer_for
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.registry import Result, statement
-from dagtest.fakes.databases.translate.coercion import as_condition
+from dagtest.fakes.databases.translate.predicates import condition
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, RowSource
 from dagtest.fakes.databases.translate.sources import SourceTranslator
 
 
@@ -48,7 +48,7 @@ def merge(reader: Reader, scope: QueryScope) -> Result:
     source_sql = SourceTranslator(scope, query).joined(reader.tables(joins=False))
     source_only = replace(scope, entries=scope.entries[width:])
     reader.expect("ON")
-    join = f"FROM {source_sql} LEFT JOIN {target_sql} ON {_condition(reader.expression(), scope)}"
+    join = f"FROM {source_sql} LEFT JOIN {target_sql} ON {condition(reader.expression(), scope)}"
     simplified = reader.flavour is REDSHIFT and reader.accept("REMOVE DUPLICATES")
     clauses = _copying_clauses(writer, source_only) if simplified else _read_clauses(reader, writer)
     reader.finish()
@@ -58,16 +58,12 @@ def merge(reader: Reader, scope: QueryScope) -> Result:
     return Result("MERGE", len(changes))
 
 
-def _condition(node: exp.Expr | None, scope: QueryScope) -> str:
-    return as_condition(translate(node or exp.true(), scope), scope.context).sql
-
-
 def _changes(
     clauses: list[tuple[_WhenClause, QueryScope]], join: str, target: RowSource, writer: Writer
 ) -> Iterator[_Change]:
     """Each joined row goes to the first clause that takes it."""
     whens = "".join(
-        f" WHEN ({target.row_id.sql} IS NOT NULL) = {clause.matched} AND {_condition(clause.condition, scope)}"
+        f" WHEN ({target.row_id.sql} IS NOT NULL) = {clause.matched} AND {condition(clause.condition, scope)}"
         f" THEN {number}"
         for number, (clause, scope) in enumerate(clauses)
     )
@@ -110,14 +106,14 @@ def _read_clauses(reader: Reader, writer: Writer) -> list[_WhenClause]:
 def _read_clause(reader: Reader, writer: Writer) -> _WhenClause:
     postgres = reader.flavour is not REDSHIFT
     matched = reader.expect("WHEN MATCHED", "WHEN NOT MATCHED") == "WHEN MATCHED"
-    condition = reader.expression() if postgres and reader.accept("AND") else None
+    test = reader.expression() if postgres and reader.accept("AND") else None
     reader.expect("THEN")
     if postgres and reader.accept("DO NOTHING"):
-        return _WhenClause(matched, "DO NOTHING", [], condition)
+        return _WhenClause(matched, "DO NOTHING", [], test)
     if not matched:
-        return _WhenClause(matched, reader.expect("INSERT"), _read_insert(reader, writer), condition)
+        return _WhenClause(matched, reader.expect("INSERT"), _read_insert(reader, writer), test)
     action = reader.expect("UPDATE SET", "DELETE")
-    return _WhenClause(matched, action, read_assignments(reader) if action == "UPDATE SET" else [], condition)
+    return _WhenClause(matched, action, read_assignments(reader) if action == "UPDATE SET" else [], test)
 
 
 def _read_insert(reader: Reader, writer: Writer) -> list[Assignment]:

@@ -18,10 +18,10 @@ from dagtest.fakes.databases.statements.dml.insert import read_returning
 from dagtest.fakes.databases.statements.dml.writer import Given, Writer
 from dagtest.fakes.databases.statements.registry import Result, statement
 from dagtest.fakes.databases.storage.tables import Row
-from dagtest.fakes.databases.translate.coercion import as_condition
 from dagtest.fakes.databases.translate.ordering import order_by, row_count
+from dagtest.fakes.databases.translate.predicates import condition
 from dagtest.fakes.databases.translate.queries import query
-from dagtest.fakes.databases.translate.scope import QueryScope, RowSource, translate
+from dagtest.fakes.databases.translate.scope import QueryScope, RowSource
 from dagtest.fakes.databases.translate.select import projections
 from dagtest.fakes.databases.translate.sources import SourceTranslator, table_parts
 from dagtest.fakes.databases.translate.terms import Term
@@ -43,7 +43,7 @@ def _from(nodes: Sequence[exp.Expr], scope: QueryScope) -> str:
 
 def _read_filter(reader: Reader, scope: QueryScope, values: Sequence[exp.Expr | None] = ()) -> str:
     where = reader.expression() if reader.accept("WHERE") else None
-    sql = f" WHERE {as_condition(translate(where, scope), scope.context).sql}" if where else ""
+    sql = f" WHERE {condition(where, scope)}" if where else ""
     if not scope.context.mysql:
         if reader.sees("ORDER BY", "LIMIT"):
             raise Fault.SYNTAX("UPDATE and DELETE cannot have ORDER BY or LIMIT")

@@ -19,7 +19,7 @@ from dagtest.fakes.databases.translate.select import projections
 from dagtest.fakes.databases.translate.sources import given_rows, table_entries
 from dagtest.fakes.databases.translate.terms import StatementContext, Term, column
 from dagtest.fakes.databases.values.convert import store
-from dagtest.fakes.databases.values.types import NUMERIC, SqlType
+from dagtest.fakes.databases.values.types import BIGINT, NUMERIC, SqlType
 from dagtest.fakes.databases.values.zones import convert_zone
 from dagtest.model.tables import Mode
 
@@ -174,21 +174,16 @@ class Writer:
         terms = {at: translate(field.on_update, QueryScope(self.context)) for at, field in fields if field.on_update}
         return {at: self.stored(term.value, term.type, at) for at, term in terms.items()}
 
-    def returned(
-        self, returning: Sequence[exp.Expr], rows: list[Row], alias: str, system: Sequence[Field] = ()
-    ) -> Result:
-        """The answer to RETURNING. The values of any `system` columns follow each row's own."""
-        result = Result("")
-        if returning:
-            scope, width = self.row_scope(alias), len(self.table.fields)
-            for at, field in enumerate(system, width):
-                scope.entries.append(
-                    Entry(field.name, column(f"w.c{at}", field.type), scope.entries[0].source, starred=False)
-                )
-            result.names, terms = projections(returning, scope)
-            result.types = [term.type for term in terms]
-            result.rows = self.evaluate(terms, rows, [field.type for field in system])
-        return result
+    def returned(self, returning: Sequence[exp.Expr], rows: list[Row], alias: str, xmax: bool = False) -> Result:
+        """The answer to RETURNING. With `xmax`, the value of that system column follows each row's own."""
+        if not returning:
+            return Result("")
+        scope, system = self.row_scope(alias), [BIGINT] * xmax
+        if xmax:
+            term = column(f"w.c{len(self.table.fields)}", BIGINT)
+            scope.entries.append(Entry("xmax", term, scope.entries[0].source, starred=False))
+        names, terms = projections(returning, scope)
+        return Result("", None, names, [term.type for term in terms], self.evaluate(terms, rows, system))
 
     def append(self, rows: Sequence[Given]) -> None:
         for row in self.completed(rows):

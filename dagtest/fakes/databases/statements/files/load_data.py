@@ -88,11 +88,6 @@ def _assign(
         node = assignment.value or exp.Null()
         if node.find(exp.Column):
             raise UnsupportedError("a column in the SET clause of LOAD DATA")
-        node = node.transform(
-            lambda part: (
-                exp.column(f"@{part.name}") if isinstance(part, exp.Parameter) and scope.find(f"@{part.name}") else part
-            )
-        )
         term, at = translate(node, scope), writer.table.position(assignment.target[-1])
         values = context.select([term], f"FROM {given_rows([TEXT] * len(targets), padded, 'f')} ORDER BY f.id")
         for row, (value,) in zip(rows, values, strict=True):

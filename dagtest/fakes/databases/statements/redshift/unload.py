@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dagtest.fakes.databases.errors import Fault, UnsupportedError
 from dagtest.fakes.databases.flavour import REDSHIFT
+from dagtest.fakes.databases.functions.documents import row_object
 from dagtest.fakes.databases.parsing import Reader
 from dagtest.fakes.databases.statements.files.delimited import FileLayout
 from dagtest.fakes.databases.statements.redshift.options import (
@@ -155,12 +156,8 @@ def _content(part: _Part, options: Options) -> bytes:
 
 
 def _json_lines(part: _Part) -> str:
-    lines = []
-    for row in part.rows:
-        values = map(_json_value, shown_row(row, part.types, REDSHIFT), part.types)
-        members = (f"{json.dumps(name)}:{value}" for name, value in zip(part.names, values, strict=True))
-        lines.append("{" + ",".join(members) + "}\n")
-    return "".join(lines)
+    rows = (map(_json_value, shown_row(row, part.types, REDSHIFT), part.types) for row in part.rows)
+    return "".join(row_object(tuple(part.names), *values) + "\n" for values in rows)
 
 
 def _json_value(text: str | None, type_: SqlType) -> str:

@@ -1,0 +1,26 @@
+-- Functions that DuckDB computes, on columns as well as constants.
+CREATE TABLE f (id INT, s VARCHAR(30), c CHAR(5), a TIMESTAMP, b TIMESTAMP, d DATE, t TIME, n DECIMAL(8,3));
+INSERT INTO f VALUES (1, '  Åsa xx ', 'ab', '2024-03-31 23:59:59.75', '2023-01-31 08:00:00', '2024-02-29', '23:30:15.5', 12.987), (2, 'xxaxbxx', '', '1969-12-28 01:02:03.5', '2021-01-03 00:00:00', '1999-01-01', '00:10', -0.555), (3, '', 'abcde', '2024-02-29', '2024-01-31 12:00', '2021-01-03', '12:00', 0), (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+SELECT id, ltrim(s), rtrim(s), btrim(s), trim(s), ltrim(s, 'x '), rtrim(s, 'x '), btrim(s, ''), trim(BOTH 'x' FROM s), trim(LEADING FROM s), btrim(s, NULL) FROM f ORDER BY id;
+SELECT id, translate(s, 'xaÅx', '12'), translate(s, '', 'a'), strpos(s, 'sa'), strpos(s, ''), position('x' IN s), ascii(ltrim(s)), octet_length(s), octet_length(c), lower(s), upper(s), md5(s) FROM f ORDER BY id;
+SELECT strpos(max(s), 'a'), strpos(max(s), 'A'), translate(max(s), 'a', 'b'), ltrim(max(s), 'X'), position('A' IN min(s || 'a')) FROM f;
+SELECT id, starts_with(s, 'xx'), starts_with(s, ''), sha256(s::bytea), md5(s::bytea) FROM f ORDER BY id;
+SELECT starts_with(max(s), 'xx'), starts_with(max(s), 'XX'), sha256('a'), md5('a'::bytea), pi() FROM f;
+SELECT id, extract(year FROM a), extract(isoyear FROM b), extract(quarter FROM a), extract(month FROM a), extract(week FROM b), extract(day FROM a), extract(dow FROM a), extract(isodow FROM a), extract(doy FROM a) FROM f ORDER BY id;
+SELECT id, extract(epoch FROM a), extract(hour FROM a), extract(minute FROM a), extract(second FROM a), extract(epoch FROM d), date_part('epoch', a), date_part('second', a), date_part('week', d) FROM f ORDER BY id;
+SELECT id, extract(epoch FROM a - b), extract(day FROM a - b), extract(hour FROM a - b), extract(minute FROM a - b), extract(second FROM a - b), extract(epoch FROM t), extract(second FROM t), extract(hour FROM t) FROM f ORDER BY id;
+SELECT id, age(a, b)::text, age(b, a)::text, age(d)::text, extract(year FROM age(a, b)), extract(month FROM age(a, b)), extract(epoch FROM age(a, b)) FROM f ORDER BY id;
+SELECT age('2024-03-30'::date, '2024-01-31'::date)::text, age('2023-03-01'::date, '2023-01-31'::date)::text, age('2023-01-31'::date, '2023-03-01'::date)::text, age('2024-05-01 01:00'::timestamp, '2024-02-29 02:00'::timestamp)::text;
+SELECT extract(hour FROM INTERVAL '49 hours'), extract(day FROM INTERVAL '49 hours'), extract(epoch FROM INTERVAL '14 months -3 days');
+SELECT id, (a - b)::text, (b - a)::text, ((a - b) + INTERVAL '1 month 30 hours')::text, ((a - b) - INTERVAL '1 day')::text, t + INTERVAL '45 minutes', t - INTERVAL '1 day 13 hours', (t - '01:00'::time)::text, (a - d)::text FROM f ORDER BY id;
+SELECT id, date_trunc('year', a), date_trunc('quarter', a), date_trunc('month', d), date_trunc('week', a), date_trunc('day', a), date_trunc('hour', a), date_trunc('minute', a), date_trunc('second', a), date_trunc('milliseconds', a) FROM f ORDER BY id;
+SELECT id FROM f WHERE date_trunc('month', a) >= date_trunc('month', current_date) - INTERVAL '1 month' AND date_trunc('day', a) < '2024-03-31 00:00:01' ORDER BY id;
+SELECT date_trunc('month', now()) + INTERVAL '1 month' - INTERVAL '1 day', date_trunc('week', current_date)::date, to_char(date_trunc('year', now()), 'YYYY-MM-DD');
+SELECT date_trunc('month', a), count(*) FROM f GROUP BY 1 ORDER BY 1;
+SELECT string_agg(s, '|' ORDER BY id), string_agg(DISTINCT left(s, 0), ','), array_agg(DISTINCT id % 2), json_agg(DISTINCT id % 2)::text, jsonb_agg(id ORDER BY id DESC), json_object_agg(id, s)::text, jsonb_object_agg(id, n) FROM f;
+SELECT array_length(ARRAY[1,2], 1), array_length(ARRAY[1,2], 2), array_length('{}'::int[], 1), array_upper(ARRAY[id], 1) FROM f;
+CREATE TABLE z AS SELECT * FROM (SELECT 1 AS a, 'x' AS s UNION ALL SELECT 2, 'y' UNION ALL SELECT 2, 'x' UNION ALL SELECT 1, 'y' UNION ALL SELECT NULL, NULL) q;
+SELECT mode() WITHIN GROUP (ORDER BY a), mode() WITHIN GROUP (ORDER BY a DESC), mode() WITHIN GROUP (ORDER BY s DESC), mode() WITHIN GROUP (ORDER BY s) FROM z;
+SELECT mode() WITHIN GROUP (ORDER BY a) FROM z WHERE a IS NULL;
+SELECT make_interval(days => a + 1, hours => 2)::text, make_interval(secs => 1.5)::text, make_interval(months => 1, weeks => 1, mins => 3, years => -1)::text FROM z;
+SELECT a, lpad(s, 4, 'åb'), rpad(s, 3), lpad('abcd', a), lpad(s, -1, 'x'), lpad(a::text, 3, '0'), repeat(s, a), repeat(s, -1), repeat('', 5), lpad(s, NULL, 'x') FROM z;
