@@ -99,3 +99,10 @@ def test_the_shell_completes_environments_and_rules(tmp_path, monkeypatch, words
 
 def test_the_rules_page_is_what_explain_writes():
     assert dagtest(PROJECT, "explain", "--markdown").stdout == (PROJECT / "docs" / "rules.md").read_text()
+
+
+def test_files_that_cannot_be_loaded_here_are_not_said_to_have_no_dag(tmp_path):
+    reads = "import pathlib\nopen(pathlib.Path(__file__).with_name('generated.json'))\n"
+    write(tmp_path, {"dags/a.py": dag_file("a", before=reads), ".gitignore": "generated.json"})
+    done = dagtest(tmp_path, "check")
+    assert (done.returncode, "no-dags" in done.stdout) == (4, False)
