@@ -45,6 +45,8 @@ class Lookup:
     by_hook: bool = False
     fake_database: bool = False
     """Nobody supplied it, and a database's hook got all that it needs to reach the fake."""
+    database: str = ""
+    """Equal for the connections that are known to lead to one database in production. It starts like a table's URI."""
 
     stand_in: str | None = None
     """What the code got for a missing value, or a part of that."""
@@ -184,6 +186,9 @@ class Secrets:
                 same.unset = fields is None and not same.fake_database
         # What is only rendered or parsed must not hold a fake's port, which differs from run to run.
         if conn_type and (hook or not self.make_up):
+            known = fields or {}
+            place = f"{known['host']}/{known.get('schema')}" if known.get("host") else conn_id
+            lookup.database = f"{service_type(conn_id, conn_type, fields)}://{place}"
             fields = self._fake(conn_id, conn_type, fields, for_hook=hook_type is not None) or fields
         if fields is None:
             lookup.missing = True

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from dagtest.load.recording import Recording
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.runs import Touch
+from dagtest.run.table_makers import TableMakers
 from dagtest.verdict.events import Event
 
 Item = TypeVar("Item")
@@ -22,6 +23,7 @@ class Lineage:
         self._data: dict[str, list[Event]] = {}
         self._by_table_name: dict[str, set[str]] = {}
         self._values: dict[tuple[str, str], list[Event]] = {}
+        self._makers = TableMakers(fixtures)
         self._recording: Recording | None = None
 
     def follow(
@@ -39,8 +41,13 @@ class Lineage:
             names = self._by_table_name.keys() & re.findall(r"\w+", sql.lower()) if self._by_table_name else ()
             for uri in sorted(uri for name in names for uri in self._by_table_name[name]):
                 self._note(recording, self._data.get(uri, ()))
+                if doubt := self._makers.doubt(uri, sql, recording.lookups):
+                    recording.note(doubt, "made up")
 
         def hear_of_touch(touch: Touch) -> None:
+            if touch.mode in ("create", "replace"):
+                self._makers.note(touch.uri, recording.lookups)
+                self._index(touch.uri)
             if touch.mode == "read":
                 self._note(recording, self._data.get(touch.uri, ()))
                 if obstacle := unfinished or (touch.rows == 0 and empty(touch.uri)):
@@ -93,6 +100,9 @@ class Lineage:
 
     def _register(self, uri: str, events: list[Event]) -> None:
         self._data[uri] = events
+        self._index(uri)
+
+    def _index(self, uri: str) -> None:
         if "/" not in (name := uri.partition("://")[2]):
             self._by_table_name.setdefault(re.findall(r"\w+|$", name.rpartition(".")[2].lower())[0], set()).add(uri)
 
