@@ -35,6 +35,8 @@ SERVERS = ["mysql", "postgres", "redshift"]
         ("DELETE FROM elsewhere WHERE day = 2024-01-31", "type", 1, "quotes"),
         ("SELECT id,\n  totl\nFROM orders", "unknown-name", 2, "did you mean 'total'?"),
         ("SELECT o.email FROM orders o", "unknown-name", 1, "no column email in orders"),
+        ("SELECT current_user, session_id FROM orders", "unknown-name", 1, "session_id"),
+        ("SELECT o.level FROM orders o", "unknown-name", 1, "no column level in orders"),
         ("SELECT id FROM orders JOIN customers ON customer_id = customers.id", "unknown-name", 1, "ambiguous"),
         ("WITH a AS (SELECT x FROM elsewhere)\nSELECT y FROM a", "unknown-name", 2, "no column y in a"),
         ("SELECT 1 FROM orders JOIN customers USING (email)", "unknown-name", 1, "no column email in orders"),

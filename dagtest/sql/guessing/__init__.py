@@ -53,7 +53,7 @@ def _fitted(
         parts = parts_of(table)
         return columns_of(".".join(parts)) if parts and not _is_table(parts, wanted) else None
 
-    uses, typing = ColumnUses(tree, dialect, others), Typing(dialect, others)
+    uses, typing = ColumnUses(tree, dialect, others), Typing(tree, dialect, others)
     tables = [node for node in tree.find_all(exp.Table) if _is_table(parts_of(node), wanted)]
     found = uses.of(tables)
     for table in tables:

@@ -1,7 +1,9 @@
 """A column's type, from what a statement does with it, or else from its name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from dagtest_sqlglot import exp
 from msgspec.structs import replace
@@ -71,8 +73,11 @@ def _is_taken_as_json(node: exp.Expr) -> bool:
 
 
 class Typing:
-    def __init__(self, dialect: str, others: Others) -> None:
+    def __init__(self, tree: exp.Expr, dialect: str, others: Others) -> None:
         self._dialect, self._others = dialect, others
+        self._by_name: dict[str, list[exp.Expr]] = defaultdict(list)
+        for column in tree.find_all(exp.Column):
+            self._by_name[column.name.lower()].append(column)
 
     def column(self, name: str, uses: Sequence[ColumnUse]) -> Column | None:
         """None if the statement gives no hint. What is written to a column says more than what is done with it."""
@@ -80,7 +85,8 @@ class Typing:
         if self._dialect == "postgres" and any(_is_taken_as_json(use.node) for use in uses):
             return Column(name, "JSON")
         hints = [self._of(use.value) for use in uses if use.value] + [self._by_use(use.node) for use in uses]
-        found = next(filter(None, hints), None)
+        # A query may pass the column on to an outer one, under its name.
+        found = next(filter(None, chain(hints, map(self._by_use, self._by_name[name.lower()]))), None)
         if found is None:
             return None
         # Text is also how dates are written, and a TIMESTAMP is often compared with a date in quotes.
@@ -94,6 +100,8 @@ class Typing:
         parent = node.parent
         if parent is None or not isinstance(node, exp.Column | exp.Func | exp.Paren | exp.Distinct | exp.Binary):
             return None
+        if parent.key in ("concat", "dpipe") and self._dialect != "bigquery":
+            return None  # These take any type.
         if parent.key in _TAKEN and (node.arg_key == "this" or not parent.key.startswith(("date", "time", "extract"))):
             return Column("", _TAKEN[parent.key])
         if isinstance(parent, exp.Extract) or (_called(parent) == "timezone" and node.index == 1):

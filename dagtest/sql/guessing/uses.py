@@ -1,6 +1,8 @@
 """The places at which a statement names the columns of one table."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from dagtest_sqlglot import exp
@@ -129,7 +131,7 @@ class ColumnUses:
                     yield from self._with_elements(ColumnUse(path[qualifier + 1 :], node), owner)
             elif is_own and isinstance(node, exp.Column) and self._takes(source, sources, node, owner):
                 yield from self._with_elements(ColumnUse(path, node), owner)
-        if isinstance(owner, exp.Select) and any(_is_star_of(item, alias) for item in owner.expressions):
+        if isinstance(owner, exp.Select) and _selects_all(owner, alias):
             yield from self._through_star(owner)
 
     def _joined(self, name: exp.Expr, sources: list[exp.Expr]) -> ColumnUse:
@@ -166,13 +168,31 @@ class ColumnUses:
             (entry.this.find(exp.Select) for entry in entries if entry.alias.lower() == source.name.lower()), None
         )
 
-    def _names(self, source: exp.Expr) -> set[str]:
+    def _names(self, source: exp.Expr, above: tuple[int, ...] = ()) -> set[str]:
         query = self._query_of(source)
         names = [_output_name(item) for item in query.expressions] if query else []
-        names += [column.name for column in (not query and self._others(source)) or ()]
+        if not query:
+            names += [*(column.name for column in self._others(source) or ()), *self._stated[source.name.lower()]]
+        elif id(query) not in above:
+            starred = (one for one in sources_of(query) if _selects_all(query, one.alias_or_name.lower()))
+            names += [name for one in starred for name in self._names(one, (*above, id(query)))]
         offset = source.args.get("offset")
         extra = [offset.name] if isinstance(offset, exp.Identifier) else []
         return {name.lower() for name in (*names, *extra, source.alias_or_name, *source.alias_column_names)}
+
+    @cached_property
+    def _stated(self) -> defaultdict[str, set[str]]:
+        """By a table's name, the columns that can be no other's: those with its alias, or of a query on it alone."""
+        stated: defaultdict[str, set[str]] = defaultdict(set)
+        for owner in self._tree.find_all(*_OWNERS):
+            sources = sources_of(owner)
+            tables = {one.alias_or_name.lower(): one.name.lower() for one in sources if isinstance(one, exp.Table)}
+            if len(sources) == 1 and tables:
+                tables[""] = sources[0].name.lower()
+            for node in _own_nodes(owner):
+                if isinstance(node, exp.Column) and (table := tables.get(node.table.lower())):
+                    stated[table].add(node.name)
+        return stated
 
     def _is_open(self, source: exp.Expr) -> bool:
         if query := self._query_of(source):
@@ -217,5 +237,6 @@ def _has_alias(owner: exp.Expr | None, alias: str) -> bool:
     return bool(owner and any(source.alias_or_name.lower() == alias for source in sources_of(owner)))
 
 
-def _is_star_of(item: exp.Expr, alias: str) -> bool:
-    return isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star and item.table.lower() == alias)
+def _selects_all(select: exp.Expr, alias: str) -> bool:
+    stars = (item for item in select.expressions if isinstance(item, exp.Star | exp.Column) and item.is_star)
+    return any(isinstance(star, exp.Star) or star.text("table").lower() == alias for star in stars)

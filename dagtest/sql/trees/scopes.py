@@ -14,9 +14,10 @@ Names = list[str] | None
 """A relation's columns; None if they are unknown. A column that the engine names by itself is ""."""
 
 _TAKING_WORDS = (exp.Func, exp.Interval)
-_NO_COLUMN = re.compile(
-    r"default|user|sysdate|rownum|level|oid|ctid|[xc]m(in|ax)|tableoid|_rowid|(current|session|system|utc)_\w+"
-    r"|localtime\w*|_(partition|table|file)\w+|[@$].*|metadata\$\w+"
+_HIDDEN_COLUMN = re.compile(r"oid|ctid|[xc]m(in|ax)|tableoid|_rowid|_(partition|table|file)\w+|[@$].*|metadata\$\w+")
+_KEYWORD = re.compile(
+    r"default|user|sysdate|rownum|localtime(stamp)?|(session|system)_user|(current|utc)_(date|time|datetime|timestamp)"
+    r"|current_(user|user_id|role|schema|catalog|database|namespace|aws_account)"
 )
 _TAKES_DATE_PART = re.compile(r"(pg)?(date|time|timestamp)_?(part|add|diff|trunc)", re.IGNORECASE)
 _WORD = re.compile(
@@ -91,4 +92,6 @@ def is_column(node: exp.Column) -> bool:
         return False
     name = node.name.lower()
     is_word = isinstance(parent, _TAKING_WORDS) and _WORD.fullmatch(name)
-    return not (is_word or is_made_up(name) or _NO_COLUMN.fullmatch(name))
+    is_depth = name == "level" and node.root().find(exp.Connect)
+    is_keyword = not (node.table or node.this.args.get("quoted")) and (is_depth or _KEYWORD.fullmatch(name))
+    return not (is_word or is_keyword or is_made_up(name) or _HIDDEN_COLUMN.fullmatch(name))
