@@ -5,6 +5,7 @@ import platform
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -114,6 +115,8 @@ def _contents(settings: Settings) -> Iterator[Fact]:
         yield Fact("good", "environment", f"{name}: {count(variables, 'Variable')}, {count(connections, 'Connection')}")
     yield from _schemas(settings)
     yield from _test_data(settings)
+    if find_spec("duckdb"):
+        yield _postgres_engine(settings)
     yield _commit_hook(Path(settings.root))
 
 
@@ -147,6 +150,26 @@ def _test_data(settings: Settings) -> Iterator[Fact]:
         yield Fact("absent", "test data", "none; a task that reads a table is not run", "dagtest init --fixtures")
     for path, remedy in strays(settings):
         yield Fact("absent", "test data", f"nothing reads {os.path.relpath(path, settings.root)}", remedy)
+
+
+def _postgres_engine(settings: Settings) -> Fact:
+    """It is started as a run would start it, since an installed server may not work."""
+    from dagtest.fakes import Fakes
+    from dagtest.fakes.databases.real.postgres import RealPostgres
+    from dagtest.fakes.databases.real.programs import find_postgres, postgres_install_line
+
+    with closing(Fakes(None, settings.real_databases)) as fakes:
+        try:
+            database = fakes.postgres
+        except (UsageError, OSError) as error:
+            return Fact("broken", "Postgres", str(error), "install Postgres, or take it out of real-databases")
+    if isinstance(database, RealPostgres):
+        return Fact("good", "Postgres", f"a real server, version {database.version}, from {find_postgres()}")
+    if database.note:
+        return Fact("absent", "Postgres", database.note, "mend the Postgres installation")
+    if settings.real_databases is not None:
+        return Fact("good", "Postgres", "the built-in engine, as real-databases does not list postgres")
+    return Fact("absent", "Postgres", "the built-in engine, which has no routines or triggers", postgres_install_line())
 
 
 def _commit_hook(root: Path) -> Fact:

@@ -1,6 +1,12 @@
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
 import pytest
 from support.cli import invoke
 from support.repos import write
+
+from dagtest.fakes.databases.real.programs import find_postgres
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +49,19 @@ def test_it_reports_every_fault_at_once(tmp_path, monkeypatch):
     assert "✗ Airflow Airflow is not installed" in text
     assert "did you mean 'preset'?" in text
     assert "- databases not installed: fake MySQL, Postgres and Redshift fix: pip install 'duckdb>=" in text
+
+
+@pytest.mark.skipif(not find_spec("duckdb"), reason="needs the fake Postgres")
+@pytest.mark.parametrize(
+    ("setting", "program", "line"),
+    [
+        ("", find_postgres(), "✓ Postgres a real server, version 1" if find_postgres() else "- Postgres the built-in"),
+        ("", None, "- Postgres the built-in engine, which has no routines or triggers fix: "),
+        ("", Path(sys.executable), "- Postgres the built-in Postgres is used, since the real one cannot start"),
+        ("real-databases = []", find_postgres(), "✓ Postgres the built-in engine"),
+        ("real-databases = ['postgres']", None, "✗ Postgres Postgres is not installed"),
+    ],
+)
+def test_it_names_the_postgres_engine(tmp_path, monkeypatch, setting, program, line):
+    monkeypatch.setattr("dagtest.fakes.databases.real.programs.find_program", lambda *_: program)
+    assert line in doctor(write(tmp_path, {"dagtest.toml": setting, "dags/a.py": ""}))[1]

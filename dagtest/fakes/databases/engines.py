@@ -30,7 +30,7 @@ def open_database(
             if real is not None:
                 raise
             remedy = "stub the task, or mend the Postgres installation"
-            note = f"the built-in Postgres was used, since the real one cannot start: {error}"
+            note = f"the built-in Postgres is used, since the real one cannot start: {error}"
     from dagtest.fakes.databases.fake import MySql, Postgres, Redshift
 
     if s3 is not None:

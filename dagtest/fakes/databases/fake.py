@@ -45,16 +45,16 @@ class Database:
         self._fixtures = Fixtures(fixtures, self._store)
         self._store.fill, self._store.supply = self._fixtures.fill, supply
         self._fixtures.load()
-        self._note: str | None = None
+        self.note: str | None = None
 
     def explain(self, remedy: str, note: str | None) -> None:
         """Say what to do about SQL that this engine does not support, and why it is in use."""
-        self._store.remedy, self._note = remedy, note
+        self._store.remedy, self.note = remedy, note
 
     def serve(self, connection: socket.socket) -> None:
         """Talk to one client until it leaves."""
-        if self._note:
-            self._store.stage.note(self._note)
+        if self.note:
+            self._store.stage.note(self.note)
         if self.flavour is MYSQL:
             from dagtest.fakes.databases.wire.mysql import MySqlConnection
 

@@ -51,6 +51,7 @@ class RealPostgres:
         self._was_used = False
         self._present: Supplies | None = None
         self._server = Server(port)
+        self.version = self._server.version
 
     @property
     def _supplies(self) -> Supplies:
@@ -71,7 +72,7 @@ class RealPostgres:
     def _opened(self, database: str, facts: Facts) -> tuple[Supplies, Definitions]:
         tables = Tables(self._server.connect(database, SESSION_OPTIONS), self._stage, facts)
         definitions = Definitions(self._server, database, tables)
-        return Supplies(tables, RepositoryDdl(tables, definitions), self._server.version), definitions
+        return Supplies(tables, RepositoryDdl(tables, definitions), self.version), definitions
 
     def _loaded(self, database: str) -> Supplies:
         self._server.create_database(database)
