@@ -54,3 +54,20 @@ def test_a_task_is_recorded(server):
     assert {touch.uri for touch in activity.touches} >= {f"{service}://mart.copy", f"{service}://crm.items"}
     assert activity.missing == [f"{service}://crm.absent"]
     assert len(activity.sql) == 3
+
+
+def test_a_connection_that_is_left_open_holds_nothing_and_still_works(server):
+    fakes, service = server
+    fakes.reset()
+    with fakes.task():
+        cursor = connect(fakes, service).cursor()
+        cursor.execute("BEGIN")
+        cursor.execute("DELETE FROM crm.items")
+    with fakes.task(), connect(fakes, service).cursor() as other:
+        other.execute("ALTER TABLE crm.items ADD note INT")
+        other.execute("SELECT count(*) FROM crm.items")
+        assert other.fetchone() == (1,)
+    fakes.reset()
+    with fakes.task():
+        cursor.execute("SELECT id FROM crm.items")
+        assert list(cursor.fetchall()) == [(7,)]

@@ -137,6 +137,37 @@ def test_a_transaction_that_a_task_leaves_open_ends_with_it(fakes, address):
 
 
 @needs_postgres
+def test_connections_that_tasks_leave_open_hold_no_slot_and_no_lock(fakes, address):
+    left_open = []
+    for _ in range(3):
+        with fakes.task():
+            left_open += [psycopg2.connect(**address("postgres")) for _ in range(2)]
+            cursor = left_open[-1].cursor()
+            cursor.execute("SELECT pg_try_advisory_lock(1), count(*) FROM pg_stat_activity WHERE usename = user")
+            assert cursor.fetchone() == (True, 3)  # With dagtest's own.
+
+
+@needs_postgres
+@pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
+def test_a_connection_from_parsing_or_from_a_pool_works_in_each_task(fakes, address, driver):
+    options = {"prepare_threshold": 0} if driver == "psycopg" else {}
+    with fakes.task():
+        connection = pytest.importorskip(driver).connect(**address("postgres"), **options)
+        cursor = connection.cursor()
+        cursor.execute("SET search_path = shop")
+    fakes.reset()
+    fakes.postgres.query("CREATE SCHEMA shop; CREATE TABLE shop.t (a int)")
+    for number in range(3):
+        with fakes.task() as activity:
+            cursor.execute("INSERT INTO t VALUES (%s)", [number])
+            if number:
+                connection.commit()
+        assert [touch.added for touch in activity.touches] == [1] * bool(number)
+    assert fakes.postgres.rows("shop.t") == [{"a": 1}, {"a": 2}]
+    connection.close()
+
+
+@needs_postgres
 def test_the_server_ends_with_a_process_that_is_killed():
     script = (
         "from dagtest.fakes import Fakes; fakes = Fakes(None, None); server = fakes.postgres._server;"

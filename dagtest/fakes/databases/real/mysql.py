@@ -90,6 +90,7 @@ class RealMySql:
             "--character-set-server=utf8mb4",
             "--default-time-zone=+00:00",
             "--local-infile=1",
+            "--max-connections=2000",
         ]
         options += [f"--sql-mode={DEFAULT_SETTINGS[MYSQL]['sql_mode']}", "--innodb-flush-log-at-trx-commit=0"]
         self._connection: Any = process.start(
@@ -136,7 +137,7 @@ class RealMySql:
         self._relay.failures.clear()
         if not self._changed:
             return
-        self._relay.disconnect()
+        self._relay.release(everyone=True)
         self._wipe()
         for schema in {self._default, *self._schemas}:
             self._create_schema(schema)
@@ -218,6 +219,9 @@ class RealMySql:
             return type_named(name, MYSQL)
         except SqlError:
             return TEXT
+
+    def finish_task(self) -> None:
+        self._relay.release()
 
     def fail_next(self, message: str = "dagtest was told to fail this statement") -> None:
         self._relay.failures.append(message)

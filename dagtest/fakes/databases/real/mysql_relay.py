@@ -3,12 +3,13 @@
 import re
 import socket
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
 from dagtest_sqlglot import exp
 
-from dagtest.fakes.activity import Stage
+from dagtest.fakes.activity import Activity, Stage
 from dagtest.fakes.databases.flavour import MYSQL, SYSTEM_SCHEMAS
 from dagtest.fakes.databases.recording import note_missing, note_statement, record, uri
 from dagtest.fakes.databases.storage.tables import Name
@@ -23,6 +24,7 @@ from dagtest.sql.trees.parsing import parse
 from dagtest.sql.trees.touches import touches
 
 _OK, _ERROR = b"\0", b"\xff"
+_RELEASING = (b"ROLLBACK", b"UNLOCK TABLES", b"DO RELEASE_ALL_LOCKS()")
 _NO_TABLE = re.compile(rb"\xff\x7a\x04#42S02Table '([^']+)'")
 _NO_PRIVILEGE = re.compile(rb"\xff\xcb\x04#42000")
 
@@ -44,13 +46,21 @@ def _hang_up(connection: socket.socket) -> None:
 class MySqlRelay:
     def __init__(self, stage: Stage, port: int, default: str, create_schema: Callable[[str], None]) -> None:
         self._stage, self._port, self._default, self._create_schema = stage, port, default, create_schema
-        self._relayed: set[socket.socket] = set()
+        self._users: dict[Stream, Activity | None] = {}
+        """Each connection to the server, and the task that last used it."""
+        self._unheard: Counter[Stream] = Counter()
+        """How many of its next answers are to dagtest's own statements."""
         self.failures: list[str] = []
         self.dropped: set[Name] = set()
 
-    def disconnect(self) -> None:
-        for upstream in list(self._relayed):
-            _hang_up(upstream)
+    def release(self, everyone: bool = False) -> None:
+        """Roll back and unlock as the end of a task's process would. The connections stay, as a pool may keep them."""
+        for server, user in list(self._users.items()):
+            if everyone or user is self._stage.activity:
+                self._unheard[server] += len(_RELEASING)
+                with suppress(OSError):
+                    for sql in _RELEASING:
+                        _write(server, 0, bytes([QUERY]) + sql)
 
     def serve(self, connection: socket.socket) -> None:
         with socket.create_connection((HOST, self._port)) as upstream:
@@ -59,14 +69,14 @@ class MySqlRelay:
             schema = self._sign_in(client, server)
             answers = threading.Thread(target=self._relay_answers, args=(server, client, connection), daemon=True)
             answers.start()
-            self._relayed.add(upstream)
             try:
                 while True:
                     self._relay_request(client, server, schema)
             finally:
-                self._relayed.discard(upstream)
+                self._users.pop(server, None)
                 _hang_up(upstream)
                 answers.join()
+                del self._unheard[server]
 
     def _relay_answers(self, server: Stream, client: Stream, connection: socket.socket) -> None:
         with suppress(OSError):
@@ -116,6 +126,7 @@ class MySqlRelay:
 
     def _relay_request(self, client: Stream, server: Stream, schema: str) -> None:
         sequence, payload = _read(client)
+        self._users[server] = self._stage.activity
         if sequence == 0 and payload[0] in (QUERY, PREPARE):
             # Clients that may send query attributes put an empty list of them first.
             start = 3 if payload[1:3] == b"\0\1" else 1
@@ -128,6 +139,9 @@ class MySqlRelay:
 
     def _relay_answer(self, server: Stream, client: Stream) -> None:
         sequence, payload = _read(server)
+        if self._unheard[server]:
+            self._unheard[server] -= 1
+            return
         if missing := _NO_TABLE.match(payload):
             self._note_missing(missing[1].decode())
         elif _NO_PRIVILEGE.match(payload):

@@ -26,7 +26,7 @@ from dagtest.fakes.databases.real.postgres.link import (
 )
 from dagtest.fakes.databases.real.postgres.repository import RepositoryDdl
 from dagtest.fakes.databases.real.postgres.server import Server
-from dagtest.fakes.databases.real.postgres.session import PostgresSession
+from dagtest.fakes.databases.real.postgres.session import Continuation, PostgresSession
 from dagtest.fakes.databases.real.postgres.supplies import Supplies
 from dagtest.fakes.databases.real.postgres.tables import SESSION_OPTIONS, Facts, Tables, candidates, clock_setting
 from dagtest.fakes.databases.real.postgres.values import dicts_in
@@ -103,7 +103,11 @@ class RealPostgres:
                 self._sessions.discard(session)
 
     def serve(self, connection: socket.socket) -> None:
-        """Talk to one client until it leaves."""
+        """Talk to one client until it leaves.
+
+        In production each task parses its DAG file anew, and connects anew. Here a connection may outlive the parsing
+        or the task that opened it, so it gets a new session on the server when it is next used.
+        """
         client = Stream(connection)
         _, options = read_startup(client)
         last_query = b"Q"
@@ -124,18 +128,22 @@ class RealPostgres:
 
         try:
             with self._session(options) as session:
-                answers = session.link.greeting
-                while True:
-                    answers = session.answer(go_on(answers), go_on)
+                batch = _converse(session, go_on(session.link.greeting), go_on)
+            while True:
+                ended = session
+                with self._session(options) as session:
+                    session.take_over(ended)
+                    batch = _converse(session, batch, go_on)
         except Refusal as refusal:
             client.send(packed([refusal.to_message()]))
-            if not refusal.state.startswith("57"):  # A reset ends the sessions of the old database.
+            if not refusal.state.startswith("57"):  # A reset ends even the busy sessions of the old database.
                 raise QueryError(f"Postgres ended the connection: {refusal}") from None
 
     def finish_task(self) -> None:
+        """In production the task's process would end here, and its sessions with it."""
         for session in list(self._sessions):
-            with suppress(OSError):  # The client has left meanwhile.
-                session.finish_task()
+            if session.used_by is self._stage.activity:
+                session.end()
 
     @contextmanager
     def _tables(self) -> Iterator[Tables]:
@@ -213,6 +221,8 @@ class RealPostgres:
 
     def reset(self) -> None:
         with self._lock:
+            for session in list(self._sessions):
+                session.end()
             if self._present:
                 self._present.tables.link.close()
             self._present = None
@@ -221,3 +231,13 @@ class RealPostgres:
     def close(self) -> None:
         self.reset()
         self._server.stop()
+
+
+def _converse(session: PostgresSession, batch: list[Message], go_on: Continuation) -> list[Message]:
+    """Gives the first messages that come after the session has ended."""
+    while True:
+        with session.lock:
+            if session.has_ended:
+                return batch
+            answers = session.answer(batch, go_on)
+        batch = go_on(answers)

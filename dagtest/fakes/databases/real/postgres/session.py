@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from dagtest.fakes.databases.real.postgres.link import (
     SYNC,
@@ -31,13 +32,24 @@ _LOOP_VERBS = ("INSERT", "UPDATE", "DELETE")
 _LOCKING_VERBS = (*_LOOP_VERBS, "SELECT", "WITH", "MERGE")
 _VALUES = re.compile(r"'[^']*(?:''[^']*)*'(?:::\w+)?|(?<![\w$]) ?-?\d[\d.e]*|\b(?:NULL|true|false)\b")
 _MAX_REPAIRS = 100
+_REMAINS = """
+    SELECT format('SELECT set_config(%L, %L, false)', name, setting) FROM pg_settings
+    WHERE source = 'session' AND name NOT LIKE 'transaction%'
+    UNION ALL
+    SELECT CASE WHEN from_sql THEN statement ELSE format(
+        'PREPARE %I%s AS %s', name, '(' || nullif(array_to_string(parameter_types, ','), '') || ')', statement
+    ) END FROM pg_prepared_statements WHERE name <> 'dagtest'
+"""
 
 
 class PostgresSession:
     def __init__(self, link: ServerLink, supplies: Supplies, sessions: set["PostgresSession"], database: str) -> None:
         self.link, self._supplies, self._sessions, self._database = link, supplies, sessions, database
         self._stage = supplies.stage
-        self.opened_by = self._stage.activity
+        self.used_by = self._stage.activity
+        self.has_ended = False
+        self._remains: list[str] = []
+        """The statements that give a new session the settings and prepared statements that this one ended with."""
         self.lock = threading.RLock()
         self._prepared: dict[str, Statement] = {}
         self._uncommitted: list[Effect] = []
@@ -51,6 +63,7 @@ class PostgresSession:
 
     def answer(self, batch: list[Message], go_on: Continuation) -> list[Message]:
         with self.lock:
+            self.used_by = self._stage.activity
             if len(batch) > 1 or batch[0][0] != b"Q":
                 return self._extended(batch, go_on)
             sql = MessageBody(batch[0][1]).text()
@@ -232,16 +245,29 @@ class PostgresSession:
             del self._uncommitted[self._savepoints.get(statement.tokens[-1].text, 0) :]
             self._has_time = False
 
-    def finish_task(self) -> None:
-        """In production the task's process would end here, and its open transaction with it."""
-        if self.lock.acquire(timeout=1):
-            try:
-                self._loop = None
+    def end(self) -> None:
+        """Give up the server's session, with its locks and its open transaction. One that is busy is left alone."""
+        if not self.lock.acquire(timeout=1):
+            return
+        try:
+            with self.link, suppress(OSError, Refusal):
+                self.has_ended = True
+                self._sessions.discard(self)
                 self.settle()
-                if self.opened_by is self._stage.activity and self.link.status != b"I":
-                    self._follow_transaction(self.link.ask([query_of("ROLLBACK")]), None)
-            finally:
-                self.lock.release()
+                if self.link.status == b"E":
+                    self.link.ask([query_of("ROLLBACK AND CHAIN")])
+                self._remains = [str(sql) for (sql,) in self.link.run(_REMAINS)]
+        finally:
+            self.lock.release()
+
+    def take_over(self, ended: "PostgresSession") -> None:
+        """The client does not know of the change, so it counts on what it had set up."""
+        self._prepared = ended._prepared
+        for sql in ended._remains:
+            with suppress(Refusal):
+                self.link.run(sql)
+        if ended.link.status != b"I":
+            self.link.run("BEGIN")
 
 
 def _is_unmeasured(statement: Statement) -> bool:
