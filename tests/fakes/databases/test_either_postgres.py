@@ -88,6 +88,20 @@ def test_only_what_production_would_refuse_is_blamed(fakes, connection, sql, is_
     assert len(activity.gaps) == is_gap
 
 
+def test_what_follows_a_pipeline_is_counted_and_judged(fakes, address):
+    psycopg = pytest.importorskip("psycopg")
+    fakes.postgres.query("CREATE TABLE t (a int)")
+    with fakes.task() as activity, psycopg.connect(**address("postgres")) as connection:
+        for _ in range(3):
+            connection.cursor().executemany("INSERT INTO t VALUES (%s)", [[1], [2]])
+        connection.commit()
+        connection.cursor().executemany("DELETE FROM t WHERE a = %s", [[3]])
+        with pytest.raises(psycopg.errors.UndefinedTable):
+            connection.execute("SELECT * FROM absent")
+    assert activity.touches == [Touch("postgres://public.t", "append", 6, added=6)]
+    assert activity.missing == ["postgres://public.absent"]
+
+
 def test_the_runs_clock(fakes, monkeypatch):
     monkeypatch.setattr(fakes.stage, "now", lambda: datetime(2020, 2, 29, 23, 30, tzinfo=timezone.utc))
     fakes.postgres.query(

@@ -64,6 +64,8 @@ class PostgresSession:
     def answer(self, batch: list[Message], go_on: Continuation) -> list[Message]:
         with self.lock:
             self.used_by = self._stage.activity
+            if [kind for kind, _ in batch] == [b"H"]:
+                return []  # psycopg flushes after a pipeline. What it sends next is an exchange of its own.
             if len(batch) > 1 or batch[0][0] != b"Q":
                 return self._extended(batch, go_on)
             sql = MessageBody(batch[0][1]).text()
