@@ -8,6 +8,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from dagtest.fakes.bound_dates import note_bound_dates
 from dagtest.fakes.listeners import HOST
@@ -47,6 +48,15 @@ def _libpq(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) 
     given = (parse(text) if fakes.stage.may_assume else {}) | kwargs
     if address := _redirection(fakes, "postgres", given.get("host") or given.get("hostaddr"), given.get("port")):
         kwargs = kwargs | address | {"hostaddr": HOST, "sslmode": "disable", "gssencmode": "disable"}
+    return original(*args, **kwargs)
+
+
+@patches.wraps("asyncpg:connect", "asyncpg.connection:connect")
+def _asyncpg(fakes: Fakes, original: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    """Keywords win over the URL."""
+    host, _, port = urlsplit((args[0] if args else kwargs.get("dsn")) or "").netloc.rpartition("@")[2].partition(":")
+    if address := _redirection(fakes, "postgres", kwargs.get("host") or host, kwargs.get("port") or port):
+        kwargs = kwargs | address | {"ssl": False}
     return original(*args, **kwargs)
 
 
