@@ -107,6 +107,16 @@ def test_the_servers_errors_improve_a_guess(repository, sql):
 
 
 @needs_postgres
+def test_a_guess_improves_while_the_task_holds_a_lock_on_a_view(repository):
+    fakes = repository({}, "real", assume=True)
+    fakes.postgres.query("CREATE VIEW v AS SELECT 1 AS a")
+    with fakes.task() as activity:
+        fakes.postgres.query("BEGIN; SELECT a FROM t; DROP VIEW v; CREATE VIEW v AS SELECT a, b FROM t; COMMIT")
+    assert activity.gaps == []
+    assert [column.name for column in fakes.postgres.columns("v")] == ["a", "b"]
+
+
+@needs_postgres
 def test_a_known_function_with_the_wrong_arguments_is_the_tasks_error(fakes):
     with fakes.task() as activity, pytest.raises(QueryError, match="does not exist"):
         fakes.postgres.query("SELECT round(1.5::float8, 1), uuid_generate_v4(), pg_sleep(600)")

@@ -30,9 +30,14 @@ _ROWS_AT_ONCE = 500
 _NAME = re.compile(r'(?:(\w+)"?\."?)?(\w+)')
 _BEFORE_A_TARGET = re.compile(r'(?:into|truncate|table|exists|copy|references)\s+(?:only\s+)?"?$')
 _CODE = """
-SELECT lower(proname), lower(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid >= 16384
-UNION ALL SELECT lower(relname), lower(pg_get_viewdef(oid)) FROM pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')
+SELECT lower(proname), lower(prosrc) FROM pg_proc WHERE oid >= 16384
+UNION SELECT lower(coalesce(relname, proname)), lower((pg_identify_object(refclassid, refobjid, 0)).identity)
+FROM pg_depend LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid
+LEFT JOIN pg_class c ON c.oid = ev_class
+LEFT JOIN pg_proc p ON classid = 'pg_proc'::regclass AND p.oid = objid AND prosqlbody IS NOT NULL
+WHERE objid >= 16384 AND coalesce(relname, proname) IS NOT NULL
 """
+"""What each routine and view uses. Asking for a view's text would wait for locks that the task's transaction holds."""
 _FIELDS = """
 SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), attnotnull, attgenerated <> '',
     pg_get_serial_sequence(attrelid::regclass::text, attname), atthasdef,
