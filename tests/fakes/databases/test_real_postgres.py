@@ -178,6 +178,23 @@ def test_a_connection_from_parsing_or_from_a_pool_works_in_each_task(fakes, addr
 
 
 @needs_postgres
+def test_asyncpg_is_led_to_the_fake(repository):
+    asyncpg, fakes = pytest.importorskip("asyncpg"), repository({}, "real", assume=True)
+
+    async def ask(host, port):
+        connection = await asyncpg.connect(f"postgresql://u:p@{host}:{port}/shop?sslmode=require")
+        async with asyncpg.create_pool(host=host, port=port, user="u", min_size=1) as pool:
+            answers = [await each.fetchval("SELECT $1::int", 1) for each in (connection, pool)]
+        await connection.close()
+        return answers
+
+    with fakes.task() as activity, socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        assert asyncio.run(ask(*refusing.getsockname())) == [1, 1]
+    assert "its connection to 127.0.0.1 was led to postgres://" in activity.notes
+
+
+@needs_postgres
 def test_the_server_ends_with_a_process_that_is_killed():
     script = (
         "from dagtest.fakes import Fakes; fakes = Fakes(None, None); server = fakes.postgres._server;"
