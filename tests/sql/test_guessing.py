@@ -42,6 +42,7 @@ from dagtest.sql.guessing import columns_used, guess_columns
         ("WITH a AS (SELECT km FROM t) SELECT SUM(km) FROM a", "postgres", "t", {"km": "FLOAT"}),
         ("SELECT CONCAT(id, '-') FROM t", "postgres", "t", {"id": "INTEGER"}),
         ("SELECT CONCAT(id, '-') FROM d.t", "bigquery", "d.t", {"id": "STRING"}),
+        ("CREATE INDEX i ON s.t (order_id, LOWER(name))", "postgres", "s.t", {"order_id": "INTEGER", "name": "STRING"}),
         ("SELECT a FROM other", "mysql", "t", {}),
         ("SELEC nonsense", "mysql", "t", {}),
     ],

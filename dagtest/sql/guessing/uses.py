@@ -110,6 +110,8 @@ class ColumnUses:
             yield from (ColumnUse([name.name], name) for name in names)
         elif isinstance(table.parent, exp.Schema):
             yield from _paired(_listed(table), [])
+        elif isinstance(table.parent, exp.Index):
+            yield from (ColumnUse([name.name], name) for name in table.parent.find_all(exp.Column))
 
     def _read(self, source: exp.Expr) -> Iterator[ColumnUse]:
         owner = owner_of(source)
