@@ -41,7 +41,8 @@ def _missing_library(error: Failure) -> str | None:
         return "the installed Airflow has no such module; import from where it is now, or install production's version"
     if error.type == "AttributeError" and error.message.startswith("task decorator "):
         return "install the provider that has this decorator, as production does"
-    if error.type in ("ModuleNotFoundError", "AirflowOptionalProviderFeatureException"):
+    is_moved_to_provider = error.type == "ImportError" and "`airflow.providers." in error.message
+    if is_moved_to_provider or error.type in ("ModuleNotFoundError", "AirflowOptionalProviderFeatureException"):
         return "install it as production does, or add the folder that holds it to import-roots"
     return None
 
