@@ -56,9 +56,7 @@ class Conf(dict[str, Any]):
         return super().__iter__()
 
     def __bool__(self) -> bool:
-        # After `dag_run.conf or {}`, we hear nothing more.
-        if not len(self) and self._run_conf.may_be_fuller and self._is_asked_by_user():
-            self._run_conf.listener(Obstacle("missing", "needs a conf", "pass one with --conf JSON", "a conf"), "blank")
+        self._take_whole()
         return len(self) > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,10 +69,20 @@ class Conf(dict[str, Any]):
             self._lack(key, "blank")
         return default
 
+    def keys(self) -> Any:
+        self._take_whole()
+        return super().keys()
+
     def items(self) -> Any:
+        self._take_whole()
         for key, value in super().items() if self._is_asked_by_user() else ():
             self._read(key, value)
         return super().items()
+
+    def _take_whole(self) -> None:
+        """After `dag_run.conf or {}`, or `Options(**dag_run.conf)`, we hear nothing more."""
+        if not len(self) and self._run_conf.may_be_fuller and self._is_asked_by_user():
+            self._run_conf.listener(Obstacle("missing", "needs a conf", "pass one with --conf JSON", "a conf"), "blank")
 
     def _read(self, key: str, value: object) -> None:
         conf = self._run_conf

@@ -83,7 +83,7 @@ class FileWatch:
             shown = f"~/{file.relative_to(self._runtime.sandbox.home)}"
             return Obstacle("missing", f"it needs {shown}, which is not on this machine", subject=shown)
         in_scratch = file.is_relative_to(self._view.parent)
-        if file.is_relative_to(gettempdir() if in_scratch else "/tmp"):
+        if file.is_relative_to(gettempdir()) if in_scratch else self._runtime.sandbox.is_in_private_tmp(str(file)):
             return self.left_unwritten
         reason = f"it needs {path}, which is not on this machine"
         return Obstacle("missing", reason, "map its folder under deploy-paths", f"the file {path}")
@@ -118,10 +118,13 @@ class FileWatch:
                 self._note_miss(path, listed)
 
     def _note_miss(self, path: str, listed: bool) -> None:
-        if listed and any(not entry.name.startswith(".") for entry in Path(path).iterdir()):
+        if not (obstacle := self._lack(f"{path}/*" if listed else path)):
             return
-        if obstacle := self._lack(f"{path}/*" if listed else path):
+        if not listed or all(entry.name.startswith(".") for entry in Path(path).iterdir()):
             self._note(obstacle, "refused")
+        elif obstacle is self.left_unwritten:
+            # The folder may lack some of its files.
+            self._note(obstacle, "rows")
 
 
 def _names(message: str, path: str) -> bool:

@@ -32,6 +32,10 @@ class Sandbox:
     def environment(self) -> dict[str, str]:
         return dict(self._environment)
 
+    def is_in_private_tmp(self, path: str) -> bool:
+        """What lies beside a checkout that is itself under /tmp is not."""
+        return self._layout.in_private_tmp(path) is not None
+
     def set_aliases(self, unalias: Callable[[str], str]) -> None:
         """Have the C libraries that the guard knows follow paths that lead elsewhere in Python."""
         self._layout.unalias = unalias

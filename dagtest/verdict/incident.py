@@ -22,7 +22,7 @@ _WRONG_CALL = re.compile(
     r"unexpected keyword argument|missing \d+ required|missing keyword argument|Invalid arguments were passed"
 )
 _MADE_UP = re.compile(MADE_UP.replace("_", "[_-]"))
-_SHOWS_BLANK = re.compile(r"""None|''|\"\"""")
+_SHOWS_BLANK = re.compile(r"""None|''|\"\"|missing \d+ required""")
 _FAKE_NAME = re.compile(r"(?<![\w/.-])(?<!blocked by )dagtest(-project)?(?![\w/'-])|'dagtest'")
 _ASKS_NAME = re.compile(r"\b(current_(database|catalog|user)|session_user)\b|\buser\(\)", re.IGNORECASE)
 # The words of Postgres and Redshift, MySQL and BigQuery.

@@ -42,6 +42,7 @@ def python(statement, options=""):
         (python("Variable.get('absent', None).upper()"), "needs Variable absent"),
         (python("if not os.getenv('TOKEN', ''): raise ValueError('log in')"), "needs the environment variable TOKEN"),
         (python("(context['dag_run'].conf or {})['day']"), "needs a conf"),
+        (python("(lambda day: day)(**context['dag_run'].conf)"), "needs a conf"),
         (python("assert 'day' in context['dag_run'].conf"), "needs the conf key 'day'"),
         (python("while True: time.sleep(60)"), "never happens"),
         ("task.virtualenv(task_id='t', requirements=['absent-package==1'])(chain)()", "needs absent-package==1"),
@@ -195,6 +196,23 @@ def test_a_made_up_variable_stops_only_the_tasks_that_hold_it(bench):
 def test_a_conf_key_excuses_a_run_that_someone_would_give_more(bench, schedule, read, conf, state):
     run = bench.run(python(f"int(context['dag_run'].conf{read})"), f"schedule={schedule!r}", conf=conf)
     assert states(run) == {"t": state}
+
+
+@pytest.mark.parametrize(("first", "state"), [("pass", "failed"), ("__import__('absent_package')", "not_run")])
+def test_a_folder_may_lack_the_files_of_a_task_that_did_not_run(bench, first, state):
+    run = bench.run(f"""
+        @task
+        def prepare():
+            os.makedirs("/tmp/years")
+            open("/tmp/years/README", "w").close()
+            {first}
+
+        @task
+        def earliest(): return min(name for name in os.listdir("/tmp/years") if name.isdigit())
+
+        prepare() >> earliest()
+    """)
+    assert states(run)["earliest"] == state
 
 
 def test_required_params(bench):
