@@ -34,6 +34,7 @@ class Loading:
         self._workers = workers
         self._analysis = SqlAnalysis(workers) if analyse else None
         self._loaded: dict[Inspect, LoadedFile] = {}
+        self._expected: Sequence[Inspect] = ()
         self.shapes: list[TableShape] = []
 
     def load(self, jobs: Sequence[Inspect], tables: Collection[str] = ()) -> list[LoadedFile]:
@@ -67,12 +68,20 @@ class Loading:
         orders = [Order(job, seconds, partial(self._finish, job, total), workers.providers(job.path)) for job in jobs]
         workers.progress(f"loading: {len(self._loaded)} of {total}")
         workers.engine.submit(orders, _FILES_PER_WORKER)
+        self._expected = jobs
+        if workers.engine.leaves_a_core:
+            self._start_analyser()
+
+    def _start_analyser(self) -> None:
+        """Not while every core imports Airflow, which all else waits for."""
+        jobs, self._expected = self._expected, ()
         if self._analysis:
-            sources = map(workers.source, {job.path for job in jobs})
+            sources = map(self._workers.source, {job.path for job in jobs})
             with_sql = list(filter(_MAY_HOLD_SQL.search, sources))
             self._analysis.expect(len(with_sql), bigquery=any(b"bigquery" in source.lower() for source in with_sql))
 
     def _finish(self, job: Inspect, total: int, result: Done | Crash) -> None:
+        self._start_analyser()
         if isinstance(result, Done):
             if job.date is None:
                 self._workers.cache.put(self._key(job), result)

@@ -28,6 +28,9 @@ from dagtest.workers.sharing import leaves_no_trace
 from dagtest.workers.tracking import Record
 from dagtest.workers.untracked import reads_unseen, time_inputs
 
+_MODULES_PER_SET_UP = 5
+"""To import this many costs about as much as a set-up with no plugins."""
+
 
 class EnvironmentProcess:
     def __init__(self, engine: Engine, env: Environment, preloaded: Preloaded) -> None:
@@ -59,7 +62,8 @@ class EnvironmentProcess:
         if isinstance(reply, Done):
             self._imported += reply.imported
             # To have them imported ahead costs a new set-up, which must be the lesser work.
-            reply.imported = self._imported if len(self._imported) > len(self._set_up.sources) else []
+            is_worth_it = len(self._imported) > _MODULES_PER_SET_UP + len(self._set_up.sources)
+            reply.imported = self._imported if is_worth_it else []
             for path in reply.sources:
                 self._times_read[path] = self._times_read.get(path, 0) + 1
             reply.sources = []

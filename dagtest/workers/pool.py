@@ -68,6 +68,10 @@ class WorkerPool:
             self._grow(min(wanted, len(orders), cores()))
             self._changed.notify_all()
 
+    @property
+    def leaves_a_core(self) -> bool:
+        return len(self._imported) < cores()
+
     def start_ahead(self, wanted: int) -> None:
         """Start workers for jobs to come, on at most half of the cores."""
         with self._changed:

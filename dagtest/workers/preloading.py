@@ -1,6 +1,7 @@
 """Importing libraries before a fork, so that each file does not pay for them again."""
 
 import os
+import ssl
 import sys
 import threading
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from dagtest.airflow.logs import discard_output
-from dagtest.airflow.patches import Patches
+from dagtest.airflow.patches import Patches, do_nothing
 from dagtest.model.settings import Environment
 from dagtest.workers.engine import Engine
 from dagtest.workers.protocol import Extend
@@ -55,6 +56,8 @@ class Preloaded:
             secrets = patches.enter_context(engine.session.active(self._env))
             blocked = patches.enter_context(engine.sandbox.watch())
             discard_output(patches)
+            # aiohttp reads all of the system's certificates, twice, and no host that they vouch for can be reached.
+            patches.set(ssl.SSLContext, "set_default_verify_paths", do_nothing)
             threads = threading.active_count()
             for name in names:
                 self._tried.add(name)
