@@ -59,6 +59,7 @@ class Tracker:
         owners = dict.fromkeys(not_ours, False) | dict.fromkeys((root, *views), True)
         self._owners = {f"{folder.rstrip('/')}/": is_repo for folder, is_repo in owners.items()}
         self._owner = re.compile("|".join(map(re.escape, sorted(self._owners, key=len, reverse=True)))).match
+        self._subject_of_code = cache(self._subject)
         self._record: Record | None = None
         sys.addaudithook(self._audit)
         sys.meta_path.insert(0, self)
@@ -184,7 +185,7 @@ class Tracker:
     def _called_by_repo(self, frame: FrameType | None, depth: int) -> bool:
         """A library that is being imported acts for itself, whoever imports it."""
         while frame and (depth := depth - 1) >= 0:
-            if self._subject(frame.f_code.co_filename):
+            if self._subject_of_code(frame.f_code.co_filename):
                 return True
             frame = None if frame.f_code.co_name == "<module>" else frame.f_back
         return False
