@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from dagtest.inspect.syntax import String
@@ -26,6 +26,8 @@ class Literal:
     def __init__(self, path: str, start: int, lines: Iterable[tuple[str, int]]) -> None:
         self.path, self.start = path, start
         self.lines = [(text.strip(), line) for text, line in lines if text.strip()]
+        self.explain = cache(self._explain)
+        """The tasks of a factory have most of their lines in common."""
 
     @cached_property
     def _exact(self) -> dict[str, list[int]]:
@@ -43,7 +45,7 @@ class Literal:
     def has_holes(self) -> bool:
         return bool(self._patterns)
 
-    def explain(self, text: str) -> Explained:
+    def _explain(self, text: str) -> Explained:
         if text in self._exact:
             return Explained(len(text) + 1, self._exact[text])
         weights = [(_weight(pieces, text), line) for pieces, line in self._patterns]

@@ -20,6 +20,9 @@ class Site:
     stack: Stack
     location: Location
 
+    def __post_init__(self) -> None:
+        self._located: dict[tuple[str, str], list[Location]] = {}
+
     @cached_property
     def _calls(self) -> list[tuple[Module, ast.Call]]:
         return list(self.sources.calls(self.stack))
@@ -74,7 +77,9 @@ class Site:
 
     def lines(self, text: str, field: str) -> list[Location]:
         """For each line of a field's text, the line that the user would edit."""
-        return self.locator.lines(text, self.stack, self.argument(field))
+        if (text, field) not in self._located:
+            self._located[text, field] = self.locator.lines(text, self.stack, self.argument(field))
+        return self._located[text, field]
 
     def columns(self, text: str, field: str) -> list[Location]:
         """Like `lines`, with the column at which each line starts where it stands there unchanged."""

@@ -35,7 +35,7 @@ class FunctionBody:
         """Whether the operator calls it directly, with no decorator or partial between."""
         return self.own.function is getattr(self.task, "python_callable", None)
 
-    @property
+    @cached_property
     def is_method(self) -> bool:
         """Whether it is a method of the operator, with no decorator but the one that Airflow puts on `execute`."""
         method = getattr(type(self.task), self.own.code.co_name, None)
