@@ -26,6 +26,8 @@ ERROR = object()
         ("SELECT count(DISTINCT s) FROM t", 1, 2),
         ("SELECT count(*) FROM t WHERE s IN (SELECT s FROM t WHERE id = 1)", 2, 1),
         ("SELECT count(*) FROM (SELECT s FROM t UNION SELECT 'a') AS u", 1, 2),
+        ("SELECT count(*) FROM (SELECT s FROM t EXCEPT SELECT 'a') AS u", 0, 1),
+        ("SELECT count(*) FROM (SELECT s FROM t WHERE id = 2 INTERSECT SELECT 'a') AS u", 1, 0),
         ("SELECT count(date_trunc('day', nullif(DATE '2024-01-01' + id, '2024-01-02'))) FROM t", ERROR, 1),
         ("SELECT replace(s, 'a', 'x') FROM t WHERE id = 2", "A", "A"),
         ("SELECT lpad(s, -1, 'x') FROM t WHERE id = 2", None, ""),

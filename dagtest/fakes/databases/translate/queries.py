@@ -136,11 +136,14 @@ def _set_operation(node: exp.SetOperation, scope: QueryScope) -> Relation:
     rows = _aligned(columns, node.key.upper(), scope.context)
     if _operator(node) != "UNION ALL":
         check_equality(rows[0], scope.context)
-    sides = [_converted(side, row) for side, row in zip(sides, rows, strict=True)]
-    parts = [f"({side.sql})" for side in sides]
-    if _operator(node) == "UNION":  # DuckDB 1.1 applies a collation to DISTINCT, but not to UNION.
-        return replace(sides[0], sql=f"SELECT DISTINCT * FROM ({' UNION ALL '.join(parts)})")
-    return replace(sides[0], sql=f" {_operator(node)} ".join(parts))
+    sides = list(map(_converted, sides, rows))
+    if not (scope.context.mysql and node.args["distinct"]):
+        return replace(sides[0], sql=f" {_operator(node)} ".join(f"({side.sql})" for side in sides))
+    # Up to 1.4, DuckDB applies a collation to GROUP BY, but not to these operators.
+    marked = " UNION ALL ".join(f"SELECT *, {at} AS side FROM ({side.sql})" for at, side in enumerate(sides))
+    kept = {"union": "TRUE", "except": "max(side) = 0", "intersect": f"count(DISTINCT side) = {len(sides)}"}[node.key]
+    keys = ", ".join(f"c{at}" for at in range(len(rows[0])))
+    return replace(sides[0], sql=f"SELECT {keys} FROM ({marked}) GROUP BY {keys} HAVING {kept}")
 
 
 def _values(node: exp.Values, scope: QueryScope) -> Relation:

@@ -33,9 +33,7 @@ def check_json_kind(name: str, term: Term, context: StatementContext) -> None:
 
 def check_equality(terms: Sequence[Term], context: StatementContext) -> None:
     """For DISTINCT, GROUP BY, PARTITION BY and UNION. DuckDB tells 'a' from 'a ' there, which some servers do not."""
-    if any(
-        term.kind == "text" and (context.flavour is REDSHIFT or ignores_trailing_spaces(term.type)) for term in terms
-    ):
+    if any(context.flavour is REDSHIFT or ignores_trailing_spaces(one.type) for one in terms if one.kind == "text"):
         rows = (row for table in context.reads.values() for row in table.rows.values())
         texts = {value.lower() if context.mysql else value for row in rows for value in row if isinstance(value, str)}
         if len({text.rstrip(" ") for text in texts}) < len(texts):
