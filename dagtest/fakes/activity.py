@@ -45,6 +45,8 @@ class Activity:
     sql: list[str] = field(default_factory=list)
     dated_sql: dict[str, str] = field(default_factory=dict)
     """Statements that were sent apart from their values, each with its dates written in, or empty if it has none."""
+    changed: set[str] = field(default_factory=set)
+    """The tables whose rows it has changed since its latest SQL error, whether or not it then committed."""
     notes: list[str] = field(default_factory=list)
     gaps: list[Obstacle] = field(default_factory=list)
     """What a fake could not do, or lacked."""
@@ -143,6 +145,16 @@ class Stage:
         touch = Touch(uri, mode, rows)
         if self.activity is not None and self.activity.touches[-1:] != [touch]:
             self.activity.touches.append(touch)
+
+    def note_change(self, touch: Touch) -> None:
+        """Hear of a write before its transaction ends."""
+        if self.activity is not None and (touch.added or touch.changed or touch.removed):
+            self.activity.changed.add(touch.uri)
+
+    def note_sql_error(self) -> None:
+        """It is reason enough not to commit."""
+        if self.activity is not None:
+            self.activity.changed.clear()
 
     def lacks(self, uri: str, remedy: str) -> None:
         """Note that the running task needs a table or an object that nobody supplied."""

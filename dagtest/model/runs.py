@@ -91,6 +91,8 @@ class TaskResult(Struct, kw_only=True):
     dated_sql: list[str] = []
     """Those of its statements that had dates as parameters, with the dates written in."""
     touches: list[Touch] = []
+    uncommitted: list[str] = []
+    """The tables whose rows it changed, and committed no change of."""
     notes: list[str] = []
     """What the reader should know of a pass: that it is a stub, that its rows were generated."""
     missing: list[str] = []

@@ -82,6 +82,8 @@ class TaskEvidence:
         activity = self.recording.activity
         result.touches, result.sql = [*activity.touches, *result.touches], list(activity.sql)
         result.dated_sql = list(filter(None, activity.dated_sql.values()))
+        committed = {one.uri for one in activity.touches if one.added or one.changed or one.removed}
+        result.uncommitted = sorted(activity.changed - committed)
         result.notes += activity.notes
         self._lineage.pass_on(self._task.dag_id, self._task.task_id, activity.touches, self._rests_on, self._blanks)
         if (doubts := [*self._rests_on, *self._blanks]) and result.state != "not_run":

@@ -273,3 +273,34 @@ def test_a_tests_own_data_is_probed_and_then_put_back(bench, probe):
     run = bench.run_dag(bench.load().dags[0], date="2020-01-05", probe=True)
     assert faults(run) == [("history-lost", True)]
     assert [(str(row["day"]), row["amount"]) for row in bench.fakes.postgres.rows("totals")] == [("2020-01-05", 3)]
+
+
+@pytest.mark.parametrize("hook", ["PostgresHook()", "MySqlHook()"])
+@pytest.mark.parametrize(
+    ("table", "then", "is_lost"),
+    [
+        ("TABLE", "pass", True),
+        ("TABLE", "connection.close()", True),
+        ("TABLE", "connection.commit()", False),
+        ("TABLE", "connection.rollback()", False),
+        ("TABLE", "with suppress(Exception): cursor.execute('SELECT absent FROM marks')", False),
+        ("TEMPORARY TABLE", "pass", False),
+    ],
+)
+def test_a_write_that_is_never_committed(probe, hook, table, then, is_lost):
+    run = probe(f"""
+from contextlib import suppress
+from airflow.providers.mysql.hooks.mysql import MySqlHook
+
+@task
+def mark():
+    connection = {hook}.get_conn()
+    cursor = connection.cursor()
+    cursor.execute("CREATE {table} IF NOT EXISTS marks (id INT)")
+    cursor.execute("DELETE FROM marks")
+    connection.commit()
+    cursor.execute("INSERT INTO marks VALUES (1)")
+    {then}
+mark()
+""")
+    assert (("write-not-committed", True) in faults(run)) == is_lost

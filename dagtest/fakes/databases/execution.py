@@ -45,8 +45,7 @@ def execute(
     with session.store.lock:
         attempt = 0
         while True:
-            context = StatementContext(session, parameters)
-            context.describing = describing
+            context = StatementContext(session, parameters, describing)
             try:
                 if not attempt:
                     _admit(statement, context)
@@ -75,9 +74,9 @@ def _supplied(error: SqlError, statement: Statement, context: StatementContext) 
 
 def fail(session: DatabaseSession, error: SqlError) -> None:
     """MySQL undoes only the statement. Postgres gives up the transaction."""
+    session.store.stage.note_sql_error()
     if isinstance(error, UnsupportedError) and not session.loading_fixtures:
-        reason = error.message(session.flavour)
-        session.store.stage.gap(Obstacle("unsupported", reason, session.store.remedy))
+        session.store.stage.gap(Obstacle("unsupported", error.message(session.flavour), session.store.remedy))
     if not session.in_transaction:
         session.workspace.rollback()
     elif session.flavour is not MYSQL:

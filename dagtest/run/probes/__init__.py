@@ -18,6 +18,7 @@ from dagtest.run.probes import (
     shared_slots,
     skipped_gates,
     swallowed_writes,
+    uncommitted_writes,
     unread_fields,
     window_edges,
     windows,
@@ -28,7 +29,7 @@ from dagtest.run.replay import Replay
 # The first two go on from the data that the ordinary run left. The others start afresh.
 _PROBES: dict[ProbeName, tuple[Callable[[Trial], Findings], ...]] = {
     "rerun": (rerun.probe,),
-    "rows": (unread_fields.probe, null_columns.probe, repeated_keys.probe),
+    "rows": (uncommitted_writes.probe, unread_fields.probe, null_columns.probe, repeated_keys.probe),
     "next interval": (lost_history.probe, lost_objects.probe, shared_slots.probe),
     "late run": (late_run.probe,),
     "calendar": (window_edges.probe, windows.probe, skipped_gates.probe, odd_dates.probe),

@@ -111,6 +111,7 @@ class WorkingCopy:
         self._changes[name] = table
         if touch and name.schema != TEMPORARY:
             self._touches.append(touch)
+            self._store.stage.note_change(touch)
 
     def assign(self, objects: dict[K, V], name: K, value: V | None, *, local: bool = False) -> None:
         """Whatever is not a table is set at once, or removed with None, and changed back if the transaction fails.

@@ -110,12 +110,12 @@ def select_list(terms: Sequence[Term]) -> str:
 class StatementContext:
     """What all the parts of one statement share."""
 
-    def __init__(self, session: DatabaseSession, parameters: Sequence[Term] = ()) -> None:
+    def __init__(self, session: DatabaseSession, parameters: Sequence[Term] = (), describing: bool = False) -> None:
         self.session, self.flavour, self.parameters = session, session.flavour, parameters
         self.mysql = self.flavour is MYSQL
         self.strict = False
         """Set for a write, in which MySQL's warnings are errors."""
-        self.describing = False
+        self.describing = describing
         """Only the result's columns are wanted, so nothing may run."""
         self.defining = False
         """A view is being created, so its tables' names are fixed now."""

@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dagtest.fakes.databases.flavour import POSTGRES
 from dagtest.fakes.databases.real.postgres.link import ServerLink
+from dagtest.fakes.databases.recording import uri
 from dagtest.fakes.databases.storage.tables import Name
+from dagtest.model.runs import Touch
 from dagtest.model.tables import Mode
 from dagtest.sql.text.statements import Statement
 
@@ -34,6 +37,10 @@ class Effect(NamedTuple):
     added: int = 0
     changed: int = 0
     removed: int = 0
+
+    @property
+    def touch(self) -> Touch:
+        return Touch(uri(POSTGRES, self.name), self.mode, self.rows, self.added, self.changed, self.removed)
 
 
 Reading = dict[Name, Counts]

@@ -232,7 +232,9 @@ class PostgresSession:
             return
         effects = effects_of(measuring, self.link)
         self._supplies.record([effect for effect in effects if effect.mode == "read"])
-        self._uncommitted += [effect for effect in effects if effect.mode != "read"]
+        for effect in (effect for effect in effects if effect.mode != "read"):
+            self._uncommitted.append(effect)
+            self._stage.note_change(effect.touch)
         if self.link.status == b"I":
             self._follow_transaction([], None)
 

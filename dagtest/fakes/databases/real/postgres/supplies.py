@@ -21,7 +21,6 @@ from dagtest.fakes.databases.real.postgres.tables import Tables, candidates
 from dagtest.fakes.databases.recording import note_missing, record, uri
 from dagtest.fakes.databases.storage.tables import Name
 from dagtest.model.obstacles import Obstacle
-from dagtest.model.runs import Touch
 from dagtest.sql.text.statements import Statement
 
 
@@ -64,8 +63,7 @@ class Supplies:
             self.tables.refresh_views([name for name in views if name in mentioned])
 
     def record(self, effects: Iterable[Effect]) -> None:
-        for name, *counts in effects:
-            touch = Touch(uri(POSTGRES, name), *counts)  # type: ignore[arg-type]
+        for name, touch in ((effect.name, effect.touch) for effect in effects):
             record(self.stage, touch)
             if touch.mode in ("drop", "create"):
                 self.tables.forget(name)
@@ -101,6 +99,7 @@ class Supplies:
         self, refusal: Refusal, statement: Statement, schemas: Sequence[str], uncommitted: Sequence[Effect]
     ) -> None:
         """Note a gap, unless production would give the same error."""
+        self.stage.note_sql_error()
         missing = find_missing(refusal)
         with self.lock:
             if missing and self._is_absent(missing):
