@@ -128,7 +128,7 @@ class Library:
         if error.dag_id is not None:
             place, root = error.failure.location, self._runtime.code.root
             for event in loaded.events(self._runtime.settings.fixtures):
-                if Flow(root, event.stack, also=[place.path]).reaches(place):
+                if Flow(root, event.stack, also=[place.path], key=event.key).reaches(place):
                     yield replace(event, stack=(), call=None)
 
     def customise(self, env: Environment) -> list[LoadError]:

@@ -91,7 +91,9 @@ class TaskInputs:
         return any(map(self._flow(event, *defaults).reaches, (*self._origin[:1], *defaults)))
 
     def _flow(self, event: Event, *more: Location) -> Flow:
-        return Flow(self._runtime.code.root, event.stack, also=(place.path for place in (*self._origin, *more)))
+        return Flow(
+            self._runtime.code.root, event.stack, also=(place.path for place in (*self._origin, *more)), key=event.key
+        )
 
 
 def _needed(obstacle: Obstacle) -> Obstacle:

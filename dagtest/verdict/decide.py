@@ -42,9 +42,10 @@ def _comes_from(incident: Incident, event: Event) -> bool:
         # No table, guessed or missing, changes how a statement is parsed.
         is_about_tables = event.obstacle.cause != "unsupported"
         return event.statement == incident.statements and not (is_about_tables and incident.is_sql_syntax_error)
-    if incident.arose_in(event.call):
+    # A call in another thread, as asyncio makes to resolve a name, is on no stack of the user's.
+    if incident.arose_in(event.call) or (event.effect == "blocked" and event.obstacle.reason in str(incident.error)):
         return True
-    return incident.names(event.obstacle) and not incident.is_own_complaint and incident.is_reached_from(event.stack)
+    return incident.names(event.obstacle) and not incident.is_own_complaint and incident.is_reached_from(event)
 
 
 def _may_follow_from(incident: Incident, event: Event) -> bool:
@@ -68,7 +69,7 @@ def _may_follow_from(incident: Incident, event: Event) -> bool:
             return True
         if incident.is_refusal_of_argument:
             return False
-    return incident.arose_in(event.call) or incident.is_reached_from(event.stack)
+    return incident.arose_in(event.call) or incident.is_reached_from(event)
 
 
 def _shapes_sql(incident: Incident, event: Event) -> bool:

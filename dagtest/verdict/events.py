@@ -42,6 +42,11 @@ class Event:
     """How many SQL statements the code had sent."""
     columns: tuple[str, ...] = ()
 
+    @property
+    def key(self) -> str:
+        """The name of the Variable, Connection or environment variable, if it is about one."""
+        return (self.obstacle.subject or "").rpartition(" ")[2]
+
 
 class NotRun(BaseException):
     """Stops code that cannot be run here. Like KeyboardInterrupt, it passes through `except Exception`."""

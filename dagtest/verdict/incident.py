@@ -11,8 +11,8 @@ from types import FrameType, ModuleType, TracebackType
 
 from dagtest.model.obstacles import Obstacle
 from dagtest.model.sql import MADE_UP
-from dagtest.verdict.events import Call
-from dagtest.verdict.frames import Stack, UserCode, bash_result, causes
+from dagtest.verdict.events import Call, Event
+from dagtest.verdict.frames import UserCode, bash_result, causes
 from dagtest.verdict.influence import Flow, TracebackSite
 from dagtest.verdict.refusals import is_sql_mistake
 
@@ -151,11 +151,12 @@ class Incident:
                 return True
         return False
 
-    def is_reached_from(self, stack: Stack) -> bool:
+    def is_reached_from(self, event: Event) -> bool:
         """Whether what was obtained at a place in the user's code, or given to the task, can reach the failure."""
+        root, stack, key = self.code.root, event.stack, event.key
         if not self.trails:
-            return not stack or Flow(self.code.root, stack).leaves_function()
-        return any(Flow(self.code.root, stack, trail).reaches_failure() for trail in self.trails)
+            return not stack or Flow(root, stack).leaves_function()
+        return any(Flow(root, stack, trail, key=key).reaches_failure() for trail in self.trails)
 
     def names(self, obstacle: Obstacle) -> bool:
         """Whether the message tells of what is lacking."""

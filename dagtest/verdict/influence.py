@@ -30,8 +30,13 @@ class TracebackSite(NamedTuple):
 class Flow:
     """Where one value goes. It is obtained at the deepest frame of `stack` or, with none, given to the task."""
 
-    def __init__(self, root: Path, stack: Stack, trail: Sequence[TracebackSite] = (), also: Iterable[str] = ()) -> None:
-        """`trail` is a traceback, deepest last, and `also` names more files to follow it through."""
+    def __init__(
+        self, root: Path, stack: Stack, trail: Sequence[TracebackSite] = (), also: Iterable[str] = (), key: str = ""
+    ) -> None:
+        """`trail` is a traceback, deepest last, and `also` names more files to follow it through.
+
+        `key` is what the value was looked up by, such as a Variable's name.
+        """
         self._stack, self._trail = stack, trail
         paths = {*also, *(place.path for place in stack), *(site.path for site in trail)}
         sources = [_read(root, path) for path in paths]
@@ -45,6 +50,7 @@ class Flow:
         self._chosen: dict[Name, set[Step]] = defaultdict(set)
         """Names that are written under tests of the value, which matters only to the readers outside those tests."""
         self._reached: set[Step] = set()
+        self._of_other_keys = dict(self._calls_for_other_keys(key))
         self._seed()
         self._spread()
 
@@ -109,6 +115,14 @@ class Flow:
         parts = [part for step in _steps_at(root, site) for part in step.parts]
         return any(isinstance(part, ast.Constant) and part.value == text for part in parts)
 
+    def _calls_for_other_keys(self, key: str) -> Iterator[tuple[Step, set[Name]]]:
+        """If a helper was called as `setting("A")` to look up A, then `setting("B")` gives something else."""
+        on_stack = (step for place in self._stack[1:] for step in self._at(place))
+        helpers = {name for step in on_stack for name, asked in step.first_arguments if asked == key}
+        for step in self._steps if helpers else ():
+            unsure = {name for name, asked in step.first_arguments if asked in (key, None)}
+            yield step, {name for name, _ in step.first_arguments} & (helpers - unsure)
+
     def _seed(self) -> None:
         if not self._stack and self._trail:
             self._give(self._trail[0])
@@ -153,6 +167,8 @@ class Flow:
         if step in self._sources and (part is None or any(isinstance(each, _LOOKUPS) for each in ast.walk(part))):
             return True
         reads = step.reads if part is None else step.scope.reads([part])
+        if others := self._of_other_keys.get(step):
+            reads = reads - others
         if not reads.isdisjoint(self._data):
             return True
         own_tests = self._tests_of_value(step) if not reads.isdisjoint(self._chosen) else set()

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 Name = tuple[str, str]
 """A scope and a name. Globals, attributes and functions' results share the scope "", whatever their file."""
@@ -59,6 +59,13 @@ class Step:
     writes: set[Name]
     conditions: frozenset["Step"]
     """The tests around it, and the early exits before it, which decide whether it runs."""
+
+    @cached_property
+    def first_arguments(self) -> list[tuple[Name, object]]:
+        """Each function that it calls, with its first argument if that is a constant, and otherwise None."""
+        calls = (part for part in self.parts if isinstance(part, ast.Call))
+        firsts = ((self.scope.last_name(call.func), next(iter(call.args), None)) for call in calls)
+        return [(name, first.value if isinstance(first, ast.Constant) else None) for name, first in firsts if name]
 
     @property
     def catches(self) -> bool:

@@ -33,3 +33,13 @@ def test_influence(tmp_path, text):
     (tmp_path / "d.py").write_text(text)
     source, target = (Location("d.py", text.count("\n", 0, text.index(word)) + 1) for word in ("source", "target"))
     assert Flow(tmp_path, (source,), [TracebackSite(target.path, target.line)]).reaches_failure() == (text in REACHED)
+
+
+@pytest.mark.parametrize(
+    ("used", "key", "is_reached"),
+    [("a", "A", True), ("b", "A", False), ("get('A')", "A", True), ("get(name)", "A", True), ("b", "all", True)],
+)
+def test_a_helper_that_looks_up_by_name_gives_each_name_its_own_value(tmp_path, used, key, is_reached):
+    (tmp_path / "d.py").write_text(f"def get(key):\n    return source(key)\na = get('A')\nb = get('B')\ntarget({used})")
+    stack = Location("d.py", 2), Location("d.py", 3)
+    assert Flow(tmp_path, stack, [TracebackSite("d.py", 5)], key=key).reaches_failure() == is_reached

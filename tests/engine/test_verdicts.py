@@ -215,6 +215,22 @@ def test_a_folder_may_lack_the_files_of_a_task_that_did_not_run(bench, first, st
     assert states(run)["earliest"] == state
 
 
+def test_a_blocked_call_in_a_thread_that_a_coroutine_waits_for(bench):
+    run = bench.run(f"""
+        from asyncio import gather, get_running_loop, run
+
+        async def download():
+            await get_running_loop().run_in_executor(None, eval, {CONNECT!r}, globals())
+
+        async def download_all(): await gather(download())
+
+        @task
+        def t(): run(download_all())
+        t()
+    """)
+    assert [(result.state, result.cause) for result in run.tasks] == [("not_run", "outside")]
+
+
 def test_required_params(bench):
     params = "params={'a': Param(type='string', examples=['x']), 'n': Param(type='integer', minimum=0)}"
     body = "task(task_id='a')(lambda params: params['a'])(); task(task_id='n')(lambda params: 1 / params['n'])()"
