@@ -76,6 +76,8 @@ OTHER = [Column("code", "NUMERIC"), Column("label", "STRING")]
             "",
             "k NUMERIC, n STRING",
         ),
+        ("INSERT INTO d.other SELECT a AS b, id FROM d.t", "", "a NUMERIC, id STRING"),
+        ("INSERT INTO d.other (label, code) SELECT a, b FROM d.t", "", "a STRING, b NUMERIC"),
         ("SELECT * FROM d.t", "", "column_1 STRING"),
     ],
 )

@@ -9,7 +9,7 @@ from dagtest_sqlglot import exp
 from msgspec.structs import replace
 
 from dagtest.model.tables import Column
-from dagtest.sql.guessing.uses import ColumnUse, Others, owner_of, sources_of
+from dagtest.sql.guessing.uses import ColumnUse, Others, listed_columns, owner_of, sources_of
 from dagtest.sql.trees.columns import typed_column
 
 _BY_NAME = {
@@ -53,6 +53,7 @@ _KEEPING_TYPE = (
     exp.Window,
     exp.Distinct,
 )
+_VALUES = (exp.Column, exp.Func, exp.Paren, exp.Distinct, exp.Binary, exp.Alias)
 _PAIRING = (exp.Binary, exp.Between, exp.In, exp.Coalesce, exp.Greatest, exp.Least)
 
 
@@ -98,8 +99,10 @@ class Typing:
 
     def _by_use(self, node: exp.Expr) -> Column | None:
         parent = node.parent
-        if parent is None or not isinstance(node, exp.Column | exp.Func | exp.Paren | exp.Distinct | exp.Binary):
+        if parent is None or not isinstance(node, _VALUES):
             return None
+        if isinstance(parent.parent, exp.Insert) and node.arg_key == "expressions" and not parent.is_star:
+            return self._inserted_into(parent.parent, node.index or 0)
         if parent.key in ("concat", "dpipe") and self._dialect != "bigquery":
             return None  # These take any type.
         if parent.key in _TAKEN and (node.arg_key == "this" or not parent.key.startswith(("date", "time", "extract"))):
@@ -115,6 +118,12 @@ class Typing:
         if isinstance(parent, exp.Add | exp.Sub):
             return self._by_use(parent) or (None if by_name(node.name).type != "STRING" else Column("", "FLOAT"))
         return self._by_use(parent) if isinstance(parent, _KEEPING_TYPE) else None
+
+    def _inserted_into(self, insert: exp.Insert, position: int) -> Column | None:
+        table = insert.this.this if isinstance(insert.this, exp.Schema) else insert.this
+        columns = {column.name.lower(): column for column in self._others(table) or ()}
+        names = [name.name.lower() for name in listed_columns(table)] or list(columns)
+        return columns.get(names[position]) if position < len(names) else None
 
     def _of(self, value: exp.Expr | Column | None) -> Column | None:
         if value is None or isinstance(value, Column):

@@ -66,7 +66,7 @@ class ColumnUses:
     def by_position(self, table: exp.Expr) -> list[ColumnUse] | None:
         """The columns that an INSERT with no list of them fills."""
         insert = table.parent
-        if not isinstance(insert, exp.Insert) or _listed(table) or not (values := self._values(insert)):
+        if not isinstance(insert, exp.Insert) or listed_columns(table) or not (values := self._values(insert)):
             return None
         names = [value.name if isinstance(value, Column) else _output_name(value) for value in values]
         return [
@@ -104,12 +104,12 @@ class ColumnUses:
                 if isinstance(action.this, exp.Tuple) and action.expression:
                     yield from _paired(action.this.expressions, action.expression.expressions)
         elif isinstance(insert, exp.Insert):
-            yield from _paired(_listed(table), self._values(insert))
+            yield from _paired(listed_columns(table), self._values(insert))
             clauses = filter(None, map(insert.args.get, ("conflict", "returning")))
             names = (name for clause in clauses for name in clause.find_all(exp.Column) if not name.is_star)
             yield from (ColumnUse([name.name], name) for name in names)
         elif isinstance(table.parent, exp.Schema):
-            yield from _paired(_listed(table), [])
+            yield from _paired(listed_columns(table), [])
         elif isinstance(table.parent, exp.Index):
             yield from (ColumnUse([name.name], name) for name in table.parent.find_all(exp.Column))
 
@@ -220,7 +220,7 @@ class ColumnUses:
             yield from (use for use in self._read(reader) if use.path[0].lower() not in added)
 
 
-def _listed(table: exp.Expr) -> list[exp.Expr]:
+def listed_columns(table: exp.Expr) -> list[exp.Expr]:
     if isinstance(table.parent, exp.Schema):
         return [name for name in table.parent.expressions if isinstance(name, exp.Identifier)]
     return list(table.args["alias"].columns) if table.args.get("alias") else []
