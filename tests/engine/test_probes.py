@@ -304,3 +304,19 @@ def mark():
 mark()
 """)
     assert (("write-not-committed", True) in faults(run)) == is_lost
+
+
+@pytest.mark.parametrize(
+    ("query", "is_fault"),
+    [
+        ("SELECT now(), NULL, count(*) FROM sales", False),
+        ("SELECT now(), NULL, count(*) FROM sales WHERE day = '{{ ds }}'", True),
+        ("SELECT now(), day, count(*) FROM sales GROUP BY day", True),
+        ("SELECT now(), NULL, amount FROM sales", True),
+        ("SELECT NULL, NULL, count(*) FROM sales", True),
+    ],
+)
+def test_totals_that_are_sampled_over_time_may_grow(probe, query, is_fault):
+    create = "CREATE TABLE IF NOT EXISTS sizes (taken_at TIMESTAMPTZ, day DATE, amount INT)"
+    run = probe(load(create, f"INSERT INTO sizes {query}"), probe=False, twice=True)
+    assert faults(run) == [("not-idempotent", True)] * is_fault

@@ -11,9 +11,9 @@ from dagtest.datagen.ordinary import is_key
 from dagtest.model.probes import Evidence
 from dagtest.model.runs import TableSample, TaskResult
 from dagtest.model.tables import Column
-from dagtest.run.probes.compare import UUID, only_in, partition_of, steady
+from dagtest.run.probes.compare import UUID, as_moment, only_in, partition_of, steady
 from dagtest.run.probes.guards import may_escape_guard
-from dagtest.run.probes.statements import mentions, short_name
+from dagtest.run.probes.statements import dated_statements, mentions, short_name
 from dagtest.run.probes.trial import PASSED, Findings, Trial, evidence, fault, reads, writers_of, writes
 from dagtest.run.tables import WHOLE_ROWS, contents, is_table
 
@@ -21,6 +21,7 @@ _RULE = "not-idempotent"
 # A repetition starts this much later, so that a timestamp used as a key differs as it really would.
 _DELAY_SECONDS = 60
 _LOG_OF_RUNS = re.compile(r"(^|_)(audit|(etl|load|run|job|task|dag|sync|import|pipeline)_?(logs?|runs|history))($|_)")
+_TOTALS = re.compile(r"(?is)\bINSERT\b.*\b(COUNT|SUM|AVG)\s*\(")
 _COUNTS_RUNS = re.compile(
     r"version|revision|attempt|(?<![a-z])((re)?tries|(run|load|update|sync)s?_?count)|^runs$", re.IGNORECASE
 )
@@ -43,6 +44,8 @@ def probe(trial: Trial) -> Findings:
         if is_table(uri) and may_escape_guard(trial, uri):
             yield f"made-up rows need not be the ones that {result.task} replaces in {uri}"
             continue
+        if _is_sample(trial, result, before[uri], after[uri]):
+            continue
         sizes = f"{before[uri].total} to {after[uri].total} {'rows' if is_table(uri) else 'lines'}"
         message = f"it is not idempotent: running it again takes {uri} from {sizes}"
         added = evidence("added by the second run", after[uri].columns, only_in(after[uri].rows, before[uri].rows))
@@ -55,6 +58,14 @@ def probe(trial: Trial) -> Findings:
 def _is_log(uri: str) -> bool:
     name = short_name(uri) if is_table(uri) else re.sub(r"\W", "_", uri.split("/", 3)[-1])
     return bool(_LOG_OF_RUNS.search(name.lower()))
+
+
+def _is_sample(trial: Trial, writer: TaskResult, before: TableSample, after: TableSample) -> bool:
+    """Totals of the present, with no time but that at which they were taken. Each run is meant to add more of them."""
+    used = (text for one in trial.first.all_results() for text in (*dated_statements(one), *reads(one)))
+    old, new = ({moment for row in table.rows for moment in map(as_moment, row) if moment} for table in (before, after))
+    is_stamped = bool(new - old) and all(sum(map(bool, map(as_moment, row))) == 1 for row in after.rows)
+    return is_stamped and any(map(_TOTALS.search, writer.sql)) and not any(map(trial.names_date, used))
 
 
 def _words(table: TableSample) -> set[str]:
