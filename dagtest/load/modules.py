@@ -35,7 +35,7 @@ class UserModules:
 
     def matching(self, test: ModuleTest) -> list[ModuleType]:
         """Return the imported modules, whoever's they are, that pass one of this file's tests."""
-        modules = (sys.modules[name] for name in self._after_mark())
+        modules = map(sys.modules.get, self._after_mark())
         return self._before_mark.get(test, []) + [each for each in modules if type(each) is ModuleType and test(each)]
 
     def _after_mark(self) -> list[str]:

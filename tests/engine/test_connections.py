@@ -1,5 +1,7 @@
 """Which service a connection stands for, and what a task finds in it."""
 
+from importlib.util import find_spec
+
 import pytest
 from support.engine import states, values
 
@@ -37,6 +39,7 @@ def test_code_can_read_a_connections_extras(bench):
     assert values(run) == {"t": "north"}
 
 
+@pytest.mark.skipif(not find_spec("duckdb"), reason="needs the fake databases and their providers")
 @pytest.mark.parametrize(
     ("statements", "state"),
     [
